@@ -1,0 +1,1 @@
+"""From an expression to GLSL to SPIR-V. Nothing here knows a device."""

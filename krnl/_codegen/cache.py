@@ -1,0 +1,50 @@
+"""Finding a kernel's SPIR-V: in the base set, in the user's cache, or by compiling it.
+
+Both stores are keyed by the GLSL itself, so neither can be stale.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+from pathlib import Path
+
+from .. import _paths
+from .._errors import CompileError
+from . import compiler
+from .kernel import Kernel
+
+_CHECKSUM_BYTES = 32
+
+
+def base_set_file(kernel: Kernel) -> str:
+    return f"{kernel.name}.{kernel.digest[:16]}.spv"
+
+
+def load(kernel: Kernel) -> tuple[bytes, bool]:
+    """The kernel's SPIR-V, and whether it had to be compiled."""
+    with contextlib.suppress(OSError):
+        return (_paths.BASE_SET / base_set_file(kernel)).read_bytes(), False
+
+    program = compiler.find()
+    if program is None:
+        raise CompileError(f"the kernel {kernel.name} is not prebuilt; {compiler.HOW_TO_INSTALL}")
+    key = hashlib.sha256(f"{kernel.digest} {compiler.identity(program)}".encode()).hexdigest()
+    path = _paths.cache_directory() / "kernels" / key
+    if cached := _read_checked(path):
+        return cached, False
+
+    spirv = compiler.compile_kernel(kernel, program)
+    with contextlib.suppress(OSError):  # A full or read-only cache only costs time.
+        _paths.write_atomically(path, spirv + hashlib.sha256(spirv).digest())
+    return spirv, True
+
+
+def _read_checked(path: Path) -> bytes | None:
+    """Damaged SPIR-V can crash a driver, so an entry ends with its checksum."""
+    try:
+        entry = path.read_bytes()
+    except OSError:
+        return None
+    spirv, checksum = entry[:-_CHECKSUM_BYTES], entry[-_CHECKSUM_BYTES:]
+    return spirv if hashlib.sha256(spirv).digest() == checksum else None

@@ -1,0 +1,289 @@
+"""Reading and checking a table of ops. The schema is explained at the top of ops.yaml."""
+
+from __future__ import annotations
+
+import difflib
+import functools
+import graphlib
+import keyword
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NoReturn, TypeVar
+
+from . import _dtypes, _expression, _paths, _shaders, _yaml
+from ._dtypes import DType
+from ._expression import Call, Expression, ExpressionError
+from ._op import Op, Parameter
+from ._yaml import Node
+
+VERSION = "1"
+MAX_BYTES = 1 << 20
+_GROUPS = {
+    "signed": [dtype for dtype in _dtypes.ALL if dtype.kind == "signed"],
+    "unsigned": [dtype for dtype in _dtypes.ALL if dtype.kind == "unsigned"],
+    "int": [dtype for dtype in _dtypes.ALL if dtype.is_integer],
+    "half": [dtype for dtype in _dtypes.ALL if dtype.is_half],
+    "float": [dtype for dtype in _dtypes.ALL if dtype.is_float],
+    **{dtype.name: [dtype] for dtype in _dtypes.ALL},
+}
+_REQUIRED_KEYS = ("dtypes", "expr")
+_OPTIONAL_KEYS = (
+    "doc",
+    "number",
+    "aliases",
+    "inputs",
+    "params",
+    "refuses",
+    "requires",
+    "ulp",
+    "ulp_of",
+    "sample",
+)
+_RESERVED_NAMES = {"out", _expression.ROUTINES, *_expression.CONSTANTS}
+WIDTH = "width"  # In a row's expression: the bits in the op's dtype.
+
+T = TypeVar("T")
+
+
+class TableError(ValueError):
+    """A mistake in a table. The message starts with the file, the line and the op."""
+
+
+@functools.cache
+def builtin() -> dict[str, Op]:
+    return load(_paths.OPS_TABLE)
+
+
+def load(path: Path, callable_ops: Iterable[Op] = ()) -> dict[str, Op]:
+    """The ops of a table by name. Its expressions may call each other, and `callable_ops`."""
+    reader = _Reader(str(path), {name: op for op in callable_ops for name in (op.name, *op.aliases)})
+    with path.open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        reader.fail(1, f"a table may have {MAX_BYTES} bytes; split this one")
+    try:
+        root = _yaml.read(data)
+    except _yaml.YamlError as error:
+        reader.op = error.keys[1] if len(error.keys) > 1 and error.keys[0] == "ops" else ""
+        reader.fail(error.line, str(error))
+    return reader.table(root)
+
+
+def _suggestion(name: str, known: Collection[str]) -> str:
+    close = difflib.get_close_matches(name, known, n=1)
+    return f"; did you mean {close[0]!r}?" if close else ""
+
+
+@dataclass
+class _Reader:
+    file: str
+    visible: dict[str, Op]
+    op: str = ""  # The row being read.
+    calls: list[tuple[str, int, Call]] = field(default_factory=list)  # Checked once all rows are known.
+
+    def fail(self, line: int, message: str) -> NoReturn:
+        where = f"op {self.op!r}: " if self.op else ""
+        raise TableError(f"{self.file}:{line}: {where}{message}") from None
+
+    def table(self, root: Node) -> dict[str, Op]:
+        top = self.fields(root, ("version", "ops"), ())
+        if top["version"].value != VERSION:
+            self.fail(top["version"].line, f"this krnl reads tables of `version: {VERSION}`")
+        rows = self.mapping(top["ops"])
+        ops: dict[str, Op] = {}
+        owners: dict[object, str] = {}
+        for name, row in rows.items():
+            self.op = name
+            op = ops[name] = self.row(row)
+            for label in (op.name, *op.aliases, *([] if op.number is None else [op.number])):
+                if label in owners:
+                    self.fail(row.key_line, f"{label!r} already belongs to {owners[label]!r}")
+                owners[label] = op.name
+            self.visible.update(dict.fromkeys((op.name, *op.aliases), op))
+        self.check_calls(ops, rows)
+        return ops
+
+    def row(self, row: Node) -> Op:
+        fields = self.fields(row, _REQUIRED_KEYS, _OPTIONAL_KEYS)
+
+        def optional(key: str, read: Callable[[Node], T], default: T) -> T:
+            return read(fields[key]) if key in fields else default
+
+        dtypes = self.dtypes(fields["dtypes"])
+        inputs: tuple[str, ...] = optional("inputs", self.names, ("x",))
+        parameters: tuple[Parameter, ...] = optional("params", self.parameters, ())
+        names = [*inputs, *(parameter.name for parameter in parameters)]
+        if not dtypes or not inputs:
+            self.fail(row.key_line, "an op needs at least one dtype and one input")
+        if len(set(names)) < len(names):
+            self.fail(row.key_line, f"inputs and parameters need different names, not {', '.join(names)}")
+        floats = [dtype for dtype in dtypes if dtype.is_float]
+        return Op(
+            name=self.name(Node(self.op, row.key_line)),
+            origin=f"{self.file}:{fields['expr'].line}",
+            doc=optional("doc", self.text, "").strip(),
+            number=optional("number", self.number, None),
+            aliases=optional("aliases", self.names, ()),
+            inputs=inputs,
+            parameters=parameters,
+            expressions=self.by_dtype(fields["expr"], dtypes, lambda n: self.kernel_code(n, [*names, WIDTH])),
+            refuses=optional("refuses", self.dtypes, ()),
+            requires=optional("requires", lambda n: self.host_code(n, names[len(inputs) :]), None),
+            ulp=optional("ulp", lambda n: self.by_dtype(n, floats, lambda n: self.host_code(n, names)), {}),
+            ulp_of=optional("ulp_of", lambda n: tuple(self.host_code(i, names) for i in self.items(n)), ()),
+            sample=optional("sample", self.interval, (-4.0, 4.0)),
+            table=self.visible,
+        )
+
+    def parameters(self, node: Node) -> tuple[Parameter, ...]:
+        parameters: list[Parameter] = []
+        for key, entry in self.mapping(node).items():
+            name, dtype, default = self.name(Node(key, entry.key_line)), None, entry
+            if isinstance(entry.value, dict):
+                fields = self.fields(entry, ("dtype",), ("default",))
+                dtype, *others = self.dtypes(fields["dtype"]) or self.fail(entry.line, "name one dtype")
+                if others:
+                    self.fail(entry.line, f"parameter {name!r} can have only one dtype")
+                default = fields.get("default", Node("required", entry.line))
+            if default.value == "required":
+                if parameters and not parameters[-1].required:
+                    self.fail(entry.line, f"required parameter {name!r} must come before those with defaults")
+                parameters.append(Parameter(name, required=True, dtype=dtype))
+            else:
+                value = None if default.value == "optional" else self.real(default)
+                parameters.append(Parameter(name, value, dtype=dtype))
+        return tuple(parameters)
+
+    def by_dtype(self, node: Node, dtypes: Collection[DType], read: Callable[[Node], T]) -> dict[DType, T]:
+        """One value for all of `dtypes`, or a mapping from dtypes and groups that covers each once."""
+        if not isinstance(node.value, dict):
+            return dict.fromkeys(dtypes, read(node))
+        values: dict[DType, T] = {}
+        for key, entry in node.value.items():
+            covered = [dtype for dtype in self.dtypes(Node(key, entry.key_line)) if dtype in dtypes]
+            if not covered or any(dtype in values for dtype in covered):
+                self.fail(entry.key_line, f"{key!r} must cover dtypes of the op that no other key covers")
+            values.update(dict.fromkeys(covered, read(entry)))
+        if missing := [dtype.name for dtype in dtypes if dtype not in values]:
+            self.fail(node.key_line, f"nothing is given for {', '.join(missing)}")
+        return {dtype: values[dtype] for dtype in dtypes}
+
+    def expression(self, node: Node, names: Collection[str]) -> Expression:
+        try:
+            return _expression.parse(self.text(node), names)
+        except ExpressionError as error:
+            self.fail(node.line + error.line - 1, str(error))
+
+    def kernel_code(self, node: Node, names: Collection[str]) -> Expression:
+        expression = self.expression(node, names)
+        self.calls += [(self.op, node.line + t.line - 1, t) for t in expression.terms() if isinstance(t, Call)]
+        return expression
+
+    def host_code(self, node: Node, names: Collection[str]) -> Expression:
+        expression = self.expression(node, names)
+        if any(isinstance(term, Call) for term in expression.terms()):
+            self.fail(node.line, "only `expr` may call functions")
+        return expression
+
+    def check_calls(self, ops: Mapping[str, Op], rows: Mapping[str, Node]) -> None:
+        callees: graphlib.TopologicalSorter[str] = graphlib.TopologicalSorter()
+        for caller, line, call in self.calls:
+            self.op = caller
+            if problem := call_problem(call, self.visible):
+                self.fail(line, problem)
+            if not call.is_routine and (callee := self.visible[call.name]) is ops.get(callee.name):
+                callees.add(self.op, callee.name)
+        try:
+            callees.prepare()
+        except graphlib.CycleError as error:
+            cycle = error.args[1][::-1]
+            self.op = cycle[0]
+            self.fail(rows[self.op].key_line, f"it calls itself: {' -> '.join(cycle)}")
+
+    def dtypes(self, node: Node) -> tuple[DType, ...]:
+        chosen: set[DType] = set()
+        for item in self.items(node):
+            for name in re.split(r"\s*,\s*", self.text(item)):
+                try:
+                    chosen.update(_GROUPS.get(name.lower()) or [_dtypes.resolve(name.lower())])
+                except TypeError:
+                    self.fail(item.line, f"unknown dtype {name!r}; use {', '.join(_GROUPS)}")
+        return tuple(dtype for dtype in _dtypes.ALL if dtype in chosen)
+
+    def fields(self, node: Node, required: tuple[str, ...], optional: tuple[str, ...]) -> dict[str, Node]:
+        fields, known = self.mapping(node), required + optional
+        for key, entry in fields.items():
+            if key not in known:
+                hint = _suggestion(key, known) or f"; the keys are {', '.join(known)}"
+                self.fail(entry.key_line, f"unknown key {key!r}{hint}")
+        for key in required:
+            if key not in fields:
+                self.fail(node.key_line or node.line, f"the key {key!r} is missing")
+        return fields
+
+    def mapping(self, node: Node) -> dict[str, Node]:
+        if not isinstance(node.value, dict):
+            self.fail(node.line, "expected `key: value` entries")
+        return node.value
+
+    def items(self, node: Node) -> list[Node]:
+        return node.value if isinstance(node.value, list) else [node]
+
+    def text(self, node: Node) -> str:
+        if not isinstance(node.value, str):
+            self.fail(node.line, "expected text, not a list or a mapping")
+        return node.value
+
+    def name(self, node: Node) -> str:
+        name = self.text(node)
+        if problem := name_problem(name):
+            self.fail(node.line, problem)
+        return name
+
+    def names(self, node: Node) -> tuple[str, ...]:
+        return tuple(self.name(item) for item in self.items(node))
+
+    def number(self, node: Node) -> int | None:
+        if not re.fullmatch("[0-9]{1,5}", self.text(node)):
+            self.fail(node.line, f"expected a whole number below 100000, not {node.value!r}")
+        return int(self.text(node))
+
+    def real(self, node: Node) -> float:
+        text = re.sub(r"\.(?=inf$|nan$)", "", self.text(node).lower())  # YAML spells them .inf and .nan.
+        try:
+            return int(text) if re.fullmatch(r"[-+]?[0-9]+", text) else float(text)
+        except ValueError:
+            self.fail(node.line, f"expected a number, not {node.value!r}")
+
+    def interval(self, node: Node) -> tuple[float, float]:
+        ends = [self.real(item) for item in self.items(node)]
+        if len(ends) != 2 or not ends[0] < ends[1]:
+            self.fail(node.line, "expected [low, high]")
+        return ends[0], ends[1]
+
+
+def name_problem(name: str) -> str | None:
+    """Why `name` cannot name an op, an input or a parameter, if it cannot."""
+    if not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", name) or keyword.iskeyword(name):
+        return f"{name!r} is not a name: use ASCII letters, digits and underscores, starting with a letter"
+    return f"the name {name!r} is reserved; choose another" if name in _RESERVED_NAMES else None
+
+
+def call_problem(call: Call, ops: Mapping[str, Op]) -> str | None:
+    """Why a call cannot be made, if it cannot."""
+    if call.is_routine:
+        routines = _shaders.library().routines
+        if call.name not in routines:
+            return f"shaders/ has no routine {call.name!r}{_suggestion(call.name, routines)}"
+        if all(len(routine.takes) != len(call.arguments) for routine in routines[call.name].values()):
+            return f"the routine {call.name!r} does not take {len(call.arguments)} arguments"
+        return None
+    if call.name not in ops:
+        return f"unknown function {call.name!r}{_suggestion(call.name, ops)}"
+    try:
+        ops[call.name].signature.bind(*call.arguments, **dict(call.keywords))
+    except TypeError as error:
+        return f"{call.name}{ops[call.name].signature}: {error}"
+    return None

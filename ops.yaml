@@ -1,0 +1,256 @@
+# krnl's ops. A row here gives an op its Python function, its kernels, its line in docs/ops.md, its
+# accuracy test and its benchmark. docs/adding-an-op.md walks through one.
+#
+# A row's name is its function's. Its keys:
+#
+#   dtypes    Required. The dtypes that it computes in: names (bool, i8 ... u64, f16, bf16, f32, f64) or
+#             the groups signed, unsigned, int, half and float. As in NumPy, another input is promoted
+#             to the first of them that can hold it.
+#   expr      Required. What it computes, in the expression language below.
+#   doc       One sentence for the docstring and the docs.
+#   number    Its value in krnl.UnaryKind.
+#   aliases   Other names of the function.
+#   inputs    The names of its array operands. The default is [x].
+#   params    Its scalar parameters, as `name: default`. The default is a number, `required`, or
+#             `optional` (None, which the expression sees as NaN). A parameter has the compute type,
+#             unless it is given as {dtype: ..., default: ...}.
+#   requires  A condition on the parameters. A call that breaks it raises ValueError.
+#   refuses   Dtypes that raise TypeError instead of being promoted.
+#   ulp       The greatest error of a float result, in units in the last place of the exact value. 0.5
+#             is correctly rounded. The tests read it here. It may depend on inputs and parameters.
+#   ulp_of    Other magnitudes: the unit is then the last place of the largest of these and the result.
+#   sample    [low, high]: typical inputs, for benchmarks and tests. The default is [-4, 4].
+#
+# `expr` and `ulp` are one value, or a mapping from dtypes and groups to values.
+#
+# Expressions are a subset of Python, parsed and never executed:
+#
+#   numbers, inf, nan, pi     They take the type of what they meet. f16 and bf16 compute in f32.
+#   inputs, params, width     `width` is the number of bits in the dtype.
+#   + - * / & | ^ ~           With NumPy's meaning. No two are ever fused or reordered.
+#   < <= > >= == != and or not
+#   a if condition else b
+#   relu(x)                   Calls another row.
+#   shaders.exp(x)            Calls the routine exp_<dtype> in shaders/; see shaders/README.md.
+#   name = ...                On lines before the result.
+
+version: 1
+
+ops:
+  # ---- Signs and powers
+
+  neg:
+    doc: "-x. Integers wrap."
+    number: 0
+    aliases: [negative]
+    dtypes: [int, float]
+    refuses: [bool]
+    expr: -x
+    ulp: 0
+
+  abs:
+    doc: "|x|. The least signed integer stays as it is."
+    number: 1
+    aliases: [absolute]
+    dtypes: [bool, int, float]
+    expr:
+      bool, unsigned: x
+      signed: -x if x < 0 else x
+      float: shaders.abs(x)
+    ulp: 0
+
+  sign:
+    doc: "-1, 0 or 1. Both zeros give +0."
+    number: 2
+    dtypes: [int, float]
+    refuses: [bool]
+    expr:
+      unsigned: 1 if x != 0 else 0
+      signed: 1 if x > 0 else -1 if x < 0 else 0
+      float: 0 if x == 0 else x if shaders.isnan(x) else shaders.copysign(1, x)
+    ulp: 0
+
+  square:
+    doc: "x²."
+    number: 4
+    aliases: [pow2]
+    dtypes: [int, float]
+    expr: x * x
+    ulp: 0.5
+
+  cube:
+    doc: "x³."
+    number: 5
+    dtypes: [int, float]
+    expr: x * x * x
+    ulp: {half: 0.51, f32: 1.5, f64: 1.5}
+
+  affine:
+    doc: "a·x + b. The product is rounded to the compute type before the sum is."
+    number: 131
+    params: {a: required, b: required}
+    dtypes: [int, float]
+    expr: a * x + b
+    ulp: {half: 0.51, f32: 1, f64: 1}
+    ulp_of: [a * x]
+
+  # ---- Rounding
+
+  floor:
+    doc: "The greatest whole number not above x."
+    number: 50
+    dtypes: [bool, int, float]
+    expr: {"bool, int": x, float: shaders.floor(x)}
+    ulp: 0
+
+  ceil:
+    doc: "The least whole number not below x."
+    number: 51
+    dtypes: [bool, int, float]
+    expr: {"bool, int": x, float: shaders.ceil(x)}
+    ulp: 0
+
+  round:
+    doc: "The nearest whole number, with ties to even."
+    number: 52
+    dtypes: [int, float]
+    expr: {int: x, float: shaders.round(x)}
+    ulp: 0
+
+  trunc:
+    doc: "x rounded toward zero."
+    number: 53
+    dtypes: [bool, int, float]
+    expr: {"bool, int": x, float: shaders.trunc(x)}
+    ulp: 0
+
+  frac:
+    doc: "x - trunc(x). Whole numbers give +0, and infinities NaN."
+    number: 54
+    dtypes: [float]
+    expr: shaders.frac(x)
+    ulp: 0
+
+  # ---- Bits
+
+  bitwise_not:
+    doc: "~x."
+    number: 70
+    aliases: [bitwise_invert, invert]
+    dtypes: [bool, int]
+    expr: ~x
+
+  popcount:
+    doc: "The number of set bits, in the dtype of x."
+    number: 71
+    dtypes: [int]
+    expr: shaders.popcount(x, width)
+
+  clz:
+    doc: "The number of leading zero bits. Zero gives the width."
+    number: 72
+    dtypes: [int]
+    expr: shaders.clz(x, width)
+
+  ctz:
+    doc: "The number of trailing zero bits. Zero gives the width."
+    number: 73
+    dtypes: [int]
+    expr: shaders.ctz(x, width)
+
+  # ---- Piecewise linear activations. Each condition is false for NaN, so that it passes through.
+
+  relu:
+    doc: "max(x, 0)."
+    number: 100
+    dtypes: [int, float]
+    expr: 0 if x <= 0 else x
+    ulp: 0
+
+  relu6:
+    doc: "x clamped to [0, 6]."
+    number: 110
+    dtypes: [int, float]
+    expr: 6 if x > 6 else relu(x)
+    ulp: 0
+    sample: [-8, 8]
+
+  hardtanh:
+    doc: "x clamped to [min_val, max_val]."
+    number: 113
+    params: {min_val: -1.0, max_val: 1.0}
+    requires: min_val <= max_val
+    dtypes: [int, float]
+    expr: min_val if x < min_val else max_val if x > max_val else x
+    ulp: 0.5
+
+  step:
+    doc: "1 if x > 0, else 0. NaN gives 0."
+    number: 122
+    dtypes: [int, float]
+    expr: 1 if x > 0 else 0
+    ulp: 0
+
+  threshold:
+    doc: "x if x > threshold, else value."
+    number: 119
+    params: {threshold: required, value: required}
+    dtypes: [int, float]
+    expr: value if x <= threshold else x
+    ulp: 0.5
+
+  leaky_relu:
+    doc: "x if x > 0, else alpha·x."
+    number: 115
+    params: {alpha: 0.01}
+    dtypes: [float]
+    expr: x if x > 0 else alpha * x
+    ulp: {half: 0.51, f32: 0.5, f64: 0.5}
+
+  hardshrink:
+    doc: "x if |x| > lambd, else 0."
+    number: 117
+    params: {lambd: 0.5}
+    dtypes: [float]
+    expr: 0 if abs(x) <= lambd else x
+    ulp: 0
+
+  softshrink:
+    doc: "x moved toward 0 by lambd, and no further."
+    number: 118
+    params: {lambd: 0.5}
+    requires: lambd >= 0
+    dtypes: [float]
+    expr: 0 if abs(x) <= lambd else x - shaders.copysign(lambd, x)
+    ulp: {half: 0.51, f32: 0.5, f64: 0.5}
+
+  # ---- Exponentials
+
+  exp:
+    doc: "e^x."
+    number: 20
+    dtypes: [float]
+    expr: shaders.exp(x)
+    ulp: {half: 0.51, f32: 1, f64: 1}
+
+  # ---- Logarithms
+
+  log:
+    doc: "The natural logarithm."
+    number: 23
+    dtypes: [float]
+    expr: shaders.log(x)
+    ulp: {half: 0.51, f32: 1, f64: 1}
+    sample: [0.001, 100]
+
+  # ---- Roots and general powers
+
+  # ---- Trigonometric functions
+
+  # ---- Hyperbolic functions
+
+  # ---- Error functions
+
+  # ---- Gamma functions
+
+  # ---- Smooth activations

@@ -1,0 +1,17 @@
+// What every kernel starts with. The runtime sets these constants when it creates a pipeline.
+
+layout(local_size_x_id = 0) in;
+
+// Vulkan promises none of these, so kernels/probe.comp tries them on each device.
+layout(constant_id = 1) const bool FUSED_FMA = false;  // fma() rounds once.
+layout(constant_id = 2) const bool EXACT_HALF = false;  // (un)packHalf2x16 are exact or round to nearest even.
+layout(constant_id = 3) const bool F64_SUBNORMALS = false;  // f64 arithmetic does not flush them.
+
+// Grids have two axes, because one may hold only 65,535 groups.
+uint group_index() {
+    return gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;
+}
+
+uint invocation_index() {
+    return group_index() * gl_WorkGroupSize.x + gl_LocalInvocationID.x;
+}

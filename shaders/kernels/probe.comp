@@ -1,0 +1,47 @@
+{# Tries what Vulkan leaves to the driver, and sets a bit for each shortcut that went wrong.
+   Invocation i takes the f16 whose bits are i, so every f16 and every tie between two is tried. #}
+{% import "kernels/parts.comp" as parts %}
+{{ parts.header(name, ["dtypes/pack.glsl"]) }}
+layout(push_constant) uniform Launch {
+    float one;  // Hidden from constant folding.
+    uint result;
+} launch;
+layout(binding = 0) buffer Words { uint words[]; };
+
+const uint FMA_FAILED = 1u, HALF_FAILED = 2u, SUBNORMALS_FAILED = 4u;
+
+bool packs_right(uint bits) {
+    float value = uintBitsToFloat(bits);
+    return packHalf2x16(vec2(value, -value)) == (f16_bits(value) | f16_bits(-value) << 16);
+}
+
+void main() {
+    uint half_bits = invocation_index() & 0xFFFFu;
+
+    // (1 + e)(1 - e) - 1 is -e², or 0 if the product is rounded first.
+    float e = launch.one * (1.0 / 8192.0);
+    if (fma(1.0 + e, 1.0 - e, -1.0) == 0.0) atomicOr(words[launch.result], FMA_FAILED);
+{% if float64 %}
+    double tiny = double(e) * double(e) * double(e);
+    if (fma(1.0LF + tiny, 1.0LF - tiny, -1.0LF) == 0.0LF) atomicOr(words[launch.result], FMA_FAILED);
+    double subnormal = packDouble2x32(uvec2(half_bits + 1u, 0u));
+    double tripled = subnormal * (double(launch.one) + 1.0LF) + subnormal;
+    if (unpackDouble2x32(tripled).x != 3u * (half_bits + 1u)) atomicOr(words[launch.result], SUBNORMALS_FAILED);
+{% endif %}
+
+    uint expected = floatBitsToUint(f16_value(half_bits));
+    uvec2 unpacked = floatBitsToUint(unpackHalf2x16(half_bits * 0x10001u));
+    bool right;
+    if ((half_bits & 0x7FFFu) > 0x7C00u) {
+        right = all(greaterThan(unpacked & MAGNITUDE, uvec2(INFINITY_BITS)))
+            && (packHalf2x16(vec2(uintBitsToFloat(expected & 0xFF800000u | 1u), 0.0)) & 0x7FFFu) > 0x7C00u;
+    } else if ((half_bits & 0x7FFFu) == 0x7C00u) {
+        right = unpacked == uvec2(expected) && packs_right(expected) && packs_right(expected - 1u);
+    } else {
+        float next = (half_bits & 0x7FFFu) == 0x7BFFu ? 65536.0 : abs(f16_value(half_bits + 1u));
+        uint tie = floatBitsToUint(0.5 * (abs(f16_value(half_bits)) + next));
+        right = unpacked == uvec2(expected)
+            && packs_right(expected) && packs_right(tie - 1u) && packs_right(tie) && packs_right(tie + 1u);
+    }
+    if (!right) atomicOr(words[launch.result], HALF_FAILED);
+}
