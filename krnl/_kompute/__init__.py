@@ -1,0 +1,1 @@
+"""Building Kompute's Python module `kp`, with the edits that krnl needs."""

@@ -1,0 +1,131 @@
+// The Python methods that krnl adds to Kompute's classes. krnl/_runtime/kompute.py calls them.
+#pragma once
+
+#include <string_view>
+
+namespace krnl {
+
+namespace py = pybind11;
+using Tensors = std::vector<std::shared_ptr<kp::Tensor>>;
+using Words = std::vector<uint32_t>;
+
+inline Words toWords(const py::bytes& bytes) {
+    const auto view = static_cast<std::string_view>(bytes);
+    Words words(view.size() / 4);
+    std::memcpy(words.data(), view.data(), 4 * words.size());
+    return words;
+}
+
+// Copies part of a tensor. Kompute's own ops copy only whole ones.
+class OpCopyRange : public kp::OpBase {
+  public:
+    OpCopyRange(std::shared_ptr<kp::Tensor> source, std::shared_ptr<kp::Tensor> target, vk::BufferCopy range)
+        : source(std::move(source)), target(std::move(target)), range(range) {}
+
+    void record(const vk::CommandBuffer& commands) override {
+        afterEarlierWork(commands);
+        commands.copyBuffer(source->constructDescriptorBufferInfo().buffer,
+                            target->constructDescriptorBufferInfo().buffer, range);
+        if (target->tensorType() == kp::Tensor::TensorTypes::eHost) beforeHostReads(commands);
+    }
+    void preEval(const vk::CommandBuffer&) override {}
+    void postEval(const vk::CommandBuffer&) override {}
+
+  private:
+    std::shared_ptr<kp::Tensor> source, target;
+    vk::BufferCopy range;
+};
+
+struct Access {
+    // An Algorithm on other tensors that borrows the pipeline of `owner`, since making one is slow.
+    static std::shared_ptr<kp::Algorithm> rebind(kp::Manager& manager, std::shared_ptr<kp::Algorithm> owner,
+                                                 const Tensors& tensors) {
+        std::shared_ptr<kp::Algorithm> bound(new kp::Algorithm(manager.mDevice), [](kp::Algorithm* algorithm) {
+            std::free(algorithm->mPushConstantsData);  // Kompute's destructor does not.
+            delete algorithm;
+        });
+        manager.mManagedAlgorithms.push_back(bound);
+        bound->mTensors = tensors;
+        bound->mPipeline = owner->mPipeline;
+        bound->mPipelineLayout = owner->mPipelineLayout;
+        bound->mPushConstantsSize = owner->mPushConstantsSize;
+        bound->mPushConstantsDataTypeMemorySize = owner->mPushConstantsDataTypeMemorySize;
+        bound->createParameters();
+        return bound;
+    }
+
+    static void waitIdle(kp::Manager& manager) {
+        // It can fail only on a lost device, which is idle.
+        vkDeviceWaitIdle(static_cast<VkDevice>(*manager.mDevice));
+    }
+};
+
+template <typename Class>
+py::class_<Class, std::shared_ptr<Class>> existing(py::module_& module, const char* name) {
+    return py::reinterpret_borrow<py::class_<Class, std::shared_ptr<Class>>>(module.attr(name));
+}
+
+inline void bind(py::module_& module) {
+    const auto withoutGil = py::call_guard<py::gil_scoped_release>();
+
+    // factory(call, VkResult) makes the exception for a failed call. It is kept for the process's life.
+    static py::handle errorFactory;
+    module.def("set_error_factory", [](py::object factory) { errorFactory = factory.release(); });
+    py::register_local_exception_translator([](std::exception_ptr thrown) {
+        try {
+            std::rethrow_exception(thrown);
+        } catch (const vk::SystemError& error) {
+            if (!errorFactory) throw;
+            const std::string_view what = error.what();
+            py::object raised = errorFactory(what.substr(0, what.find(": ")), error.code().value());
+            PyErr_SetObject(py::type::handle_of(raised).ptr(), raised.ptr());
+        }
+    });
+
+    existing<kp::Manager>(module, "Manager")
+        .def(py::init([](uint32_t device, const Words& queues, const std::vector<std::string>& extensions,
+                         bool float64) {
+                 features.shaderFloat64 = float64;
+                 return std::make_shared<kp::Manager>(device, queues, extensions);
+             }),
+             py::arg("device"), py::arg("queues"), py::arg("extensions"), py::arg("float64"))
+        .def("empty_tensor",
+             [](kp::Manager& self, uint32_t words, kp::Tensor::TensorTypes type) {
+                 return self.tensor(nullptr, words, 4, kp::Tensor::TensorDataTypes::eUnsignedInt, type);
+             },
+             withoutGil)
+        .def("pipeline",
+             [](kp::Manager& self, const Tensors& tensors, const py::bytes& spirv, const Words& constants,
+                uint32_t pushWords) {
+                 const Words code = toWords(spirv);
+                 py::gil_scoped_release release;
+                 return self.algorithm(tensors, code, {1, 1, 1}, constants, Words(pushWords));
+             })
+        .def("rebind", &Access::rebind)
+        .def("forget_destroyed", &kp::Manager::clear)
+        .def("wait_idle", &Access::waitIdle, withoutGil);
+
+    existing<kp::Sequence>(module, "Sequence")
+        .def("dispatch",
+             [](kp::Sequence& self, const std::shared_ptr<kp::Algorithm>& algorithm, const py::bytes& push,
+                uint32_t groupsX, uint32_t groupsY) {
+                 algorithm->setWorkgroup({groupsX, groupsY, 1});
+                 self.record(std::make_shared<kp::OpAlgoDispatch>(algorithm, toWords(push)));
+             })
+        .def("copy",
+             [](kp::Sequence& self, std::shared_ptr<kp::Tensor> source, uint64_t sourceOffset,
+                std::shared_ptr<kp::Tensor> target, uint64_t targetOffset, uint64_t size) {
+                 const vk::BufferCopy range(sourceOffset, targetOffset, size);
+                 self.record(std::make_shared<OpCopyRange>(source, target, range));
+             })
+        .def("submit", [](kp::Sequence& self) { self.evalAsync(); }, withoutGil)
+        .def("wait",
+             [](kp::Sequence& self, uint64_t nanoseconds) {
+                 if (self.evalAwait(nanoseconds)->isRunning()) return false;
+                 self.clear();
+                 return true;
+             },
+             withoutGil);
+}
+
+}  // namespace krnl

@@ -1,0 +1,1 @@
+"""Devices, memory and the command stream. Nothing here knows an op."""

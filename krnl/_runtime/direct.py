@@ -1,0 +1,247 @@
+"""The direct driver: Vulkan called from Python, so that krnl runs where Kompute is not built."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from . import vk
+from .adapters import Adapter
+from .capabilities import Features
+from .driver import COMMANDS_PER_BATCH, Buffer, failure
+from .vk import NULL, ffi, lib
+
+_COMPUTE = lib.VK_PIPELINE_BIND_POINT_COMPUTE
+_COMPUTE_SHADER = lib.VK_SHADER_STAGE_COMPUTE_BIT
+_STORAGE_BUFFER = lib.VK_DESCRIPTOR_TYPE_STORAGE_BUFFER
+_USAGE = (
+    lib.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | lib.VK_BUFFER_USAGE_TRANSFER_SRC_BIT | lib.VK_BUFFER_USAGE_TRANSFER_DST_BIT
+)
+# Memory properties, best first. Vulkan promises that the last of each exists.
+_COHERENT = lib.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | lib.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
+_HOST_MEMORY = (_COHERENT | lib.VK_MEMORY_PROPERTY_HOST_CACHED_BIT, _COHERENT)
+_DEVICE_MEMORY = (lib.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT,)
+
+_WORK = lib.VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | lib.VK_PIPELINE_STAGE_TRANSFER_BIT
+_WRITES = lib.VK_ACCESS_SHADER_WRITE_BIT | lib.VK_ACCESS_TRANSFER_WRITE_BIT
+_READS = lib.VK_ACCESS_SHADER_READ_BIT | lib.VK_ACCESS_TRANSFER_READ_BIT
+_AFTER_EARLIER_WORK = vk.struct("MemoryBarrier", srcAccessMask=_WRITES, dstAccessMask=_READS | _WRITES)
+_BEFORE_HOST_READS = vk.struct("MemoryBarrier", srcAccessMask=_WRITES, dstAccessMask=lib.VK_ACCESS_HOST_READ_BIT)
+_ONE_TIME = vk.struct("CommandBufferBeginInfo", flags=lib.VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT)
+
+
+@dataclass(frozen=True, slots=True)
+class _Pipeline:
+    handle: Any
+    layout: Any
+    set_layout: Any
+
+
+@dataclass(frozen=True, slots=True)
+class _Binding:
+    pipeline: _Pipeline
+    pool: Any
+    sets: Any
+
+
+class DirectDriver:
+    commands_per_batch = COMMANDS_PER_BATCH
+
+    def __init__(self, adapter: Adapter, features: Features) -> None:
+        priority = ffi.new("float[]", [1.0])
+        queue = vk.struct(
+            "DeviceQueueCreateInfo",
+            queueFamilyIndex=adapter.queue_family,
+            queueCount=1,
+            pQueuePriorities=priority,
+        )
+        enabled = vk.struct("PhysicalDeviceFeatures", shaderFloat64=features.float64)
+        extensions = vk.Strings(adapter.extensions(features))
+        self.device = vk.create(
+            "Device",
+            adapter.handle,
+            queueCreateInfoCount=1,
+            pQueueCreateInfos=queue,
+            enabledExtensionCount=len(extensions.pointer),
+            ppEnabledExtensionNames=extensions.pointer,
+            pEnabledFeatures=enabled,
+        )
+        self.queue = ffi.new("VkQueue *")
+        lib.vkGetDeviceQueue(self.device, adapter.queue_family, 0, self.queue)
+        self._memory = vk.struct("PhysicalDeviceMemoryProperties")
+        lib.vkGetPhysicalDeviceMemoryProperties(adapter.handle, self._memory)
+        self._alive: list[tuple[str, Any]] = []  # (destructor, handle), in order of creation.
+        self.command_pool = self.create(
+            "CommandPool",
+            flags=lib.VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
+            queueFamilyIndex=adapter.queue_family,
+        )
+
+    def create(self, kind: str, **fields: Any) -> Any:
+        return self._own(f"vkDestroy{kind}", vk.create(kind, self.device, **fields))
+
+    def _own(self, destructor: str, handle: Any) -> Any:
+        self._alive.append((destructor, handle))
+        return handle
+
+    def _destroy(self, destructor: str, handle: Any) -> None:
+        self._alive.remove((destructor, handle))
+        getattr(lib, destructor)(self.device, handle, NULL)
+
+    def allocate(self, size: int, on_host: bool) -> Buffer:
+        buffer = self.create("Buffer", size=size, usage=_USAGE)
+        needs = vk.struct("MemoryRequirements")
+        lib.vkGetBufferMemoryRequirements(self.device, buffer, needs)
+        memory_type = next(
+            index
+            for wanted in (_HOST_MEMORY if on_host else _DEVICE_MEMORY)
+            for index in range(self._memory.memoryTypeCount)
+            if needs.memoryTypeBits >> index & 1 and self._memory.memoryTypes[index].propertyFlags & wanted == wanted
+        )
+        request = vk.struct("MemoryAllocateInfo", allocationSize=needs.size, memoryTypeIndex=memory_type)
+        memory = ffi.new("VkDeviceMemory *")
+        try:
+            vk.call("vkAllocateMemory", self.device, request, NULL, memory)
+        except MemoryError:
+            self._destroy("vkDestroyBuffer", buffer)
+            raise
+        self._own("vkFreeMemory", memory[0])
+        vk.call("vkBindBufferMemory", self.device, buffer, memory[0], 0)
+        if not on_host:
+            return Buffer((buffer, memory[0]), size)
+        address = ffi.new("void **")
+        vk.call("vkMapMemory", self.device, memory[0], 0, size, 0, address)
+        return Buffer((buffer, memory[0]), size, np.frombuffer(ffi.buffer(address[0], size), np.uint8))
+
+    def free(self, buffer: Buffer) -> None:
+        self._destroy("vkDestroyBuffer", buffer.handle[0])
+        self._destroy("vkFreeMemory", buffer.handle[1])
+
+    def create_pipeline(self, spirv: bytes, buffers: int, push_words: int, constants: Sequence[int]) -> _Pipeline:
+        slots = ffi.new(
+            "VkDescriptorSetLayoutBinding[]",
+            [(slot, _STORAGE_BUFFER, 1, _COMPUTE_SHADER) for slot in range(buffers)],
+        )
+        set_layout = ffi.new(
+            "VkDescriptorSetLayout *",
+            self.create("DescriptorSetLayout", bindingCount=buffers, pBindings=slots),
+        )
+        push_range = vk.struct("PushConstantRange", stageFlags=_COMPUTE_SHADER, size=4 * push_words)
+        layout = self.create(
+            "PipelineLayout",
+            setLayoutCount=1,
+            pSetLayouts=set_layout,
+            pushConstantRangeCount=1,
+            pPushConstantRanges=push_range,
+        )
+
+        entries = ffi.new("VkSpecializationMapEntry[]", [(i, 4 * i, 4) for i in range(len(constants))])
+        values = ffi.new("uint32_t[]", list(constants))
+        specialization = vk.struct(
+            "SpecializationInfo",
+            mapEntryCount=len(entries),
+            pMapEntries=entries,
+            dataSize=4 * len(values),
+            pData=values,
+        )
+        code, entry_point = ffi.from_buffer("uint32_t[]", spirv), ffi.new("char[]", b"main")
+        module = self.create("ShaderModule", codeSize=len(spirv), pCode=code)
+        stage = vk.struct(
+            "PipelineShaderStageCreateInfo",
+            stage=_COMPUTE_SHADER,
+            module=module,
+            pName=entry_point,
+            pSpecializationInfo=specialization,
+        )
+        request = vk.struct("ComputePipelineCreateInfo", stage=stage[0], layout=layout)
+        pipeline = ffi.new("VkPipeline *")
+        try:
+            vk.call("vkCreateComputePipelines", self.device, NULL, 1, request, NULL, pipeline)
+        finally:
+            self._destroy("vkDestroyShaderModule", module)
+        return _Pipeline(self._own("vkDestroyPipeline", pipeline[0]), layout, set_layout)
+
+    def bind(self, pipeline: _Pipeline, buffers: Sequence[Buffer]) -> _Binding:
+        size = vk.struct("DescriptorPoolSize", type=_STORAGE_BUFFER, descriptorCount=len(buffers))
+        pool = self.create("DescriptorPool", maxSets=1, poolSizeCount=1, pPoolSizes=size)
+        request = vk.struct(
+            "DescriptorSetAllocateInfo",
+            descriptorPool=pool,
+            descriptorSetCount=1,
+            pSetLayouts=pipeline.set_layout,
+        )
+        sets = ffi.new("VkDescriptorSet *")
+        vk.call("vkAllocateDescriptorSets", self.device, request, sets)
+        for slot, buffer in enumerate(buffers):
+            whole = vk.struct("DescriptorBufferInfo", buffer=buffer.handle[0], range=buffer.size)
+            write = vk.struct(
+                "WriteDescriptorSet",
+                dstSet=sets[0],
+                dstBinding=slot,
+                descriptorCount=1,
+                descriptorType=_STORAGE_BUFFER,
+                pBufferInfo=whole,
+            )
+            lib.vkUpdateDescriptorSets(self.device, 1, write, 0, NULL)
+        return _Binding(pipeline, pool, sets)
+
+    def unbind(self, binding: _Binding) -> None:
+        self._destroy("vkDestroyDescriptorPool", binding.pool)
+
+    def create_batch(self) -> DirectBatch:
+        return DirectBatch(self)
+
+    def close(self) -> None:
+        lib.vkDeviceWaitIdle(self.device)  # It can fail only on a lost device, which is idle.
+        for destructor, handle in reversed(self._alive):
+            getattr(lib, destructor)(self.device, handle, NULL)
+        lib.vkDestroyDevice(self.device, NULL)
+
+
+class DirectBatch:
+    def __init__(self, driver: DirectDriver) -> None:
+        self._device, self._queue = driver.device, driver.queue[0]
+        self._fence = ffi.new("VkFence *", driver.create("Fence"))
+        self._handles = ffi.new("VkCommandBuffer *")
+        request = vk.struct("CommandBufferAllocateInfo", commandPool=driver.command_pool, commandBufferCount=1)
+        vk.call("vkAllocateCommandBuffers", self._device, request, self._handles)
+        self._commands = self._handles[0]
+        self._submission = vk.struct("SubmitInfo", commandBufferCount=1, pCommandBuffers=self._handles)
+        self._recording = False
+
+    def _start_command(self) -> None:
+        if not self._recording:
+            vk.call("vkBeginCommandBuffer", self._commands, _ONE_TIME)
+            self._recording = True
+        lib.vkCmdPipelineBarrier(self._commands, _WORK, _WORK, 0, 1, _AFTER_EARLIER_WORK, 0, NULL, 0, NULL)
+
+    def dispatch(self, binding: _Binding, push_constants: bytes, groups_x: int, groups_y: int) -> None:
+        self._start_command()
+        commands, pipeline = self._commands, binding.pipeline
+        lib.vkCmdBindPipeline(commands, _COMPUTE, pipeline.handle)
+        lib.vkCmdBindDescriptorSets(commands, _COMPUTE, pipeline.layout, 0, 1, binding.sets, 0, NULL)
+        lib.vkCmdPushConstants(commands, pipeline.layout, _COMPUTE_SHADER, 0, len(push_constants), push_constants)
+        lib.vkCmdDispatch(commands, groups_x, groups_y, 1)
+
+    def copy(self, source: Buffer, source_offset: int, target: Buffer, target_offset: int, size: int) -> None:
+        self._start_command()
+        region = ffi.new("VkBufferCopy *", (source_offset, target_offset, size))
+        lib.vkCmdCopyBuffer(self._commands, source.handle[0], target.handle[0], 1, region)
+        if target.mapped is not None:
+            host = lib.VK_PIPELINE_STAGE_HOST_BIT
+            lib.vkCmdPipelineBarrier(self._commands, _WORK, host, 0, 1, _BEFORE_HOST_READS, 0, NULL, 0, NULL)
+
+    def submit(self) -> None:
+        self._recording = False
+        vk.call("vkEndCommandBuffer", self._commands)
+        vk.call("vkResetFences", self._device, 1, self._fence)
+        vk.call("vkQueueSubmit", self._queue, 1, self._submission, self._fence[0])
+
+    def wait(self, nanoseconds: int) -> bool:
+        result = lib.vkWaitForFences(self._device, 1, self._fence, True, nanoseconds)
+        if result < 0:
+            raise failure("vkWaitForFences", result)
+        return bool(result == 0)

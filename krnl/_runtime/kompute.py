@@ -1,0 +1,73 @@
+"""The Kompute driver, on the `kp` that `krnl build-kompute` builds. krnl/_kompute has the edits."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._errors import DeviceError
+from .adapters import Adapter
+from .capabilities import Features
+from .driver import COMMANDS_PER_BATCH, Batch, Buffer, failure
+
+
+class KomputeDriver:
+    commands_per_batch = COMMANDS_PER_BATCH
+
+    def __init__(self, kp: Any, adapter: Adapter, features: Features) -> None:
+        kp.set_error_factory(failure)
+        self._kp = kp
+        self._manager = kp.Manager(
+            adapter.vulkan_index,
+            [adapter.queue_family],
+            adapter.extensions(features),
+            float64=features.float64,
+        )
+        check_same_device(self._manager, adapter)
+        # Kompute makes a pipeline only together with buffers.
+        self._placeholder = self.allocate(4, on_host=False).handle
+
+    def allocate(self, size: int, on_host: bool) -> Buffer:
+        types = self._kp.TensorTypes
+        tensor = self._manager.empty_tensor(size // 4, types.host if on_host else types.storage)
+        return Buffer(tensor, size, tensor.data().view(np.uint8) if on_host else None)
+
+    def free(self, buffer: Buffer) -> None:
+        buffer.handle.destroy()
+        self._manager.forget_destroyed()
+
+    def create_pipeline(self, spirv: bytes, buffers: int, push_words: int, constants: Sequence[int]) -> Any:
+        return self._manager.pipeline([self._placeholder] * buffers, spirv, list(constants), push_words)
+
+    def bind(self, pipeline: Any, buffers: Sequence[Buffer]) -> Any:
+        return self._manager.rebind(pipeline, [buffer.handle for buffer in buffers])
+
+    def unbind(self, binding: Any) -> None:
+        binding.destroy()
+
+    def create_batch(self) -> Batch:
+        return _KomputeBatch(self._manager.sequence())
+
+    def close(self) -> None:
+        self._manager.wait_idle()
+        self._manager.destroy()
+
+
+class _KomputeBatch:
+    def __init__(self, sequence: Any) -> None:
+        self._sequence = sequence
+        # These have the Batch's signatures already, which spares a Python call on the hot path.
+        self.dispatch, self.submit, self.wait = sequence.dispatch, sequence.submit, sequence.wait
+
+    def copy(self, source: Buffer, source_offset: int, target: Buffer, target_offset: int, size: int) -> None:
+        self._sequence.copy(source.handle, source_offset, target.handle, target_offset, size)
+
+
+def check_same_device(manager: Any, adapter: Adapter) -> None:
+    """Kompute has a Vulkan instance of its own, which could list the devices in another order."""
+    opened = manager.get_device_properties()["device_name"]
+    if opened != adapter.info.name:
+        manager.destroy()
+        raise DeviceError(f'Kompute opened {opened} instead of {adapter.info.name}; use driver="direct"')
