@@ -1,0 +1,1 @@
+"""Plans and launches: from views and an op to dispatches."""

@@ -1,0 +1,1 @@
+"""One module for each family. Its REFERENCES maps op names to References."""

@@ -1,0 +1,23 @@
+"""Hatchling's build hook: puts the table, the shaders and the base set of SPIR-V into the wheel."""
+
+from __future__ import annotations
+
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+
+class WheelHook(BuildHookInterface):  # type: ignore[type-arg]
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        if version == "editable":
+            return  # The checkout's own files are used.
+        if subprocess.run([sys.executable, "-m", "tools.build_shaders"], cwd=self.root, check=False).returncode:
+            sys.exit("krnl's wheel carries compiled shaders, so building it needs glslangValidator; see above")
+        build_data["force_include"] |= {
+            "ops.yaml": "krnl/_data/ops.yaml",
+            "shaders": "krnl/_data/shaders",
+            **{str(file): f"krnl/_data/spirv/{file.name}" for file in Path(self.root).glob("build/shaders/*.spv")},
+        }
