@@ -113,8 +113,8 @@ ops:
   round:
     doc: "The nearest whole number, with ties to even."
     number: 52
-    dtypes: [int, float]
-    expr: {int: x, float: shaders.round(x)}
+    dtypes: [bool, int, float]
+    expr: {"bool, int": x, float: shaders.round(x)}
     ulp: 0
 
   trunc:

@@ -82,7 +82,7 @@ class DType:
         if self is BF16:
             import ml_dtypes  # Some of its versions take a second to import, so only bf16 pays for it.
 
-            return np.dtype[Any](ml_dtypes.bfloat16)
+            return np.dtype(ml_dtypes.bfloat16)  # type: ignore[no-any-return]
         return np.dtype(self.numpy_name)
 
     @property

@@ -1,0 +1,69 @@
+# Each target first sets up what it needs. `make help` lists them.
+
+PYTHON ?= python3
+VENV := .venv
+RUN := $(VENV)/bin/python
+PYTEST := $(RUN) -m pytest -n 2
+NEW_MESA := build/mesa
+
+.PHONY: help demo test test-all lint shaders kompute accuracy bench docs wheel clean setup system stock-kompute
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
+
+demo: setup ## Run a few ops through Kompute on the best device
+	@$(RUN) -m tools.demo
+
+test: setup stock-kompute ## The quick tests
+	$(PYTEST) -m "not slow"
+
+test-all: setup stock-kompute $(NEW_MESA)/lavapipe.json ## The quick tests, the slow ones, and other drivers, profiles and Mesa versions
+	$(PYTEST)
+	VK_DRIVER_FILES=$(abspath $(NEW_MESA)/lavapipe.json) $(PYTEST) -m "device and not slow" --swap-drivers
+
+lint: $(VENV)/installed ## ruff and mypy
+	$(RUN) -m ruff check .
+	$(RUN) -m ruff format --check .
+	$(RUN) -m mypy
+
+shaders: $(VENV)/installed | system ## Compile the kernels into build/shaders; OPS="exp gelu" for some
+	@$(RUN) -m tools.build_shaders $(OPS)
+
+kompute: $(VENV)/installed | system ## Build Kompute into .venv
+	@$(RUN) -m krnl build-kompute
+
+accuracy: setup ## Measure errors on the best device; OPS="exp gelu" for some
+	@$(RUN) -m tools.accuracy $(OPS) $(ARGS)
+
+bench: setup ## Measure speed, beside PyTorch if .venv has it with CUDA; OPS="exp gelu" for others than the headline
+	@$(RUN) -m tools.bench $(OPS) $(ARGS)
+
+docs: $(VENV)/installed ## Rewrite the pages that are made from ops.yaml
+	@$(RUN) -m tools.write_docs
+
+wheel: $(VENV)/installed | system ## Build a wheel into dist/
+	$(RUN) -m build --wheel
+
+clean: ## Remove all that was built, .venv included
+	rm -rf $(VENV) build dist
+
+setup: kompute shaders
+
+system:
+	@sh tools/system_packages.sh $(PYTHON)
+
+$(VENV)/installed: pyproject.toml | system
+	$(PYTHON) -m venv $(VENV)
+	$(RUN) -m pip install --quiet --editable ".[dev]"
+	@touch $@
+
+# The tests also run on Kompute as its authors ship it.
+stock-kompute: $(VENV)/installed | system
+	@$(RUN) -m tools.build_stock_kompute build/stock-kompute
+
+# A recent lavapipe fuses fma and flushes subnormals as GPUs do, which Debian 12's does not.
+$(NEW_MESA)/lavapipe.json:
+	@conda=$$(command -v micromamba || command -v mamba || command -v conda) || \
+		{ echo "make test-all takes a recent Mesa from conda-forge; install micromamba, mamba or conda" >&2; exit 1; }; \
+	rm -rf $(NEW_MESA) && $$conda create --yes --quiet --prefix $(abspath $(NEW_MESA)) --override-channels -c conda-forge "mesa-lavapipe>=26"
+	cp $(NEW_MESA)/share/vulkan/icd.d/lvp_icd*.json $@

@@ -1,0 +1,89 @@
+"""Devices for the tests. Without a device or without Kompute they fail; none is ever skipped."""
+
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import krnl
+from krnl._kompute import installed
+from krnl._runtime import capabilities
+
+settings.register_profile(
+    "krnl", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("krnl")
+
+# Small enough that small arrays span buffers, staging chunks and rows of the grid.
+TINY_LIMITS = capabilities.Limits(binding_bytes=1 << 14, workgroup_count=3)
+DRIVERS = ("kompute", "direct")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--swap-drivers", action="store_true", help="pair each profile with the other driver")
+
+
+def pytest_configure(config):
+    if not os.environ.get("KRNL_DEVICE") and all(info.kind == "cpu" for info in krnl.devices()):
+        os.environ["KRNL_DEVICE"] = "cpu"
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "open_device" in item.fixturenames:
+            item.add_marker(pytest.mark.device)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(request):
+    """Kept between runs, and apart from the user's own."""
+    os.environ["KRNL_CACHE_DIR"] = str(request.config.rootpath / "build" / "test-cache")
+
+
+@pytest.fixture(scope="session")
+def open_device():
+    def opened(driver, profile, limits=None):
+        assert installed.is_current(), "the tests need Kompute: run `make kompute`"
+        with pytest.MonkeyPatch.context() as patch:
+            if limits:
+                patch.setattr(capabilities, "MINIMAL_LIMITS", limits)
+            return krnl.Device(driver=driver, profile=profile)
+
+    return opened
+
+
+@pytest.fixture(scope="session")
+def shared_devices(open_device, request):
+    """One device for each profile, on different drivers, so that pipelines are made once."""
+    first, second = DRIVERS[::-1] if request.config.getoption("--swap-drivers") else DRIVERS
+    return {
+        "full": open_device(first, "full"),
+        "minimal": open_device(second, "minimal"),
+        "tiny": open_device(first, "minimal", TINY_LIMITS),
+    }
+
+
+@pytest.fixture(params=["full", "minimal"])
+def device(request, shared_devices):
+    with shared_devices[request.param] as entered:
+        yield entered
+
+
+@pytest.fixture
+def full_device(shared_devices):
+    with shared_devices["full"] as entered:
+        yield entered
+
+
+@pytest.fixture
+def tiny_device(shared_devices):
+    with shared_devices["tiny"] as entered:
+        yield entered
+
+
+@pytest.fixture(params=DRIVERS)
+def fresh_device(request, open_device):
+    """A device of the test's own, with the same limits on any hardware."""
+    with open_device(request.param, "minimal") as entered:
+        yield entered
+    entered.close()

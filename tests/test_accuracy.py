@@ -1,0 +1,67 @@
+"""Every float op against its reference, to the bound in its row."""
+
+import math
+
+import numpy as np
+import pytest
+
+import krnl
+from krnl import _dtypes, _table
+from tools.accuracy import measure
+from tools.accuracy.reference import NUMPY, all_references
+
+OPS = _table.builtin()
+REFERENCES = all_references()
+CASES = [(name, dtype) for name, op in OPS.items() for dtype in op.ulp]
+
+
+def check(name, dtype, f32_points, f64_points):
+    points = f64_points if dtype is _dtypes.F64 else f32_points
+    worst = measure.measure(OPS[name], REFERENCES[name], dtype, points)
+    assert worst.share <= 1, f"{name} in {dtype}: {worst}"
+
+
+@pytest.mark.parametrize(("name", "dtype"), CASES, ids=str)
+def test_within_bound(full_device, name, dtype):
+    check(name, dtype, 1 << 16, 1 << 10)
+
+
+@pytest.mark.parametrize(("name", "dtype"), [case for case in CASES if case[1] is not _dtypes.F64], ids=str)
+def test_within_bound_on_a_minimal_device(shared_devices, name, dtype):
+    with shared_devices["minimal"]:
+        check(name, dtype, 1 << 14, 0)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "dtype"), [case for case in CASES if not case[1].is_half], ids=str)
+def test_within_bound_over_a_sweep(full_device, name, dtype):
+    check(name, dtype, 1 << 21, 1 << 14)
+
+
+def test_f64_arithmetic_on_a_minimal_device_is_a_clear_error(shared_devices):
+    x = krnl.asarray([-1.5], device=shared_devices["minimal"])
+    with pytest.raises(krnl.DeviceError, match=r"needs float64 arithmetic.*float32"):
+        krnl.exp(x)
+    assert krnl.abs(x).item() == 1.5
+
+
+@pytest.mark.parametrize(
+    ("got", "wanted", "error"),
+    [
+        (1 + 2**-22, 1, 2),
+        (1, 1 - 2**-26, 0.25),
+        (2**-149, 0, 1),
+        (0.0, 2**-140, 512),
+        (math.inf, 1e39, 0),
+        (math.inf, 2.0**128 - 2.0**104, 1),
+        (2.0**128 - 2.0**104, math.inf, math.inf),
+        (0.0, -0.0, math.inf),
+        (math.nan, 1, math.inf),
+        (1, math.nan, math.inf),
+        (math.nan, math.nan, 0),
+    ],
+)
+def test_the_measure_itself(got, wanted, error):
+    with np.errstate(all="ignore"):
+        errors = measure.ulp_errors(NUMPY, _dtypes.F32, np.float64([got]), np.float64([wanted]), may_flush=False)
+    assert errors.tolist() == [error]

@@ -1,0 +1,28 @@
+"""The Khronos validation layer, with synchronization checks, must have nothing to say."""
+
+import pytest
+
+from .conftest import DRIVERS
+from .support import run_python
+
+pytestmark = pytest.mark.toolchain
+VALIDATION = {
+    "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+    "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
+}
+
+
+def messages(driver, profile, prelude=""):
+    code = f"import krnl, tests.workload\n{prelude}\ntests.workload.run(krnl.Device(None, {driver!r}, {profile!r}))"
+    return run_python(code, environment=VALIDATION)
+
+
+@pytest.mark.parametrize("profile", ["full", "minimal"])
+@pytest.mark.parametrize("driver", DRIVERS)
+def test_no_message(driver, profile):
+    assert messages(driver, profile) == ""
+
+
+def test_a_missing_barrier_would_be_seen():
+    prelude = "from krnl._runtime import direct; direct._AFTER_EARLIER_WORK.srcAccessMask = 0"
+    assert "SYNC-HAZARD" in messages("direct", "minimal", prelude)

@@ -1,0 +1,27 @@
+"""A short run through each kind of command and kernel, for the tests that watch a whole process."""
+
+import numpy as np
+
+import krnl
+
+from .support import DTYPES, assert_same, random_bits
+
+
+def run(device):
+    with device:
+        values = random_bits(np.dtype("i4"), 3_000_001)
+        x = krnl.asarray(values)
+        for _ in range(5):
+            x = krnl.affine(x, 3, 1)
+            values = 3 * values + 1
+        assert_same(krnl.neg(x, out=x), -values)
+
+        del x
+        device.memory.limit = 0  # Releases every buffer.
+        device.memory.limit = None
+        for dtype in DTYPES:
+            assert_same(krnl.ones(5, dtype).astype("f64").astype(dtype), np.ones(5, dtype))
+        for dtype in ("f16", "bf16", "f32", "f64")[: 3 + device.features.float64]:
+            assert_same(krnl.exp(krnl.zeros(9, dtype)).astype("i8"), np.ones(9, np.int8))
+        assert_same(krnl.clz(krnl.arange(3)), np.int64([64, 63, 62]))
+    device.close()
