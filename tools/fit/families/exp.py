@@ -20,6 +20,9 @@ def _tail(name: str, degree: int) -> Polynomial:
 
 
 FILES: dict[str, list[Item]] = {
+    "half_exp": [
+        Polynomial("expm1_near_zero", "(e^x - 1) / x.", lambda x: mp.expm1(x) / x, (-0.25, 0.25), 4, fixed=[1])
+    ],
     # The first part of ln(2) is short enough for its product with any exponent to be exact.
     "f32_exp": [Constant("LOG2_E", 1 / mp.ln2), Constant("LN_2", mp.ln2, (15, 24)), _tail("exp_tail", 4)],
     "f64_exp": [
