@@ -233,6 +233,20 @@ ops:
     expr: shaders.exp(x)
     ulp: {half: 0.51, f32: 1, f64: 1}
 
+  exp2:
+    doc: "2^x. It is exact for whole x."
+    number: 21
+    dtypes: [float]
+    expr: shaders.exp2(x)
+    ulp: {half: 0.51, f32: 1, f64: 1}
+
+  expm1:
+    doc: "e^x - 1, without the cancellation near 0."
+    number: 22
+    dtypes: [float]
+    expr: shaders.expm1(x)
+    ulp: {half: 0.51, f32: 1.5, f64: 1.5}
+
   # ---- Logarithms
 
   log:
@@ -243,7 +257,63 @@ ops:
     ulp: {half: 0.51, f32: 1, f64: 1}
     sample: [0.001, 100]
 
+  log2:
+    doc: "The logarithm to base 2. It is exact for powers of two."
+    number: 24
+    dtypes: [float]
+    expr: shaders.log2(x)
+    ulp: {half: 0.51, f32: 1, f64: 1}
+    sample: [0.001, 100]
+
+  log10:
+    doc: "The logarithm to base 10. It is exact for powers of ten."
+    number: 25
+    dtypes: [float]
+    expr: shaders.log10(x)
+    ulp: {half: 0.51, f32: 1, f64: 1}
+    sample: [0.001, 100]
+
+  log1p:
+    doc: "ln(1 + x), without the loss of a small x."
+    number: 26
+    dtypes: [float]
+    expr: shaders.log1p(x)
+    ulp: {half: 0.51, f32: 1, f64: 1}
+    sample: [-0.9, 10]
+
+  log_nz:
+    doc: "0 if x is zero, else ln x."
+    dtypes: [float]
+    expr: 0 if x == 0 else log(x)
+    ulp: {half: 0.51, f32: 1, f64: 1}
+    sample: [0.001, 100]
+
+  logaddexp:
+    doc: "ln(e^x + e^y), without overflow."
+    inputs: [x, y]
+    dtypes: [float]
+    expr: shaders.logaddexp(x, y)
+    ulp: {half: 0.51, f32: 2, f64: 2}
+    ulp_of: [x, y]
+
   # ---- Roots and general powers
+
+  pow:
+    doc: "x^y, with the special cases of C99: x^0 and 1^y are 1 even for NaN, and a negative x needs a whole y."
+    aliases: [power]
+    inputs: [x, y]
+    dtypes: [float]
+    expr: shaders.pow(x, y)
+    ulp: {half: 0.51, f32: 1, f64: 1.5}
+    sample: [0.01, 8]
+
+  powi:
+    doc: "x^n for an integer n, by squaring if |n| < 64. n = 0 gives 1 even for NaN."
+    number: 121
+    params: {n: {dtype: i32}}
+    dtypes: [float]
+    expr: shaders.powi(x, n)
+    ulp: {half: 0.51, f32: 1, f64: 1.5}
 
   # ---- Trigonometric functions
 
