@@ -317,6 +317,61 @@ ops:
 
   # ---- Trigonometric functions
 
+  sin:
+    doc: "The sine of x radians."
+    number: 30
+    dtypes: [float]
+    expr: shaders.sin(x)
+    ulp: {half: 0.51, f32: 1, f64: 1}
+
+  cos:
+    doc: "The cosine of x radians."
+    number: 31
+    dtypes: [float]
+    expr: shaders.cos(x)
+    ulp: {half: 0.51, f32: 1, f64: 1}
+
+  tan:
+    doc: "The tangent of x radians."
+    number: 32
+    dtypes: [float]
+    expr: shaders.tan(x)
+    ulp: {half: 0.51, f32: 1.5, f64: 1.5}
+
+  asin:
+    doc: "The inverse sine, in [-π/2, π/2]. NaN for |x| > 1."
+    number: 33
+    aliases: [arcsin]
+    dtypes: [float]
+    expr: shaders.asin(x)
+    ulp: {half: 0.51, f32: 1, f64: 1}
+    sample: [-1, 1]
+
+  acos:
+    doc: "The inverse cosine, in [0, π]. NaN for |x| > 1."
+    number: 34
+    aliases: [arccos]
+    dtypes: [float]
+    expr: shaders.acos(x)
+    ulp: {half: 0.51, f32: 1, f64: 1}
+    sample: [-1, 1]
+
+  atan:
+    doc: "The inverse tangent, in [-π/2, π/2]."
+    number: 35
+    aliases: [arctan]
+    dtypes: [float]
+    expr: shaders.atan(x)
+    ulp: {half: 0.51, f32: 1, f64: 1}
+
+  atan2:
+    doc: "The angle of the point (x, y), in [-π, π]. Zeros and infinities are treated as in C99."
+    aliases: [arctan2]
+    inputs: [y, x]
+    dtypes: [float]
+    expr: shaders.atan2(y, x)
+    ulp: {half: 0.51, f32: 1, f64: 1}
+
   # ---- Hyperbolic functions
 
   # ---- Error functions
