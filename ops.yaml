@@ -374,8 +374,152 @@ ops:
 
   # ---- Hyperbolic functions
 
+  sinh:
+    doc: "The hyperbolic sine."
+    number: 40
+    dtypes: [float]
+    expr: shaders.sinh(x)
+    ulp: {half: 0.51, f32: 1.5, f64: 1.5}
+
+  cosh:
+    doc: "The hyperbolic cosine."
+    number: 41
+    dtypes: [float]
+    expr: shaders.cosh(x)
+    ulp: {half: 0.51, f32: 1, f64: 1}
+
+  tanh:
+    doc: "The hyperbolic tangent."
+    number: 42
+    dtypes: [float]
+    expr: shaders.tanh(x)
+    ulp: {half: 0.51, f32: 1.5, f64: 1}
+
+  asinh:
+    doc: "The inverse hyperbolic sine."
+    number: 43
+    aliases: [arcsinh]
+    dtypes: [float]
+    expr: shaders.asinh(x)
+    ulp: {half: 0.51, f32: 1.5, f64: 1}
+
+  acosh:
+    doc: "The inverse hyperbolic cosine. NaN below 1."
+    number: 44
+    aliases: [arccosh]
+    dtypes: [float]
+    expr: shaders.acosh(x)
+    ulp: {half: 0.51, f32: 1.5, f64: 1}
+    sample: [1, 100]
+
+  atanh:
+    doc: "The inverse hyperbolic tangent. ±1 gives ±inf."
+    number: 45
+    aliases: [arctanh]
+    dtypes: [float]
+    expr: shaders.atanh(x)
+    ulp: {half: 0.51, f32: 1, f64: 1}
+    sample: [-1, 1]
+
   # ---- Error functions
 
   # ---- Gamma functions
 
   # ---- Smooth activations
+
+  sigmoid:
+    doc: "1 / (1 + e^-x)."
+    number: 105
+    aliases: [expit]
+    dtypes: [float]
+    expr: shaders.sigmoid(x)
+    ulp: {half: 0.51, f32: 1, f64: 1}
+
+  silu:
+    doc: "x·sigmoid(x)."
+    number: 103
+    dtypes: [float]
+    expr: shaders.silu(x)
+    ulp: {half: 0.51, f32: 1, f64: 1}
+
+  gelu_tanh:
+    doc: "The tanh approximation of gelu: x·(1 + tanh(√(2/π)·(x + 0.044715·x³))) / 2."
+    number: 102
+    dtypes: [float]
+    expr: shaders.gelu_tanh(x)
+    ulp: {half: 0.51, f32: 1, f64: 1}
+
+  mish:
+    doc: "x·tanh(softplus(x))."
+    number: 104
+    dtypes: [float]
+    expr: shaders.mish(x)
+    ulp: {half: 0.51, f32: 1.5, f64: 1}
+
+  softplus:
+    doc: "ln(1 + e^(beta·x)) / beta, with no threshold."
+    number: 107
+    params: {beta: 1.0}
+    requires: beta != 0
+    dtypes: [float]
+    expr: shaders.softplus(x, beta)
+    ulp: {half: 0.51, f32: 3, f64: 2}
+
+  logit:
+    doc: "ln(x / (1 - x)). With eps, x is first clamped to [eps, 1 - eps], where 1 - eps is not rounded."
+    number: 106
+    params: {eps: optional}
+    dtypes: [float]
+    expr: shaders.logit(x, eps)
+    ulp: {half: 0.51, f32: 1, f64: 1}
+    sample: [0, 1]
+
+  softsign:
+    doc: "x / (1 + |x|)."
+    number: 108
+    dtypes: [float]
+    expr: shaders.softsign(x)
+    ulp: {half: 0.51, f32: 1, f64: 1}
+
+  tanhshrink:
+    doc: "x - tanh(x)."
+    number: 109
+    dtypes: [float]
+    expr: shaders.tanhshrink(x)
+    ulp: {half: 0.51, f32: 3, f64: 3}
+
+  elu:
+    doc: "x if x > 0, else alpha·(e^x - 1)."
+    number: 116
+    params: {alpha: 1.0}
+    dtypes: [float]
+    expr: shaders.elu(x, alpha)
+    ulp: {half: 0.51, f32: 3, f64: 3}
+
+  selu:
+    doc: "1.0507…·elu(x, alpha=1.6733…)."
+    number: 114
+    dtypes: [float]
+    expr: shaders.selu(x)
+    ulp: {half: 0.51, f32: 3, f64: 2}
+
+  hardswish:
+    doc: "x·hardsigmoid(x)."
+    number: 111
+    dtypes: [float]
+    expr: shaders.hardswish(x)
+    ulp: {half: 0.51, f32: 1, f64: 1}
+
+  hardsigmoid:
+    doc: "(x + 3) / 6, clamped to [0, 1]."
+    number: 112
+    dtypes: [float]
+    expr: shaders.hardsigmoid(x)
+    ulp: {half: 0.51, f32: 1, f64: 1}
+
+  sprop:
+    doc: "x·(1 - x), the variance of a sample proportion."
+    dtypes: [float]
+    expr: x * (1 - x)
+    ulp: {half: 0.51, f32: 2, f64: 2}
+    sample: [0, 1]
