@@ -76,7 +76,7 @@ def open_engine(adapter: Adapter, driver_name: str, profile: str) -> Engine:
     features = Features() if is_plain else adapter.features
     limits = capabilities.MINIMAL_LIMITS if profile == "minimal" else adapter.limits
     driver = _open_driver(adapter, driver_name, is_stock, features)
-    engine = Engine(driver, adapter.info.name, features, limits, memory_bytes(adapter.info))
+    engine = Engine(driver, adapter.info, features, limits, memory_bytes(adapter.info))
     if not is_plain:
         try:
             engine.probe()

@@ -15,11 +15,11 @@ import numpy as np
 from .._codegen import cache, kernel, spirv
 from .._codegen.kernel import Kernel
 from .._errors import DeviceError
-from .capabilities import Features, Limits
+from .capabilities import DeviceInfo, Features, Limits
 from .driver import Driver, DriverError
 from .pool import Pool
 from .staging import Staging
-from .stream import Pipeline, Stream
+from .stream import POLL_SECONDS, Pipeline, Stream
 
 BLOCK_SIZE = 256
 FORKED = 'Vulkan cannot be used after a fork; start processes with multiprocessing\'s "spawn" method'
@@ -30,10 +30,11 @@ _FMA_FAILED, _HALF_FAILED, _SUBNORMALS_FAILED = 1, 2, 4
 class Engine:
     """Use its parts inside `with engine:`, which locks it and raises if the device is closed or lost."""
 
-    def __init__(self, driver: Driver, name: str, features: Features, limits: Limits, memory_limit: int) -> None:
-        self.name, self.features, self.limits = name, features, limits
+    def __init__(self, driver: Driver, info: DeviceInfo, features: Features, limits: Limits, memory_limit: int) -> None:
+        self.name, self.features, self.limits = info.name, features, limits
         self.driver = driver
-        self.stream = Stream(driver, limits.workgroup_count)
+        # Polling would take a core from a device that is the CPU.
+        self.stream = Stream(driver, limits.workgroup_count, 0 if info.kind == "cpu" else POLL_SECONDS)
         self.pool = Pool(driver, self.stream, limits, memory_limit)
         self.staging = Staging(driver, self.stream, self.pool.segment_bytes)
         self.plans: dict[Hashable, Any] = {}  # For the layers above to remember how they launch a call.

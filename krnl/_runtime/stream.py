@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections import deque
 from dataclasses import dataclass
 
@@ -11,6 +12,8 @@ from .driver import Batch, Buffer, Driver, Handle
 SUBMIT_BYTES = 64 << 20
 MAX_IN_FLIGHT = 32
 MAX_BINDINGS = 4096
+# A thread that sleeps on a fence can wake 0.3 ms late, so a short wait polls instead, as CUDA's does.
+POLL_SECONDS = 0.02
 _WAIT_SLICE_NANOSECONDS = 100_000_000  # Between slices, Python can handle Ctrl-C.
 
 
@@ -31,10 +34,11 @@ class Pipeline:
 
 
 class Stream:
-    def __init__(self, driver: Driver, max_groups: int) -> None:
+    def __init__(self, driver: Driver, max_groups: int, poll_seconds: float) -> None:
         self.stats = Stats()
         self._driver = driver
         self._max_groups = max_groups
+        self._poll_seconds = poll_seconds
         self._bindings: dict[tuple[Pipeline, tuple[Buffer, ...]], Handle] = {}
         self._idle: list[Batch] = []
         self._in_flight: deque[Batch] = deque()
@@ -81,8 +85,9 @@ class Stream:
     def wait(self, ticket: int) -> None:
         if ticket > self._submitted:
             self.submit()
+        poll_until = time.monotonic() + self._poll_seconds
         while self._in_flight and self._submitted - len(self._in_flight) < ticket:
-            self._retire_oldest(_WAIT_SLICE_NANOSECONDS)
+            self._retire_oldest(0 if time.monotonic() < poll_until else _WAIT_SLICE_NANOSECONDS)
 
     def synchronize(self) -> None:
         self.wait(self.ticket)
