@@ -10,24 +10,28 @@
 #   doc       One sentence for the docstring and the docs.
 #   number    Its value in krnl.UnaryKind.
 #   aliases   Other names of the function.
-#   inputs    The names of its array operands. The default is [x].
-#   params    Its scalar parameters, as `name: default`. The default is a number, `required`, or
-#             `optional` (None, which the expression sees as NaN). A parameter has the compute type,
-#             unless it is given as {dtype: ..., default: ...}.
-#   requires  A condition on the parameters. A call that breaks it raises ValueError.
-#   refuses   Dtypes that raise TypeError instead of being promoted.
+#   inputs    Its array operands, which broadcast. The default is [x].
+#   params    Its scalar parameters.
+#             Both are a list of names, or a mapping from each name to its default: a number, `required`,
+#             or `optional` (None, which the expression sees as NaN). An input has the op's dtype and a
+#             parameter the compute type, unless it is given as {dtype: ..., default: ...}.
+#   promotes  Exceptions to promotion: from the operands' common dtype to another, or to `never`.
+#   compares  true for a comparison: integers then compare exactly, even if no dtype holds both.
+#   requires  A condition on parameters and scalar inputs. A call that breaks it raises ValueError.
 #   ulp       The greatest error of a float result, in units in the last place of the exact value. 0.5
 #             is correctly rounded. The tests read it here. It may depend on inputs and parameters.
 #   ulp_of    Other magnitudes: the unit is then the last place of the largest of these and the result.
 #   sample    [low, high]: typical inputs, for benchmarks and tests. The default is [-4, 4].
 #
-# `expr` and `ulp` are one value, or a mapping from dtypes and groups to values.
+# `expr`, `requires` and `ulp` are one value, or a mapping from dtypes and groups to values.
 #
 # Expressions are a subset of Python, parsed and never executed:
 #
 #   numbers, inf, nan, pi     They take the type of what they meet. f16 and bf16 compute in f32.
-#   inputs, params, width     `width` is the number of bits in the dtype.
-#   + - * / & | ^ ~           With NumPy's meaning. No two are ever fused or reordered.
+#   inputs and parameters
+#   width, largest            The dtype's number of bits, and its greatest finite value.
+#   + - * / // % **           With NumPy's meaning. No two are ever fused or reordered.
+#   & | ^ ~ << >>
 #   < <= > >= == != and or not
 #   a if condition else b
 #   relu(x)                   Calls another row.
@@ -44,7 +48,7 @@ ops:
     number: 0
     aliases: [negative]
     dtypes: [int, float]
-    refuses: [bool]
+    promotes: {bool: never}
     expr: -x
     ulp: 0
 
@@ -63,7 +67,7 @@ ops:
     doc: "-1, 0 or 1. Both zeros give +0."
     number: 2
     dtypes: [int, float]
-    refuses: [bool]
+    promotes: {bool: never}
     expr:
       unsigned: 1 if x != 0 else 0
       signed: 1 if x > 0 else -1 if x < 0 else 0
@@ -85,6 +89,12 @@ ops:
     expr: x * x * x
     ulp: {half: 0.51, f32: 1.5, f64: 1.5}
 
+  mult2:
+    doc: "x + x."
+    dtypes: [int, float]
+    expr: x + x
+    ulp: 0.5
+
   affine:
     doc: "a·x + b. The product is rounded to the compute type before the sum is."
     number: 131
@@ -93,6 +103,263 @@ ops:
     expr: a * x + b
     ulp: {half: 0.51, f32: 1, f64: 1}
     ulp_of: [a * x]
+
+  # ---- Arithmetic
+
+  add:
+    doc: "x + y."
+    inputs: [x, y]
+    dtypes: [bool, int, float]
+    expr: x + y
+    ulp: 0.5
+
+  subtract:
+    doc: "x - y."
+    inputs: [x, y]
+    dtypes: [int, float]
+    promotes: {bool: never}
+    expr: x - y
+    ulp: 0.5
+
+  multiply:
+    doc: "x·y."
+    inputs: [x, y]
+    dtypes: [bool, int, float]
+    expr: x * y
+    ulp: 0.5
+
+  divide:
+    doc: "x / y."
+    aliases: [true_divide]
+    inputs: [x, y]
+    dtypes: [float]
+    promotes: {"bool, int": f64}
+    expr: x / y
+    ulp: 0.5
+
+  reciprocal:
+    doc: "1 / x."
+    number: 3
+    aliases: [rcp]
+    dtypes: [float]
+    expr: 1 / x
+    ulp: 0.5
+
+  fmod:
+    doc: "The remainder of x / y with the sign of x. An integer y of 0 gives 0."
+    inputs: [x, y]
+    dtypes: [int, float]
+    expr: shaders.fmod(x, y)
+    ulp: 0
+
+  remainder:
+    doc: "x % y: the remainder with the sign of y. An integer y of 0 gives 0."
+    aliases: [mod]
+    inputs: [x, y]
+    dtypes: [int, float]
+    expr: shaders.remainder(x, y)
+    ulp: 0.5
+
+  floor_divide:
+    doc: "x // y: the floor of the exact quotient, rounded as in NumPy where it is huge. An integer y of 0 gives 0."
+    inputs: [x, y]
+    dtypes: [int, float]
+    expr: shaders.floor_divide(x, y)
+    ulp: {f16: 0.5, bf16: 0.51, f32: 2, f64: 2}
+
+  fma:
+    doc: "x·y + z, with one rounding."
+    inputs: [x, y, z]
+    dtypes: [int, float]
+    expr: {int: x * y + z, float: "shaders.fma(x, y, z)"}
+    ulp: 0.5
+
+  lerp:
+    doc: "start + weight·(end - start). A weight of 0 gives start, and 1 gives end."
+    inputs: [start, end, weight]
+    dtypes: [float]
+    expr: shaders.lerp(start, end, weight)
+    ulp: {half: 0.51, f32: 1, f64: 1}
+    ulp_of: [start, end]
+
+  copysign:
+    doc: "The magnitude of x with the sign of y."
+    inputs: [x, y]
+    dtypes: [float]
+    expr: shaders.copysign(x, y)
+    ulp: 0
+
+  nextafter:
+    doc: "The neighbour of x in the direction of y."
+    inputs: [x, y]
+    dtypes: [float]
+    expr: shaders.nextafter(x, y)
+    ulp: 0
+
+  ldexp:
+    doc: "x·2^n, for an integer n."
+    inputs: {x: required, n: {dtype: i64}}
+    dtypes: [float]
+    expr: shaders.ldexp(x, clip(n, -4096, 4096))
+    ulp: 0.5
+
+  # ---- Comparing and choosing
+
+  equal:
+    doc: "x == y."
+    inputs: [x, y]
+    dtypes: [bool, int, float]
+    compares: true
+    expr: x == y
+
+  not_equal:
+    doc: "x != y."
+    inputs: [x, y]
+    dtypes: [bool, int, float]
+    compares: true
+    expr: x != y
+
+  less:
+    doc: "x < y."
+    inputs: [x, y]
+    dtypes: [bool, int, float]
+    compares: true
+    expr: x < y
+
+  less_equal:
+    doc: "x <= y."
+    inputs: [x, y]
+    dtypes: [bool, int, float]
+    compares: true
+    expr: x <= y
+
+  greater:
+    doc: "x > y."
+    inputs: [x, y]
+    dtypes: [bool, int, float]
+    compares: true
+    expr: x > y
+
+  greater_equal:
+    doc: "x >= y."
+    inputs: [x, y]
+    dtypes: [bool, int, float]
+    compares: true
+    expr: x >= y
+
+  isclose:
+    doc: "Whether |x - y| <= atol + rtol·|y|. An infinity is close only to itself."
+    inputs: [x, y]
+    params: {rtol: 1e-5, atol: 1e-8, equal_nan: {dtype: bool, default: false}}
+    dtypes: [float]
+    promotes: {"bool, int": f64}
+    expr: |
+      near = abs(x - y) <= atol + rtol * abs(y) and isfinite(y)
+      near or x == y or (equal_nan and isnan(x) and isnan(y))
+
+  minimum:
+    doc: "The smaller of x and y. NaN wins."
+    inputs: [x, y]
+    dtypes: [bool, int, float]
+    expr: x if x < y or isnan(x) else y
+    ulp: 0
+
+  maximum:
+    doc: "The larger of x and y. NaN wins."
+    inputs: [x, y]
+    dtypes: [bool, int, float]
+    expr: x if x > y or isnan(x) else y
+    ulp: 0
+
+  fmin:
+    doc: "The smaller of x and y. A number wins over NaN."
+    inputs: [x, y]
+    dtypes: [bool, int, float]
+    expr: x if x < y or isnan(y) else y
+    ulp: 0
+
+  fmax:
+    doc: "The larger of x and y. A number wins over NaN."
+    inputs: [x, y]
+    dtypes: [bool, int, float]
+    expr: x if x > y or isnan(y) else y
+    ulp: 0
+
+  clip:
+    doc: "x limited to [min, max]. Either may be None. If they cross, max wins."
+    aliases: [clamp]
+    inputs: {x: required, min: -inf, max: inf}
+    dtypes: [bool, int, float]
+    expr: minimum(max, maximum(min, x))
+    ulp: 0
+
+  where:
+    doc: "x where the condition holds, else y."
+    inputs: {condition: {dtype: bool}, x: required, y: required}
+    dtypes: [bool, int, float]
+    expr: x if condition else y
+    ulp: 0
+
+  nan_to_num:
+    doc: "x with NaN and the infinities replaced, the latter by default with the largest finite values."
+    params: {nan: 0.0, posinf: optional, neginf: optional}
+    dtypes: [bool, int, float]
+    expr:
+      bool, int: x
+      float: |
+        high = largest if isnan(posinf) else posinf
+        low = -largest if isnan(neginf) else neginf
+        x if isfinite(x) else nan if isnan(x) else low if signbit(x) else high
+    ulp: 0.5
+
+  # ---- Classes and logic
+
+  isnan:
+    doc: "Whether x is NaN."
+    dtypes: [bool, int, float]
+    expr: {"bool, int": x != x, float: shaders.isnan(x)}
+
+  isinf:
+    doc: "Whether x is infinite."
+    dtypes: [bool, int, float]
+    expr: {"bool, int": x != x, float: shaders.isinf(x)}
+
+  isfinite:
+    doc: "Whether x is neither infinite nor NaN."
+    dtypes: [bool, int, float]
+    expr: {"bool, int": x == x, float: shaders.isfinite(x)}
+
+  signbit:
+    doc: "Whether the sign bit is set, as it is in -0."
+    dtypes: [int, float]
+    expr: {int: x < 0, float: shaders.signbit(x)}
+
+  logical_not:
+    doc: "Whether x is zero."
+    dtypes: [bool]
+    promotes: {"int, float": bool}
+    expr: not x
+
+  logical_and:
+    doc: "Whether both are other than zero."
+    inputs: [x, y]
+    dtypes: [bool]
+    promotes: {"int, float": bool}
+    expr: x and y
+
+  logical_or:
+    doc: "Whether either is other than zero."
+    inputs: [x, y]
+    dtypes: [bool]
+    promotes: {"int, float": bool}
+    expr: x or y
+
+  logical_xor:
+    doc: "Whether just one is other than zero."
+    inputs: [x, y]
+    dtypes: [bool]
+    promotes: {"int, float": bool}
+    expr: x ^ y
 
   # ---- Rounding
 
@@ -113,8 +380,19 @@ ops:
   round:
     doc: "The nearest whole number, with ties to even."
     number: 52
-    dtypes: [bool, int, float]
-    expr: {"bool, int": x, float: shaders.round(x)}
+    dtypes: [int, float]
+    promotes: {bool: f16}
+    expr: {int: x, float: shaders.round(x)}
+    ulp: 0
+
+  round_half_up:
+    doc: "The nearest whole number, with ties toward +inf: -2.5 gives -2."
+    dtypes: [int, float]
+    expr:
+      int: x
+      float: |
+        nearest = round(x)
+        nearest + 1 if x - nearest == 0.5 else nearest
     ulp: 0
 
   trunc:
@@ -139,6 +417,38 @@ ops:
     aliases: [bitwise_invert, invert]
     dtypes: [bool, int]
     expr: ~x
+
+  bitwise_and:
+    doc: "x & y."
+    inputs: [x, y]
+    dtypes: [bool, int]
+    expr: x & y
+
+  bitwise_or:
+    doc: "x | y."
+    inputs: [x, y]
+    dtypes: [bool, int]
+    expr: x | y
+
+  bitwise_xor:
+    doc: "x ^ y."
+    inputs: [x, y]
+    dtypes: [bool, int]
+    expr: x ^ y
+
+  left_shift:
+    doc: "x << y. A count that is negative or at least the width gives 0."
+    aliases: [bitwise_left_shift]
+    inputs: [x, y]
+    dtypes: [int]
+    expr: shaders.left_shift(x, y)
+
+  right_shift:
+    doc: "x >> y. A count that is negative or at least the width gives 0, or -1 for a negative x."
+    aliases: [bitwise_right_shift]
+    inputs: [x, y]
+    dtypes: [int]
+    expr: shaders.right_shift(x, y)
 
   popcount:
     doc: "The number of set bits, in the dtype of x."
@@ -206,6 +516,14 @@ ops:
     dtypes: [float]
     expr: x if x > 0 else alpha * x
     ulp: {half: 0.51, f32: 0.5, f64: 0.5}
+
+  prelu:
+    doc: "x if x > 0, else weight·x, with one weight for each index along `axis`, or one for all."
+    number: 120
+    inputs: [x, weight]
+    dtypes: [float]
+    expr: x if x > 0 else weight * x
+    ulp: 0.5
 
   hardshrink:
     doc: "x if |x| > lambd, else 0."
@@ -299,11 +617,14 @@ ops:
   # ---- Roots and general powers
 
   pow:
-    doc: "x^y, with the special cases of C99: x^0 and 1^y are 1 even for NaN, and a negative x needs a whole y."
+    doc: "x^y. Floats have the special cases of C99. Integers wrap, and a negative y in an array truncates."
     aliases: [power]
     inputs: [x, y]
-    dtypes: [float]
-    expr: shaders.pow(x, y)
+    dtypes: [int, float]
+    requires: {signed: y >= 0}
+    expr:
+      unsigned, float: shaders.pow(x, y)
+      signed: shaders.pow(x, y) if y >= 0 or x == 1 or x == -1 else 0
     ulp: {half: 0.51, f32: 1, f64: 1.5}
     sample: [0.01, 8]
 
@@ -314,6 +635,37 @@ ops:
     dtypes: [float]
     expr: shaders.powi(x, n)
     ulp: {half: 0.51, f32: 1, f64: 1.5}
+
+  sqrt:
+    doc: "The square root."
+    number: 10
+    dtypes: [float]
+    expr: shaders.sqrt(x)
+    ulp: 0.5
+    sample: [0.001, 100]
+
+  rsqrt:
+    doc: "1 / sqrt(x)."
+    number: 11
+    dtypes: [float]
+    expr: shaders.rsqrt(x)
+    ulp: {half: 0.51, f32: 1, f64: 1}
+    sample: [0.001, 100]
+
+  cbrt:
+    doc: "The cube root. It is exact for perfect cubes."
+    number: 12
+    dtypes: [float]
+    expr: shaders.cbrt(x)
+    ulp: {half: 0.51, f32: 1, f64: 1}
+    sample: [-100, 100]
+
+  hypot:
+    doc: "sqrt(x² + y²), without overflow or underflow on the way. An infinity wins over NaN."
+    inputs: [x, y]
+    dtypes: [float]
+    expr: shaders.hypot(x, y)
+    ulp: {half: 0.51, f32: 1, f64: 1}
 
   # ---- Trigonometric functions
 
@@ -423,9 +775,57 @@ ops:
 
   # ---- Error functions
 
+  erf:
+    doc: "The error function."
+    number: 60
+    dtypes: [float]
+    expr: shaders.erf(x)
+    ulp: {half: 0.51, f32: 1.5, f64: 1.5}
+
+  erfc:
+    doc: "1 - erf(x), accurate where that is tiny."
+    number: 61
+    dtypes: [float]
+    expr: shaders.erfc(x)
+    ulp: {half: 0.51, f32: 4, f64: 4}
+
+  erfinv:
+    doc: "The inverse of erf. ±1 gives ±inf, and anything beyond gives NaN."
+    number: 62
+    dtypes: [float]
+    expr: shaders.erfinv(x)
+    ulp: {half: 0.51, f32: 3, f64: 3}
+    sample: [-1, 1]
+
   # ---- Gamma functions
 
+  lgamma:
+    doc: "ln |Γ(x)|. Zero, the negative integers and both infinities give inf."
+    number: 63
+    aliases: [gammaln]
+    dtypes: [float]
+    expr: shaders.lgamma(x)
+    ulp: {half: 0.51, "f32, f64": 3 if x > 0 else 8}
+    ulp_of: [0 if x > 0 else 1]
+    sample: [0.01, 10]
+
+  digamma:
+    doc: "Γ'(x) / Γ(x). ±0 gives ∓inf, and the negative integers and -inf give NaN."
+    number: 64
+    dtypes: [float]
+    expr: shaders.digamma(x)
+    ulp: {half: 0.51, "f32, f64": 3 if x > 0 else 8}
+    ulp_of: [0 if x > 0 else 1]
+    sample: [0.01, 10]
+
   # ---- Smooth activations
+
+  gelu:
+    doc: "x·Φ(x), where Φ is the normal distribution function: the exact GELU."
+    number: 101
+    dtypes: [float]
+    expr: shaders.gelu(x)
+    ulp: {half: 0.51, f32: 4, f64: 4}
 
   sigmoid:
     doc: "1 / (1 + e^-x)."

@@ -2,12 +2,16 @@
 
 from typing import Any as _Any
 
-from . import _dtypes, _functions, _table
+from . import _dtypes, _functions
 from ._array import Array, asarray
 from ._creation import arange, empty, full, ones, zeros
+from ._custom import ElementwiseKernel, load_ops
 from ._dtypes import ScalarType
 from ._errors import CompileError, DeviceError, KrnlError, OutOfMemoryError
-from ._functions import cast
+from ._kinds import UnaryKind, unary
+from ._manipulation import broadcast_to, cast, concatenate, copy, flip, reshape, squeeze, stack, transpose
+from ._ops.launch import Policy
+from ._problem import Problem
 from ._runtime.device import Device, default_device, devices, synchronize
 from ._scalar import ScalarElem
 
@@ -26,23 +30,35 @@ float16 = _dtypes.F16.numpy
 float32 = _dtypes.F32.numpy
 float64 = _dtypes.F64.numpy
 
+concat = concatenate
+permute = permute_dims = transpose
+
 __all__ = [
     "Array",
     "CompileError",
     "Device",
     "DeviceError",
+    "ElementwiseKernel",
     "KrnlError",
     "OutOfMemoryError",
+    "Policy",
+    "Problem",
     "ScalarElem",
     "ScalarType",
+    "UnaryKind",
     "arange",
     "asarray",
     "bfloat16",
     "bool",
+    "broadcast_to",
     "cast",
+    "concat",
+    "concatenate",
+    "copy",
     "default_device",
     "devices",
     "empty",
+    "flip",
     "float16",
     "float32",
     "float64",
@@ -51,18 +67,25 @@ __all__ = [
     "int16",
     "int32",
     "int64",
+    "load_ops",
     "ones",
+    "permute",
+    "permute_dims",
+    "reshape",
+    "squeeze",
+    "stack",
     "synchronize",
+    "transpose",
     "uint8",
     "uint16",
     "uint32",
     "uint64",
+    "unary",
     "zeros",
 ]
 
-_ops_by_name = _functions.functions_of(_table.builtin().values(), __name__)
-globals().update(_ops_by_name)
-__all__ += _ops_by_name
+globals().update(_functions.BUILTIN)
+__all__ += _functions.BUILTIN
 
 
 def __getattr__(name: str) -> _Any:

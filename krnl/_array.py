@@ -2,21 +2,45 @@
 
 from __future__ import annotations
 
+import operator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
-from . import _dtypes, _table, _view
-from ._dtypes import DType, DTypeLike
-from ._errors import RangeError
-from ._ops import elementwise
+from . import _dtypes, _host, _table, _view
+from ._dtypes import DTypeLike
+from ._layout import ShapeLike
+from ._op import Op
+from ._ops import copy as copying
+from ._ops import elementwise, shape
+from ._ops.elementwise import Scalar
 from ._runtime import device as devices
 from ._runtime.device import Device, DeviceLike
-from ._scalar import ScalarElem
+from ._scalar import to_number
 from ._view import View
 
 _REPR_ELEMENTS = 1000
+_Operator = Callable[["Array", Any], "Array"]
+
+
+def _operator(name: str, reflected: bool = False, in_place: bool = False) -> _Operator:
+    op = _table.builtin()[name]
+
+    def method(self: Array, other: Any) -> Array:
+        if not (isinstance(other, Array | np.ndarray | list | tuple) or _host.is_scalar(other)):
+            return NotImplemented  # type: ignore[no-any-return]
+        out = self if in_place else None
+        if name == "pow" and type(other) is int and other == 2 and not reflected:
+            return call(_table.builtin()["square"], (self,), (), out)  # Correctly rounded, as in NumPy.
+        return call(op, (other, self) if reflected else (self, other), (), out)
+
+    return method
+
+
+def _operators(name: str) -> tuple[_Operator, _Operator, _Operator]:
+    return _operator(name), _operator(name, reflected=True), _operator(name, in_place=True)
 
 
 class Array:
@@ -31,6 +55,11 @@ class Array:
     @property
     def shape(self) -> tuple[int, ...]:
         return self._view.shape
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        """In bytes, as in NumPy."""
+        return tuple(stride * self.itemsize for stride in self._view.layout.strides)
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -56,9 +85,11 @@ class Array:
     def nbytes(self) -> int:
         return self.size * self.itemsize
 
+    # ---- Copies
+
     def numpy(self) -> npt.NDArray[Any]:
         """A NumPy copy. This waits for the device."""
-        return _view.download(self._view)
+        return copying.download(self._view)
 
     def item(self) -> Any:
         """The only element, as a Python number. This waits for the device."""
@@ -69,29 +100,117 @@ class Array:
     def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Array:
         """Cast, as `krnl.cast` does. With `copy=False`, an array of that dtype is returned as it is."""
         target = _dtypes.resolve(dtype)
-        return self if target is self._view.dtype and not copy else wrap(elementwise.cast(self._view, target))
+        return self if target is self._view.dtype and not copy else wrap(copying.copy(self._view, target))
 
     def copy(self) -> Array:
-        return self.astype(self.dtype)
+        """A contiguous copy, in C order."""
+        return wrap(copying.copy(self._view))
 
     def to_device(self, device: DeviceLike) -> Array:
         """This array if it is on `device`, or else a copy there."""
         target = devices.resolve(device)
         return self if target is self.device else wrap(_view.upload(target, self.numpy()))
 
-    def __neg__(self) -> Array:
-        return _apply("neg", self)
+    # ---- Views
 
-    def __abs__(self) -> Array:
-        return _apply("abs", self)
+    @property
+    def T(self) -> Array:
+        return self.transpose()
 
-    def __invert__(self) -> Array:
-        return _apply("bitwise_not", self)
+    def transpose(self, *axes: Any) -> Array:
+        """A view with the axes in this order, by default reversed."""
+        return wrap(shape.transpose(self._view, axes[0] if len(axes) == 1 else axes or None))
+
+    permute = transpose
+
+    def reshape(self, *lengths: Any, copy: bool | None = None) -> Array:
+        """The elements in another shape, of which one length may be -1. It is a view wherever it can be."""
+        return wrap(shape.reshape(self._view, lengths[0] if len(lengths) == 1 else lengths, copy))
+
+    def squeeze(self, axis: ShapeLike | None = None) -> Array:
+        """A view without these axes of length 1, by default without all such."""
+        return wrap(shape.squeeze(self._view, axis))
+
+    def view(self, dtype: DTypeLike) -> Array:
+        """The same bytes as another dtype. If its size differs, the last axis changes length."""
+        if isinstance(dtype, int | tuple) and not isinstance(dtype, _dtypes.ScalarType):
+            raise TypeError("view takes a dtype; for another shape, use reshape")
+        return wrap(shape.reinterpret(self._view, _dtypes.resolve(dtype)))
+
+    def __getitem__(self, key: Any) -> Array:
+        return wrap(self._view.with_layout(self._view.layout.index(key)))
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        copying.check_writeable(self._view)
+        if isinstance(key, Array | np.ndarray | list):
+            indices = key if isinstance(key, Array) else np.asarray(key)
+            if indices.dtype == bool:
+                return self._set_where(on_device(indices, self.device), value)
+        target = self[key]._view
+        if _host.is_scalar(value):
+            return copying.fill(target, _host.element_bits(value, target.dtype))
+        source = on_device(value if isinstance(value, Array) else _host.to_numpy(value, target.dtype), self.device)
+        surplus = range(len(source.shape) - len(target.shape))
+        copying.assign(target, shape.squeeze(source, surplus))
+
+    def _set_where(self, mask: View, value: Any) -> None:
+        if mask.shape != self.shape[: len(mask.shape)]:
+            raise IndexError(f"a mask of shape {mask.shape} does not fit an array of shape {self.shape}")
+        mask = mask.with_layout(mask.layout.index((..., *[None] * (self.ndim - len(mask.shape)))))
+        bits = self._view.as_bits()
+        chosen: elementwise.Operand
+        if isinstance(value, Array) and value.ndim == 0:
+            chosen = copying.copy(on_device(value, self.device), self._view.dtype).as_bits()
+        elif _host.is_scalar(value):
+            chosen = Scalar(_host.element_bits(value, self._view.dtype), bits.dtype)
+        else:
+            raise TypeError("only a scalar can be assigned through a mask; use krnl.where for arrays")
+        elementwise.apply(_table.builtin()["where"], (mask, chosen, bits), (), bits, self.device)
+
+    def __iter__(self) -> Iterator[Array]:
+        return map(self.__getitem__, range(len(self)))
 
     def __len__(self) -> int:
         if not self.shape:
             raise TypeError("a 0-d array has no length")
         return self.shape[0]
+
+    # ---- Operators
+
+    __add__, __radd__, __iadd__ = _operators("add")
+    __sub__, __rsub__, __isub__ = _operators("subtract")
+    __mul__, __rmul__, __imul__ = _operators("multiply")
+    __truediv__, __rtruediv__, __itruediv__ = _operators("divide")
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _operators("floor_divide")
+    __mod__, __rmod__, __imod__ = _operators("remainder")
+    __pow__, __rpow__, __ipow__ = _operators("pow")
+    __and__, __rand__, __iand__ = _operators("bitwise_and")
+    __or__, __ror__, __ior__ = _operators("bitwise_or")
+    __xor__, __rxor__, __ixor__ = _operators("bitwise_xor")
+    __lshift__, __rlshift__, __ilshift__ = _operators("left_shift")
+    __rshift__, __rrshift__, __irshift__ = _operators("right_shift")
+    __lt__, __le__, __gt__, __ge__ = map(_operator, ("less", "less_equal", "greater", "greater_equal"))
+    __eq__, __ne__ = map(_operator, ("equal", "not_equal"))  # type: ignore[assignment]
+
+    def __divmod__(self, other: Any) -> tuple[Array, Array]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Any) -> tuple[Array, Array]:
+        return other // self, other % self
+
+    def __pos__(self) -> Array:
+        return self.copy()
+
+    def __neg__(self) -> Array:
+        return call(_table.builtin()["neg"], (self,), (), None)
+
+    def __abs__(self) -> Array:
+        return call(_table.builtin()["abs"], (self,), (), None)
+
+    def __invert__(self) -> Array:
+        return call(_table.builtin()["bitwise_not"], (self,), (), None)
+
+    # ---- Python's and NumPy's protocols
 
     def __bool__(self) -> bool:
         return bool(self.item())
@@ -101,6 +220,11 @@ class Array:
 
     def __float__(self) -> float:
         return float(self.item())
+
+    def __index__(self) -> int:
+        if self.shape or not self._view.dtype.is_integer:
+            raise TypeError("only a 0-d array of integers is an index")
+        return operator.index(self.item())
 
     def __copy__(self) -> Array:
         return self.copy()
@@ -120,8 +244,9 @@ class Array:
         return NotImplemented
 
     def __repr__(self) -> str:
-        is_shown = 0 < self.size <= _REPR_ELEMENTS and self.device._engine.failure is None
-        contents = np.array2string(self.numpy(), separator=", ", prefix="Array(") if is_shown else f"shape={self.shape}"
+        contents = f"shape={self.shape}"
+        if 0 < self.size <= _REPR_ELEMENTS and self.device._engine.failure is None:
+            contents = np.array2string(self.numpy(), separator=", ", prefix="Array(")
         return f"Array({contents}, dtype={self.dtype})"
 
 
@@ -146,30 +271,49 @@ def asarray(
             return data.copy() if copy else data
         array = None if copy is False else data.to_device(target)
     else:
-        array = None if copy is False else wrap(_view.upload(devices.resolve(device), _on_host(data, wanted)))
+        array = None if copy is False else wrap(_view.upload(devices.resolve(device), _host.to_numpy(data, wanted)))
     if array is None:
         raise ValueError("copy=False, but another device or dtype needs a copy; pass copy=None")
-    return array if wanted is None else array.astype(wanted.numpy, copy=False)
+    return array if wanted is None else array.astype(wanted.name, copy=False)
 
 
-def _on_host(data: Any, wanted: DType | None) -> npt.NDArray[Any]:
-    if isinstance(data, np.ma.MaskedArray):
-        raise TypeError("krnl has no masked arrays, and would lose the mask; pass data.filled(value)")
-    source = np.asarray(data)
-    if source.dtype == object and all(isinstance(item, ScalarElem) for item in source.flat):
-        source = np.array([item.cast(item.dtype) for item in source.flat]).reshape(source.shape)
-    is_python = isinstance(data, list | tuple | range) or type(data) in (int, float)
-    if is_python and wanted is not None and source.dtype.kind in "iufO":
-        try:
-            if wanted.is_integer:
-                return np.asarray(data, wanted.numpy)
-            if source.dtype == object and all(isinstance(item, int | float) for item in source.flat):
-                return source.astype(np.float64)  # Integers beyond 64 bits.
-        except OverflowError as error:
-            raise RangeError(f"{error}; choose a wider dtype") from None
-    _dtypes.resolve(source.dtype)
-    return source
+def device_of(operands: Sequence[object]) -> Device:
+    """The device of the first Array, or else the default one."""
+    for operand in operands:
+        if isinstance(operand, Array):
+            return operand._view.device
+    return devices.default_device()
 
 
-def _apply(name: str, x: Array) -> Array:
-    return wrap(elementwise.apply(_table.builtin()[name], [x._view], (), None))
+def on_device(operand: Any, device: Device) -> View:
+    """Host data is uploaded, but an Array is never moved unasked."""
+    if not isinstance(operand, Array):
+        return _view.upload(device, _host.to_numpy(operand, None))
+    if operand._view.device is not device:
+        raise ValueError("the arrays are on different devices; move them with to_device")
+    return operand._view
+
+
+def out_view(out: object, device: Device) -> View:
+    if not isinstance(out, Array):
+        raise TypeError(f"out must be a krnl.Array, not {type(out).__name__}")
+    return on_device(out, device)
+
+
+def call(op: Op, operands: Sequence[Any], values: Sequence[object], out: Array | None) -> Array:
+    """Run a table op on whatever a user passed."""
+    device = device_of((*operands, out))
+    converted: list[elementwise.Operand] = []
+    for declared, operand in zip(op.inputs, operands, strict=True):
+        if type(operand) is Array:
+            converted.append(on_device(operand, device))
+        elif type(operand) in (bool, int, float) or (operand is None and not declared.required):
+            converted.append(Scalar(operand))
+        elif _host.is_scalar(operand):
+            converted.append(Scalar(to_number(operand), _host.scalar_dtype(operand)))
+        else:
+            converted.append(on_device(operand, device))
+    if out is None:
+        return wrap(elementwise.apply(op, converted, values, None, device))
+    elementwise.apply(op, converted, values, out_view(out, device), device)
+    return out

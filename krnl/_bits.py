@@ -4,10 +4,11 @@ import math
 import struct
 from fractions import Fraction
 
-from ._dtypes import BF16, BOOL, DType
+from ._dtypes import BF16, BOOL, F32, DType
 from ._errors import RangeError
 
 _FLOAT_CODES = {2: "<e", 4: "<f", 8: "<d"}
+_F32_MAX = F32.largest
 
 
 def decode(bits: int, dtype: DType) -> int | float:
@@ -40,6 +41,8 @@ def encode(value: float | Fraction, dtype: DType) -> int:
 
 
 def _round_to_float(value: float | Fraction, dtype: DType) -> int:
+    if type(value) is float and dtype.size >= 4 and abs(value) <= _F32_MAX:  # The quick way, for parameters.
+        return int.from_bytes(struct.pack(_FLOAT_CODES[dtype.size], value), "little")
     fraction_bits = dtype.precision - 1
     infinity = (1 << (dtype.bits - 1)) - (1 << fraction_bits)
     negative = math.copysign(1, value) < 0 if isinstance(value, float) else value < 0

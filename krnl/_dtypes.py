@@ -5,6 +5,8 @@ from __future__ import annotations
 import enum
 import functools
 import json
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -112,6 +114,13 @@ class DType:
         return 1 if self.kind == "bool" else self.min + (1 << self.bits) - 1
 
     @property
+    def largest(self) -> float:
+        """The greatest finite value."""
+        if not self.is_float:
+            return self.max
+        return math.ldexp(2 - 2.0 ** (1 - self.precision), (1 << (self.bits - self.precision - 1)) - 1)
+
+    @property
     def compute(self) -> DType:
         """The type that arithmetic, literals and parameters use."""
         return F32 if self.is_half else self
@@ -177,6 +186,17 @@ def promote_weak(dtype: DType | None, scalar: float) -> DType:
     if isinstance(scalar, int):
         return I64 if dtype is None or dtype is BOOL else dtype
     return dtype if dtype is not None and dtype.is_float else F64
+
+
+def result_type(operands: Sequence[DType | float]) -> DType:
+    """Of arrays, given by their dtypes, and Python scalars."""
+    strong = [operand for operand in operands if isinstance(operand, DType)]
+    dtype = functools.reduce(promote, strong) if strong else None
+    for operand in operands:
+        if not isinstance(operand, DType):
+            dtype = promote_weak(dtype, operand)
+    assert dtype is not None
+    return dtype
 
 
 def can_cast_same_kind(source: DType, target: DType) -> bool:

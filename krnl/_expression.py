@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ast
+import functools
 import math
+import textwrap
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeAlias
@@ -20,6 +22,11 @@ _OPERATORS: dict[type[ast.AST], str] = {
     ast.Sub: "subtract",
     ast.Mult: "multiply",
     ast.Div: "divide",
+    ast.FloorDiv: "floor_divide",
+    ast.Mod: "remainder",
+    ast.Pow: "pow",
+    ast.LShift: "left_shift",
+    ast.RShift: "right_shift",
     ast.USub: "negative",
     ast.BitAnd: "bitwise_and",
     ast.BitOr: "bitwise_or",
@@ -84,6 +91,11 @@ class Expression:
     assignments: tuple[tuple[str, Term], ...]
     result: Term
 
+    @functools.cached_property
+    def names(self) -> frozenset[str]:
+        """The names that it reads and does not define."""
+        return frozenset(term.name for term in self.terms() if isinstance(term, Name)) - dict(self.assignments).keys()
+
     def terms(self) -> Iterator[Term]:
         """Every term, each once."""
         pending = [self.result, *(term for _, term in self.assignments)]
@@ -104,7 +116,7 @@ def parse(text: str, names: Collection[str]) -> Expression:
     """Parse `name = expr` lines and a result, in which only `names` are defined at first."""
     if len(text) > MAX_CHARACTERS:
         raise ExpressionError(f"an expression may have {MAX_CHARACTERS} characters, not {len(text)}")
-    text = text.strip()
+    text = textwrap.dedent(text).strip()
     try:
         statements = ast.parse(text).body
     except SyntaxError as error:
@@ -195,7 +207,7 @@ def _chain(operator: str, terms: tuple[Term, ...]) -> Term:
     return Operator(operator, (_chain(operator, terms[:middle]), _chain(operator, terms[middle:])))
 
 
-def evaluate(expression: Expression, values: Mapping[str, Any]) -> Any:
+def evaluate(expression: Expression, values: Mapping[str, Any], xp: Any = np) -> Any:
     """Compute on the host an expression without calls: a row's conditions and error bounds."""
     scope = dict(values)
 
@@ -206,9 +218,9 @@ def evaluate(expression: Expression, values: Mapping[str, Any]) -> Any:
             case Name():
                 return scope[term.name]
             case Select():
-                return np.where(*map(value, term.arguments))
+                return xp.where(*map(value, term.arguments))
             case Operator():
-                return getattr(np, term.name)(*map(value, term.arguments))
+                return getattr(xp, term.name)(*map(value, term.arguments))
         raise ExpressionError(f"{term.name} cannot be called on the host")
 
     for name, term in expression.assignments:

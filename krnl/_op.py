@@ -4,26 +4,43 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from . import _dtypes
-from ._dtypes import DType
+from ._dtypes import BOOL, I64, U64, DType
 from ._expression import Expression
 
 
 @dataclass(frozen=True)
-class Parameter:
+class Argument:
+    """An input or a parameter."""
+
     name: str
     default: float | None = None
     required: bool = False
-    dtype: DType | None = None  # None means the op's compute type.
+    dtype: DType | None = None  # None means the op's own.
 
-    @property
-    def default_number(self) -> float:
-        """The default as a kernel sees it: None arrives as NaN, for which no comparison holds."""
-        return math.nan if self.default is None else self.default
+    def held(self, value: float | None, dtype: DType) -> float:
+        """The number that a kernel gets, as `dtype`, for a scalar that is given or for None."""
+        if value is None:
+            # NaN is what an optional argument is then: no comparison with it holds.
+            value = self.default if self.default is not None else math.nan if dtype.is_float else 0
+        if dtype.is_float or self.default is None:
+            return value
+        # A default beyond an integer type's range means that end of it, as does anything on the way there.
+        if self.default <= value < dtype.min:
+            return dtype.min
+        return dtype.max if self.default >= value > dtype.max else value
+
+
+class Loop(NamedTuple):
+    """The dtypes in which an op runs."""
+
+    dtype: DType
+    inputs: tuple[DType, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +50,12 @@ class Op:
     doc: str
     number: int | None
     aliases: tuple[str, ...]
-    inputs: tuple[str, ...]
-    parameters: tuple[Parameter, ...]
+    inputs: tuple[Argument, ...]
+    parameters: tuple[Argument, ...]
     expressions: Mapping[DType, Expression]  # Its keys are the op's dtypes, in promotion order.
-    refuses: tuple[DType, ...]
-    requires: Expression | None
+    promotes: Mapping[DType, DType | None]
+    compares: bool
+    requires: Mapping[DType, Expression]
     ulp: Mapping[DType, Expression]
     ulp_of: tuple[Expression, ...]
     sample: tuple[float, float]
@@ -48,19 +66,48 @@ class Op:
         return tuple(self.expressions)
 
     @cached_property
+    def input_names(self) -> tuple[str, ...]:
+        return tuple(operand.name for operand in self.inputs)
+
+    @cached_property
     def signature(self) -> inspect.Signature:
         """Of the inputs and parameters."""
         kind, empty = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.empty
-        defaults = dict.fromkeys(self.inputs, empty) | {
-            parameter.name: empty if parameter.required else parameter.default for parameter in self.parameters
-        }
+        defaults = {x.name: empty if x.required else None for x in self.inputs}
+        defaults |= {x.name: empty if x.required else x.default for x in self.parameters}  # type: ignore[misc]
         return inspect.Signature([inspect.Parameter(name, kind, default=d) for name, d in defaults.items()])
 
-    def loop(self, dtype: DType) -> DType:
-        """The dtype in which the op runs on operands of `dtype`: as in NumPy, the first that holds them."""
-        if dtype not in self.refuses:
-            for candidate in self.expressions:
-                if _dtypes.promote(dtype, candidate) is candidate:
-                    return candidate
+    def loops(self) -> list[Loop]:
+        mixed = [Loop(U64, (I64, U64)), Loop(U64, (U64, I64))] if self.compares else []
+        return [self.loop_in(dtype) for dtype in self.expressions] + mixed
+
+    def loop_in(self, dtype: DType) -> Loop:
+        return Loop(dtype, tuple(operand.dtype or dtype for operand in self.inputs))
+
+    def loop(self, operands: Sequence[DType | float | None]) -> Loop:
+        """As in NumPy, the first of the op's dtypes that holds every operand. None is an input left out."""
+        promoted = []
+        for operand, given in zip(self.inputs, operands, strict=True):
+            if given is not None and operand.dtype is None:
+                promoted.append(given)
+            elif given is not None and operand.dtype and operand.dtype is not BOOL:
+                self._check_fixed(operand.name, operand.dtype, given)
+        common = _dtypes.result_type(promoted)
+        strong = [dtype for dtype in promoted if isinstance(dtype, DType)]
+        if self.compares and common.is_float and len(strong) == 2 and all(dtype.is_integer for dtype in strong):
+            return Loop(U64, tuple(U64 if dtype is U64 else I64 for dtype in strong))  # f64 would round them.
+
+        # Each operand counts by itself: f16 holds an i8 and a u8, though not the i16 that they promote to.
+        needed = strong if strong and _dtypes.result_type(strong) is common else [common]
+        if common in self.promotes:
+            needed = [target] if (target := self.promotes[common]) else []
+        for candidate in self.expressions if needed else ():
+            if all(_dtypes.promote(dtype, candidate) is candidate for dtype in needed):
+                return self.loop_in(candidate)
         supported = ", ".join(candidate.name for candidate in self.expressions)
-        raise TypeError(f"{self.name} does not take {dtype.numpy}; cast the input to one of {supported}")
+        raise TypeError(f"{self.name} does not take {common.numpy}; cast to one of {supported}")
+
+    def _check_fixed(self, name: str, dtype: DType, given: DType | float) -> None:
+        if _dtypes.result_type([dtype, given]) is not dtype:
+            shown = given.numpy if isinstance(given, DType) else type(given).__name__
+            raise TypeError(f"{self.name}: {name} must fit {dtype.numpy}, and {shown} does not; cast it")

@@ -47,6 +47,8 @@ class Library:
         }
         self.routines: dict[str, dict[str, Routine]] = {}
         for file, text in self.files.items():
+            if file.startswith(("dtypes/", "fits/", "kernels/")):
+                continue
             for returns, name, suffix, parameters in _DEFINITION.findall(text):
                 takes = tuple(parameter.split()[0] for parameter in parameters.split(",") if parameter)
                 self.routines.setdefault(name, {})[suffix] = Routine(f"{name}_{suffix}", file, returns, takes)

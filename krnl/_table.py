@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import functools
 import graphlib
+import itertools
 import keyword
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -15,7 +16,7 @@ from typing import NoReturn, TypeVar
 from . import _dtypes, _expression, _paths, _shaders, _yaml
 from ._dtypes import DType
 from ._expression import Call, Expression, ExpressionError
-from ._op import Op, Parameter
+from ._op import Argument, Op
 from ._yaml import Node
 
 VERSION = "1"
@@ -35,20 +36,26 @@ _OPTIONAL_KEYS = (
     "aliases",
     "inputs",
     "params",
-    "refuses",
+    "promotes",
+    "compares",
     "requires",
     "ulp",
     "ulp_of",
     "sample",
 )
-_RESERVED_NAMES = {"out", _expression.ROUTINES, *_expression.CONSTANTS}
-WIDTH = "width"  # In a row's expression: the bits in the op's dtype.
+_RESERVED_NAMES = {"out", _expression.ROUTINES, *_expression.CONSTANTS} - {"nan"}  # nan_to_num has a `nan`.
+MAX_ARGUMENTS = 64  # Of inputs, and of parameters.
 
 T = TypeVar("T")
 
 
 class TableError(ValueError):
     """A mistake in a table. The message starts with the file, the line and the op."""
+
+
+def row_constants(dtype: DType) -> dict[str, float]:
+    """What a row's expression may know of its dtype."""
+    return {"width": dtype.bits, "largest": dtype.largest}
 
 
 @functools.cache
@@ -58,7 +65,11 @@ def builtin() -> dict[str, Op]:
 
 def load(path: Path, callable_ops: Iterable[Op] = ()) -> dict[str, Op]:
     """The ops of a table by name. Its expressions may call each other, and `callable_ops`."""
-    reader = _Reader(str(path), {name: op for op in callable_ops for name in (op.name, *op.aliases)})
+    visible = by_any_name(callable_ops)
+    # A user's table may call only the routines that krnl's own does: the others are free to change.
+    calls = (term for op in visible.values() for code in op.expressions.values() for term in code.terms())
+    routines = {term.name for term in calls if isinstance(term, Call) and term.is_routine}
+    reader = _Reader(str(path), visible, routines or _shaders.library().routines.keys())
     with path.open("rb") as file:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
@@ -71,6 +82,10 @@ def load(path: Path, callable_ops: Iterable[Op] = ()) -> dict[str, Op]:
     return reader.table(root)
 
 
+def by_any_name(ops: Iterable[Op]) -> dict[str, Op]:
+    return {name: op for op in ops for name in (op.name, *op.aliases)}
+
+
 def _suggestion(name: str, known: Collection[str]) -> str:
     close = difflib.get_close_matches(name, known, n=1)
     return f"; did you mean {close[0]!r}?" if close else ""
@@ -80,6 +95,7 @@ def _suggestion(name: str, known: Collection[str]) -> str:
 class _Reader:
     file: str
     visible: dict[str, Op]
+    routines: Collection[str]
     op: str = ""  # The row being read.
     calls: list[tuple[str, int, Call]] = field(default_factory=list)  # Checked once all rows are known.
 
@@ -101,7 +117,7 @@ class _Reader:
                 if label in owners:
                     self.fail(row.key_line, f"{label!r} already belongs to {owners[label]!r}")
                 owners[label] = op.name
-            self.visible.update(dict.fromkeys((op.name, *op.aliases), op))
+            self.visible.update(by_any_name([op]))
         self.check_calls(ops, rows)
         return ops
 
@@ -112,14 +128,19 @@ class _Reader:
             return read(fields[key]) if key in fields else default
 
         dtypes = self.dtypes(fields["dtypes"])
-        inputs: tuple[str, ...] = optional("inputs", self.names, ("x",))
-        parameters: tuple[Parameter, ...] = optional("params", self.parameters, ())
-        names = [*inputs, *(parameter.name for parameter in parameters)]
-        if not dtypes or not inputs:
-            self.fail(row.key_line, "an op needs at least one dtype and one input")
+        inputs: tuple[Argument, ...] = optional("inputs", self.arguments, (Argument("x", required=True),))
+        parameters: tuple[Argument, ...] = optional("params", self.arguments, ())
+        names = [argument.name for argument in (*inputs, *parameters)]
+        for earlier, later in itertools.pairwise((*inputs, *parameters)):
+            if later.required and not earlier.required:
+                line = fields["params" if later in parameters else "inputs"].key_line
+                self.fail(line, f"{later.name!r} is required, so it must come before {earlier.name!r}")
+        if not dtypes or not any(operand.required and operand.dtype is None for operand in inputs):
+            self.fail(row.key_line, "an op needs at least one dtype, and one required input of that dtype")
         if len(set(names)) < len(names):
             self.fail(row.key_line, f"inputs and parameters need different names, not {', '.join(names)}")
         floats = [dtype for dtype in dtypes if dtype.is_float]
+        on_host = functools.partial(self.host_code, names=names)
         return Op(
             name=self.name(Node(self.op, row.key_line)),
             origin=f"{self.file}:{fields['expr'].line}",
@@ -128,35 +149,45 @@ class _Reader:
             aliases=optional("aliases", self.names, ()),
             inputs=inputs,
             parameters=parameters,
-            expressions=self.by_dtype(fields["expr"], dtypes, lambda n: self.kernel_code(n, [*names, WIDTH])),
-            refuses=optional("refuses", self.dtypes, ()),
-            requires=optional("requires", lambda n: self.host_code(n, names[len(inputs) :]), None),
-            ulp=optional("ulp", lambda n: self.by_dtype(n, floats, lambda n: self.host_code(n, names)), {}),
-            ulp_of=optional("ulp_of", lambda n: tuple(self.host_code(i, names) for i in self.items(n)), ()),
+            expressions=self.by_dtype(
+                fields["expr"], dtypes, lambda n: self.kernel_code(n, [*names, *row_constants(dtypes[0])])
+            ),
+            promotes=optional("promotes", lambda n: self.by_dtype(n, _dtypes.ALL, self.target, partial=True), {}),
+            compares=bool(optional("compares", self.real, 0.0)) and len(inputs) == 2,
+            requires=optional("requires", lambda n: self.by_dtype(n, dtypes, on_host, partial=True), {}),
+            ulp=optional("ulp", lambda n: self.by_dtype(n, floats, on_host), {}),
+            ulp_of=optional("ulp_of", lambda n: tuple(map(on_host, self.items(n))), ()),
             sample=optional("sample", self.interval, (-4.0, 4.0)),
             table=self.visible,
         )
 
-    def parameters(self, node: Node) -> tuple[Parameter, ...]:
-        parameters: list[Parameter] = []
-        for key, entry in self.mapping(node).items():
-            name, dtype, default = self.name(Node(key, entry.key_line)), None, entry
-            if isinstance(entry.value, dict):
-                fields = self.fields(entry, ("dtype",), ("default",))
-                dtype, *others = self.dtypes(fields["dtype"]) or self.fail(entry.line, "name one dtype")
-                if others:
-                    self.fail(entry.line, f"parameter {name!r} can have only one dtype")
-                default = fields.get("default", Node("required", entry.line))
-            if default.value == "required":
-                if parameters and not parameters[-1].required:
-                    self.fail(entry.line, f"required parameter {name!r} must come before those with defaults")
-                parameters.append(Parameter(name, required=True, dtype=dtype))
-            else:
-                value = None if default.value == "optional" else self.real(default)
-                parameters.append(Parameter(name, value, dtype=dtype))
-        return tuple(parameters)
+    def arguments(self, node: Node) -> tuple[Argument, ...]:
+        if isinstance(node.value, dict):
+            arguments = [self.argument(self.name(Node(key, x.key_line)), x) for key, x in node.value.items()]
+        else:
+            arguments = [Argument(name, required=True) for name in self.names(node)]
+        if len(arguments) > MAX_ARGUMENTS:
+            self.fail(node.key_line, f"there may be {MAX_ARGUMENTS} of these, not {len(arguments)}")
+        return tuple(arguments)
 
-    def by_dtype(self, node: Node, dtypes: Collection[DType], read: Callable[[Node], T]) -> dict[DType, T]:
+    def argument(self, name: str, entry: Node) -> Argument:
+        dtype, default = None, entry
+        if isinstance(entry.value, dict):
+            fields = self.fields(entry, ("dtype",), ("default",))
+            dtype, default = self.dtype(fields["dtype"]), fields.get("default", Node("required", entry.line))
+        value = None if default.value in ("required", "optional") else self.real(default)
+        return Argument(name, value, default.value == "required", dtype)
+
+    def target(self, node: Node) -> DType | None:
+        return None if node.value == "never" else self.dtype(node)
+
+    def dtype(self, node: Node) -> DType:
+        dtypes = self.dtypes(node)
+        return dtypes[0] if len(dtypes) == 1 else self.fail(node.line, "expected one dtype")
+
+    def by_dtype(
+        self, node: Node, dtypes: Collection[DType], read: Callable[[Node], T], partial: bool = False
+    ) -> dict[DType, T]:
         """One value for all of `dtypes`, or a mapping from dtypes and groups that covers each once."""
         if not isinstance(node.value, dict):
             return dict.fromkeys(dtypes, read(node))
@@ -166,9 +197,9 @@ class _Reader:
             if not covered or any(dtype in values for dtype in covered):
                 self.fail(entry.key_line, f"{key!r} must cover dtypes of the op that no other key covers")
             values.update(dict.fromkeys(covered, read(entry)))
-        if missing := [dtype.name for dtype in dtypes if dtype not in values]:
+        if not partial and (missing := [dtype.name for dtype in dtypes if dtype not in values]):
             self.fail(node.key_line, f"nothing is given for {', '.join(missing)}")
-        return {dtype: values[dtype] for dtype in dtypes}
+        return {dtype: values[dtype] for dtype in dtypes if dtype in values}
 
     def expression(self, node: Node, names: Collection[str]) -> Expression:
         try:
@@ -191,7 +222,7 @@ class _Reader:
         callees: graphlib.TopologicalSorter[str] = graphlib.TopologicalSorter()
         for caller, line, call in self.calls:
             self.op = caller
-            if problem := call_problem(call, self.visible):
+            if problem := call_problem(call, self.visible, self.routines):
                 self.fail(line, problem)
             if not call.is_routine and (callee := self.visible[call.name]) is ops.get(callee.name):
                 callees.add(self.op, callee.name)
@@ -252,6 +283,8 @@ class _Reader:
 
     def real(self, node: Node) -> float:
         text = re.sub(r"\.(?=inf$|nan$)", "", self.text(node).lower())  # YAML spells them .inf and .nan.
+        if text in ("true", "false"):
+            return text == "true"
         try:
             return int(text) if re.fullmatch(r"[-+]?[0-9]+", text) else float(text)
         except ValueError:
@@ -271,13 +304,14 @@ def name_problem(name: str) -> str | None:
     return f"the name {name!r} is reserved; choose another" if name in _RESERVED_NAMES else None
 
 
-def call_problem(call: Call, ops: Mapping[str, Op]) -> str | None:
+def call_problem(call: Call, ops: Mapping[str, Op], routines: Collection[str]) -> str | None:
     """Why a call cannot be made, if it cannot."""
     if call.is_routine:
-        routines = _shaders.library().routines
         if call.name not in routines:
-            return f"shaders/ has no routine {call.name!r}{_suggestion(call.name, routines)}"
-        if all(len(routine.takes) != len(call.arguments) for routine in routines[call.name].values()):
+            return f"there is no routine {call.name!r}{_suggestion(call.name, routines)}"
+        if all(
+            len(routine.takes) != len(call.arguments) for routine in _shaders.library().routines[call.name].values()
+        ):
             return f"the routine {call.name!r} does not take {len(call.arguments)} arguments"
         return None
     if call.name not in ops:

@@ -5,24 +5,58 @@ from __future__ import annotations
 import math
 from typing import Any
 
-import numpy as np
 import numpy.typing as npt
 
-from . import _dtypes
+from . import _dtypes, _layout
 from ._dtypes import DType
+from ._layout import Layout, Shape
 from ._runtime.device import Device
 from ._runtime.pool import Storage
 
 
 class View:
-    __slots__ = ("device", "dtype", "shape", "size", "storage")
+    __slots__ = ("_layout", "device", "dtype", "is_whole", "is_writeable", "shape", "size", "storage")
 
-    def __init__(self, device: Device, storage: Storage, dtype: DType, shape: tuple[int, ...]) -> None:
+    def __init__(self, device: Device, storage: Storage, dtype: DType, shape: Shape) -> None:
         self.device, self.storage, self.dtype, self.shape = device, storage, dtype, shape
         self.size = math.prod(shape)
+        # A whole view is all of its storage, in order. It owns the padding, so kernels may run past its end.
+        self.is_whole = True
+        self.is_writeable = True
+        self._layout: Layout | None = None  # Most views are whole, and never need theirs.
+
+    @property
+    def layout(self) -> Layout:
+        return self._layout or _layout.contiguous(self.shape)
+
+    def with_layout(self, layout: Layout, dtype: DType | None = None) -> View:
+        """Another view of the same memory."""
+        view = View(self.device, self.storage, dtype or self.dtype, layout.shape)
+        view._layout, view.is_writeable = layout, self.is_writeable
+        covers_self = view.size * view.dtype.size == self.size * self.dtype.size
+        view.is_whole = self.is_whole and covers_self and layout.offset == 0 and layout.is_contiguous
+        return view
+
+    def as_bits(self) -> View:
+        """The elements as unsigned integers, which a copy cannot change."""
+        return self.with_layout(self.layout, _dtypes.unsigned(self.dtype))
+
+    def is_same(self, other: View) -> bool:
+        """Whether each element of `other` is in the place of the one that broadcasts to it from here."""
+        if self.storage is not other.storage or self.dtype.size != other.dtype.size:
+            return False
+        own, others = _layout.merge([self.layout.broadcast_to(other.shape), other.layout])
+        return own == others
+
+    def may_overlap(self, other: View) -> bool:
+        if self.storage is not other.storage:
+            return False
+        (low, high), (other_low, other_high) = self.layout.extent, other.layout.extent
+        size, other_size = self.dtype.size, other.dtype.size
+        return low * size < (other_high + 1) * other_size and other_low * other_size < (high + 1) * size
 
 
-def empty(device: Device, shape: tuple[int, ...], dtype: DType) -> View:
+def empty(device: Device, shape: Shape, dtype: DType) -> View:
     with device._engine as engine:
         return View(device, engine.pool.allocate(math.prod(shape) * dtype.size), dtype, shape)
 
@@ -32,10 +66,3 @@ def upload(device: Device, source: npt.NDArray[Any]) -> View:
     with device._engine as engine:
         engine.staging.upload(source, view.storage)
     return view
-
-
-def download(view: View) -> npt.NDArray[Any]:
-    target = np.empty(view.shape, view.dtype.numpy)
-    with view.device._engine as engine:
-        engine.staging.download(view.storage, 0, target.reshape(-1).view(np.uint8))
-    return target

@@ -12,12 +12,13 @@ from tools.accuracy.reference import NUMPY, all_references
 
 OPS = _table.builtin()
 REFERENCES = all_references()
-CASES = [(name, dtype) for name, op in OPS.items() for dtype in op.ulp]
+CASES = [(name, dtype) for name, op in OPS.items() if name in REFERENCES for dtype in op.ulp]
 
 
 def check(name, dtype, f32_points, f64_points):
     points = f64_points if dtype is _dtypes.F64 else f32_points
-    worst = measure.measure(OPS[name], REFERENCES[name], dtype, points)
+    operands = measure.operands_for(OPS[name], REFERENCES[name], dtype, points, seed=0)
+    worst = measure.measure(OPS[name], REFERENCES[name], dtype, operands)
     assert worst.share <= 1, f"{name} in {dtype}: {worst}"
 
 

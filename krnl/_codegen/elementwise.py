@@ -1,4 +1,4 @@
-"""The functions of single table ops and casts, and the base set of kernels that covers them."""
+"""The functions of single table ops, casts and fills, and the base set of kernels that covers them."""
 
 from __future__ import annotations
 
@@ -9,56 +9,58 @@ from typing import TypeAlias
 from .. import _dtypes, _table
 from .._dtypes import DType
 from .._errors import CompileError
-from .._op import Op
+from .._op import Loop, Op
 from . import kernel
 from .function import Function
-from .kernel import Kernel
+from .kernel import Kernel, Walk
 
 Maker: TypeAlias = Callable[[], Kernel]
 
+# The ranks of the prebuilt strided copies. A dispatch has at most 2^31 elements, and so at most 31 axes.
+PREBUILT_RANKS = (2, 4, 31)
 
-def op_function(op: Op, dtype: DType, inputs: Sequence[DType] = (), output: DType | None = None) -> Function:
-    """`op` run in `dtype`. Inputs and the output of other dtypes are converted in the kernel."""
+
+def op_function(op: Op, loop: Loop, inputs: Sequence[DType | None] = (), output: DType | None = None) -> Function:
+    """`op` run in `loop`. Inputs and an output of other dtypes are converted; an input of None is a scalar."""
     function = Function()
-    operands = [function.input(*pair) for pair in zip(op.inputs, inputs or [dtype] * len(op.inputs), strict=True)]
-    parameters = [function.parameter(p.name, p.dtype or dtype.compute) for p in op.parameters]
+    operands = [
+        function.convert(function.input(name, given), dtype) if given else function.parameter(name, dtype)
+        for name, dtype, given in zip(op.input_names, loop.inputs, inputs or loop.inputs, strict=True)
+    ]
+    parameters = [function.parameter(p.name, p.dtype or loop.dtype.compute) for p in op.parameters]
     try:
-        result = function.apply(op, [function.convert(operand, dtype) for operand in operands], parameters)
+        result = function.inline(op, loop, operands, parameters)
     except (TypeError, ValueError) as error:
-        raise CompileError(f"{op.origin}: op {op.name!r} in {dtype}: {error}") from None
+        raise CompileError(f"{op.origin}: op {op.name!r} in {loop.dtype}: {error}") from None
     if output not in (None, result.dtype):
         # Rounding to the op's own dtype first gives the bits that a temporary would.
         result = function.cast(function.cast(result, result.dtype), output)
-    function.output(result)
-    return function
+    return function.returning(result)
 
 
 def cast_function(source: DType, target: DType) -> Function:
     function = Function()
-    function.output(function.convert(function.input("x", source), target))
-    return function
+    return function.returning(function.convert(function.input("x", source), target))
 
 
 def fill_function(dtype: DType) -> Function:
     function = Function()
-    function.output(function.parameter("value", dtype))
-    return function
+    return function.returning(function.parameter("value", dtype))
 
 
 def arange_function(dtype: DType) -> Function:
     function = Function()
     start, step = function.parameter("start", dtype.compute), function.parameter("step", dtype.compute)
     distance = function.operator("multiply", [function.cast(function.index(), dtype.compute), step])
-    function.output(function.convert(function.operator("add", [start, distance]), dtype))
-    return function
+    return function.returning(function.convert(function.operator("add", [start, distance]), dtype))
 
 
-def kernel_name(name: str, *dtypes: DType) -> str:
-    return "_".join([name, *map(str, dtypes)])
+def kernel_name(name: str, *dtypes: DType | None) -> str:
+    return "_".join([name, *(dtype.name if dtype else "scalar" for dtype in dtypes)])
 
 
-def _dense(name: str, build: Callable[..., Function], *dtypes: DType) -> Kernel:
-    return kernel.dense(kernel_name(name, *dtypes), build(*dtypes))
+def op_kernel_name(op: Op, inputs: Sequence[DType | None]) -> str:
+    return kernel_name(op.name, *(inputs if len(set(inputs)) > 1 else inputs[:1]))
 
 
 def base_set() -> Iterator[tuple[str, Maker]]:
@@ -67,12 +69,25 @@ def base_set() -> Iterator[tuple[str, Maker]]:
     yield "runtime", partial(kernel.probe, float64=True)
     yield "runtime", kernel.copy
     for source in _dtypes.ALL:
-        if source.kind == "unsigned":
-            yield "fill", partial(_dense, "fill", fill_function, source)
-        if source.kind != "bool":
-            yield "arange", partial(_dense, "arange", arange_function, source)
         for target in _dtypes.ALL:
-            yield "cast", partial(_dense, "cast", cast_function, source, target)
+            if source is not target or source.kind == "unsigned":
+                yield "cast", partial(_kernel, "cast", cast_function, source, target)
+        if source.kind != "bool":
+            yield "arange", partial(_kernel, "arange", arange_function, source)
+        if source.kind == "unsigned":
+            yield "fill", partial(_kernel, "fill", fill_function, source)
+            walks = [Walk("gather", kernel.VECTOR_BYTES // source.size, rank) for rank in PREBUILT_RANKS[:-1]]
+            walks += [Walk("scatter", 1, rank, in_uniform=rank == PREBUILT_RANKS[-1]) for rank in PREBUILT_RANKS]
+            for walk in walks:
+                yield "cast", partial(_kernel, "cast", cast_function, source, source, walk=walk)
     for op in _table.builtin().values():
-        for dtype in op.dtypes:
-            yield op.name, partial(_dense, op.name, partial(op_function, op), dtype)
+        for loop in op.loops():
+            yield op.name, partial(_op_kernel, op, loop)
+
+
+def _kernel(name: str, build: Callable[..., Function], *dtypes: DType, walk: Walk | None = None) -> Kernel:
+    return kernel.elementwise(kernel_name(name, *dtypes), build(*dtypes), walk)
+
+
+def _op_kernel(op: Op, loop: Loop) -> Kernel:
+    return kernel.elementwise(op_kernel_name(op, loop.inputs), op_function(op, loop))

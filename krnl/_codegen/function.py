@@ -6,19 +6,19 @@ single op, a fused chain and a user's kernel are all built the same way.
 
 from __future__ import annotations
 
-import functools
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from .. import _bits, _dtypes, _shaders
-from .._dtypes import BOOL, F32, F64, I32, U32, DType
+from .._dtypes import BOOL, F32, F64, I32, U32, U64, DType
 from .._expression import Call, Expression, Name, Number, Operator, Select, Term
-from .._op import Op
-from .._table import WIDTH
+from .._op import Loop, Op
+from .._table import builtin, row_constants
 
 MAX_STATEMENTS = 4096
+_TABLE_OPERATORS = ("floor_divide", "remainder", "pow", "left_shift", "right_shift")
 _MIRRORED = {"greater": "less", "greater_equal": "less_equal"}
 
 
@@ -34,21 +34,37 @@ class Value:
     glsl: str
     dtype: DType
 
+    def standing_for(self, dtype: DType) -> Value:
+        """A half is held in a float, so a parameter of the compute type can pass for one without being rounded."""
+        return Value(self.glsl, dtype)
+
 
 # A Python number is weak: it takes the dtype of the values that it meets.
 Operand: TypeAlias = Value | float
+
+
+@dataclass(frozen=True)
+class Statement:
+    value: Value
+    glsl: str
+    uses: tuple[str, ...]
 
 
 @dataclass
 class Function:
     inputs: list[Value] = field(default_factory=list)
     parameters: list[Value] = field(default_factory=list)
-    outputs: list[Value] = field(default_factory=list)
-    statements: dict[str, Value] = field(default_factory=dict)  # By right-hand side, so each is computed once.
-    uses_index: bool = False
+    statements: dict[str, Statement] = field(default_factory=dict)  # By their GLSL, so each is computed once.
     includes: dict[str, None] = field(default_factory=dict)
+    uses_index: bool = False
+    result: Value = field(init=False)
     _unrounded: dict[Value, Value] = field(default_factory=dict)
     _inlined: dict[tuple[object, ...], Value] = field(default_factory=dict)
+
+    @property
+    def operands(self) -> list[Value]:
+        """What the kernel's buffers hold."""
+        return [*self.inputs, self.result]
 
     def input(self, name: str, dtype: DType) -> Value:
         self.inputs.append(Value(_identifier("in", len(self.inputs), name), dtype))
@@ -64,24 +80,30 @@ class Function:
         self.includes["int64/words.glsl"] = None
         return Value("index", _dtypes.U64)
 
-    def output(self, value: Value) -> None:
+    def returning(self, value: Value) -> Function:
         # Storing a half rounds it, so a cast just before need not.
-        self.outputs.append(self._unrounded.get(value, value))
+        self.result = self._unrounded.get(value, value)
+        return self
 
-    def apply(self, op: Op, inputs: Sequence[Operand], parameters: Sequence[Operand]) -> Value:
-        """Inline a table op."""
-        key = (op, *map(repr, (*inputs, *parameters)))  # By text, since 0.0 == -0.0 == 0.
+    def apply(self, op: Op, inputs: Sequence[Operand | None], parameters: Sequence[Operand | None]) -> Value:
+        """Call a table op. None stands for an argument that is left out."""
+        loop = op.loop([x.dtype if isinstance(x, Value) else x for x in inputs])
+        dtypes = (*loop.inputs, *(parameter.dtype or loop.dtype.compute for parameter in op.parameters))
+        values = [
+            self.convert(given if isinstance(given, Value) else argument.held(given, dtype), dtype)
+            for argument, given, dtype in zip((*op.inputs, *op.parameters), (*inputs, *parameters), dtypes, strict=True)
+        ]
+        return self.inline(op, loop, values[: len(inputs)], values[len(inputs) :])
+
+    def inline(self, op: Op, loop: Loop, inputs: Sequence[Value], parameters: Sequence[Value]) -> Value:
+        """Write out a table op, on arguments that have its dtypes already."""
+        key, dtype = (op, *inputs, *parameters), loop.dtype
         if key in self._inlined:
             return self._inlined[key]
-        dtype = op.loop(result_type(inputs))
-        scope: dict[str, Operand] = {WIDTH: dtype.bits}
-        scope |= {name: self.convert(value, dtype) for name, value in zip(op.inputs, inputs, strict=True)}
+        scope: dict[str, Operand] = {**row_constants(dtype), **dict(zip(op.input_names, inputs, strict=True))}
         for parameter, value in zip(op.parameters, parameters, strict=True):
-            # A half is held in a float, so a half op's parameter can pass for one without being rounded.
-            held = self.convert(value, parameter.dtype or dtype.compute)
-            scope[parameter.name] = Value(held.glsl, parameter.dtype or dtype)
-        result = self.evaluate(op.expressions[dtype], scope, op.table, dtype)
-        self._inlined[key] = result if isinstance(result, Value) else self.convert(result, dtype)
+            scope[parameter.name] = value.standing_for(parameter.dtype or dtype)
+        self._inlined[key] = self.typed(self.evaluate(op.expressions[dtype], scope, op.table, dtype), dtype)
         return self._inlined[key]
 
     def evaluate(
@@ -94,7 +116,7 @@ class Function:
             operands = [value(term) for term in terms]
             if any(isinstance(operand, Value) for operand in operands):
                 return operands
-            return [self.convert(operand, result_type([Value("", dtype), *operands])) for operand in operands]
+            return [self.typed(operand, result_type([Value("", dtype), *operands])) for operand in operands]
 
         def value(term: Term) -> Operand:
             match term:
@@ -110,14 +132,20 @@ class Function:
                     return self.routine(term.name, typed(term.arguments))
             op = ops[term.name]
             given = op.signature.bind(*term.arguments, **dict(term.keywords)).arguments
-            parameters = [value(given[p.name]) if p.name in given else _default(op, p.name) for p in op.parameters]
-            return self.apply(op, typed([given[name] for name in op.inputs]), parameters)
+            inputs = [value(given[name]) if name in given else None for name in op.input_names]
+            if not any(isinstance(operand, Value) for operand in inputs):
+                inputs[0] = typed([given[op.input_names[0]]])[0]
+            return self.apply(op, inputs, [value(given[p.name]) if p.name in given else None for p in op.parameters])
 
         for name, term in expression.assignments:
             scope[name] = value(term)
         return value(expression.result)
 
     def operator(self, name: str, operands: Sequence[Operand]) -> Value:
+        if name == "pow" and not isinstance(operands[1], Value) and repr(operands[1]) == "2":
+            return self.apply(builtin()["square"], operands[:1], [])
+        if name in _TABLE_OPERATORS:
+            return self.apply(builtin()[name], operands, [])
         if name in _MIRRORED:
             return self.operator(_MIRRORED[name], operands[::-1])
         if name == "not_equal":
@@ -125,6 +153,10 @@ class Function:
         if name.startswith("logical_"):
             truths = [self.convert(operand, BOOL) for operand in operands]
             return self.routine(name.replace("logical", "bitwise"), truths)
+        if name in ("less", "less_equal", "equal") and (signed := _signed_beside_u64(operands)):
+            # No dtype holds both. A negative number is below any u64, and any other is one.
+            unsigned = self.routine(name, [self.convert(operand, U64) for operand in operands])
+            return self.select(self.routine("less", [signed, 0]), name != "equal" and signed is operands[0], unsigned)
         if name == "divide" and not result_type(operands).is_float:
             operands = [self.convert(operand, F64) for operand in operands]
         return self.routine(name, operands)
@@ -139,18 +171,20 @@ class Function:
         if routine is None:
             raise TypeError(f"{name} is not defined for {dtype.numpy}")
         self.includes[routine.file] = None
-        arguments = [
-            f"int({self.convert(operand, I32).glsl})" if kind == "int" else self.convert(operand, dtype).glsl
-            for operand, kind in zip(operands, takes, strict=True)
-        ]
+        arguments = [self.convert(x, I32 if kind == "int" else dtype) for x, kind in zip(operands, takes, strict=True)]
+        slots = ", ".join("int({})" if kind == "int" else "{}" for kind in takes)
         if routine.returns == "bool":
-            return self._call(BOOL, routine.function, *arguments)
-        return self._wrap(self._call(dtype, routine.function, *arguments), dtype)
+            return self._assign(BOOL, f"{routine.function}({slots})", *arguments)
+        return self._wrap(self._assign(dtype, f"{routine.function}({slots})", *arguments), dtype)
 
     def select(self, condition: Operand, if_true: Operand, if_false: Operand) -> Value:
         dtype = result_type([if_true, if_false])
         first, second = self.convert(if_true, dtype), self.convert(if_false, dtype)
-        return self._assign(dtype, f"{self.convert(condition, BOOL).glsl} ? {first.glsl} : {second.glsl}")
+        return self._assign(dtype, "{} ? {} : {}", self.convert(condition, BOOL), first, second)
+
+    def typed(self, operand: Operand, dtype: DType) -> Value:
+        """A value as it is, and a number as `dtype` if that is of its kind."""
+        return operand if isinstance(operand, Value) else self.convert(operand, _dtypes.promote_weak(dtype, operand))
 
     def convert(self, operand: Operand, dtype: DType) -> Value:
         """An implicit conversion: a value of that dtype stays as it is, unrounded."""
@@ -168,44 +202,42 @@ class Function:
         source, wide = _widened(value.dtype), _widened(target)
         if target.is_half:
             if source is not F32:
-                value = self._call(F32, f"odd_f32_from_{source}", value.glsl)
-            rounded = self._call(target, f"round_to_{target}", value.glsl)
+                value = self._call(F32, f"odd_f32_from_{source}", value)
+            rounded = self._call(target, f"round_to_{target}", value)
             self._unrounded[rounded] = Value(value.glsl, target)
             return rounded
         if source is not wide and not (source.is_integer and wide.is_integer and source.size == wide.size):
-            value = self._call(wide, f"{wide}_from_{source}", value.glsl)
+            value = self._call(wide, f"{wide}_from_{source}", value)
         if source.is_float and target.size < 4:
-            return self._call(target, f"saturate_{target.kind}", value.glsl, str(target.bits))
+            return self._call(target, f"saturate_{target.kind}", value, target.bits)
         return self._wrap(value, target)
 
     def _wrap(self, value: Value, dtype: DType) -> Value:
         if dtype.is_integer and dtype.size < 4:
-            return self._call(dtype, f"wrap_{dtype.kind}", value.glsl, str(dtype.bits))
+            return self._call(dtype, f"wrap_{dtype.kind}", value, dtype.bits)
         return Value(value.glsl, dtype)
 
-    def _call(self, dtype: DType, function: str, *arguments: str) -> Value:
-        return self._assign(dtype, f"{function}({', '.join(arguments)})")
+    def _call(self, dtype: DType, function: str, value: Value, width: int | None = None) -> Value:
+        return self._assign(dtype, f"{function}({{}}, {width})" if width else f"{function}({{}})", value)
 
-    def _assign(self, dtype: DType, glsl: str) -> Value:
+    def _assign(self, dtype: DType, template: str, *arguments: Value) -> Value:
+        uses = tuple(argument.glsl for argument in arguments)
+        glsl = template.format(*uses)
         if glsl not in self.statements:
             if len(self.statements) == MAX_STATEMENTS:
                 raise ValueError(f"a kernel may have {MAX_STATEMENTS} operations; split this one")
-            self.statements[glsl] = Value(f"t{len(self.statements)}", dtype)
-        return Value(self.statements[glsl].glsl, dtype)
+            self.statements[glsl] = Statement(Value(f"t{len(self.statements)}", dtype), glsl, uses)
+        return Value(self.statements[glsl].value.glsl, dtype)
 
 
 def result_type(operands: Sequence[Operand]) -> DType:
-    strong = [operand.dtype for operand in operands if isinstance(operand, Value)]
-    dtype = functools.reduce(_dtypes.promote, strong) if strong else None
-    for operand in operands:
-        if not isinstance(operand, Value):
-            dtype = _dtypes.promote_weak(dtype, operand)
-    assert dtype is not None
-    return dtype
+    return _dtypes.result_type([operand.dtype if isinstance(operand, Value) else operand for operand in operands])
 
 
-def _default(op: Op, name: str) -> float:
-    return next(parameter.default_number for parameter in op.parameters if parameter.name == name)
+def _signed_beside_u64(operands: Sequence[Operand]) -> Value | None:
+    values = [operand for operand in operands if isinstance(operand, Value)]
+    has_u64 = any(value.dtype is U64 for value in values)
+    return next((value for value in values if has_u64 and value.dtype.kind == "signed"), None)
 
 
 def _widened(dtype: DType) -> DType:

@@ -5,61 +5,95 @@ from __future__ import annotations
 import functools
 import hashlib
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from .. import _shaders
-from .._dtypes import DType
 from .function import Function, register_type
 
 if TYPE_CHECKING:
     import jinja2
 
 VECTOR_BYTES = 16  # The widest load, and the fastest.
+UNIFORM_BYTES = 16 << 10  # The least that Vulkan lets a uniform buffer hold.
+
+# How the tiled skeleton reads an input: packets along the last axis or the one before it, one element
+# for a whole row, or element by element.
+Read: TypeAlias = Literal["row", "column", "repeated", "element"]
+
+
+class Signature(NamedTuple):
+    buffers: int
+    push_words: int
+    has_uniform: bool = False  # Bound after the storage buffers.
 
 
 @dataclass(frozen=True)
 class Kernel:
     name: str
     source: str
-    buffers: int
-    push_words: int
+    signature: Signature
 
     @functools.cached_property
     def digest(self) -> str:
         return hashlib.sha256(self.source.encode()).hexdigest()
 
 
-def lanes(function: Function) -> int:
-    """Elements in a packet: one vector of the widest operand, and whole words of the narrowest."""
-    sizes = [operand.dtype.size for operand in (*function.inputs, *function.outputs)]
-    return max(VECTOR_BYTES // max(sizes), 4 // min(sizes))
+class Walk(NamedTuple):
+    """How an elementwise kernel walks its operands. Each skeleton's file says what it is for."""
+
+    skeleton: Literal["dense", "tiled", "gather", "scatter"]
+    lanes: int  # Elements in a packet.
+    rank: int = 1
+    reads: tuple[Read, ...] = ()
+    repeats: int = 1  # Turns of each invocation.
+    in_uniform: bool = False  # Where the launch's words are, if not in push constants.
+
+    def __str__(self) -> str:
+        return "" if self.skeleton == "dense" else f"_{self.skeleton}{self.rank}"
 
 
-def words(dtype: DType) -> int:
-    """Push-constant words in a parameter."""
-    return max(1, dtype.size // 4)
+def lanes(function: Function, wanted: int | None = None) -> int:
+    """Elements in a packet: by default one vector of the widest operand, and always whole words of the narrowest."""
+    sizes = [operand.dtype.size for operand in function.operands]
+    return max(wanted or VECTOR_BYTES // max(sizes), 4 // min(sizes))
 
 
-def dense(name: str, function: Function) -> Kernel:
-    """The kernel for operands that are contiguous and start on a packet."""
-    buffers = len(function.inputs) + len(function.outputs)
-    push_words = (
-        1 + buffers + 2 * function.uses_index + sum(words(parameter.dtype) for parameter in function.parameters)
-    )
-    return from_skeleton(name, "dense", buffers, push_words, function=function, lanes=lanes(function))
+def launch_words(function: Function, walk: Walk) -> list[str]:
+    """The names of the words that a launch passes, in the order in which krnl/_ops/paths.py gives them."""
+    operands = range(len(function.operands))
+    words = ["turns", *(f"start{operand}" for operand in operands)]
+    if walk.skeleton != "dense":
+        words += [f"{word}{axis}" for axis in range(1, walk.rank) for word in ("length", "divider")]
+        words += [f"stride{operand}_{axis}" for operand in operands for axis in range(walk.rank)]
+    if walk.skeleton == "gather":
+        words += ["elements"]
+    if "column" in walk.reads:
+        words += ["packets_down", "packets_across", "tile_height_log2", "tile_width_log2"]
+    if function.uses_index:
+        words += ["first_index_low", "first_index_high"]
+    for parameter in function.parameters:
+        words += [parameter.glsl + half for half in (("_low", "_high") if parameter.dtype.size == 8 else ("",))]
+    return words
+
+
+def elementwise(name: str, function: Function, walk: Walk | None = None) -> Kernel:
+    walk = walk or Walk("dense", lanes(function))
+    words = launch_words(function, walk)
+    signature = Signature(len(function.operands), 1 if walk.in_uniform else len(words), walk.in_uniform)
+    return _fill(f"{name}{walk}", walk.skeleton, signature, function=function, walk=walk, words=words)
 
 
 def copy() -> Kernel:
-    return from_skeleton("copy_words", "copy", buffers=2, push_words=3)
+    return _fill("copy_words", "copy", Signature(buffers=2, push_words=3))
 
 
 def probe(float64: bool) -> Kernel:
-    return from_skeleton("probe_f64" if float64 else "probe", "probe", buffers=1, push_words=2, float64=float64)
+    return _fill("probe_f64" if float64 else "probe", "probe", Signature(buffers=1, push_words=2), float64=float64)
 
 
-def from_skeleton(name: str, skeleton: str, buffers: int, push_words: int, **values: Any) -> Kernel:
+def _fill(name: str, skeleton: str, signature: Signature, **values: Any) -> Kernel:
     text = _templates().get_template(f"kernels/{skeleton}.comp").render(name=name, **values)
-    return Kernel(name, _shaders.library().flatten(text, f"{name}.comp"), buffers, push_words)
+    return Kernel(name, _shaders.library().flatten(text, f"{name}.comp"), signature)
 
 
 @functools.cache

@@ -37,14 +37,22 @@ class OpCopyRange : public kp::OpBase {
 };
 
 struct Access {
+    static std::shared_ptr<kp::Algorithm> unbuilt(kp::Manager& manager, bool hasUniform) {
+        std::shared_ptr<kp::Algorithm> algorithm(new kp::Algorithm(manager.mDevice), [](kp::Algorithm* dropped) {
+            // Kompute's destructor leaves these.
+            std::free(dropped->mPushConstantsData);
+            std::free(dropped->mSpecializationConstantsData);
+            delete dropped;
+        });
+        algorithm->mHasUniform = hasUniform;
+        manager.mManagedAlgorithms.push_back(algorithm);
+        return algorithm;
+    }
+
     // An Algorithm on other tensors that borrows the pipeline of `owner`, since making one is slow.
     static std::shared_ptr<kp::Algorithm> rebind(kp::Manager& manager, std::shared_ptr<kp::Algorithm> owner,
                                                  const Tensors& tensors) {
-        std::shared_ptr<kp::Algorithm> bound(new kp::Algorithm(manager.mDevice), [](kp::Algorithm* algorithm) {
-            std::free(algorithm->mPushConstantsData);  // Kompute's destructor does not.
-            delete algorithm;
-        });
-        manager.mManagedAlgorithms.push_back(bound);
+        auto bound = unbuilt(manager, owner->mHasUniform);
         bound->mTensors = tensors;
         bound->mPipeline = owner->mPipeline;
         bound->mPipelineLayout = owner->mPipelineLayout;
@@ -95,11 +103,13 @@ inline void bind(py::module_& module) {
              },
              withoutGil)
         .def("pipeline",
-             [](kp::Manager& self, const Tensors& tensors, const py::bytes& spirv, const Words& constants,
-                uint32_t pushWords) {
+             [](kp::Manager& self, const Tensors& tensors, bool hasUniform, const py::bytes& spirv,
+                const Words& constants, uint32_t pushWords) {
                  const Words code = toWords(spirv);
                  py::gil_scoped_release release;
-                 return self.algorithm(tensors, code, {1, 1, 1}, constants, Words(pushWords));
+                 auto algorithm = Access::unbuilt(self, hasUniform);
+                 algorithm->rebuild(tensors, code, {1, 1, 1}, constants, Words(pushWords));
+                 return algorithm;
              })
         .def("rebind", &Access::rebind)
         .def("forget_destroyed", &kp::Manager::clear)

@@ -63,7 +63,7 @@ EDITS = (
     ),
     # Tensors: no initial data, copies to and from storage, cached host memory, and no leak on failure.
     Edit(_TENSOR, "this->mapRawData();", "@ if (data)"),
-    Edit(_TENSOR, "eStorageBuffer;", "eStorageBuffer | krnl::transfers;"),
+    Edit(_TENSOR, "eStorageBuffer;", "eStorageBuffer | krnl::moreUsages;"),
     Edit(
         _TENSOR,
         "uint32_t memoryTypeIndex = -1;",
@@ -76,6 +76,19 @@ EDITS = (
         through=";",
     ),
     Edit(_TENSOR, "this->unmapRawData();", ""),  # Freeing unmaps, and a failed Tensor has nothing mapped.
+    # An Algorithm's last tensor may be a uniform buffer.
+    Edit("src/include/kompute/Algorithm.hpp", "Workgroup mWorkgroup;", "@ bool mHasUniform = false;"),
+    Edit(_ALGORITHM, "vk::DescriptorPoolCreateInfo ", "descriptorPoolSizes.emplace_back(krnl::uniform, 1); @"),
+    Edit(
+        _ALGORITHM,
+        "vk::DescriptorSetLayoutCreateInfo ",
+        "if (mHasUniform) descriptorSetBindings.back().descriptorType = krnl::uniform; @",
+    ),
+    Edit(
+        _ALGORITHM,
+        "this->mDevice->updateDescriptorSets(",
+        "computeWriteDescriptorSets[0].descriptorType = descriptorSetBindings[i].descriptorType; @",
+    ),
     # Checked results: unchecked, lack of memory and a lost device crash or pass unseen.
     _checked(_MANAGER, "vk::createInstance(", "vkCreateInstance"),
     _checked(_MANAGER, "physicalDevice.createDevice(", "vkCreateDevice"),

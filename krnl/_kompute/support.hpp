@@ -19,8 +19,10 @@ struct Checked {
 // The features of the Manager that is being constructed.
 inline thread_local vk::PhysicalDeviceFeatures features;
 
-inline const vk::BufferUsageFlags transfers =
-    vk::BufferUsageFlagBits::eTransferSrc | vk::BufferUsageFlagBits::eTransferDst;
+inline const vk::BufferUsageFlags moreUsages =
+    vk::BufferUsageFlagBits::eUniformBuffer | vk::BufferUsageFlagBits::eTransferSrc | vk::BufferUsageFlagBits::eTransferDst;
+
+inline const vk::DescriptorType uniform = vk::DescriptorType::eUniformBuffer;
 
 inline void allowPortability(vk::InstanceCreateInfo& request) {
     // By value, since headers before 1.3.208 lack both.
@@ -48,7 +50,8 @@ inline void preferCached(vk::MemoryPropertyFlags& wanted, const vk::PhysicalDevi
 inline const vk::PipelineStageFlags work =
     vk::PipelineStageFlagBits::eComputeShader | vk::PipelineStageFlagBits::eTransfer;
 inline const vk::AccessFlags writes = vk::AccessFlagBits::eShaderWrite | vk::AccessFlagBits::eTransferWrite;
-inline const vk::AccessFlags reads = vk::AccessFlagBits::eShaderRead | vk::AccessFlagBits::eTransferRead;
+inline const vk::AccessFlags reads =
+    vk::AccessFlagBits::eShaderRead | vk::AccessFlagBits::eUniformRead | vk::AccessFlagBits::eTransferRead;
 
 inline void afterEarlierWork(const vk::CommandBuffer& commands) {
     commands.pipelineBarrier(work, work, {}, vk::MemoryBarrier(writes, reads | writes), nullptr, nullptr);

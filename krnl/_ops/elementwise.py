@@ -1,69 +1,100 @@
-"""Table ops and casts on views."""
+"""Table ops on views and scalars."""
 
 from __future__ import annotations
 
-import functools
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
 
 from .. import _dtypes, _view
-from .._codegen import compiler
-from .._codegen.elementwise import cast_function, kernel_name, op_function
+from .._codegen.elementwise import op_function, op_kernel_name
 from .._dtypes import DType
-from .._op import Op
+from .._op import Loop, Op
+from .._runtime.device import Device
 from .._runtime.engine import Engine
 from .._view import View
-from . import parameters
-from .launch import Plan
+from . import copy, parameters
+from .plan import Plan, result_shape
 
 
-def apply(op: Op, inputs: Sequence[View], values: Sequence[object], out: View | None) -> View:
-    """`op` of `inputs`, with `values` for its parameters."""
-    first = inputs[0]
-    for other in (*inputs[1:], *([out] if out else [])):
-        check_out(op.name, first, other)
-    with first.device._engine as engine:
-        key = (op, out and out.dtype, *(x.dtype for x in inputs))
-        if key not in engine.plans:
-            engine.plans[key] = _plan(engine, op, [x.dtype for x in inputs], out.dtype if out else None)
-        dtype, plan, input_dtypes = engine.plans[key]
-        packed = parameters.pack_for(op, dtype, values) if values else b""
-        inputs = [x if x.dtype is read else cast(x, read) for x, read in zip(inputs, input_dtypes, strict=True)]
-        is_direct = out is not None and out.dtype is plan.output_dtype
-        result = out if out is not None and is_direct else _view.empty(first.device, first.shape, plan.output_dtype)
-        plan.run(engine, (*inputs, result), packed)
-    return result if out is None or is_direct else cast(result, out.dtype, out)
+class Scalar(NamedTuple):
+    value: float | None  # None for an optional input that was left out.
+    dtype: DType | None = None  # None for a Python number, which is weak.
 
 
-def check_out(name: str, x: View, out: View) -> None:
-    if out.device is not x.device:
-        raise ValueError(f"{name}: out is on another device than the input; use to_device")
-    if out.shape != x.shape:
-        raise ValueError(f"{name}: out has the shape {out.shape}, but the result has {x.shape}")
+Operand: TypeAlias = View | Scalar
 
 
-def _plan(engine: Engine, op: Op, inputs: list[DType], output: DType | None) -> tuple[DType, Plan, list[DType]]:
-    """The dtype that the op runs in, its kernel, and the dtypes that the kernel reads."""
-    dtype = op.loop(functools.reduce(_dtypes.promote, inputs))
-    function = op_function(op, dtype)
-    result, plain = function.outputs[0].dtype, [dtype] * len(inputs)
-    output = output or result
-    if not _dtypes.can_cast_same_kind(result, output):
-        raise TypeError(f"{op.name} gives {result.numpy}, which out cannot hold as {output.numpy}; use astype")
-    # Converting inside the kernel saves a temporary, but only the plain kernel is prebuilt.
-    if (inputs, output) == (plain, result) or compiler.find() is None:
-        return dtype, Plan(engine, kernel_name(op.name, dtype), function), plain
-    return (
-        dtype,
-        Plan(engine, kernel_name(op.name, *inputs, output), op_function(op, dtype, inputs, output)),
-        inputs,
-    )
+@dataclass(frozen=True, slots=True)
+class _Call:
+    """How an op runs on operands of certain kinds."""
+
+    loop: Loop
+    plan: Plan
+    result: DType
+    # Whether the kernel itself converts dtypes, takes scalars and follows strides. The prebuilt one does not.
+    is_specialized: bool
 
 
-def cast(x: View, dtype: DType, out: View | None = None) -> View:
-    with x.device._engine as engine:
-        key = ("cast", x.dtype, dtype)
-        if key not in engine.plans:
-            engine.plans[key] = Plan(engine, kernel_name(*key), cast_function(x.dtype, dtype))
-        out = out or _view.empty(x.device, x.shape, dtype)
-        engine.plans[key].run(engine, (x, out), b"")
-    return out
+def apply(op: Op, operands: Sequence[Operand], values: Sequence[object], out: View | None, device: Device) -> View:
+    """`op` of `operands`, with `values` for its parameters."""
+    views = [x for x in operands if isinstance(x, View)]
+    has_scalars = len(views) < len(operands)
+    if has_scalars and op.compares:
+        operands = _beyond_range_as_infinity(operands)
+    shape = result_shape(op.name, views, out) if views or out else ()
+    with device._engine as engine:
+        kinds = [x.dtype if isinstance(x, View) else (x.dtype, type(x.value)) for x in operands]
+        key = (op, out.dtype if out else None, *kinds)
+        call: _Call = engine.plans.get(key) or engine.plans.setdefault(key, _plan(engine, op, operands, out))
+        scalars: dict[str, int] = {}
+        packed = b""
+        if has_scalars or values:
+            given = {name: x.value for name, x in zip(op.input_names, operands, strict=True) if isinstance(x, Scalar)}
+            scalars, packed = parameters.for_call(op, call.loop, given, values)
+
+        if call.is_specialized:
+            if has_scalars:
+                dtypes = dict(zip(op.input_names, call.loop.inputs, strict=True))
+                packed = b"".join(parameters.words(bits, dtypes[name]) for name, bits in scalars.items()) + packed
+            out = out or _view.empty(device, shape, call.result)
+            call.plan.run(engine, views, out, packed)
+            return out
+
+        inputs = []
+        for name, x, dtype in zip(op.input_names, operands, call.loop.inputs, strict=True):
+            if isinstance(x, Scalar):
+                copy.fill(x := _view.empty(device, shape, dtype), scalars[name])
+            inputs.append(x if x.is_whole and (x.dtype, x.shape) == (dtype, shape) else copy.copy(x, dtype, shape))
+        result = out if out and out.is_whole and out.dtype is call.result else _view.empty(device, shape, call.result)
+        call.plan.run(engine, inputs, result, packed)
+        if out:
+            copy.assign(out, result)
+        return out or result
+
+
+def _plan(engine: Engine, op: Op, operands: Sequence[Operand], out: View | None) -> _Call:
+    loop = op.loop([x.dtype or (x.value if isinstance(x, Scalar) else None) for x in operands])
+    function, name = op_function(op, loop), op_kernel_name(op, loop.inputs)
+    result = function.result.dtype
+    if out and not _dtypes.can_cast_same_kind(result, out.dtype):
+        raise TypeError(f"{op.name} gives {result.numpy}, which out cannot hold as {out.dtype.numpy}; use astype")
+    inputs = tuple(x.dtype if isinstance(x, View) else None for x in operands)
+    output = out.dtype if out else result
+    is_specialized = copy.can_compile(engine) and any(inputs)
+    if is_specialized and (inputs, output) != (loop.inputs, result):
+        function, name = op_function(op, loop, inputs, output), f"{op_kernel_name(op, inputs)}_to_{output}"
+    return _Call(loop, Plan(engine, name, function), result, is_specialized)
+
+
+def _beyond_range_as_infinity(operands: Sequence[Operand]) -> list[Operand]:
+    """A Python int may be compared with integers that cannot hold it, and then compares as an infinity does."""
+    dtype = next((x.dtype for x in operands if x.dtype), _dtypes.I64)
+
+    def replaced(x: Operand) -> Operand:
+        if isinstance(x, Scalar) and x.dtype is None and isinstance(x.value, int) and not dtype.is_float:
+            return x if dtype.min <= x.value <= dtype.max else Scalar(math.inf if x.value > 0 else -math.inf)
+        return x
+
+    return [replaced(x) for x in operands] if any(x.dtype for x in operands) else list(operands)

@@ -1,50 +1,123 @@
-"""Running a generated function over views."""
+"""Running one generated function over views."""
 
 from __future__ import annotations
 
 import struct
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from .._codegen import kernel
+from .._codegen.elementwise import PREBUILT_RANKS
 from .._codegen.function import Function
-from .._runtime.engine import Engine
+from .._codegen.kernel import Walk
+from .._errors import DeviceError
+from .._runtime.driver import Buffer
+from .._runtime.engine import BLOCK_SIZE, Engine
+from .._runtime.stream import Pipeline
 from .._view import View
+from . import geometry, paths
 
 
-class Plan:
-    """A function made ready for one device."""
+@dataclass(frozen=True)
+class Policy:
+    """How a kernel divides its work. No choice here changes a result.
 
-    def __init__(self, engine: Engine, name: str, function: Function) -> None:
-        self.output_dtype = function.outputs[0].dtype
-        self._pipeline = engine.pipeline(kernel.dense(name, function))
-        self._lanes = kernel.lanes(function)
-        self._uses_index = function.uses_index
-        sizes = [operand.dtype.size for operand in (*function.inputs, *function.outputs)]
-        self._element_bytes = sum(sizes)
-        # A dispatch covers at most this many elements, so each operand stays within one of its segments.
-        self._step = engine.pool.segment_bytes // max(sizes)
-        self._pack_layout = struct.Struct(f"{1 + len(sizes)}I").pack
+    `block_size` is the invocations in a workgroup, lowered to the device's limit. `vector_width` is the
+    neighbouring elements that an invocation takes at once: by default 16 bytes of the widest operand,
+    and at least 4 bytes of the narrowest. `repeats` is how many times it does so.
+    """
+
+    block_size: int = BLOCK_SIZE
+    vector_width: int | None = None
+    repeats: int = 1
+
+    def __post_init__(self) -> None:
+        allowed = {"block_size": range(1, 1025), "vector_width": (None, 1, 2, 4, 8, 16), "repeats": range(1, 17)}
+        for name, choices in allowed.items():
+            value = getattr(self, name)
+            if type(value) is not int and value is not None:
+                raise TypeError(f"{name} is an int, not {value!r}")
+            if value not in choices:
+                shown = f"from 1 to {choices[-1]}" if isinstance(choices, range) else f"one of {choices}"
+                raise ValueError(f"{name} must be {shown}, not {value}")
+
+
+DEFAULT_POLICY = Policy()
+
+
+class Launcher:
+    """A function made ready for one device. It makes a pipeline for each way of walking that it meets."""
+
+    def __init__(self, engine: Engine, name: str, function: Function, policy: Policy, can_compile: bool) -> None:
+        self.function = function
+        self._name, self._policy = name, policy
+        self._lanes = kernel.lanes(function, policy.vector_width)
+        self._choose = paths.choose if can_compile else paths.choose_prebuilt
+        self._pipelines: dict[Walk, Pipeline] = {}
+        self._sizes = [operand.dtype.size for operand in function.operands]
+        self._element_bytes = sum(self._sizes)
+        self._push_bytes = engine.limits.push_constant_bytes
+        self._max_rank = PREBUILT_RANKS[-1]
+        if not engine.driver.has_uniform_buffers:
+            ranks = range(1, self._max_rank) if can_compile else PREBUILT_RANKS
+            widest = (Walk("tiled", 1, rank, ("column",)) for rank in ranks)
+            fitting = (w.rank for w in widest if 4 * len(kernel.launch_words(function, w)) <= self._push_bytes)
+            self._max_rank = max(fitting, default=1)
+        self._dense = Walk("dense", self._lanes)
 
     def run(self, engine: Engine, operands: Sequence[View], parameters: bytes) -> None:
-        """`operands` are the inputs and then the outputs, all of one size."""
-        size, lanes, segment_bytes = operands[-1].size, self._lanes, engine.pool.segment_bytes
-        for start in range(0, size, self._step):
-            count = min(size - start, self._step)
-            buffers, first_packets = [], []
-            for operand in operands:
-                segment, offset = divmod(start * operand.dtype.size, segment_bytes)
-                block = operand.storage.blocks[segment]
+        """`operands` are the inputs, which broadcast to the output, and then the output, which none overlaps."""
+        out = operands[-1]
+        if not out.size:
+            return
+        # The usual case first, with no layout arithmetic.
+        buffers, words = [], [-(-out.size // self._lanes)]
+        for operand in operands:
+            if not operand.is_whole or operand.size != out.size or len(blocks := operand.storage.blocks) > 1:
+                return self._run_in_pieces(engine, operands, parameters)
+            buffers.append(blocks[0].buffer)
+            words.append(blocks[0].offset // operand.dtype.size)
+        self._dispatch(engine, self._dense, words, 0, buffers, parameters, out.size)
+
+    def _run_in_pieces(self, engine: Engine, operands: Sequence[View], parameters: bytes) -> None:
+        out = operands[-1]
+        layouts = geometry.simplify([operand.layout.broadcast_to(out.shape) for operand in operands])
+        segment_lengths = [engine.pool.segment_bytes // size for size in self._sizes]
+        for piece in geometry.split(layouts, segment_lengths, self._max_rank):
+            buffers, placed = [], []
+            for operand, layout, length in zip(operands, piece, segment_lengths, strict=True):
+                block = operand.storage.blocks[layout.offset // length]
                 buffers.append(block.buffer)
-                first_packets.append((block.offset + offset) // (lanes * operand.dtype.size))
-            packets = -(-count // lanes)
-            push_constants = self._pack_layout(packets, *first_packets)
-            if self._uses_index:
-                push_constants += struct.pack("Q", start)
-            groups = -(-packets // self._pipeline.block_size)
-            engine.stream.dispatch(
-                self._pipeline,
-                tuple(buffers),
-                push_constants + parameters,
-                groups,
-                count * self._element_bytes,
-            )
+                placed.append(layout._replace(offset=block.offset // operand.dtype.size + layout.offset % length))
+            owns_tail = out.is_whole and piece[-1].extent[1] == out.size - 1
+            walk, words = self._choose(placed, self._lanes, owns_tail)
+            self._dispatch(engine, walk, words, piece[-1].offset, buffers, parameters, words[0] * walk.lanes)
+
+    def _dispatch(
+        self,
+        engine: Engine,
+        walk: Walk,
+        words: list[int],
+        first_index: int,
+        buffers: list[Buffer],
+        parameters: bytes,
+        elements: int,
+    ) -> None:
+        if self.function.uses_index:
+            words += [first_index & 0xFFFFFFFF, first_index >> 32]
+        data = struct.pack(f"{len(words)}I", *words) + parameters
+        in_uniform = len(data) > self._push_bytes
+        pipeline = self._pipelines.get(walk) or self._make_pipeline(engine, walk, in_uniform)
+        if in_uniform:
+            buffers.append(engine.uniform_buffer(data))
+            data = bytes(4)
+        groups = -(-words[0] // (pipeline.block_size * self._policy.repeats))
+        engine.stream.dispatch(pipeline, tuple(buffers), data, groups, elements * self._element_bytes)
+
+    def _make_pipeline(self, engine: Engine, walk: Walk, in_uniform: bool) -> Pipeline:
+        if in_uniform and not engine.driver.has_uniform_buffers:
+            raise DeviceError(f"{self._name} has too many parameters for a stock Kompute; run `krnl build-kompute`")
+        complete = walk._replace(repeats=self._policy.repeats, in_uniform=in_uniform)
+        source = kernel.elementwise(self._name, self.function, complete)
+        self._pipelines[walk] = engine.pipeline(source, self._policy.block_size)
+        return self._pipelines[walk]

@@ -1,41 +1,47 @@
-"""Scalar parameters: checked on the host, then packed as push constants."""
+"""Scalar operands and parameters: checked on the host, then packed as words."""
 
 from __future__ import annotations
 
-import math
-import struct
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from .. import _bits, _expression
-from .._dtypes import F32, F64, DType
-from .._op import Op
+from .._dtypes import BOOL, DType
+from .._op import Loop, Op
 from .._scalar import to_number
 
-_F32_MAX = 3.4028234663852886e38
+
+def words(bits: int, dtype: DType) -> bytes:
+    return bits.to_bytes(max(dtype.size, 4), "little")
 
 
 def pack(number: float, dtype: DType) -> bytes:
     """One or two words. An integer type must hold the number as it is."""
-    if type(number) is float and (dtype is F64 or (dtype is F32 and abs(number) <= _F32_MAX)):
-        return struct.pack("d" if dtype is F64 else "f", number)
-    return _bits.encode(number, dtype).to_bytes(max(dtype.size, 4), "little")
+    return words(_bits.encode(number, dtype), dtype)
 
 
-def pack_for(op: Op, dtype: DType, values: Sequence[object]) -> bytes:
-    """The parameters of a call of `op` that runs in `dtype`."""
-    numbers, packed = {}, b""
+def for_call(
+    op: Op, loop: Loop, scalars: Mapping[str, float | None], values: Sequence[object]
+) -> tuple[dict[str, int], bytes]:
+    """The bits of each scalar operand, and the packed parameters."""
+    numbers: dict[str, float] = {}
+    scalar_bits, packed = {}, b""
+    for operand, dtype in zip(op.inputs, loop.inputs, strict=True):
+        if operand.name in scalars:
+            numbers[operand.name] = number = operand.held(scalars[operand.name], dtype)
+            scalar_bits[operand.name] = _bits.encode(number != 0 if dtype is BOOL else number, dtype)
+
     for parameter, value in zip(op.parameters, values, strict=True):
-        held_as = parameter.dtype or dtype.compute
+        dtype = parameter.dtype or loop.dtype.compute
         try:
             is_absent = value is None and parameter.default is None and not parameter.required
-            number = numbers[parameter.name] = math.nan if is_absent else to_number(value)
-            if number == parameter.default and held_as.is_integer:
-                number = max(number, held_as.min)  # So that hardtanh's -1 serves unsigned arrays too.
-            packed += pack(number, held_as)
+            numbers[parameter.name] = number = parameter.held(None if is_absent else to_number(value), dtype)
+            packed += pack(number, dtype)
         except (TypeError, ValueError) as error:
             hint = "" if parameter.dtype or isinstance(error, TypeError) else "; cast the array to a float dtype"
             raise type(error)(f"{op.name}: {parameter.name}: {error}{hint}") from None
-    if op.requires is not None and not _expression.evaluate(op.requires, numbers):
-        given = ", ".join(f"{name}={number}" for name, number in numbers.items())
-        raise ValueError(f"{op.name} requires {op.requires.text}, but got {given}")
-    return packed
+
+    condition = op.requires.get(loop.dtype)
+    if condition and condition.names <= numbers.keys() and not _expression.evaluate(condition, numbers):
+        given = ", ".join(f"{name}={numbers[name]}" for name in sorted(condition.names))
+        raise ValueError(f"{op.name} in {loop.dtype.numpy} requires {condition.text}, but got {given}")
+    return scalar_bits, packed

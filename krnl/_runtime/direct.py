@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .._codegen.kernel import Signature
 from . import vk
 from .adapters import Adapter
 from .capabilities import Features
@@ -16,9 +17,12 @@ from .vk import NULL, ffi, lib
 
 _COMPUTE = lib.VK_PIPELINE_BIND_POINT_COMPUTE
 _COMPUTE_SHADER = lib.VK_SHADER_STAGE_COMPUTE_BIT
-_STORAGE_BUFFER = lib.VK_DESCRIPTOR_TYPE_STORAGE_BUFFER
+_STORAGE_BUFFER, _UNIFORM_BUFFER = lib.VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, lib.VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER
 _USAGE = (
-    lib.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | lib.VK_BUFFER_USAGE_TRANSFER_SRC_BIT | lib.VK_BUFFER_USAGE_TRANSFER_DST_BIT
+    lib.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT
+    | lib.VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT
+    | lib.VK_BUFFER_USAGE_TRANSFER_SRC_BIT
+    | lib.VK_BUFFER_USAGE_TRANSFER_DST_BIT
 )
 # Memory properties, best first. Vulkan promises that the last of each exists.
 _COHERENT = lib.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | lib.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
@@ -27,7 +31,7 @@ _DEVICE_MEMORY = (lib.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT,)
 
 _WORK = lib.VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | lib.VK_PIPELINE_STAGE_TRANSFER_BIT
 _WRITES = lib.VK_ACCESS_SHADER_WRITE_BIT | lib.VK_ACCESS_TRANSFER_WRITE_BIT
-_READS = lib.VK_ACCESS_SHADER_READ_BIT | lib.VK_ACCESS_TRANSFER_READ_BIT
+_READS = lib.VK_ACCESS_SHADER_READ_BIT | lib.VK_ACCESS_UNIFORM_READ_BIT | lib.VK_ACCESS_TRANSFER_READ_BIT
 _AFTER_EARLIER_WORK = vk.struct("MemoryBarrier", srcAccessMask=_WRITES, dstAccessMask=_READS | _WRITES)
 _BEFORE_HOST_READS = vk.struct("MemoryBarrier", srcAccessMask=_WRITES, dstAccessMask=lib.VK_ACCESS_HOST_READ_BIT)
 _ONE_TIME = vk.struct("CommandBufferBeginInfo", flags=lib.VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT)
@@ -38,6 +42,7 @@ class _Pipeline:
     handle: Any
     layout: Any
     set_layout: Any
+    descriptor_types: list[int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +54,7 @@ class _Binding:
 
 class DirectDriver:
     commands_per_batch = COMMANDS_PER_BATCH
+    has_uniform_buffers = True
 
     def __init__(self, adapter: Adapter, features: Features) -> None:
         priority = ffi.new("float[]", [1.0])
@@ -120,16 +126,15 @@ class DirectDriver:
         self._destroy("vkDestroyBuffer", buffer.handle[0])
         self._destroy("vkFreeMemory", buffer.handle[1])
 
-    def create_pipeline(self, spirv: bytes, buffers: int, push_words: int, constants: Sequence[int]) -> _Pipeline:
+    def create_pipeline(self, spirv: bytes, signature: Signature, constants: Sequence[int]) -> _Pipeline:
+        types = [_STORAGE_BUFFER] * signature.buffers + [_UNIFORM_BUFFER] * signature.has_uniform
         slots = ffi.new(
-            "VkDescriptorSetLayoutBinding[]",
-            [(slot, _STORAGE_BUFFER, 1, _COMPUTE_SHADER) for slot in range(buffers)],
+            "VkDescriptorSetLayoutBinding[]", [(i, kind, 1, _COMPUTE_SHADER) for i, kind in enumerate(types)]
         )
         set_layout = ffi.new(
-            "VkDescriptorSetLayout *",
-            self.create("DescriptorSetLayout", bindingCount=buffers, pBindings=slots),
+            "VkDescriptorSetLayout *", self.create("DescriptorSetLayout", bindingCount=len(slots), pBindings=slots)
         )
-        push_range = vk.struct("PushConstantRange", stageFlags=_COMPUTE_SHADER, size=4 * push_words)
+        push_range = vk.struct("PushConstantRange", stageFlags=_COMPUTE_SHADER, size=4 * signature.push_words)
         layout = self.create(
             "PipelineLayout",
             setLayoutCount=1,
@@ -162,11 +167,11 @@ class DirectDriver:
             vk.call("vkCreateComputePipelines", self.device, NULL, 1, request, NULL, pipeline)
         finally:
             self._destroy("vkDestroyShaderModule", module)
-        return _Pipeline(self._own("vkDestroyPipeline", pipeline[0]), layout, set_layout)
+        return _Pipeline(self._own("vkDestroyPipeline", pipeline[0]), layout, set_layout, types)
 
     def bind(self, pipeline: _Pipeline, buffers: Sequence[Buffer]) -> _Binding:
-        size = vk.struct("DescriptorPoolSize", type=_STORAGE_BUFFER, descriptorCount=len(buffers))
-        pool = self.create("DescriptorPool", maxSets=1, poolSizeCount=1, pPoolSizes=size)
+        sizes = ffi.new("VkDescriptorPoolSize[]", [(kind, 1) for kind in pipeline.descriptor_types])
+        pool = self.create("DescriptorPool", maxSets=1, poolSizeCount=len(sizes), pPoolSizes=sizes)
         request = vk.struct(
             "DescriptorSetAllocateInfo",
             descriptorPool=pool,
@@ -182,7 +187,7 @@ class DirectDriver:
                 dstSet=sets[0],
                 dstBinding=slot,
                 descriptorCount=1,
-                descriptorType=_STORAGE_BUFFER,
+                descriptorType=pipeline.descriptor_types[slot],
                 pBufferInfo=whole,
             )
             lib.vkUpdateDescriptorSets(self.device, 1, write, 0, NULL)

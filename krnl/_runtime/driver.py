@@ -13,6 +13,7 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 import numpy.typing as npt
 
+from .._codegen.kernel import Signature
 from .._errors import DeviceError, KrnlError, OutOfMemoryError
 
 Bytes: TypeAlias = npt.NDArray[np.uint8]
@@ -53,12 +54,13 @@ class Driver(Protocol):
     """An open device. Its caller holds a lock, and frees nothing that unfinished commands use."""
 
     commands_per_batch: int
+    has_uniform_buffers: bool
 
     def allocate(self, size: int, on_host: bool) -> Buffer: ...
 
     def free(self, buffer: Buffer) -> None: ...
 
-    def create_pipeline(self, spirv: bytes, buffers: int, push_words: int, constants: Sequence[int]) -> Handle: ...
+    def create_pipeline(self, spirv: bytes, signature: Signature, constants: Sequence[int]) -> Handle: ...
 
     def bind(self, pipeline: Handle, buffers: Sequence[Buffer]) -> Handle: ...
 

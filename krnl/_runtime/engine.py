@@ -16,7 +16,7 @@ from .._codegen import cache, kernel, spirv
 from .._codegen.kernel import Kernel
 from .._errors import DeviceError
 from .capabilities import DeviceInfo, Features, Limits
-from .driver import Driver, DriverError
+from .driver import Buffer, Driver, DriverError
 from .pool import Pool
 from .staging import Staging
 from .stream import POLL_SECONDS, Pipeline, Stream
@@ -41,6 +41,7 @@ class Engine:
         self.lock = threading.RLock()
         self.failure: str | None = None
         self._pipelines: dict[tuple[str, int], Pipeline] = {}
+        self._uniform: Buffer | None = None
         self._is_open = True
 
     def __enter__(self) -> Engine:
@@ -75,9 +76,16 @@ class Engine:
                 features.exact_half_packing,
                 features.float64_subnormals,
             )
-            handle = self.driver.create_pipeline(code, source.buffers, source.push_words, constants)
+            handle = self.driver.create_pipeline(code, source.signature, constants)
             self._pipelines[key] = Pipeline(handle, block_size)
         return self._pipelines[key]
+
+    def uniform_buffer(self, contents: bytes) -> Buffer:
+        """A buffer that holds `contents` for the next command. Commands run in order, so one serves them all."""
+        if self._uniform is None:
+            self._uniform = self.driver.allocate(kernel.UNIFORM_BYTES, on_host=False)
+        self.staging.upload_into(np.frombuffer(contents, np.uint8), self._uniform)
+        return self._uniform
 
     def probe(self) -> None:
         """Try the shortcuts that Vulkan does not promise, and enable those that give right results."""

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .._codegen.kernel import Signature
 from .._errors import DeviceError
 from .adapters import Adapter
 from .capabilities import Features
@@ -15,6 +16,7 @@ from .driver import COMMANDS_PER_BATCH, Batch, Buffer, failure
 
 class KomputeDriver:
     commands_per_batch = COMMANDS_PER_BATCH
+    has_uniform_buffers = True
 
     def __init__(self, kp: Any, adapter: Adapter, features: Features) -> None:
         kp.set_error_factory(failure)
@@ -38,8 +40,9 @@ class KomputeDriver:
         buffer.handle.destroy()
         self._manager.forget_destroyed()
 
-    def create_pipeline(self, spirv: bytes, buffers: int, push_words: int, constants: Sequence[int]) -> Any:
-        return self._manager.pipeline([self._placeholder] * buffers, spirv, list(constants), push_words)
+    def create_pipeline(self, spirv: bytes, signature: Signature, constants: Sequence[int]) -> Any:
+        tensors = [self._placeholder] * (signature.buffers + signature.has_uniform)
+        return self._manager.pipeline(tensors, signature.has_uniform, spirv, list(constants), signature.push_words)
 
     def bind(self, pipeline: Any, buffers: Sequence[Buffer]) -> Any:
         return self._manager.rebind(pipeline, [buffer.handle for buffer in buffers])

@@ -37,16 +37,22 @@ class Staging:
 
     def upload(self, source: npt.NDArray[Any], storage: Storage) -> None:
         """Copy an array of any strides and byte order. It is not read again after this returns."""
-        native = source.dtype if source.dtype.isnative else source.dtype.newbyteorder("=")
         if source.flags.c_contiguous:
             source = source.reshape(-1)
         for start, size, buffer, offset in self._pieces(storage, 0, source.nbytes):
-            chunk, at = self._claim(size)
-            _gather(source, start // native.itemsize, chunk.contents[at : at + size].view(native))
-            self._stream.copy(chunk.buffer, at, buffer, offset, size + -size % 4)
-            chunk.ticket = self._stream.ticket
-            if size == self._chunk_bytes:
-                self._stream.submit()
+            self._send(source, start, size, buffer, offset)
+
+    def upload_into(self, source: Bytes, buffer: Buffer) -> None:
+        self._send(source, 0, source.size, buffer, 0)
+
+    def _send(self, source: npt.NDArray[Any], start: int, size: int, buffer: Buffer, offset: int) -> None:
+        native = source.dtype if source.dtype.isnative else source.dtype.newbyteorder("=")
+        chunk, at = self._claim(size)
+        _gather(source, start // native.itemsize, chunk.contents[at : at + size].view(native))
+        self._stream.copy(chunk.buffer, at, buffer, offset, size + -size % 4)
+        chunk.ticket = self._stream.ticket
+        if size == self._chunk_bytes:
+            self._stream.submit()
 
     def download(self, storage: Storage, start: int, target: Bytes) -> None:
         """Fill `target` with the bytes from `start` on."""

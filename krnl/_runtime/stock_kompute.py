@@ -39,6 +39,7 @@ class StockKomputeDriver:
     """Its own Batch too: every command has run by the time that it returns."""
 
     commands_per_batch = 1
+    has_uniform_buffers = False
 
     def __init__(self, kp: Any, adapter: Adapter) -> None:
         self._kp = kp
@@ -56,7 +57,7 @@ class StockKomputeDriver:
         self._copies = {pair: binding for pair, binding in self._copies.items() if buffer not in pair}
         buffer.handle.destroy()
 
-    def create_pipeline(self, spirv: bytes, buffers: int, push_words: int, constants: Sequence[int]) -> _Pipeline:
+    def create_pipeline(self, spirv: bytes, signature: kernel.Signature, constants: Sequence[int]) -> _Pipeline:
         return _Pipeline(spirv, constants)
 
     def bind(self, pipeline: _Pipeline, buffers: Sequence[Buffer]) -> _Binding:

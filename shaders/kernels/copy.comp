@@ -1,6 +1,6 @@
 {# Copies a range of words, for stock Kompute, which can only copy whole buffers. #}
-{% import "kernels/parts.comp" as parts %}
-{{ parts.header(name) }}
+{% extends "kernels/base.comp" %}
+{% block kernel %}
 layout(push_constant) uniform Launch { uint words, source_start, target_start; } launch;
 layout(binding = 0) readonly buffer Source { uint source[]; };
 layout(binding = 1) writeonly buffer Target { uint target[]; };
@@ -9,3 +9,4 @@ void main() {
     uint word = invocation_index();
     if (word < launch.words) target[launch.target_start + word] = source[launch.source_start + word];
 }
+{% endblock %}

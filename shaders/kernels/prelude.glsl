@@ -15,3 +15,20 @@ uint group_index() {
 uint invocation_index() {
     return group_index() * gl_WorkGroupSize.x + gl_LocalInvocationID.x;
 }
+
+// Divides `index`, which is below 2^31, by `length`, and returns the remainder. Multiplying by the host's
+// `divider` is several times quicker than dividing.
+uint take_remainder(inout uint index, uint length, uint divider) {
+    uint high, low;
+    umulExtended(index, divider, high, low);
+    uint quotient = (high + index) >> (findMSB(length - 1u) + 1);
+    uint remainder = index - quotient * length;
+    index = quotient;
+    return remainder;
+}
+
+// Of the word that starts at byte `at`, the bits that lie in the bytes from `first` up to `end`.
+uint byte_mask(uint at, uint first, uint end) {
+    uint low = clamp(first, at, at + 4u) - at, high = clamp(end, at, at + 4u) - at;
+    return high > low ? ~0u >> (32u - 8u * (high - low)) << 8u * low : 0u;
+}

@@ -1,7 +1,7 @@
 {# Tries what Vulkan leaves to the driver, and sets a bit for each shortcut that went wrong.
    Invocation i takes the f16 whose bits are i, so every f16 and every tie between two is tried. #}
-{% import "kernels/parts.comp" as parts %}
-{{ parts.header(name, ["dtypes/pack.glsl"]) }}
+{% extends "kernels/base.comp" %}
+{% block kernel %}
 layout(push_constant) uniform Launch {
     float one;  // Hidden from constant folding.
     uint result;
@@ -45,3 +45,4 @@ void main() {
     }
     if (!right) atomicOr(words[launch.result], HALF_FAILED);
 }
+{% endblock %}

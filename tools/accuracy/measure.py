@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import ml_dtypes
 import mpmath as mp
 import numpy as np
 
-import krnl
 from krnl import _expression
 from krnl._dtypes import BF16, F32, F64, DType
+from krnl._functions import BUILTIN
 from krnl._op import Op
 
 from . import inputs
 from .reference import NUMPY, Namespace, Reference
 
 _EXACT_BITS = 160
+Peer = Callable[..., Any]  # From NumPy inputs and parameters to a NumPy f64 result.
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,12 @@ class Worst:
     parameters: Mapping[str, Any]
     got: float
     wanted: float
+    largest: float  # Of all errors, whatever their bounds.
+    peer_largest: float | None
 
     @property
     def share(self) -> float:
-        return float(share_of_bound(NUMPY, np.float64(self.error), self.bound))
+        return float(share_of_bound(self.error, self.bound))
 
     def __str__(self) -> str:
         arguments = [*map(repr, self.inputs), *(f"{name}={value}" for name, value in self.parameters.items())]
@@ -47,7 +51,7 @@ class Worst:
 
 def flushes_f32() -> bool:
     """Whether the default device's arithmetic turns subnormal results into zeros."""
-    return bool(krnl.affine(np.float32(1e-20), 1e-20, 0.0).item() == 0)
+    return bool(BUILTIN["affine"](np.float32(1e-20), 1e-20, 0.0).item() == 0)
 
 
 def held_parameters(op: Op, dtype: DType, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -85,22 +89,31 @@ def ulp_errors(
         errors = xp.where((got == 0) & (xp.abs(wanted) < float(info.smallest_normal)), 0.0, errors)
     errors = xp.where(xp.isnan(got) & xp.isnan(wanted), 0.0, errors)
     wrong_zero = (got == 0) & (xp.signbit(got) != xp.signbit(wanted))
+    if sizes:  # A result that only cancels to zero has no sign to get right.
+        wrong_zero = wrong_zero & (wanted == 0)
     wrong_infinity = xp.isinf(wanted) & (got != wanted)
     return xp.where(xp.isnan(errors) | wrong_zero | wrong_infinity, math.inf, errors)
 
 
-def share_of_bound(xp: Namespace, errors: Any, bounds: Any) -> Any:
+def share_of_bound(errors: Any, bounds: Any) -> Any:
     """Above 1 where a bound is broken, bounds of 0 included."""
-    return errors / (bounds + 1e-300)
+    return errors / (bounds + 1e-200)
 
 
-def measure(op: Op, reference: Reference, dtype: DType, points: int, seed: int = 0) -> Worst:
-    """The worst case on the default device, over a sweep of inputs for each of the reference's calls."""
-    operands = operands_for(op, reference, dtype, points, seed)
-    return max(
-        (measure_at(op, reference, dtype, operands, call) for call in reference.parameters),
-        key=lambda w: w.share,
-    )
+def ordinary(xp: Namespace, dtype: DType, errors: Any, wanted: Any) -> Any:
+    """The errors of normal results alone. A peer is judged on these, as its special cases may differ by design."""
+    info = ml_dtypes.finfo(dtype.numpy)
+    is_normal = (xp.abs(wanted) >= float(info.smallest_normal)) & (xp.abs(wanted) <= float(info.max))
+    return xp.where(is_normal, errors, 0.0)
+
+
+def measure(op: Op, reference: Reference, dtype: DType, operands: Sequence[Any], peer: Peer | None = None) -> Worst:
+    """The worst case on the default device, over the reference's calls. The peer makes the first of them."""
+    first, *others = reference.parameters
+    results = [measure_at(op, reference, dtype, operands, first, peer)]
+    results += [measure_at(op, reference, dtype, operands, call) for call in others]
+    worst = max(results, key=lambda result: result.share)
+    return replace(worst, largest=max(result.largest for result in results), peer_largest=results[0].peer_largest)
 
 
 def operands_for(op: Op, reference: Reference, dtype: DType, points: int, seed: int) -> list[Any]:
@@ -115,8 +128,15 @@ def operands_for(op: Op, reference: Reference, dtype: DType, points: int, seed: 
         return [np.concatenate([some, more.astype(dtype.numpy)]) for some, more in zip(operands, extra, strict=True)]
 
 
-def measure_at(op: Op, reference: Reference, dtype: DType, operands: Sequence[Any], call: Mapping[str, Any]) -> Worst:
-    result = getattr(krnl, op.name)(*operands, **call).numpy()
+def measure_at(
+    op: Op,
+    reference: Reference,
+    dtype: DType,
+    operands: Sequence[Any],
+    call: Mapping[str, Any],
+    peer: Peer | None = None,
+) -> Worst:
+    result = BUILTIN[op.name](*operands, **call).numpy()
     parameters = held_parameters(op, dtype, call)
     with np.errstate(all="ignore"):
         wide = [operand.astype(np.float64) for operand in operands]
@@ -124,22 +144,29 @@ def measure_at(op: Op, reference: Reference, dtype: DType, operands: Sequence[An
         wanted, rest = np.asarray(reference.quick(NUMPY, *wide, **parameters), np.float64), 0.0
         if dtype is F64 and reference.exact:
             wanted, rest = _exact(reference, wide, parameters, wanted)
-        bounds, sizes = bounds_of(op, dtype, wide, parameters)
+        bounds, sizes = bounds_of(op, dtype, wide, parameters, NUMPY)
         may_flush = dtype in (F32, BF16) and bool(np.all(bounds)) and flushes_f32()
         if sizes and dtype is F64:
-            rest = (
-                rest * np.spacing(abs(wanted)) / np.spacing(np.fmax.reduce(np.abs(np.broadcast_arrays(wanted, *sizes))))
-            )
-        errors = ulp_errors(NUMPY, dtype, got, wanted, rest=np.nan_to_num(rest), sizes=sizes, may_flush=may_flush)
-        at = int(np.argmax(share_of_bound(NUMPY, errors, bounds)))
-    bound = float(np.broadcast_to(bounds, errors.shape)[at])
-    return Worst(float(errors[at]), bound, tuple(float(x[at]) for x in wide), call, float(got[at]), float(wanted[at]))
+            largest = np.fmax.reduce(np.abs(np.broadcast_arrays(wanted, *sizes)))
+            rest = np.nan_to_num(rest * (np.spacing(abs(wanted)) / np.spacing(largest)))
+        judge = functools.partial(ulp_errors, NUMPY, dtype, wanted=wanted, rest=rest, sizes=sizes, may_flush=may_flush)
+        errors = judge(got)
+        if may_flush and reference.is_arithmetic:
+            # An operand of binary arithmetic may be flushed too.
+            flushed = (np.where(np.abs(x) < 2.0**-126, np.copysign(0, x), x) for x in wide)
+            errors = np.minimum(errors, judge(got, wanted=reference.quick(NUMPY, *flushed, **parameters)))
+        at = int(np.argmax(share_of_bound(errors, bounds)))
+        theirs = peer and float(ordinary(NUMPY, dtype, judge(peer(*operands, *parameters.values())), wanted).max())
+    bound, where = float(np.broadcast_to(bounds, errors.shape)[at]), tuple(float(x[at]) for x in wide)
+    return Worst(float(errors[at]), bound, where, call, float(got[at]), float(wanted[at]), float(errors.max()), theirs)
 
 
-def bounds_of(op: Op, dtype: DType, wide: Sequence[Any], parameters: Mapping[str, Any]) -> tuple[Any, list[Any]]:
+def bounds_of(
+    op: Op, dtype: DType, wide: Sequence[Any], parameters: Mapping[str, Any], xp: Namespace
+) -> tuple[Any, list[Any]]:
     """A row's `ulp` and `ulp_of` for these inputs."""
-    names = {**dict(zip(op.inputs, wide, strict=True)), **parameters}
-    return _expression.evaluate(op.ulp[dtype], names), [_expression.evaluate(size, names) for size in op.ulp_of]
+    names = {**dict(zip(op.input_names, wide, strict=True)), **parameters}
+    return _expression.evaluate(op.ulp[dtype], names, xp), [_expression.evaluate(x, names, xp) for x in op.ulp_of]
 
 
 def _exact(reference: Reference, wide: Sequence[Any], parameters: Mapping[str, Any], quick: Any) -> tuple[Any, Any]:

@@ -25,6 +25,8 @@ class Reference:
     """Points whose neighbours are all tried, and intervals that are sampled densely, with both signs."""
     hard_operands: Callable[[np.random.Generator, int, np.dtype[Any]], Sequence[Any]] | None = None
     """For several inputs: (random, count, dtype) gives an array for each, of cases that are hard together."""
+    is_arithmetic: bool = False
+    """Whether a device that flushes may take its subnormal f32 and bf16 operands for zeros."""
     parameters: Sequence[Mapping[str, Any]] = ({},)
     """The calls to try. The first is also the one that is benchmarked."""
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 
 CALLS_PER_WAIT = 10
-ROUNDS = 7
+ROUNDS = 5
 
 
 def seconds_per_call(call: Callable[[], object], wait: Callable[[], object]) -> float:

@@ -4,6 +4,7 @@ from typing import Any
 
 from ..reference import Reference
 
+_TINY = ((0, 2.0**-120), (0, 2.0**-1015))
 _WHOLE = (0.5, 1.0, 1.5, 2.5, 2.0**22, 2.0**23, 2.0**24, 2.0**51, 2.0**52, 2.0**53, (0, 64))
 
 
@@ -13,6 +14,16 @@ def _frac(xp: Any, x: Any) -> Any:
 
 def _softshrink(xp: Any, x: Any, lambd: float) -> Any:
     return xp.where(x > lambd, x - lambd, xp.where(x < -lambd, x + lambd, xp.where(xp.isnan(x), x, 0.0)))
+
+
+def _round_half_up(xp: Any, x: Any) -> Any:
+    below = xp.floor(x)
+    return xp.copysign(xp.where(x - below >= 0.5, below + 1, below), x)
+
+
+def _either_zero(choose: str) -> Reference:
+    """Where 0 meets -0, NumPy's choice varies with the processor; krnl gives the second operand."""
+    return Reference(lambda xp, x, y: xp.where(x == y, y, getattr(xp, choose)(x, y)))
 
 
 REFERENCES = {
@@ -60,4 +71,11 @@ REFERENCES = {
         hard=[0.5, 0.3],
         parameters=[{}, {"lambd": 0.3}],
     ),
+    "mult2": Reference(lambda xp, x: 2 * x, is_arithmetic=True),
+    "round_half_up": Reference(_round_half_up, hard=_WHOLE),
+    "add": Reference(lambda xp, x, y: x + y, lambda x, y: x + y, _TINY, is_arithmetic=True),
+    "subtract": Reference(lambda xp, x, y: x - y, lambda x, y: x - y, _TINY, is_arithmetic=True),
+    "multiply": Reference(lambda xp, x, y: x * y, lambda x, y: x * y, _TINY, is_arithmetic=True),
+    "copysign": Reference(lambda xp, x, y: xp.copysign(x, y)),
+    **{name: _either_zero(name) for name in ("minimum", "maximum", "fmin", "fmax")},
 }

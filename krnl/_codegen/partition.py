@@ -1,0 +1,43 @@
+"""Splitting a function that has more inputs than a device can bind."""
+
+from __future__ import annotations
+
+from .function import Function, Value
+
+
+def partition(function: Function, max_inputs: int) -> list[Function]:
+    """Functions to run in order. The last gives the result, and each other one a temporary that later ones read.
+
+    A temporary is named by its function's `result.glsl`. Halves stay in f32, so splitting changes no bit.
+    """
+    if len(function.inputs) <= max_inputs:
+        return [function]
+    values = {value.glsl: value for value in function.inputs}
+    # The arrays that each value would be computed from.
+    sources = {name: frozenset([name]) for name in values}
+    stages = []
+    for statement in function.statements.values():
+        used = [name for name in statement.uses if name in sources]
+        while len(needed := frozenset().union(*(sources[name] for name in used))) > max_inputs:
+            largest = max(used, key=lambda name: len(sources[name]))
+            values[largest] = Value(largest, values[largest].dtype.compute)
+            stages.append(_extract(function, values[largest], sources[largest], values))
+            sources[largest] = frozenset([largest])
+        values[statement.value.glsl], sources[statement.value.glsl] = statement.value, needed
+    return [*stages, _extract(function, function.result, sources.get(function.result.glsl, frozenset()), values)]
+
+
+def _extract(function: Function, result: Value, sources: frozenset[str], values: dict[str, Value]) -> Function:
+    needed, kept = {result.glsl}, {}
+    for key, statement in reversed(function.statements.items()):
+        if statement.value.glsl in needed - sources:
+            kept[key] = statement
+            needed.update(statement.uses)
+    part = Function(
+        inputs=[values[name] for name in sorted(sources & needed)],
+        parameters=function.parameters,
+        statements=dict(reversed(kept.items())),
+        includes=function.includes,
+    )
+    part.result = result
+    return part

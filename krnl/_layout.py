@@ -1,0 +1,185 @@
+"""Layout: where an array's elements are. Pure arithmetic on shapes and strides, all in elements."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, SupportsIndex, TypeAlias
+
+import numpy as np
+
+MAX_AXES = 64  # As in NumPy.
+Shape: TypeAlias = tuple[int, ...]
+ShapeLike: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+
+
+class Layout(NamedTuple):
+    shape: Shape
+    strides: tuple[int, ...]
+    offset: int = 0
+
+    @property
+    def is_contiguous(self) -> bool:
+        """In C order, with no gaps."""
+        expected = contiguous(self.shape).strides
+        return 0 in self.shape or all(
+            n == 1 or a == b for n, a, b in zip(self.shape, self.strides, expected, strict=True)
+        )
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        """The lowest and the highest element's offset."""
+        spans = [(length - 1) * stride for length, stride in zip(self.shape, self.strides, strict=True)]
+        return self.offset + sum(min(span, 0) for span in spans), self.offset + sum(max(span, 0) for span in spans)
+
+    @property
+    def may_repeat_elements(self) -> bool:
+        """False if each axis steps over all that the finer ones cover."""
+        covered = 1
+        for stride, length in sorted((abs(s), n) for s, n in zip(self.strides, self.shape, strict=True) if n > 1):
+            if stride < covered:
+                return True
+            covered += stride * (length - 1)
+        return False
+
+    def axes(self, order: Iterable[int]) -> Layout:
+        """These axes, in this order. Any that is left out stays at its first index."""
+        order = list(order)
+        return Layout(tuple(self.shape[i] for i in order), tuple(self.strides[i] for i in order), self.offset)
+
+    def narrow(self, axis: int, start: int, length: int, step: int = 1) -> Layout:
+        shape, strides = list(self.shape), list(self.strides)
+        shape[axis], strides[axis] = length, strides[axis] * step if length > 1 else strides[axis]
+        return Layout(tuple(shape), tuple(strides), self.offset + (start * self.strides[axis] if length else 0))
+
+    def flip(self, axis: int) -> Layout:
+        return self.narrow(axis, self.shape[axis] - 1, self.shape[axis], -1)
+
+    def broadcast_to(self, shape: Shape) -> Layout:
+        added = len(shape) - len(self.shape)
+        if added < 0 or any(own not in (1, wanted) for own, wanted in zip(self.shape, shape[added:], strict=True)):
+            raise ValueError(f"the shape {self.shape} cannot be broadcast to {shape}")
+        kept = (stride if length != 1 else 0 for length, stride in zip(self.shape, self.strides, strict=True))
+        return Layout(shape, (0,) * added + tuple(kept), self.offset)
+
+    def index(self, key: Any) -> Layout:  # type: ignore[override]
+        """NumPy's basic indexing."""
+        items = [_index_item(item) for item in (key if isinstance(key, tuple) else (key,))]
+        unindexed = len(self.shape) - sum(item is not None and item is not ... for item in items)
+        if unindexed < 0:
+            raise IndexError(f"too many indices for an array of shape {self.shape}")
+        if items.count(...) > 1:
+            raise IndexError("an index may have only one `...`")
+        at = items.index(...) if ... in items else len(items)
+        items[at : at + 1] = [slice(None)] * unindexed
+
+        shape, strides, offset, axis = [], [], self.offset, 0
+        for item in items:
+            if item is None:
+                shape.append(1)
+                strides.append(0)
+                continue
+            length = self.shape[axis]
+            if isinstance(item, slice):
+                chosen = range(*item.indices(length))
+                part = self.axes([axis]).narrow(0, chosen.start, len(chosen), chosen.step)
+                shape += part.shape
+                strides += part.strides
+                offset += part.offset - self.offset
+            elif -length <= item < length:
+                offset += item % length * self.strides[axis]
+            else:
+                raise IndexError(f"index {item} is out of range for axis {axis}, of length {length}")
+            axis += 1
+        return Layout(to_shape(shape), tuple(strides), offset)
+
+    def reshape(self, shape: Shape) -> Layout | None:
+        """The same elements in another shape of the same size, if strides can say that."""
+        if 0 in shape:
+            return contiguous(shape)
+        runs = merge([self])[0]
+        lengths, steps = list(runs.shape), list(runs.strides)
+        strides = []
+        for length in reversed(shape):
+            # Each new axis is cut from the fine end of what is left of a run.
+            if lengths[-1] == 1 and len(lengths) > 1:
+                lengths.pop()
+                steps.pop()
+            if lengths[-1] % length:
+                return None
+            strides.append(steps[-1])
+            lengths[-1] //= length
+            steps[-1] *= length
+        return Layout(shape, tuple(reversed(strides)), self.offset)
+
+
+def contiguous(shape: Shape) -> Layout:
+    strides, stride = [], 1
+    for length in reversed(shape):
+        strides.append(stride)
+        stride *= length
+    return Layout(shape, tuple(reversed(strides)))
+
+
+def merge(layouts: Sequence[Layout]) -> list[Layout]:
+    """Layouts of one shape, with as few axes as walk them all in the same order, but at least one."""
+    shape: list[int] = []
+    strides: list[tuple[int, ...]] = []  # For each axis, of each layout.
+    for length, *steps in zip(layouts[0].shape, *(layout.strides for layout in layouts), strict=True):
+        if length == 1:
+            continue
+        if shape and strides[-1] == tuple(step * length for step in steps):
+            length *= shape.pop()
+            strides.pop()
+        shape.append(length)
+        strides.append(tuple(steps))
+    if not shape:
+        return [Layout((1,), (1,), layout.offset) for layout in layouts]
+    return [Layout(tuple(shape), own, x.offset) for x, own in zip(layouts, zip(*strides, strict=True), strict=True)]
+
+
+def broadcast_shapes(shapes: Sequence[Shape]) -> Shape:
+    result = [1] * max(map(len, shapes), default=0)
+    for shape in shapes:
+        for axis, length in enumerate(shape, start=len(result) - len(shape)):
+            if length != 1 and result[axis] not in (1, length):
+                raise ValueError(f"the shapes {', '.join(map(str, shapes))} cannot be broadcast together")
+            result[axis] = result[axis] if length == 1 else length
+    return tuple(result)
+
+
+def to_integers(values: Any, what: str) -> tuple[int, ...]:
+    """One integer or a sequence of them, as a tuple."""
+    try:
+        return tuple(map(operator.index, values if np.iterable(values) else [values]))
+    except TypeError:
+        raise TypeError(f"{what} is an integer or a sequence of them, not {values!r}") from None
+
+
+def to_shape(shape: Any, size: int | None = None) -> Shape:
+    """A checked shape. Given the `size` that it must have, one length may be -1."""
+    lengths = given = to_integers(shape, "a shape")
+    if size is not None and lengths.count(-1) == 1 and (known := -math.prod(lengths)) > 0:
+        lengths = tuple(size // known if length == -1 else length for length in lengths)
+    if size is not None and (math.prod(lengths) != size or min(lengths, default=0) < 0):
+        raise ValueError(f"{size} elements cannot have the shape {given}")
+    if any(length < 0 for length in lengths):
+        raise ValueError(f"a shape cannot have a negative length, and {lengths} has")
+    if len(lengths) > MAX_AXES:
+        raise ValueError(f"an array may have {MAX_AXES} axes, not {len(lengths)}")
+    return lengths
+
+
+def to_axes(axes: Any, count: int) -> tuple[int, ...]:
+    """Distinct axes of an array that has `count`, counted from the front. None means all."""
+    chosen = range(count) if axes is None else to_integers(axes, "an axis")
+    return np.lib.array_utils.normalize_axis_tuple(tuple(chosen), count)
+
+
+def _index_item(item: Any) -> Any:
+    if item is None or item is ... or isinstance(item, slice):
+        return item
+    if isinstance(item, bool | np.bool_) or not hasattr(item, "__index__") or getattr(item, "shape", ()) != ():
+        raise IndexError(f"an index is made of integers, slices, None and `...`, not of a {type(item).__name__}")
+    return operator.index(item)

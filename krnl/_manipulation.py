@@ -1,0 +1,80 @@
+"""Functions that reshape, reorder, copy and join arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, SupportsIndex
+
+from . import _dtypes
+from ._array import Array, asarray, device_of, on_device, out_view, wrap
+from ._dtypes import DTypeLike
+from ._layout import ShapeLike
+from ._ops import copy as copying
+from ._ops import shape as shaping
+from ._ops.plan import result_shape
+from ._view import View
+
+
+def cast(x: Any, dtype: DTypeLike, *, out: Array | None = None) -> Array:
+    """Convert to another dtype.
+
+    Between integers it wraps. From a float to an integer it truncates and saturates, and NaN gives 0.
+    To a float it rounds once, to nearest even.
+    """
+    if out is None:
+        return asarray(x).astype(dtype)
+    device, wanted = device_of((x, out)), _dtypes.resolve(dtype)
+    source, target = on_device(x, device), out_view(out, device)
+    if target.dtype is not wanted:
+        raise TypeError(f"cast: out has the dtype {out.dtype}, not {wanted.numpy}")
+    result_shape("cast", [source], target)
+    copying.assign(target, source)
+    return out
+
+
+def copy(x: Any) -> Array:
+    """A contiguous copy, in C order."""
+    return asarray(x, copy=True)
+
+
+def reshape(x: Any, shape: ShapeLike, *, copy: bool | None = None) -> Array:
+    """The elements in another shape, of which one length may be -1. It is a view wherever it can be."""
+    return asarray(x).reshape(shape, copy=copy)
+
+
+def transpose(x: Any, axes: ShapeLike | None = None) -> Array:
+    """A view with the axes in this order, by default reversed."""
+    return asarray(x).transpose(axes)
+
+
+def squeeze(x: Any, axis: ShapeLike | None = None) -> Array:
+    """A view without these axes of length 1, by default without all such."""
+    return asarray(x).squeeze(axis)
+
+
+def flip(x: Any, axis: ShapeLike | None = None) -> Array:
+    """A view that is reversed along these axes, by default along all."""
+    return wrap(shaping.flip(asarray(x)._view, axis))
+
+
+def broadcast_to(x: Any, shape: ShapeLike) -> Array:
+    """A read-only view that repeats `x` to fill `shape`."""
+    return wrap(shaping.broadcast_to(asarray(x)._view, shape))
+
+
+def concatenate(arrays: Iterable[Any], axis: SupportsIndex | None = 0) -> Array:
+    """Join arrays along an axis, or flattened if it is None."""
+    return wrap(shaping.concatenate(_views(arrays), axis))
+
+
+def stack(arrays: Iterable[Any], axis: SupportsIndex = 0) -> Array:
+    """Join arrays of one shape along a new axis."""
+    return wrap(shaping.stack(_views(arrays), axis))
+
+
+def _views(arrays: Iterable[Any]) -> list[View]:
+    parts = list(arrays)
+    if not parts:
+        raise ValueError("there must be at least one array to join")
+    device = device_of(parts)
+    return [on_device(part, device) for part in parts]

@@ -1,0 +1,99 @@
+"""Moving elements: copies, casts, fills and downloads, between views of any layout.
+
+Without a shader compiler, these fall back on the base set, which has only plain copies for strided views.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from .. import _view
+from .._codegen import compiler
+from .._codegen.elementwise import arange_function, cast_function, fill_function, kernel_name
+from .._codegen.function import Function
+from .._dtypes import DType
+from .._layout import Shape
+from .._runtime.engine import Engine
+from .._view import View
+from . import parameters
+from .launch import DEFAULT_POLICY, Launcher
+
+
+def can_compile(engine: Engine) -> bool:
+    if "can_compile" not in engine.plans:
+        engine.plans["can_compile"] = compiler.find() is not None
+    return bool(engine.plans["can_compile"])
+
+
+def check_writeable(out: View) -> None:
+    if not out.is_writeable:
+        raise ValueError("a broadcast view cannot be written to, as its elements share memory; copy it first")
+
+
+def assign(out: View, source: View) -> None:
+    """out[...] = source, broadcast and cast."""
+    source.layout.broadcast_to(out.shape)
+    with out.device._engine as engine:
+        if source.dtype is out.dtype:
+            if source.is_same(out):
+                return
+            source, out = source.as_bits(), out.as_bits()
+        elif not (can_compile(engine) or (source.is_whole and out.is_whole and source.size == out.size)):
+            return assign(out, copy(source if source.is_whole else copy(source), out.dtype))
+        _launcher(engine, "cast", cast_function, source.dtype, out.dtype).run(engine, (apart(source, out), out), b"")
+
+
+def copy(source: View, dtype: DType | None = None, shape: Shape | None = None) -> View:
+    """A new, whole view."""
+    out = _view.empty(source.device, source.shape if shape is None else shape, dtype or source.dtype)
+    assign(out, source)
+    return out
+
+
+def apart(source: View, out: View) -> View:
+    """`source`, or a copy of it if writing `out` could change an element before it is read."""
+    if source.storage is out.storage and source.may_overlap(out) and not source.is_same(out):
+        return copy(source)
+    return source
+
+
+def fill(out: View, bits: int) -> None:
+    out = out.as_bits()
+    with out.device._engine as engine:
+        if out.is_whole or can_compile(engine):
+            _launcher(engine, "fill", fill_function, out.dtype).run(engine, (out,), parameters.words(bits, out.dtype))
+        else:
+            fill(one := _view.empty(out.device, (), out.dtype), bits)
+            assign(out, one)
+
+
+def arange(out: View, start: float, step: float) -> None:
+    """out[i] = start + i * step, in the compute type, for a whole view."""
+    dtype = out.dtype.compute
+    if dtype.is_integer:
+        step = (int(step) - dtype.min) % (1 << dtype.bits) + dtype.min  # A negative step wraps back.
+    packed = parameters.pack(start, dtype) + parameters.pack(step, dtype)
+    with out.device._engine as engine:
+        _launcher(engine, "arange", arange_function, out.dtype).run(engine, (out,), packed)
+
+
+def download(view: View) -> npt.NDArray[Any]:
+    target = np.empty(view.shape, view.dtype.numpy)
+    view = view if view.layout.is_contiguous else copy(view)
+    with view.device._engine as engine:
+        engine.staging.download(view.storage, view.layout.offset * view.dtype.size, target.reshape(-1).view(np.uint8))
+    return target
+
+
+def _launcher(engine: Engine, name: str, build: Callable[..., Function], *dtypes: DType) -> Launcher:
+    key = (name, *dtypes)
+    if key not in engine.plans:
+        engine.plans[key] = Launcher(
+            engine, kernel_name(name, *dtypes), build(*dtypes), DEFAULT_POLICY, can_compile(engine)
+        )
+    launcher: Launcher = engine.plans[key]
+    return launcher

@@ -1,0 +1,94 @@
+"""Choosing the fastest skeleton that can walk a piece, and the words that tell it how.
+
+The words come in the order of `launch_words` in krnl/_codegen/kernel.py. The last layout is the output's.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from .._codegen.elementwise import PREBUILT_RANKS
+from .._codegen.kernel import Read, Walk
+from .._layout import Layout, Shape
+
+# A turn holds a square of elements in registers, which limits its side.
+_MAX_SQUARE = 8
+# A tile is 2^8 turns, 2^3 across where the array is that wide: runs of 128 bytes and more on both sides.
+TILE_LOG2, TILE_WIDTH_LOG2 = 8, 3
+
+
+def choose(layouts: Sequence[Layout], lanes: int, owns_tail: bool) -> tuple[Walk, list[int]]:
+    """`owns_tail` says that the output may be written up to the end of its last packet."""
+    return _dense(layouts, lanes, owns_tail) or _tiled(layouts, lanes) or _general(layouts, lanes)
+
+
+def choose_prebuilt(layouts: Sequence[Layout], lanes: int, owns_tail: bool) -> tuple[Walk, list[int]]:
+    """As `choose`, among the walks that the base set has for copies."""
+    rank = len(layouts[0].shape)
+    padding = (1,) * (next(ready for ready in PREBUILT_RANKS if ready >= rank) - rank)
+    padded = [Layout(padding + layout.shape, padding + layout.strides, layout.offset) for layout in layouts]
+    may_gather = len(padded[0].shape) < PREBUILT_RANKS[-1]
+    return _dense(layouts, lanes, owns_tail) or _general(padded, lanes, may_gather)
+
+
+def _dense(layouts: Sequence[Layout], lanes: int, owns_tail: bool) -> tuple[Walk, list[int]] | None:
+    length = layouts[0].shape[0]
+    if (length % lanes and not owns_tail) or any(x.strides != (1,) or x.offset % lanes for x in layouts):
+        return None
+    return Walk("dense", lanes), [-(-length // lanes), *(layout.offset for layout in layouts)]
+
+
+def _tiled(layouts: Sequence[Layout], lanes: int) -> tuple[Walk, list[int]] | None:
+    *inputs, output = layouts
+    rank, side = len(output.shape), min(lanes, _MAX_SQUARE)
+    columns = [axis for x in inputs for axis in range(rank - 1) if x.strides[-1] and _has_packets(x, axis, side)]
+    lanes = side if columns else lanes
+    if not _has_packets(output, rank - 1, lanes):
+        return None
+    if not columns:
+        reads = tuple(_read(layout, lanes) for layout in inputs)
+        grid = (*output.shape[:-1], output.shape[-1] // lanes)
+        return Walk("tiled", lanes, rank, reads), _strided_words(math.prod(grid), grid, layouts)
+
+    order = [*(axis for axis in range(rank - 1) if axis != columns[0]), columns[0], rank - 1]
+    layouts = [layout.axes(order) for layout in layouts]
+    reads = tuple(
+        "column" if x.strides[-1] and _has_packets(x, rank - 2, lanes) else _read(x, lanes) for x in layouts[:-1]
+    )
+    *outer, down, across = layouts[0].shape
+    down, across = down // lanes, across // lanes
+    height = min((down - 1).bit_length(), TILE_LOG2 - min((across - 1).bit_length(), TILE_WIDTH_LOG2))
+    width = min((across - 1).bit_length(), TILE_LOG2 - height)
+    grid = (*outer, -(-down >> height), -(-across >> width))
+    words = _strided_words(math.prod(grid) << (height + width), grid, layouts)
+    return Walk("tiled", lanes, rank, reads), [*words, down, across, height, width]
+
+
+def _general(layouts: Sequence[Layout], lanes: int, may_gather: bool = True) -> tuple[Walk, list[int]]:
+    output = layouts[-1]
+    rank, elements = len(output.shape), math.prod(output.shape)
+    if not (may_gather and output.is_contiguous):
+        return Walk("scatter", 1, rank), _strided_words(elements, output.shape, layouts)
+    packets = -(-(output.offset % lanes + elements) // lanes)
+    return Walk("gather", lanes, rank), [*_strided_words(packets, output.shape, layouts), elements]
+
+
+def _has_packets(layout: Layout, axis: int, lanes: int) -> bool:
+    """Whether every line along `axis` consists of whole packets."""
+    others = layout.strides[:axis] + layout.strides[axis + 1 :]
+    return layout.strides[axis] == 1 and not any(n % lanes for n in (layout.shape[axis], layout.offset, *others))
+
+
+def _read(layout: Layout, lanes: int) -> Read:
+    if layout.strides[-1] == 0:
+        return "repeated"
+    return "row" if _has_packets(layout, len(layout.shape) - 1, lanes) else "element"
+
+
+def _strided_words(turns: int, grid: Shape, layouts: Sequence[Layout]) -> list[int]:
+    words = [turns, *(layout.offset for layout in layouts)]
+    for length in grid[1:]:
+        # Granlund and Montgomery's multiplier, less its top bit, which `take_remainder` adds back.
+        words += [length, (((1 << (length - 1).bit_length()) - length) << 32) // length + 1]
+    return words + [stride & 0xFFFFFFFF for layout in layouts for stride in layout.strides]

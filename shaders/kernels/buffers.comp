@@ -1,0 +1,80 @@
+{# Macros that declare operand `n`'s buffer, with the function that reads or writes it. A packet is
+   `lanes` neighbouring elements that start on a multiple of `lanes`; it moves in vectors of up to 16 bytes. #}
+
+{% macro vector(dtype, lanes) %}{{ {4: "uint", 8: "uvec2"}.get(lanes * dtype.size, "uvec4") }}{% endmacro %}
+
+
+{% macro packet_reader(n, dtype, lanes) %}
+{% set parts = [lanes * dtype.size // 16, 1] | max %}
+layout(binding = {{ n }}) readonly buffer Operand{{ n }} { {{ vector(dtype, lanes) }} operand{{ n }}[]; };
+
+{{ dtype | register }}[LANES] load{{ n }}(uint offset) {
+    {{ dtype | register }} values[LANES];
+{% for part in range(lanes) | batch(lanes // parts) %}
+    {% set words = "part" ~ loop.index0 %}
+    {{ vector(dtype, lanes) }} {{ words }} = operand{{ n }}[offset / {{ lanes // parts }} + {{ loop.index0 }}];
+    {% for lane in part %}
+    {% set byte = loop.index0 * dtype.size %}
+    values[{{ lane }}] = unpack_{{ dtype }}({{ words }}.{{ "xyzw"[byte // 4] }}, {{ words ~ "." ~ "xyzw"[byte // 4 + 1] if dtype.size == 8 else byte % 4 * 8 }});
+    {% endfor %}
+{% endfor %}
+    return values;
+}
+{% endmacro %}
+
+
+{# With `partial`, store() takes the range of lanes to write, and leaves the others' bits as they are. #}
+{% macro packet_writer(n, dtype, lanes, partial=false) %}
+{% set parts = [lanes * dtype.size // 16, 1] | max %}
+{% set type = vector(dtype, lanes) %}
+layout(binding = {{ n }}) {{ "writeonly " if not partial }}buffer Operand{{ n }} { {{ type }} operand{{ n }}[]; };
+
+void store(uint offset, {{ dtype | register }} values[LANES]{{ ", uint first, uint end" if partial }}) {
+{% for part in range(lanes) | batch(lanes // parts) %}
+    {% set words, place = "part" ~ loop.index0, "operand%d[offset / %d + %d]" % (n, lanes // parts, loop.index0) %}
+    {{ type }} {{ words }} = {{ type }}(
+    {% for word in part | batch([4 // dtype.size, 1] | max) %}
+        pack_{{ dtype }}({% for lane in word %}values[{{ lane }}]{{ ", " if not loop.last }}{% endfor %}){{ ");" if loop.last else "," }}
+    {% endfor %}
+    {% if partial %}
+    if (first > 0 || end < LANES) {
+        {{ type }} mask = {{ type }}(
+        {% for byte in range(part[0] * dtype.size, (part[-1] + 1) * dtype.size, 4) %}
+            byte_mask({{ byte }}, first * {{ dtype.size }}, end * {{ dtype.size }}){{ ");" if loop.last else "," }}
+        {% endfor %}
+        {{ words }} = {{ words }} & mask | {{ place }} & ~mask;
+    }
+    {% endif %}
+    {{ place }} = {{ words }};
+{% endfor %}
+}
+{% endmacro %}
+
+
+{% macro element_reader(n, dtype) %}
+layout(binding = {{ n }}) readonly buffer Operand{{ n }} { {{ "uvec2" if dtype.size == 8 else "uint" }} operand{{ n }}[]; };
+
+{{ dtype | register }} load{{ n }}(uint offset) {
+{% if dtype.size == 8 %}
+    uvec2 words = operand{{ n }}[offset];
+    return unpack_{{ dtype }}(words.x, words.y);
+{% else %}
+    return unpack_{{ dtype }}(operand{{ n }}[offset / {{ 4 // dtype.size }}] >> offset % {{ 4 // dtype.size }} * {{ dtype.bits }}, 0);
+{% endif %}
+}
+{% endmacro %}
+
+
+{% macro element_writer(n, dtype) %}
+layout(binding = {{ n }}) buffer Operand{{ n }} { {{ "uvec2" if dtype.size == 8 else "uint" }} operand{{ n }}[]; };
+
+void store(uint offset, {{ dtype | register }} value) {
+{% if dtype.size >= 4 %}
+    operand{{ n }}[offset] = pack_{{ dtype }}(value);
+{% else %}
+    // Other invocations write the rest of the word, so flip just the bits of this element that differ.
+    uint word = offset / {{ 4 // dtype.size }}, mask = {{ 2 ** dtype.bits - 1 }}u << offset % {{ 4 // dtype.size }} * {{ dtype.bits }};
+    atomicXor(operand{{ n }}[word], (operand{{ n }}[word] ^ pack_{{ dtype }}({{ (["value"] * (4 // dtype.size)) | join(", ") }})) & mask);
+{% endif %}
+}
+{% endmacro %}

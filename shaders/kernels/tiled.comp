@@ -1,0 +1,60 @@
+{# For an output whose rows are whole packets, with broadcast or transposed inputs. A turn takes one packet.
+   If an input is contiguous down the columns, it takes a square of them instead, and so transposes in
+   registers; neighbouring turns then cover a tile, so that loads and stores both come in long runs. #}
+{% extends "kernels/elementwise.comp" %}
+{% block turn %}
+{% import "kernels/buffers.comp" as buffers %}
+{% set out, across, down = function.inputs | length, walk.rank - 1, [walk.rank - 2, 0] | max %}
+{% set transposes = "column" in walk.reads %}
+const uint ROWS = {{ walk.lanes if transposes else 1 }};
+
+{% for input in function.inputs %}
+    {% if walk.reads[loop.index0] in ("row", "column") %}
+{{ buffers.packet_reader(loop.index0, input.dtype, walk.lanes) }}
+    {% else %}
+{{ buffers.element_reader(loop.index0, input.dtype) }}
+    {% endif %}
+{% endfor %}
+{{ buffers.packet_writer(out, function.result.dtype, walk.lanes) }}
+void turn(uint index) {
+{% if transposes %}
+    uint width = launch.tile_width_log2, height = launch.tile_height_log2;
+    uint at[] = coordinates(index >> (width + height));
+    at[{{ across }}] = at[{{ across }}] << width | bitfieldExtract(index, 0, int(width));
+    at[{{ down }}] = at[{{ down }}] << height | bitfieldExtract(index, int(width), int(height));
+    if (at[{{ across }}] >= launch.packets_across || at[{{ down }}] >= launch.packets_down) return;
+    at[{{ down }}] *= ROWS;
+{% else %}
+    uint at[] = coordinates(index);
+{% endif %}
+    at[{{ across }}] *= LANES;
+
+{% for input in function.inputs %}
+    {% set n, read = loop.index0, walk.reads[loop.index0] %}
+    {% set row, lane = "row * launch.stride%d_%d" % (n, down), "lane * launch.stride%d_%d" % (n, across) %}
+    {{ input.dtype | register }} x{{ n }}[ROWS][LANES];
+    {% if read == "row" %}
+    [[unroll]] for (uint row = 0; row < ROWS; row++) x{{ n }}[row] = load{{ n }}(offset{{ n }}(at) + {{ row }});
+    {% elif read == "column" %}
+    [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
+        {{ input.dtype | register }} column[ROWS] = load{{ n }}(offset{{ n }}(at) + {{ lane }});
+        [[unroll]] for (uint row = 0; row < ROWS; row++) x{{ n }}[row][lane] = column[row];
+    }
+    {% else %}
+    [[unroll]] for (uint row = 0; row < ROWS; row++) {
+        [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
+            x{{ n }}[row][lane] = {{ "lane > 0 ? x%d[row][0] : " % n if read == "repeated" }}load{{ n }}(offset{{ n }}(at) + {{ row }} + {{ lane }});
+        }
+    }
+    {% endif %}
+{% endfor %}
+
+    [[unroll]] for (uint row = 0; row < ROWS; row++) {
+        {{ function.result.dtype | register }} results[LANES];
+        [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
+            results[lane] = evaluate({% for n in range(out) %}x{{ n }}[row][lane]{{ ", " if not loop.last }}{% endfor %});
+        }
+        store(offset{{ out }}(at) + row * launch.stride{{ out }}_{{ down }}, results);
+    }
+}
+{% endblock %}

@@ -1,0 +1,109 @@
+"""What is measured. A case takes a library, a dtype and a count of elements, and prepares one call."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from krnl import _dtypes, _table
+from krnl._dtypes import DType
+from krnl._op import Op
+from tools.accuracy.reference import all_references
+
+from .libraries import Library
+
+
+class Call(NamedTuple):
+    run: Callable[[], Any]
+    read_bytes: int
+
+
+Case = Callable[[Library, DType, int], Call | None]
+
+
+def _op(op: Op, given: dict[str, Any], library: Library, dtype: DType, count: int) -> Call | None:
+    function = library.function(op)
+    if function is None or dtype not in op.dtypes:
+        return None
+    inputs = [library.random(count, x.dtype or dtype, op.sample, i) for i, x in enumerate(op.inputs)]
+    values = [given.get(parameter.name, parameter.default) for parameter in op.parameters]
+    return Call(lambda: function(*inputs, *values), sum(x.nbytes for x in inputs))
+
+
+def _matrix(library: Library, dtype: DType, count: int) -> Any:
+    """Square if the count allows, as for 1 GiB of f32."""
+    rows = 1 << (count.bit_length() - 1) // 2
+    return library.random(count // rows * rows, dtype).reshape(rows, -1)
+
+
+def _add_row(library: Library, dtype: DType, count: int) -> Call:
+    x = _matrix(library, dtype, count)
+    row = library.random(x.shape[1], dtype, stream=1)
+    return Call(lambda: x + row, x.nbytes)
+
+
+def _add_column(library: Library, dtype: DType, count: int) -> Call:
+    x = _matrix(library, dtype, count)
+    column = library.random(x.shape[0], dtype, stream=1)[:, None]
+    return Call(lambda: x + column, x.nbytes)
+
+
+def _transpose(library: Library, dtype: DType, count: int) -> Call:
+    side = 1 << (count.bit_length() - 1) // 2
+    x = library.random(side * side, dtype).reshape(side, side)
+    return Call(lambda: library.copy(x.T), x.nbytes)
+
+
+def _images(library: Library, dtype: DType, count: int) -> Any:
+    shape = (64, 56, 56)
+    return library.random(count // math.prod(shape) * math.prod(shape), dtype).reshape(-1, *shape)
+
+
+def _nchw_to_nhwc(library: Library, dtype: DType, count: int) -> Call:
+    x = library.permute(_images(library, dtype, count), 0, 2, 3, 1)
+    return Call(lambda: library.copy(x), x.nbytes)
+
+
+def _prelu(library: Library, dtype: DType, count: int) -> Call | None:
+    function = library.prelu
+    if function is None or not dtype.is_float:
+        return None
+    x, weight = _images(library, dtype, count), library.random(64, dtype, stream=1)
+    return Call(lambda: function(x, weight), x.nbytes)
+
+
+def _negated(key: Any, library: Library, dtype: DType, count: int) -> Call:
+    x = _matrix(library, dtype, count)[key] if isinstance(key, tuple) else library.random(count, dtype)[key]
+    return Call(lambda: -x, x.nbytes)
+
+
+def _cast(target: DType, library: Library, dtype: DType, count: int) -> Call | None:
+    x = library.random(count, dtype, (0, 100))
+    return None if dtype is target else Call(lambda: library.cast(x, target), x.nbytes)
+
+
+def _op_cases(arity: Callable[[int], bool]) -> dict[str, Case]:
+    references = all_references()
+    return {
+        name: functools.partial(_op, op, dict(references[name].parameters[0]) if name in references else {})
+        for name, op in _table.builtin().items()
+        if arity(len(op.inputs))
+    }
+
+
+FAMILIES: dict[str, dict[str, Case]] = {
+    "unary": _op_cases(lambda inputs: inputs == 1) | {"prelu": _prelu},
+    "binary": {name: case for name, case in _op_cases(lambda inputs: inputs > 1).items() if name != "prelu"},
+    "casts": {f"cast_to_{name}": functools.partial(_cast, _dtypes.BY_NAME[name]) for name in ("u8", "bf16", "f32")},
+    "views": {
+        "add_row": _add_row,
+        "add_column": _add_column,
+        "transpose": _transpose,
+        "nchw_to_nhwc": _nchw_to_nhwc,
+        "every_2nd": functools.partial(_negated, slice(None, None, 2)),
+        "every_2nd_row_3rd_column": functools.partial(_negated, (slice(None, None, 2), slice(None, None, 3))),
+        "odd_offset": functools.partial(_negated, slice(1, None)),
+    },
+}

@@ -1,0 +1,100 @@
+"""The libraries that are measured, behind the few calls that the cases need."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+import krnl
+from krnl._dtypes import DType
+from krnl._functions import BUILTIN
+from krnl._op import Op
+from tools import peers
+
+_SAMPLES = 10_007
+
+
+class Library(ABC):
+    name: str
+    prelu: peers.Function | None = None
+    uniform: Any  # The same f32 values in [0, 1) in every library.
+
+    def random(self, count: int, dtype: DType, interval: tuple[float, float] = (-4, 4), stream: int = 0) -> Any:
+        low, high = interval
+        return self.cast(self.uniform[1024 * stream :][:count] * float(high - low) + float(low), dtype)
+
+    def sample(self, array: Any) -> Any:
+        """Some elements from all over an array, as NumPy f64."""
+        flat = array.reshape(-1)
+        return self.to_numpy(flat[:: max(len(flat) // _SAMPLES, 1) | 1]).astype(np.float64)
+
+    def permute(self, array: Any, *axes: int) -> Any:
+        return array.transpose(*axes)
+
+    def copy(self, array: Any) -> Any:
+        return array.copy()
+
+    def cast(self, array: Any, dtype: DType) -> Any:
+        return array.astype(dtype.numpy)
+
+    def to_numpy(self, array: Any) -> Any:
+        return np.asarray(array)
+
+    @abstractmethod
+    def function(self, op: Op) -> peers.Function | None: ...
+
+    @abstractmethod
+    def wait(self) -> None: ...
+
+
+class Krnl(Library):
+    def __init__(self, uniform: Any, driver: str) -> None:
+        self.name, self.device = driver, krnl.Device(driver=driver)
+        self.uniform = krnl.asarray(uniform, device=self.device)
+        self.prelu = BUILTIN["prelu"]
+
+    def function(self, op: Op) -> peers.Function | None:
+        return BUILTIN[op.name]
+
+    def wait(self) -> None:
+        self.device.synchronize()
+
+
+class Torch(Library):
+    def __init__(self, uniform: Any, torch: Any) -> None:
+        self.name, self._torch = f"PyTorch {torch.__version__.partition('+')[0]}", torch
+        self.uniform = torch.from_numpy(uniform).cuda()
+        self.prelu = torch.prelu
+
+    def permute(self, array: Any, *axes: int) -> Any:
+        return array.permute(*axes)
+
+    def copy(self, array: Any) -> Any:
+        return array.clone(memory_format=self._torch.contiguous_format)
+
+    def cast(self, array: Any, dtype: DType) -> Any:
+        return array.to(getattr(self._torch, dtype.numpy_name))
+
+    def to_numpy(self, array: Any) -> Any:
+        return array.double().cpu().numpy()
+
+    def function(self, op: Op) -> peers.Function | None:
+        return peers.torch_function(self._torch, op)
+
+    def wait(self) -> None:
+        self._torch.cuda.synchronize()
+
+
+class NumPy(Library):
+    name = f"NumPy {np.__version__}"
+
+    def __init__(self, uniform: Any) -> None:
+        self.uniform = uniform
+
+    def function(self, op: Op) -> peers.Function | None:
+        return peers.numpy_function(op)
+
+    def wait(self) -> None:
+        """Its calls return when they are done."""
