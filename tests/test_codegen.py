@@ -13,7 +13,8 @@ from .support import ROOT, run_python
 
 
 def op_kernel(name, dtype=_dtypes.F32):
-    return kernel.dense(f"special_{name}", elementwise.op_function(_table.builtin()[name], dtype))
+    op = _table.builtin()[name]
+    return kernel.elementwise(f"special_{name}", elementwise.op_function(op, op.loop_in(dtype)))
 
 
 @pytest.fixture
@@ -34,8 +35,9 @@ def test_a_compile_error_names_the_op_and_shows_the_line(monkeypatch):
 def test_a_routine_that_a_dtype_lacks_names_the_row(tmp_path):
     path = tmp_path / "my.yaml"
     path.write_text("version: 1\nops:\n  odd:\n    dtypes: [f32]\n    expr: ~x\n")
+    op = _table.load(path)["odd"]
     with pytest.raises(krnl.CompileError, match=r"my\.yaml:5: op 'odd' in f32: bitwise_not is not defined for float32"):
-        elementwise.op_function(_table.load(path)["odd"], _dtypes.F32)
+        elementwise.op_function(op, op.loop_in(_dtypes.F32))
 
 
 def test_the_cache_is_keyed_by_content(empty_cache):
@@ -107,9 +109,10 @@ def test_the_base_set_is_valid_vulkan(tmp_path):
 def test_all_shader_files_fit_in_one_kernel():
     files = [file for file in _shaders.library().files if file.endswith(".glsl")]
     text = op_kernel("neg").source.partition("#line")[0] + '#include "kernels/prelude.glsl"\n'
+    text += "const bool SIGN_OF_NAN_MATTERS = true;\n"
     text += "".join(f'#include "{file}"\n' for file in files) + "layout(binding = 0) buffer B { float y; };\n"
     text += "void main() { y = exp_f32(y); }"
-    whole = kernel.Kernel("whole", _shaders.library().flatten(text, "whole.comp"), 1, 1)
+    whole = kernel.Kernel("whole", _shaders.library().flatten(text, "whole.comp"), kernel.Signature(1, 1))
     assert compiler.compile_kernel(whole, compiler.find())
 
 

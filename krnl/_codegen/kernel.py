@@ -45,7 +45,6 @@ class Walk(NamedTuple):
     lanes: int  # Elements in a packet.
     rank: int = 1
     reads: tuple[Read, ...] = ()
-    repeats: int = 1  # Turns of each invocation.
     in_uniform: bool = False  # Where the launch's words are, if not in push constants.
 
     def __str__(self) -> str:
@@ -69,6 +68,7 @@ def launch_words(function: Function, walk: Walk) -> list[str]:
         words += ["elements"]
     if "column" in walk.reads:
         words += ["packets_down", "packets_across", "tile_height_log2", "tile_width_log2"]
+    words += ["backward"]
     if function.uses_index:
         words += ["first_index_low", "first_index_high"]
     for parameter in function.parameters:

@@ -24,18 +24,21 @@ class Policy:
 
     `block_size` is the invocations in a workgroup, lowered to the device's limit. `vector_width` is the
     neighbouring elements that an invocation takes at once: by default 16 bytes of the widest operand,
-    and at least 4 bytes of the narrowest. `repeats` is how many times it does so.
+    and at least 4 bytes of the narrowest. `repeats` is how many times it does so: by default
+    twice on a GPU, where that hides arithmetic behind the loads.
     """
 
     block_size: int = BLOCK_SIZE
     vector_width: int | None = None
-    repeats: int = 1
+    repeats: int | None = None
 
     def __post_init__(self) -> None:
-        allowed = {"block_size": range(1, 1025), "vector_width": (None, 1, 2, 4, 8, 16), "repeats": range(1, 17)}
+        allowed = {"block_size": range(1, 1025), "vector_width": (1, 2, 4, 8, 16), "repeats": range(1, 17)}
         for name, choices in allowed.items():
             value = getattr(self, name)
-            if type(value) is not int and value is not None:
+            if value is None and name != "block_size":
+                continue
+            if type(value) is not int:
                 raise TypeError(f"{name} is an int, not {value!r}")
             if value not in choices:
                 shown = f"from 1 to {choices[-1]}" if isinstance(choices, range) else f"one of {choices}"
@@ -103,6 +106,7 @@ class Launcher:
         parameters: bytes,
         elements: int,
     ) -> None:
+        words.append(engine.stream.stats.dispatches & 1)
         if self.function.uses_index:
             words += [first_index & 0xFFFFFFFF, first_index >> 32]
         data = struct.pack(f"{len(words)}I", *words) + parameters
@@ -111,13 +115,14 @@ class Launcher:
         if in_uniform:
             buffers.append(engine.uniform_buffer(data))
             data = bytes(4)
-        groups = -(-words[0] // (pipeline.block_size * self._policy.repeats))
+        groups = -(-words[0] // (pipeline.block_size * pipeline.repeats))
         engine.stream.dispatch(pipeline, tuple(buffers), data, groups, elements * self._element_bytes)
 
     def _make_pipeline(self, engine: Engine, walk: Walk, in_uniform: bool) -> Pipeline:
         if in_uniform and not engine.driver.has_uniform_buffers:
             raise DeviceError(f"{self._name} has too many parameters for a stock Kompute; run `krnl build-kompute`")
-        complete = walk._replace(repeats=self._policy.repeats, in_uniform=in_uniform)
-        source = kernel.elementwise(self._name, self.function, complete)
-        self._pipelines[walk] = engine.pipeline(source, self._policy.block_size)
+        source = kernel.elementwise(self._name, self.function, walk._replace(in_uniform=in_uniform))
+        # With 64-bit operands, a second turn costs more in registers than it gains.
+        gains = walk.skeleton == "dense" and not engine.is_cpu and max(self._sizes) < 8
+        self._pipelines[walk] = engine.pipeline(source, self._policy.block_size, self._policy.repeats or 1 + gains)
         return self._pipelines[walk]

@@ -19,7 +19,7 @@ from .capabilities import DeviceInfo, Features, Limits
 from .driver import Buffer, Driver, DriverError
 from .pool import Pool
 from .staging import Staging
-from .stream import POLL_SECONDS, Pipeline, Stream
+from .stream import Pipeline, Stream
 
 BLOCK_SIZE = 256
 FORKED = 'Vulkan cannot be used after a fork; start processes with multiprocessing\'s "spawn" method'
@@ -33,14 +33,14 @@ class Engine:
     def __init__(self, driver: Driver, info: DeviceInfo, features: Features, limits: Limits, memory_limit: int) -> None:
         self.name, self.features, self.limits = info.name, features, limits
         self.driver = driver
-        # Polling would take a core from a device that is the CPU.
-        self.stream = Stream(driver, limits.workgroup_count, 0 if info.kind == "cpu" else POLL_SECONDS)
+        self.is_cpu = info.kind == "cpu"
+        self.stream = Stream(driver, limits.workgroup_count, info.kind)
         self.pool = Pool(driver, self.stream, limits, memory_limit)
         self.staging = Staging(driver, self.stream, self.pool.segment_bytes)
         self.plans: dict[Hashable, Any] = {}  # For the layers above to remember how they launch a call.
         self.lock = threading.RLock()
         self.failure: str | None = None
-        self._pipelines: dict[tuple[str, int], Pipeline] = {}
+        self._pipelines: dict[tuple[str, int, int], Pipeline] = {}
         self._uniform: Buffer | None = None
         self._is_open = True
 
@@ -56,9 +56,9 @@ class Engine:
             self.failure = str(error)
         self.lock.release()
 
-    def pipeline(self, source: Kernel, block_size: int = BLOCK_SIZE) -> Pipeline:
+    def pipeline(self, source: Kernel, block_size: int = BLOCK_SIZE, repeats: int = 1) -> Pipeline:
         block_size = min(block_size, self.limits.workgroup_invocations)
-        key = (source.digest, block_size)
+        key = (source.digest, block_size, repeats)
         if key not in self._pipelines:
             code, compiled = cache.load(source)
             self.stream.stats.compiles += compiled
@@ -75,9 +75,10 @@ class Engine:
                 features.fused_fma,
                 features.exact_half_packing,
                 features.float64_subnormals,
+                repeats,
             )
             handle = self.driver.create_pipeline(code, source.signature, constants)
-            self._pipelines[key] = Pipeline(handle, block_size)
+            self._pipelines[key] = Pipeline(handle, block_size, repeats)
         return self._pipelines[key]
 
     def uniform_buffer(self, contents: bytes) -> Buffer:

@@ -10,6 +10,9 @@ from .driver import Batch, Buffer, Driver, Handle
 
 # A batch that moves this much is worth starting at once, while the host goes on.
 SUBMIT_BYTES = 64 << 20
+# A submit can cost the host 50 µs and the device 10, so in a burst of calls each batch may be a few times the
+# size of the one that keeps the device busy meanwhile. Only a discrete GPU is quick enough for large ones.
+_BURST_SECONDS, _BURST_GROWTH, _BURST_BYTES = 0.001, 3, 8 << 30
 MAX_IN_FLIGHT = 32
 MAX_BINDINGS = 4096
 # A thread that sleeps on a fence can wake 0.3 ms late, so a short wait polls instead, as CUDA's does.
@@ -31,14 +34,17 @@ class Stats:
 class Pipeline:
     handle: Handle
     block_size: int
+    repeats: int
 
 
 class Stream:
-    def __init__(self, driver: Driver, max_groups: int, poll_seconds: float) -> None:
+    def __init__(self, driver: Driver, max_groups: int, device_kind: str) -> None:
         self.stats = Stats()
         self._driver = driver
         self._max_groups = max_groups
-        self._poll_seconds = poll_seconds
+        self._poll_seconds = 0 if device_kind == "cpu" else POLL_SECONDS  # Polling would take a core from it.
+        self._most_bytes = _BURST_BYTES if device_kind == "discrete" else 0
+        self._burst_bytes, self._burst_ends = 0, 0.0
         self._bindings: dict[tuple[Pipeline, tuple[Buffer, ...]], Handle] = {}
         self._idle: list[Batch] = []
         self._in_flight: deque[Batch] = deque()
@@ -76,8 +82,10 @@ class Stream:
 
     def submit(self) -> None:
         if self._open is not None and self._commands:
+            self._burst_bytes = min(_BURST_GROWTH * self._bytes, self._most_bytes)
             batch, self._open, self._commands, self._bytes = self._open, None, 0, 0
             batch.submit()
+            self._burst_ends = time.monotonic() + _BURST_SECONDS
             self._in_flight.append(batch)
             self._submitted += 1
             self.stats.submits += 1
@@ -85,6 +93,7 @@ class Stream:
     def wait(self, ticket: int) -> None:
         if ticket > self._submitted:
             self.submit()
+        self._burst_bytes = 0
         poll_until = time.monotonic() + self._poll_seconds
         while self._in_flight and self._submitted - len(self._in_flight) < ticket:
             self._retire_oldest(0 if time.monotonic() < poll_until else _WAIT_SLICE_NANOSECONDS)
@@ -109,7 +118,9 @@ class Stream:
     def _recorded(self, moved_bytes: int) -> None:
         self._commands += 1
         self._bytes += moved_bytes
-        if self._commands >= self._driver.commands_per_batch or self._bytes >= SUBMIT_BYTES:
+        if self._commands >= self._driver.commands_per_batch or (
+            self._bytes >= SUBMIT_BYTES and (self._bytes >= self._burst_bytes or time.monotonic() > self._burst_ends)
+        ):
             self.submit()
 
     def _retire_oldest(self, nanoseconds: int) -> None:

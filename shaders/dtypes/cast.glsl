@@ -8,7 +8,7 @@
 
 // Not packHalf2x16: compilers remove a round trip through it.
 float round_to_f16(float value) { return f16_value(f16_bits(value)); }
-float round_to_bf16(float value) { return uintBitsToFloat(bf16_in_upper_half(value) & 0xFFFF0000u); }
+float round_to_bf16(float value) { return uintBitsToFloat(bf16_in_upper_half(quieted(value)) & 0xFFFF0000u); }
 
 // ---- Integer to integer
 

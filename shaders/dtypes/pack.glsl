@@ -1,6 +1,6 @@
 // Between the words of a buffer and registers. `unpack` takes the element that starts at bit `shift`
 // of a word; `pack` takes all the elements of one.
-#include "dtypes/registers.glsl"
+#include "f32/primitives.glsl"
 
 float f16_value(uint bits) {
     uint magnitude = (bits & 0x7FFFu) << 13;
@@ -20,11 +20,13 @@ uint f16_bits(float value) {
     return result | bits >> 16 & 0x8000u;
 }
 
-// The nearest bf16 is the upper half of the result; the lower half is left over.
+// Rounding to bf16 could carry a NaN's payload into its sign, or cut it down to an infinity. This NaN has none.
+float quieted(float value) { return is_nan(value) ? with_sign(NAN, value) : value; }
+
+// Of a quieted value. The nearest bf16 is the upper half of the result; the lower half is left over.
 uint bf16_in_upper_half(float value) {
     uint bits = floatBitsToUint(value);
-    // Rounding could carry a NaN's payload into its sign, or cut it down to an infinity.
-    return (bits & MAGNITUDE) > INFINITY_BITS ? MAGNITUDE : bits + 0x7FFFu + (bits >> 16 & 1u);
+    return bits + 0x7FFFu + (bits >> 16 & 1u);
 }
 
 bool unpack_bool(uint word, int shift) { return (word & 0xFFu << shift) != 0u; }
@@ -41,8 +43,15 @@ uvec2 unpack_i64(uint low, uint high) { return uvec2(low, high); }
 f64 unpack_f64(uint low, uint high) { return f64(low, high); }
 
 float unpack_f16(uint word, int shift) {
-    if (EXACT_HALF) return shift == 0 ? unpackHalf2x16(word).x : unpackHalf2x16(word).y;
-    return f16_value(word >> shift);
+    if (!EXACT_HALF) return f16_value(word >> shift);
+    float value = shift == 0 ? unpackHalf2x16(word).x : unpackHalf2x16(word).y;
+    return SIGN_OF_NAN_MATTERS ? with_sign(value, uintBitsToFloat(word << 16 - shift)) : value;
+}
+
+uint pack_f16(float a, float b) {
+    if (!EXACT_HALF) return f16_bits(a) | f16_bits(b) << 16;
+    uint signs = floatBitsToUint(a) >> 16 & 0x8000u | floatBitsToUint(b) & SIGN;
+    return SIGN_OF_NAN_MATTERS ? packHalf2x16(vec2(a, b)) & 0x7FFF7FFFu | signs : packHalf2x16(vec2(a, b));
 }
 
 uint pack_u8(uint a, uint b, uint c, uint d) { return a | b << 8 | c << 16 | d << 24; }
@@ -50,8 +59,8 @@ uint pack_i8(uint a, uint b, uint c, uint d) { return pack_u8(a & 0xFFu, b & 0xF
 uint pack_bool(bool a, bool b, bool c, bool d) { return pack_u8(uint(a), uint(b), uint(c), uint(d)); }
 uint pack_u16(uint a, uint b) { return a | b << 16; }
 uint pack_i16(uint a, uint b) { return a & 0xFFFFu | b << 16; }
-uint pack_bf16(float a, float b) { return bf16_in_upper_half(a) >> 16 | bf16_in_upper_half(b) & 0xFFFF0000u; }
-uint pack_f16(float a, float b) { return EXACT_HALF ? packHalf2x16(vec2(a, b)) : f16_bits(a) | f16_bits(b) << 16; }
+uint pack_quiet_bf16(float a, float b) { return bf16_in_upper_half(a) >> 16 | bf16_in_upper_half(b) & 0xFFFF0000u; }
+uint pack_bf16(float a, float b) { return pack_quiet_bf16(quieted(a), quieted(b)); }
 uint pack_u32(uint a) { return a; }
 uint pack_i32(uint a) { return a; }
 uint pack_f32(float a) { return floatBitsToUint(a); }

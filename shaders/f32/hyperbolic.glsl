@@ -56,8 +56,9 @@ float mean_of_exponentials(float a, float sign) {
 
 // e^a / 2 for a >= 0 or NaN, which is finite for a while after e^a is not.
 float halved_exponential(float a) {
+    if (!(a < 90.0)) return a * INF;
     int n;
-    vec2 e = two_part_exp(reduce_by_ln2(a > 90.0 ? 90.0 : a, n));
+    vec2 e = two_part_exp(reduce_by_ln2(a, n));
     return scale(e.x + e.y, n - 1);
 }
 

@@ -4,15 +4,22 @@
 {% macro vector(dtype, lanes) %}{{ {4: "uint", 8: "uvec2"}.get(lanes * dtype.size, "uvec4") }}{% endmacro %}
 
 
+{# load() is fetch(), which only reads the words, and then unpack(). #}
 {% macro packet_reader(n, dtype, lanes) %}
 {% set parts = [lanes * dtype.size // 16, 1] | max %}
 layout(binding = {{ n }}) readonly buffer Operand{{ n }} { {{ vector(dtype, lanes) }} operand{{ n }}[]; };
 
-{{ dtype | register }}[LANES] load{{ n }}(uint offset) {
+struct Packet{{ n }} { {{ vector(dtype, lanes) }} {% for part in range(parts) %}part{{ part }}{{ ", " if not loop.last }}{% endfor %}; };
+
+Packet{{ n }} fetch{{ n }}(uint offset) {
+    uint at = offset / {{ lanes // parts }};
+    return Packet{{ n }}({% for part in range(parts) %}operand{{ n }}[at + {{ part }}]{{ ", " if not loop.last }}{% endfor %});
+}
+
+{{ dtype | register }}[LANES] unpack{{ n }}(Packet{{ n }} packet) {
     {{ dtype | register }} values[LANES];
 {% for part in range(lanes) | batch(lanes // parts) %}
-    {% set words = "part" ~ loop.index0 %}
-    {{ vector(dtype, lanes) }} {{ words }} = operand{{ n }}[offset / {{ lanes // parts }} + {{ loop.index0 }}];
+    {% set words = "packet.part" ~ loop.index0 %}
     {% for lane in part %}
     {% set byte = loop.index0 * dtype.size %}
     values[{{ lane }}] = unpack_{{ dtype }}({{ words }}.{{ "xyzw"[byte // 4] }}, {{ words ~ "." ~ "xyzw"[byte // 4 + 1] if dtype.size == 8 else byte % 4 * 8 }});
@@ -20,6 +27,8 @@ layout(binding = {{ n }}) readonly buffer Operand{{ n }} { {{ vector(dtype, lane
 {% endfor %}
     return values;
 }
+
+{{ dtype | register }}[LANES] load{{ n }}(uint offset) { return unpack{{ n }}(fetch{{ n }}(offset)); }
 {% endmacro %}
 
 
@@ -30,11 +39,17 @@ layout(binding = {{ n }}) readonly buffer Operand{{ n }} { {{ vector(dtype, lane
 layout(binding = {{ n }}) {{ "writeonly " if not partial }}buffer Operand{{ n }} { {{ type }} operand{{ n }}[]; };
 
 void store(uint offset, {{ dtype | register }} values[LANES]{{ ", uint first, uint end" if partial }}) {
+{% if dtype.name == "bf16" %}
+    // A test for NaN costs as much as the rounding does, so one serves the whole packet.
+    [[dont_flatten]] if (is_nan({% for lane in range(lanes) %}values[{{ lane }}]{{ " + " if not loop.last }}{% endfor %})) {
+        [[unroll]] for (uint lane = 0; lane < LANES; lane++) values[lane] = quieted(values[lane]);
+    }
+{% endif %}
 {% for part in range(lanes) | batch(lanes // parts) %}
     {% set words, place = "part" ~ loop.index0, "operand%d[offset / %d + %d]" % (n, lanes // parts, loop.index0) %}
     {{ type }} {{ words }} = {{ type }}(
     {% for word in part | batch([4 // dtype.size, 1] | max) %}
-        pack_{{ dtype }}({% for lane in word %}values[{{ lane }}]{{ ", " if not loop.last }}{% endfor %}){{ ");" if loop.last else "," }}
+        pack_{{ "quiet_" if dtype.name == "bf16" }}{{ dtype }}({% for lane in word %}values[{{ lane }}]{{ ", " if not loop.last }}{% endfor %}){{ ");" if loop.last else "," }}
     {% endfor %}
     {% if partial %}
     if (first > 0 || end < LANES) {

@@ -28,6 +28,13 @@ layout({{ "binding = %d" % function.operands | length if walk.in_uniform else "p
     return {{ function.result.glsl }};
 }
 
+// Neighbouring invocations take neighbouring turns. Every other dispatch runs backward, and so starts with
+// the memory that the one before it left in the cache.
+uint turn_index(uint repeat) {
+    uint group = launch.backward != 0 ? gl_NumWorkGroups.x * gl_NumWorkGroups.y - 1 - group_index() : group_index();
+    return (group * REPEATS + repeat) * gl_WorkGroupSize.x + gl_LocalInvocationID.x;
+}
+
 {% if walk.skeleton != "dense" %}
 // The coordinates of the index-th place, in C order.
 uint[{{ walk.rank }}] coordinates(uint index) {
@@ -51,9 +58,10 @@ uint offset{{ number }}(uint at[{{ walk.rank }}]) {
 {% block turn %}{% endblock %}
 
 void main() {
-    [[unroll]] for (uint repeat = 0; repeat < {{ walk.repeats }}; repeat++) {
-        uint index = (group_index() * {{ walk.repeats }} + repeat) * gl_WorkGroupSize.x + gl_LocalInvocationID.x;
-        if (index < launch.turns) turn(index);
+{% block main %}
+    [[unroll]] for (uint repeat = 0; repeat < REPEATS; repeat++) {
+        if (turn_index(repeat) < launch.turns) turn(turn_index(repeat));
     }
+{% endblock %}
 }
 {% endblock %}

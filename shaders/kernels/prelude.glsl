@@ -7,6 +7,8 @@ layout(constant_id = 1) const bool FUSED_FMA = false;  // fma() rounds once.
 layout(constant_id = 2) const bool EXACT_HALF = false;  // (un)packHalf2x16 are exact or round to nearest even.
 layout(constant_id = 3) const bool F64_SUBNORMALS = false;  // f64 arithmetic does not flush them.
 
+layout(constant_id = 4) const uint REPEATS = 1;  // Turns of each invocation.
+
 // Grids have two axes, because one may hold only 65,535 groups.
 uint group_index() {
     return gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;

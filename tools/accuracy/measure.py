@@ -50,8 +50,8 @@ class Worst:
 
 
 def flushes_f32() -> bool:
-    """Whether the default device's arithmetic turns subnormal results into zeros."""
-    return bool(BUILTIN["affine"](np.float32(1e-20), 1e-20, 0.0).item() == 0)
+    """Whether the default device's arithmetic turns subnormal results into zeros. An H100 does so in fma alone."""
+    return any(BUILTIN[name](np.float32([1e-20]), 1e-20, 0.0).item() == 0 for name in ("affine", "fma"))
 
 
 def held_parameters(op: Op, dtype: DType, given: Mapping[str, Any]) -> dict[str, Any]:
