@@ -24,7 +24,7 @@ from .stream import Pipeline, Stream
 BLOCK_SIZE = 256
 FORKED = 'Vulkan cannot be used after a fork; start processes with multiprocessing\'s "spawn" method'
 _PROBE_INVOCATIONS = 1 << 16
-_FMA_FAILED, _HALF_FAILED, _SUBNORMALS_FAILED = 1, 2, 4
+_FMA_FAILED, _HALF_FAILED, _SUBNORMALS_FAILED, _ROUNDING_FAILED = 1, 2, 4, 8
 
 
 class Engine:
@@ -90,7 +90,24 @@ class Engine:
 
     def probe(self) -> None:
         """Try the shortcuts that Vulkan does not promise, and enable those that give right results."""
+        # Asking for the rounding that NVIDIA has anyway makes each of its divisions ten times as long.
+        offered = self.features
+        unrounded = frozenset(control for control in offered.float_controls if control[0] != "RoundingModeRTE")
+        self.features = dataclasses.replace(offered, float_controls=unrounded)
+        if (failures := self._run_probe()) & _ROUNDING_FAILED:
+            self.features = offered
+            failures = self._run_probe()
+        self.features = dataclasses.replace(
+            self.features,
+            fused_fma=not failures & _FMA_FAILED,
+            exact_half_packing=not failures & _HALF_FAILED,
+            float64_subnormals=self.features.float64 and not failures & _SUBNORMALS_FAILED,
+        )
+        self.stream.stats.dispatches = self.stream.stats.submits = 0
+
+    def _run_probe(self) -> int:
         pipeline = self.pipeline(kernel.probe(self.features.float64))
+        self._pipelines.clear()  # Later ones have other features.
         failures = np.zeros(1, np.uint32)
         storage = self.pool.allocate(failures.nbytes)
         (block,) = storage.blocks
@@ -98,13 +115,7 @@ class Engine:
         push_constants = struct.pack("fI", 1.0, block.offset // 4)
         self.stream.dispatch(pipeline, (block.buffer,), push_constants, _PROBE_INVOCATIONS // pipeline.block_size, 0)
         self.staging.download(storage, 0, failures.view(np.uint8))
-        self.features = dataclasses.replace(
-            self.features,
-            fused_fma=not failures[0] & _FMA_FAILED,
-            exact_half_packing=not failures[0] & _HALF_FAILED,
-            float64_subnormals=self.features.float64 and not failures[0] & _SUBNORMALS_FAILED,
-        )
-        self.stream.stats.dispatches = self.stream.stats.submits = 0
+        return int(failures[0])
 
     def close(self) -> None:
         with self.lock:

@@ -26,7 +26,7 @@ float quieted(float value) { return is_nan(value) ? with_sign(NAN, value) : valu
 // Of a quieted value. The nearest bf16 is the upper half of the result; the lower half is left over.
 uint bf16_in_upper_half(float value) {
     uint bits = floatBitsToUint(value);
-    return bits + 0x7FFFu + (bits >> 16 & 1u);
+    return (bits & 0x17FFFu) == 0u ? bits : bits + 0x8000u;  // A tie above an even number rounds down.
 }
 
 bool unpack_bool(uint word, int shift) { return (word & 0xFFu << shift) != 0u; }

@@ -8,7 +8,7 @@ layout(push_constant) uniform Launch {
 } launch;
 layout(binding = 0) buffer Words { uint words[]; };
 
-const uint FMA_FAILED = 1u, HALF_FAILED = 2u, SUBNORMALS_FAILED = 4u;
+const uint FMA_FAILED = 1u, HALF_FAILED = 2u, SUBNORMALS_FAILED = 4u, ROUNDING_FAILED = 8u;
 
 bool packs_right(uint bits) {
     float value = uintBitsToFloat(bits);
@@ -21,9 +21,17 @@ void main() {
     // (1 + e)(1 - e) - 1 is -e², or 0 if the product is rounded first.
     float e = launch.one * (1.0 / 8192.0);
     if (fma(1.0 + e, 1.0 - e, -1.0) == 0.0) atomicOr(words[launch.result], FMA_FAILED);
+    // 1 + ½ ULP and 1 + 1½ ULP tie, to either side; and the product is 1½ + 1½ ULP.
+    float ulp = 8.0 * e * e;
+    if (floatBitsToUint(vec3(1.0 + 0.5 * ulp, 1.0 + 1.5 * ulp, 1.5 * (1.0 + ulp))) != uvec3(0x3F800000u, 0x3F800002u, 0x3FC00002u)) {
+        atomicOr(words[launch.result], ROUNDING_FAILED);
+    }
 {% if float64 %}
     double tiny = double(e) * double(e) * double(e);
     if (fma(1.0LF + tiny, 1.0LF - tiny, -1.0LF) == 0.0LF) atomicOr(words[launch.result], FMA_FAILED);
+    double last = tiny * double(e);
+    uvec3 lows = uvec3(unpackDouble2x32(1.0LF + 0.5LF * last).x, unpackDouble2x32(1.0LF + 1.5LF * last).x, unpackDouble2x32(1.5LF * (1.0LF + last)).x);
+    if (lows != uvec3(0u, 2u, 2u)) atomicOr(words[launch.result], ROUNDING_FAILED);
     double subnormal = packDouble2x32(uvec2(half_bits + 1u, 0u));
     double tripled = subnormal * (double(launch.one) + 1.0LF) + subnormal;
     if (unpackDouble2x32(tripled).x != 3u * (half_bits + 1u)) atomicOr(words[launch.result], SUBNORMALS_FAILED);

@@ -50,7 +50,7 @@ class Worst:
 
 
 def flushes_f32() -> bool:
-    """Whether the default device's arithmetic turns subnormal results into zeros. An H100 does so in fma alone."""
+    """Whether the default device's arithmetic turns subnormal results into zeros, even if only in fma."""
     return any(BUILTIN[name](np.float32([1e-20]), 1e-20, 0.0).item() == 0 for name in ("affine", "fma"))
 
 
