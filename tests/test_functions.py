@@ -24,7 +24,7 @@ def test_import_opens_nothing():
     assert run_python(code) == "set() []\n"
 
 
-@pytest.mark.parametrize("name", ["exp", "floor", "square", "abs", "negative", "sign", "bitwise_not"])
+@pytest.mark.parametrize("name", ["exp", "floor", "round", "square", "abs", "negative", "sign", "bitwise_not"])
 def test_result_dtypes_are_numpys(full_device, name):
     for dtype in DTYPES:
         values = np.ones(2, dtype)

@@ -15,8 +15,9 @@ FORMULAS = {
     "sign": lambda x, width: (x > 0) - (x < 0),
     "square": lambda x, width: x**2,
     "cube": lambda x, width: x**3,
+    "mult2": lambda x, width: 2 * x,
     "affine": lambda x, width, a=113, b=7: a * x + b,
-    **dict.fromkeys(["floor", "ceil", "round", "trunc"], lambda x, width: x),
+    **dict.fromkeys(["floor", "ceil", "round", "round_half_up", "trunc", "nan_to_num"], lambda x, width: x),
     "bitwise_not": lambda x, width: -x - 1,
     "popcount": lambda x, width: f"{x % 2**width:b}".count("1"),
     "clz": lambda x, width: width - (x % 2**width).bit_length(),
@@ -27,6 +28,12 @@ FORMULAS = {
     "step": lambda x, width: x > 0,
     "threshold": lambda x, width, limit=64, value=9: x if x > limit else value,
 }
+PREDICATES = {
+    "isnan": lambda x: False,
+    "isinf": lambda x: False,
+    "isfinite": lambda x: True,
+    "signbit": lambda x: x < 0,
+}
 UNARY = [op for op in _table.builtin().values() if len(op.inputs) == 1 and any(d.is_integer for d in op.dtypes)]
 
 
@@ -35,6 +42,9 @@ def test_integer_ops(device, dtype):
     values, width = hard_values(dtype), 8 * dtype.itemsize
     x = krnl.asarray(values)
     for op in UNARY:
+        if op.name in PREDICATES:
+            assert_same(getattr(krnl, op.name)(x), np.array([PREDICATES[op.name](value) for value in values.tolist()]))
+            continue
         formula = FORMULAS[op.name]
         wanted = np.array([formula(value, width) % 2**64 for value in values.tolist()], np.uint64).astype(dtype)
         assert_same(getattr(krnl, op.name)(x, *formula.__defaults__ or ()), wanted)
