@@ -29,7 +29,7 @@ def _operator(name: str, reflected: bool = False, in_place: bool = False) -> _Op
     op = _table.builtin()[name]
 
     def method(self: Array, other: Any) -> Array:
-        if not (isinstance(other, Array | np.ndarray | list | tuple) or _host.is_scalar(other)):
+        if not (isinstance(other, Array | np.ndarray | list | tuple | range) or _host.is_scalar(other)):
             return NotImplemented  # type: ignore[no-any-return]
         out = self if in_place else None
         if name == "pow" and type(other) is int and other == 2 and not reflected:
@@ -150,7 +150,7 @@ class Array:
         if _host.is_scalar(value):
             return copying.fill(target, _host.element_bits(value, target.dtype))
         source = on_device(value if isinstance(value, Array) else _host.to_numpy(value, target.dtype), self.device)
-        surplus = range(len(source.shape) - len(target.shape))
+        surplus = [axis for axis in range(len(source.shape) - len(target.shape)) if source.shape[axis] == 1]
         copying.assign(target, shape.squeeze(source, surplus))
 
     def _set_where(self, mask: View, value: Any) -> None:
@@ -242,6 +242,9 @@ class Array:
 
     def __array_function__(self, *arguments: object) -> Any:
         return NotImplemented
+
+    def __format__(self, specification: str) -> str:
+        return super().__format__(specification) if self.shape else format(self.item(), specification)
 
     def __repr__(self) -> str:
         contents = f"shape={self.shape}"

@@ -10,6 +10,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from . import _functions, _host, _layout, _table, _view
 from ._array import Array, asarray, device_of, on_device, out_view, wrap
 from ._dtypes import DType
@@ -86,7 +88,7 @@ class ElementwiseKernel:
         if not isinstance(inputs, list | tuple) or len(inputs) != len(declared):
             raise TypeError(f"inputs must be a list of the arrays {', '.join(declared)}")
         each: Sequence[Any] = input_strides
-        if not any(hasattr(strides, "__len__") for strides in input_strides):
+        if not (np.iterable(input_strides) and any(map(np.iterable, input_strides))):
             each = [input_strides] * len(declared)
         if len(each) != len(declared):
             raise ValueError(f"input_strides must be one sequence, or {len(declared)} of them")
@@ -100,6 +102,9 @@ class ElementwiseKernel:
             raise ValueError(f"output_strides {target.layout.strides} could write an element twice")
         self._run(views, target, self._pack(given))
         return out
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ElementwiseKernel, (self._problem, self._policy)
 
     def __repr__(self) -> str:
         return f"ElementwiseKernel({self._problem!r}, {self._policy!r})"
@@ -136,7 +141,10 @@ class ElementwiseKernel:
 def _input(name: str, operand: Any, dtype: DType, device: Device) -> View:
     """Python's numbers and lists take the input's dtype. An array must have it."""
     if isinstance(operand, list | tuple) or (_host.is_scalar(operand) and not _host.scalar_dtype(operand)):
-        return asarray(operand, dtype.name, device)._view
+        data = _host.to_numpy(operand, dtype)
+        if not dtype.is_float and not np.array_equal(data.astype(dtype.numpy), operand):
+            raise ValueError(f"input {name} has the dtype {dtype.numpy}, which cannot hold these numbers exactly")
+        return asarray(data, dtype.name, device)._view
     view = on_device(operand, device)
     if view.dtype is not dtype:
         raise TypeError(f"input {name} must have the dtype {dtype.numpy}, not {view.dtype.numpy}; use astype")

@@ -191,12 +191,21 @@ def promote_weak(dtype: DType | None, scalar: float) -> DType:
 def result_type(operands: Sequence[DType | float]) -> DType:
     """Of arrays, given by their dtypes, and Python scalars."""
     strong = [operand for operand in operands if isinstance(operand, DType)]
+    # Floats go first, as in NumPy: f16 holds an i8 and a u8, though not the i16 that they promote to.
+    strong.sort(key=lambda dtype: not dtype.is_float)
     dtype = functools.reduce(promote, strong) if strong else None
     for operand in operands:
         if not isinstance(operand, DType):
             dtype = promote_weak(dtype, operand)
     assert dtype is not None
     return dtype
+
+
+def comparable(scalar: float, dtype: DType) -> float:
+    """A Python int may be compared with integers that cannot hold it, and then compares as an infinity does."""
+    if dtype.is_float or not isinstance(scalar, int) or dtype.min <= scalar <= dtype.max:
+        return scalar
+    return math.inf if scalar > 0 else -math.inf
 
 
 def can_cast_same_kind(source: DType, target: DType) -> bool:

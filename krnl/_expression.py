@@ -183,6 +183,8 @@ class _Parser:
                 return Select((condition, if_true, if_false))
             case ast.Call(func=function, args=arguments, keywords=keywords) if all(k.arg for k in keywords):
                 named = tuple((str(keyword.arg), terms(keyword.value)[0]) for keyword in keywords)
+                if len(dict(named)) < len(named):
+                    self.refuse(node, "a keyword is repeated")
                 match function:
                     case ast.Name(id=name):
                         return Call(name, terms(*arguments), named, False, node.lineno)

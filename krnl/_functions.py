@@ -53,7 +53,7 @@ def prelu(x: Any, weight: Any, axis: SupportsIndex = 1, *, out: Array | None = N
         if weight.size == 1:
             weight = weight.reshape(())
         else:
-            (channels,) = _layout.to_axes(axis, x.ndim)
+            channels = _layout.to_axis(axis, x.ndim)
             if weight.shape != (x.shape[channels],):
                 raise ValueError(f"prelu needs 1 or {x.shape[channels]} weights in a vector, not {weight.shape}")
             weight = weight.reshape(weight.size, *[1] * (x.ndim - channels - 1))

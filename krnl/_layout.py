@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import operator
 from collections.abc import Iterable, Sequence
@@ -177,9 +178,17 @@ def to_axes(axes: Any, count: int) -> tuple[int, ...]:
     return np.lib.array_utils.normalize_axis_tuple(tuple(chosen), count)
 
 
+def to_axis(axis: Any, count: int) -> int:
+    """One axis of an array that has `count`, counted from the front."""
+    if axis is None or np.iterable(axis):
+        raise TypeError(f"axis is one integer, not {axis!r}")
+    return to_axes(axis, count)[0]
+
+
 def _index_item(item: Any) -> Any:
     if item is None or item is ... or isinstance(item, slice):
         return item
-    if isinstance(item, bool | np.bool_) or not hasattr(item, "__index__") or getattr(item, "shape", ()) != ():
-        raise IndexError(f"an index is made of integers, slices, None and `...`, not of a {type(item).__name__}")
-    return operator.index(item)
+    if not isinstance(item, bool | np.bool_) and getattr(item, "shape", ()) == ():
+        with contextlib.suppress(TypeError):
+            return operator.index(item)
+    raise IndexError(f"only integers, slices, None and `...` can be indices, and this {type(item).__name__} is none")

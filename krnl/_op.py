@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from . import _dtypes
 from ._dtypes import BOOL, I64, U64, DType
-from ._expression import Expression
+from ._expression import Expression, evaluate
 
 
 @dataclass(frozen=True)
@@ -106,6 +106,13 @@ class Op:
                 return self.loop_in(candidate)
         supported = ", ".join(candidate.name for candidate in self.expressions)
         raise TypeError(f"{self.name} does not take {common.numpy}; cast to one of {supported}")
+
+    def check(self, dtype: DType, numbers: Mapping[str, float]) -> None:
+        """Raise if the arguments that are known on the host break the row's `requires`."""
+        condition = self.requires.get(dtype)
+        if condition and condition.names <= numbers.keys() and not evaluate(condition, numbers):
+            given = ", ".join(f"{name}={numbers[name]}" for name in sorted(condition.names))
+            raise ValueError(f"{self.name} in {dtype.numpy} requires {condition.text}, but got {given}")
 
     def _check_fixed(self, name: str, dtype: DType, given: DType | float) -> None:
         if _dtypes.result_type([dtype, given]) is not dtype:

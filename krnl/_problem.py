@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _dtypes, _expression, _table
 from ._codegen.function import Function
-from ._dtypes import DType, DTypeLike
+from ._dtypes import DTypeLike
 from ._expression import Call, ExpressionError
 
 # Arguments of ElementwiseKernel.launch, beside which parameters are passed by name.
@@ -31,7 +31,7 @@ class Problem:
         compute: DTypeLike | None = None,
         output: DTypeLike | None = None,
         operation: str | None = None,
-        params: Iterable[str] | Mapping[str, DTypeLike] = (),
+        params: Iterable[str] | Mapping[str, DTypeLike] | None = None,
     ) -> None:
         if not isinstance(inputs, Mapping) or not inputs:
             raise TypeError('inputs must map at least one name to its dtype, as in {"x": "f32"}')
@@ -40,7 +40,7 @@ class Problem:
         if isinstance(params, str):
             raise TypeError(f"params is a list of names, as in [{params!r}]")
         typed = dict(params) if isinstance(params, Mapping) else {}
-        parameter_names = list(params)
+        parameter_names = [] if params is None else list(params)
         _check_names(list(inputs), parameter_names)
 
         self._inputs = {name: _dtypes.resolve(dtype) for name, dtype in inputs.items()}
@@ -50,7 +50,8 @@ class Problem:
             for name in parameter_names
         }
         self._operation = operation
-        self._function = self._build({name for name in typed if typed[name] is not None}, output)
+        self._typed = {name for name in typed if typed[name] is not None}
+        self._function = self._build(output)
 
     @property
     def inputs(self) -> dict[str, np.dtype[Any]]:
@@ -72,16 +73,24 @@ class Problem:
     def operation(self) -> str:
         return self._operation
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Problem, tuple(self._arguments().values())
+
     def __repr__(self) -> str:
-        def names(dtypes: Mapping[str, DType]) -> dict[str, str]:
-            return {name: dtype.name for name, dtype in dtypes.items()}
+        return f"Problem({', '.join(f'{name}={value!r}' for name, value in self._arguments().items())})"
 
-        return (
-            f"Problem(inputs={names(self._inputs)}, compute='{self._compute}', output='{self._function.result.dtype}', "
-            f"operation={self._operation!r}, params={names(self._parameters)})"
-        )
+    def _arguments(self) -> dict[str, object]:
+        """Those that make this Problem again."""
+        params = {name: dtype.name if name in self._typed else None for name, dtype in self._parameters.items()}
+        return {
+            "inputs": {name: dtype.name for name, dtype in self._inputs.items()},
+            "compute": self._compute.name,
+            "output": self._function.result.dtype.name,
+            "operation": self._operation,
+            "params": params if self._typed else list(params),
+        }
 
-    def _build(self, typed: set[str], output: DTypeLike | None) -> Function:
+    def _build(self, output: DTypeLike | None) -> Function:
         ops = _table.by_any_name(_table.builtin().values())
         try:
             expression = _expression.parse(self._operation, [*self._inputs, *self._parameters])
@@ -91,13 +100,14 @@ class Problem:
         except ExpressionError as error:
             lines = self._operation.strip().splitlines() or [""]
             line = lines[min(error.line, len(lines)) - 1].strip()[:200]
-            raise ValueError(f"line {error.line} of the operation, `{line}`: {error}") from None
+            reason = str(error).removeprefix(f"`{line}`: ")
+            raise ValueError(f"line {error.line} of the operation, `{line}`: {reason}") from None
 
         function = Function()
         scope = {name: function.convert(function.input(name, d), self._compute) for name, d in self._inputs.items()}
         for name, dtype in self._parameters.items():
             value = function.parameter(name, dtype)
-            scope[name] = value if name in typed else value.standing_for(self._compute)
+            scope[name] = value if name in self._typed else value.standing_for(self._compute)
         target = None if output is None else _dtypes.resolve(output)
         try:
             result = function.typed(function.evaluate(expression, scope, ops, self._compute), self._compute)

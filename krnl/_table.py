@@ -45,6 +45,7 @@ _OPTIONAL_KEYS = (
 )
 _RESERVED_NAMES = {"out", _expression.ROUTINES, *_expression.CONSTANTS} - {"nan"}  # nan_to_num has a `nan`.
 MAX_ARGUMENTS = 64  # Of inputs, and of parameters.
+MAX_NAME = 200  # An op's name goes into its kernels, where GLSL limits a token's length.
 
 T = TypeVar("T")
 
@@ -301,6 +302,8 @@ def name_problem(name: str) -> str | None:
     """Why `name` cannot name an op, an input or a parameter, if it cannot."""
     if not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", name) or keyword.iskeyword(name):
         return f"{name!r} is not a name: use ASCII letters, digits and underscores, starting with a letter"
+    if len(name) > MAX_NAME:
+        return f"a name may have {MAX_NAME} characters, not {len(name)}"
     return f"the name {name!r} is reserved; choose another" if name in _RESERVED_NAMES else None
 
 

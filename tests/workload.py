@@ -24,4 +24,22 @@ def run(device):
         for dtype in ("f16", "bf16", "f32", "f64")[: 3 + device.features.float64]:
             assert_same(krnl.exp(krnl.zeros(9, dtype)).astype("i8"), np.ones(9, np.int8))
         assert_same(krnl.clz(krnl.arange(3)), np.int64([64, 63, 62]))
+        _strided_kernels()
     device.close()
+
+
+def _strided_kernels():
+    values = random_bits(np.dtype("u2"), (16, 16))
+    x = krnl.asarray(values)
+    assert_same(x.T + x[0], values.T + values[0])  # Tiled.
+    assert_same(x[1:, 3], values[1:, 3])  # Gathered.
+    x[:, ::2] = values[:, ::2] = 7  # Scattered.
+    assert_same(x, values)
+
+    # Too many axes for push constants: a uniform buffer, filled twice, or pieces where there is none.
+    deep, wanted = x.reshape((2,) * 8), values.reshape((2,) * 8)
+    assert_same(deep.T - deep + deep.T, wanted.T - wanted + wanted.T)
+
+    # Too many inputs for the minimal profile's bindings.
+    problem = krnl.Problem(dict.fromkeys("abcde", "u16"), operation="a + b + c + d + e")
+    assert_same(krnl.ElementwiseKernel(problem)(x, x, x, x, x), 5 * values)

@@ -32,6 +32,8 @@ def op_function(op: Op, loop: Loop, inputs: Sequence[DType | None] = (), output:
         result = function.inline(op, loop, operands, parameters)
     except (TypeError, ValueError) as error:
         raise CompileError(f"{op.origin}: op {op.name!r} in {loop.dtype}: {error}") from None
+    except RecursionError:
+        raise CompileError(f"{op.origin}: op {op.name!r}: its calls nest too deeply; flatten them") from None
     if output not in (None, result.dtype):
         # Rounding to the op's own dtype first gives the bits that a temporary would.
         result = function.cast(function.cast(result, result.dtype), output)

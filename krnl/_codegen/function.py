@@ -92,12 +92,16 @@ class Function:
 
     def apply(self, op: Op, inputs: Sequence[Operand | None], parameters: Sequence[Operand | None]) -> Value:
         """Call a table op. None stands for an argument that is left out."""
+        if op.compares:
+            inputs = [x if x is None else _comparable(x, inputs) for x in inputs]
         loop = op.loop([x.dtype if isinstance(x, Value) else x for x in inputs])
         dtypes = (*loop.inputs, *(parameter.dtype or loop.dtype.compute for parameter in op.parameters))
-        values = [
-            self.convert(given if isinstance(given, Value) else argument.held(given, dtype), dtype)
+        held = {
+            argument.name: given if isinstance(given, Value) else argument.held(given, dtype)
             for argument, given, dtype in zip((*op.inputs, *op.parameters), (*inputs, *parameters), dtypes, strict=True)
-        ]
+        }
+        op.check(loop.dtype, {name: x for name, x in held.items() if not isinstance(x, Value)})
+        values = list(map(self.convert, held.values(), dtypes))
         return self.inline(op, loop, values[: len(inputs)], values[len(inputs) :])
 
     def inline(self, op: Op, loop: Loop, inputs: Sequence[Value], parameters: Sequence[Value]) -> Value:
@@ -116,6 +120,7 @@ class Function:
     ) -> Operand:
         """Inline an expression. Numbers that meet no value take `dtype`."""
         scope = dict(names)
+        known: dict[int, Operand] = {}  # `a < b < c` has b twice, so nesting it would take exponential time.
 
         def typed(terms: Sequence[Term]) -> list[Operand]:
             operands = [value(term) for term in terms]
@@ -124,6 +129,11 @@ class Function:
             return [self.typed(operand, result_type([Value("", dtype), *operands])) for operand in operands]
 
         def value(term: Term) -> Operand:
+            if id(term) not in known:
+                known[id(term)] = compute(term)
+            return known[id(term)]
+
+        def compute(term: Term) -> Operand:
             match term:
                 case Number():
                     return term.value
@@ -138,8 +148,9 @@ class Function:
             op = ops[term.name]
             given = op.signature.bind(*term.arguments, **dict(term.keywords)).arguments
             inputs = [value(given[name]) if name in given else None for name in op.input_names]
-            if not any(isinstance(operand, Value) for operand in inputs):
-                inputs[0] = typed([given[op.input_names[0]]])[0]
+            # An input of a fixed dtype, such as where's condition, gives the numbers beside it none.
+            free = [x.name for x in op.inputs if x.dtype is None and x.name in given]
+            inputs[op.input_names.index(free[0])] = typed([given[name] for name in free])[0]
             return self.apply(op, inputs, [value(given[p.name]) if p.name in given else None for p in op.parameters])
 
         for name, term in expression.assignments:
@@ -162,6 +173,8 @@ class Function:
             # No dtype holds both. A negative number is below any u64, and any other is one.
             unsigned = self.routine(name, [self.convert(operand, U64) for operand in operands])
             return self.select(self.routine("less", [signed, 0]), name != "equal" and signed is operands[0], unsigned)
+        if name in ("less", "less_equal", "equal"):
+            operands = [_comparable(operand, operands) for operand in operands]
         if name == "divide" and not result_type(operands).is_float:
             operands = [self.convert(operand, F64) for operand in operands]
         return self.routine(name, operands)
@@ -237,6 +250,11 @@ class Function:
 
 def result_type(operands: Sequence[Operand]) -> DType:
     return _dtypes.result_type([operand.dtype if isinstance(operand, Value) else operand for operand in operands])
+
+
+def _comparable(operand: Operand, sides: Sequence[Operand | None]) -> Operand:
+    other = next((side for side in sides if isinstance(side, Value)), None)
+    return operand if isinstance(operand, Value) or other is None else _dtypes.comparable(operand, other.dtype)
 
 
 def _signed_beside_u64(operands: Sequence[Operand]) -> Value | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
@@ -42,7 +41,7 @@ def apply(op: Op, operands: Sequence[Operand], values: Sequence[object], out: Vi
     views = [x for x in operands if isinstance(x, View)]
     has_scalars = len(views) < len(operands)
     if has_scalars and op.compares:
-        operands = _beyond_range_as_infinity(operands)
+        operands = _comparable(*operands)
     shape = result_shape(op.name, views, out) if views or out else ()
     with device._engine as engine:
         kinds = [x.dtype if isinstance(x, View) else (x.dtype, type(x.value)) for x in operands]
@@ -88,13 +87,10 @@ def _plan(engine: Engine, op: Op, operands: Sequence[Operand], out: View | None)
     return _Call(loop, Plan(engine, name, function), result, is_specialized)
 
 
-def _beyond_range_as_infinity(operands: Sequence[Operand]) -> list[Operand]:
-    """A Python int may be compared with integers that cannot hold it, and then compares as an infinity does."""
-    dtype = next((x.dtype for x in operands if x.dtype), _dtypes.I64)
-
-    def replaced(x: Operand) -> Operand:
-        if isinstance(x, Scalar) and x.dtype is None and isinstance(x.value, int) and not dtype.is_float:
-            return x if dtype.min <= x.value <= dtype.max else Scalar(math.inf if x.value > 0 else -math.inf)
+def _comparable(first: Operand, second: Operand) -> tuple[Operand, Operand]:
+    def beside(x: Operand, other: Operand) -> Operand:
+        if isinstance(x, Scalar) and x.dtype is None and x.value is not None and other.dtype:
+            return Scalar(_dtypes.comparable(x.value, other.dtype))
         return x
 
-    return [replaced(x) for x in operands] if any(x.dtype for x in operands) else list(operands)
+    return beside(first, second), beside(second, first)

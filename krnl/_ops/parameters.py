@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from .. import _bits, _expression
+from .. import _bits
 from .._dtypes import BOOL, DType
 from .._op import Loop, Op
 from .._scalar import to_number
@@ -40,8 +40,5 @@ def for_call(
             hint = "" if parameter.dtype or isinstance(error, TypeError) else "; cast the array to a float dtype"
             raise type(error)(f"{op.name}: {parameter.name}: {error}{hint}") from None
 
-    condition = op.requires.get(loop.dtype)
-    if condition and condition.names <= numbers.keys() and not _expression.evaluate(condition, numbers):
-        given = ", ".join(f"{name}={numbers[name]}" for name in sorted(condition.names))
-        raise ValueError(f"{op.name} in {loop.dtype.numpy} requires {condition.text}, but got {given}")
+    op.check(loop.dtype, numbers)
     return scalar_bits, packed

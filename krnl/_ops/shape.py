@@ -67,7 +67,7 @@ def concatenate(parts: Sequence[View], axis: Any) -> View:
     if axis is None:
         parts, axis = [reshape(part, -1, None) for part in parts], 0
     first = parts[0]
-    (axis,) = _layout.to_axes(axis, len(first.shape))
+    axis = _layout.to_axis(axis, len(first.shape))
     if len({(len(part.shape), part.shape[:axis], part.shape[axis + 1 :]) for part in parts}) > 1:
         raise ValueError(f"the shapes may differ only along axis {axis}: {', '.join(str(p.shape) for p in parts)}")
     shape = (*first.shape[:axis], sum(part.shape[axis] for part in parts), *first.shape[axis + 1 :])
@@ -82,5 +82,5 @@ def concatenate(parts: Sequence[View], axis: Any) -> View:
 def stack(parts: Sequence[View], axis: Any) -> View:
     if len({part.shape for part in parts}) > 1:
         raise ValueError(f"the shapes must all be the same: {', '.join(str(part.shape) for part in parts)}")
-    (axis,) = _layout.to_axes(axis, len(parts[0].shape) + 1)
+    axis = _layout.to_axis(axis, len(parts[0].shape) + 1)
     return concatenate([part.with_layout(part.layout.index((slice(None),) * axis + (None,))) for part in parts], axis)
