@@ -17,8 +17,8 @@ demo: setup ## Run a few ops through Kompute on the best device
 test: setup stock-kompute ## The quick tests
 	$(PYTEST) -m "not slow"
 
-test-all: setup stock-kompute $(NEW_MESA)/lavapipe.json ## The quick tests, the slow ones, and other drivers, profiles and Mesa versions
-	$(PYTEST)
+test-all: test $(NEW_MESA)/lavapipe.json ## The quick tests, the slow ones, and other drivers, profiles and Mesa versions
+	$(PYTEST) -m slow
 	VK_DRIVER_FILES=$(abspath $(NEW_MESA)/lavapipe.json) $(PYTEST) -m "device and not slow" --swap-drivers
 
 lint: $(VENV)/installed ## ruff and mypy

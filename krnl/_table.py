@@ -21,7 +21,7 @@ from ._yaml import Node
 
 VERSION = "1"
 MAX_BYTES = 1 << 20
-_GROUPS = {
+GROUPS = {
     "signed": [dtype for dtype in _dtypes.ALL if dtype.kind == "signed"],
     "unsigned": [dtype for dtype in _dtypes.ALL if dtype.kind == "unsigned"],
     "int": [dtype for dtype in _dtypes.ALL if dtype.is_integer],
@@ -239,9 +239,9 @@ class _Reader:
         for item in self.items(node):
             for name in re.split(r"\s*,\s*", self.text(item)):
                 try:
-                    chosen.update(_GROUPS.get(name.lower()) or [_dtypes.resolve(name.lower())])
+                    chosen.update(GROUPS.get(name.lower()) or [_dtypes.resolve(name.lower())])
                 except TypeError:
-                    self.fail(item.line, f"unknown dtype {name!r}; use {', '.join(_GROUPS)}")
+                    self.fail(item.line, f"unknown dtype {name!r}; use {', '.join(GROUPS)}")
         return tuple(dtype for dtype in _dtypes.ALL if dtype in chosen)
 
     def fields(self, node: Node, required: tuple[str, ...], optional: tuple[str, ...]) -> dict[str, Node]:

@@ -54,7 +54,7 @@ def test_an_unknown_kind_is_refused(kind, error):
 
 
 def test_composable_kernels_math_is_there():
-    names = "abs isnan sqrt neg rcp exp expm1 log pow ceil floor".split()
+    names = ["abs", "isnan", "sqrt", "neg", "rcp", "exp", "expm1", "log", "pow", "ceil", "floor"]
     names += [prefix + name + suffix for prefix in ("", "a") for name in ("sin", "cos", "tan") for suffix in ("", "h")]
     assert set(names) <= set(krnl.__all__)
 
@@ -64,8 +64,8 @@ def test_predicates(device, dtype):
     values = np.concatenate([hard_values(dtype), np.array([np.nan, -np.nan], dtype)])
     with np.errstate(invalid="ignore"):
         wide = values.astype(np.float64)
-    for name in ("isnan", "isinf", "isfinite", "logical_not"):
-        assert_same(getattr(krnl, name)(values), getattr(np, name)(wide))
+        for name in ("isnan", "isinf", "isfinite", "logical_not"):
+            assert_same(getattr(krnl, name)(values), getattr(np, name)(wide))
     is_negative = bits(values) >> (8 * dtype.itemsize - 1) == 1
     assert_same(krnl.signbit(values), is_negative)
     assert_same(krnl.signbit(krnl.neg(values)), ~is_negative)

@@ -69,7 +69,9 @@ class Function:
     @property
     def handles_signs(self) -> bool:
         """Whether it has one of the operations that IEEE 754 defines on the sign bit, even of NaN."""
-        return any(glsl.startswith(("negative_f32", "abs_f32", "copysign_f32", "signbit_f32")) for glsl in self.statements)
+        return any(
+            glsl.startswith(("negative_f32", "abs_f32", "copysign_f32", "signbit_f32")) for glsl in self.statements
+        )
 
     def input(self, name: str, dtype: DType) -> Value:
         self.inputs.append(Value(_identifier("in", len(self.inputs), name), dtype))

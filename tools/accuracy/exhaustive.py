@@ -15,7 +15,7 @@ from krnl._op import Op
 from . import measure
 from .reference import Namespace, Reference
 
-_CHUNK = 1 << 26
+_CHUNK = 1 << 25
 
 
 def hardest_inputs(torch: Any, op: Op, reference: Reference, peer: Callable[..., Any] | None) -> Any:
@@ -47,6 +47,7 @@ def hardest_inputs(torch: Any, op: Op, reference: Reference, peer: Callable[...,
                 errors = measure.ulp_errors(xp, F32, got[suspects].double(), exact, sizes=sizes, may_flush=flushes)
                 ranks = measure.share_of_bound(errors, bounds) if is_ours else measure.ordinary(xp, F32, errors, exact)
                 found.append(start + int(suspects[ranks.argmax()]))
+    torch.cuda.empty_cache()  # Other processes share the device.
     return np.array(found, np.uint32).view(np.float32)
 
 

@@ -37,7 +37,7 @@ def _pow_operands(random: np.random.Generator, count: int, dtype: np.dtype[Any])
 REFERENCES = {
     "pow": Reference(lambda xp, x, y: xp.pow(x, y), _pow, hard=[1.0, (0, 40)], hard_operands=_pow_operands),
     "powi": Reference(
-        lambda xp, x, n: xp.pow(x, xp.full_like(x, n)),
+        lambda xp, x, n: xp.pow(x, xp.full_like(x, n)) if n else xp.ones_like(x),  # Even of a signalling NaN.
         lambda x, n: _pow(x, n),
         # Beside the bases near 1, those whose square or reciprocal is near an end of f32 or f64.
         hard=[1.0, 2.0**63, 2.0**64, 2.0**-64, 2.0**127, 2.0**512, 2.0**-512, 2.0**1023, (0.5, 2), (0.9, 1.1)],

@@ -1,0 +1,64 @@
+"""krnl as its users install it: in a new environment, away from the checkout."""
+
+import os
+import shutil
+import subprocess
+import sys
+import venv
+
+import pytest
+
+from .support import ROOT, run_python
+
+pytestmark = [pytest.mark.slow, pytest.mark.toolchain]
+GELU = """
+    import math, krnl
+    assert "site-packages" in krnl.__file__
+    got = krnl.gelu(krnl.asarray([-1.0, 2.0], "f32")[::-1]).numpy()
+    assert all(math.isclose(y, x * (1 + math.erf(x / 2**0.5)) / 2, rel_tol=1e-6) for x, y in zip([2, -1], got))
+    print(krnl.default_device().driver, krnl.default_device().stats.compiles)
+"""
+
+
+def run(*command, **options):
+    result = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=1200, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def installed(directory, requirement):
+    venv.create(directory, with_pip=True)
+    python = directory / "bin" / "python"
+    run(python, "-m", "pip", "install", "--quiet", requirement)
+    return python
+
+
+def gelu_without_compiler(python):
+    """The driver, and how many kernels it compiled."""
+    environment = {"PATH": "", "KRNL_DRIVER": "", "PYTHONPATH": ""}
+    return run_python(GELU, python=python, cwd=python.parent, environment=environment).split()
+
+
+def test_a_wheel_runs_with_no_compiler_and_then_builds_kompute(tmp_path):
+    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT)
+    python = installed(tmp_path / "venv", *tmp_path.glob("*.whl"))
+    assert gelu_without_compiler(python) == ["direct", "0"]
+    run(python.with_name("krnl"), "build-kompute", cwd=tmp_path)
+    assert gelu_without_compiler(python) == ["kompute", "0"]
+
+
+def test_pip_installs_from_git(tmp_path):
+    # A repository of the files as they are now, committed or not.
+    source = tmp_path / "source"
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "dist", "__pycache__"))
+    git = ["git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for command in (["init"], ["add", "."], ["commit", "--message", "All"]):
+        run(*git, *command)
+    assert gelu_without_compiler(installed(tmp_path / "venv", f"git+{source.as_uri()}")) == ["direct", "0"]
+
+
+def test_building_a_wheel_asks_for_the_compiler(tmp_path):
+    command = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT]
+    result = subprocess.run(command, env={**os.environ, "PATH": ""}, capture_output=True, text=True)
+    assert result.returncode != 0
+    assert "needs glslangValidator" in result.stdout + result.stderr
