@@ -60,4 +60,4 @@ def prelu(x: Any, weight: Any, axis: SupportsIndex = 1, *, out: Array | None = N
     return call(_table.builtin()["prelu"], (x, weight), (), out)
 
 
-BUILTIN = functions_of(_table.builtin().values(), "krnl") | {"prelu": prelu}
+BUILTIN: dict[str, Callable[..., Array]] = functions_of(_table.builtin().values(), "krnl") | {"prelu": prelu}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import math
 import operator
 from collections.abc import Iterable, Sequence
@@ -115,6 +116,7 @@ class Layout(NamedTuple):
         return Layout(shape, tuple(reversed(strides)), self.offset)
 
 
+@functools.lru_cache(maxsize=256)
 def contiguous(shape: Shape) -> Layout:
     strides, stride = [], 1
     for length in reversed(shape):

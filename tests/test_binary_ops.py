@@ -104,6 +104,8 @@ def test_out_takes_the_same_kind(full_device):
 def test_mixed_dtypes_make_one_dispatch_and_no_temporary(full_device, names):
     first, second, target = map(np.dtype, names.split())
     x, y = pairs(first, second)
+    if second == F32:
+        y = np.where(is_subnormal(y), 0, y)  # Binary arithmetic may flush them.
     wanted = np.add(x, y, out=np.empty(x.shape, target))
     ours, out = (krnl.asarray(x), krnl.asarray(y)), krnl.empty(x.shape, target)
     before = full_device.stats.dispatches

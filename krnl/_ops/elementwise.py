@@ -45,7 +45,7 @@ def apply(op: Op, operands: Sequence[Operand], values: Sequence[object], out: Vi
     shape = result_shape(op.name, views, out) if views or out else ()
     with device._engine as engine:
         kinds = [x.dtype if isinstance(x, View) else (x.dtype, type(x.value)) for x in operands]
-        key = (op, out.dtype if out else None, *kinds)
+        key: tuple[object, ...] = (op, out.dtype if out else None, *kinds)
         call: _Call = engine.plans.get(key) or engine.plans.setdefault(key, _plan(engine, op, operands, out))
         scalars: dict[str, int] = {}
         packed = b""

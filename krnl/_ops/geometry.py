@@ -34,6 +34,12 @@ def split(layouts: list[Layout], segment_lengths: Sequence[int], max_rank: int) 
         pending.append(merge([layout.narrow(axis, 0, count) for layout in piece]))
 
 
+def within_segments(piece: Sequence[Layout], segment_lengths: Sequence[int]) -> tuple[list[int], list[Layout]]:
+    """Which segment each operand lies in, and its layout from the start of that one."""
+    places = [divmod(layout.offset, length) for layout, length in zip(piece, segment_lengths, strict=True)]
+    return [at[0] for at in places], [x._replace(offset=at[1]) for x, at in zip(piece, places, strict=True)]
+
+
 def _cut_at_segment(layout: Layout, segment_length: int) -> tuple[int, int] | None:
     """The coarsest axis, and how many of its slices lie in the first one's segment; None if all do.
 

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import functools
+import math
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from .._codegen import kernel
 from .._codegen.elementwise import PREBUILT_RANKS
 from .._codegen.function import Function
 from .._codegen.kernel import Walk
 from .._errors import DeviceError
+from .._layout import Layout
 from .._runtime.driver import Buffer
 from .._runtime.engine import BLOCK_SIZE, Engine
 from .._runtime.stream import Pipeline
@@ -46,6 +50,14 @@ class Policy:
 
 
 DEFAULT_POLICY = Policy()
+REMEMBERED_LAYOUTS = 64  # By each kernel. Planning a launch costs several times what making it does.
+
+
+class _Piece(NamedTuple):
+    walk: Walk
+    words: list[int]  # With each operand's start counted from its segment's.
+    segments: list[int]
+    first_index: int
 
 
 class Launcher:
@@ -67,6 +79,8 @@ class Launcher:
             fitting = (w.rank for w in widest if 4 * len(kernel.launch_words(function, w)) <= self._push_bytes)
             self._max_rank = max(fitting, default=1)
         self._dense = Walk("dense", self._lanes)
+        self._segment_lengths = [engine.pool.segment_bytes // size for size in self._sizes]
+        self._pieces = functools.lru_cache(REMEMBERED_LAYOUTS)(self._plan_pieces)
 
     def run(self, engine: Engine, operands: Sequence[View], parameters: bytes) -> None:
         """`operands` are the inputs, which broadcast to the output, and then the output, which none overlaps."""
@@ -83,18 +97,25 @@ class Launcher:
         self._dispatch(engine, self._dense, words, 0, buffers, parameters, out.size)
 
     def _run_in_pieces(self, engine: Engine, operands: Sequence[View], parameters: bytes) -> None:
-        out = operands[-1]
-        layouts = geometry.simplify([operand.layout.broadcast_to(out.shape) for operand in operands])
-        segment_lengths = [engine.pool.segment_bytes // size for size in self._sizes]
-        for piece in geometry.split(layouts, segment_lengths, self._max_rank):
-            buffers, placed = [], []
-            for operand, layout, length in zip(operands, piece, segment_lengths, strict=True):
-                block = operand.storage.blocks[layout.offset // length]
+        for piece in self._pieces(operands[-1].is_whole, *[operand.layout for operand in operands]):
+            buffers, words = [], list(piece.words)
+            for position, operand in enumerate(operands):
+                block = operand.storage.blocks[piece.segments[position]]
                 buffers.append(block.buffer)
-                placed.append(layout._replace(offset=block.offset // operand.dtype.size + layout.offset % length))
-            owns_tail = out.is_whole and piece[-1].extent[1] == out.size - 1
-            walk, words = self._choose(placed, self._lanes, owns_tail)
-            self._dispatch(engine, walk, words, piece[-1].offset, buffers, parameters, words[0] * walk.lanes)
+                words[1 + position] += block.offset // operand.dtype.size
+            walk = piece.walk
+            self._dispatch(engine, walk, words, piece.first_index, buffers, parameters, words[0] * walk.lanes)
+
+    def _plan_pieces(self, is_whole: bool, *layouts: Layout) -> list[_Piece]:
+        """Blocks start on a packet of any width, so where they lie makes no difference to this."""
+        shape, lengths, pieces = layouts[-1].shape, self._segment_lengths, []
+        for piece in geometry.split(
+            geometry.simplify([x.broadcast_to(shape) for x in layouts]), lengths, self._max_rank
+        ):
+            segments, placed = geometry.within_segments(piece, lengths)
+            owns_tail = is_whole and piece[-1].extent[1] == math.prod(shape) - 1
+            pieces.append(_Piece(*self._choose(placed, self._lanes, owns_tail), segments, piece[-1].offset))
+        return pieces
 
     def _dispatch(
         self,

@@ -51,7 +51,7 @@ class Worst:
 
 def flushes_f32() -> bool:
     """Whether the default device's arithmetic turns subnormal results into zeros, even if only in fma."""
-    return any(BUILTIN[name](np.float32([1e-20]), 1e-20, 0.0).item() == 0 for name in ("affine", "fma"))
+    return any(BUILTIN[name](np.float32(1e-20), 1e-20, 0.0).item() == 0 for name in ("affine", "fma"))
 
 
 def held_parameters(op: Op, dtype: DType, given: Mapping[str, Any]) -> dict[str, Any]:

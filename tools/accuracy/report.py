@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,7 +23,7 @@ DTYPES = ("f16", "bf16", "f32", "f64")
 def figure(error: float | None) -> str:
     if error is None or math.isinf(error):
         return "-" if error is None else "∞"
-    return f"{error:.2f}" if error < 10 else f"{error:.0f}" if error < 1000 else f"{error:.0e}".replace("e+0", "e")
+    return f"{error:.2f}" if error < 10 else f"{error:.0f}" if error < 1000 else re.sub(r"\+0?", "", f"{error:.0e}")
 
 
 def table(files: Sequence[Path]) -> str:

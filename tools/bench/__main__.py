@@ -14,12 +14,11 @@ from krnl._dtypes import DType
 from krnl._runtime import choice
 from tools import bench, peers
 
-from .cases import FAMILIES, Case
+from .cases import FAMILIES, HEADLINE, Case
 from .libraries import Krnl, Library, NumPy, Torch
 from .timing import seconds_per_call
 
 CASES = {name: case for family in FAMILIES.values() for name, case in family.items()}
-HEADLINE = ("neg", "exp", "gelu")
 
 
 def measure(name: str, case: Case, dtype: DType, size: int, libraries: list[Library]) -> dict[str, float]:

@@ -93,6 +93,7 @@ def _op_cases(arity: Callable[[int], bool]) -> dict[str, Case]:
     }
 
 
+HEADLINE = ("neg", "exp", "gelu")
 FAMILIES: dict[str, dict[str, Case]] = {
     "unary": _op_cases(lambda inputs: inputs == 1) | {"prelu": _prelu},
     "binary": {name: case for name, case in _op_cases(lambda inputs: inputs > 1).items() if name != "prelu"},
