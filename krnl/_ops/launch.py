@@ -16,7 +16,8 @@ from .._codegen.kernel import Walk
 from .._errors import DeviceError
 from .._layout import Layout
 from .._runtime.driver import Buffer
-from .._runtime.engine import BLOCK_SIZE, Engine
+from .._runtime.engine import Engine
+from .._runtime.pipelines import BLOCK_SIZE
 from .._runtime.stream import Pipeline
 from .._view import View
 from . import geometry, paths
@@ -145,5 +146,5 @@ class Launcher:
         source = kernel.elementwise(self._name, self.function, walk._replace(in_uniform=in_uniform))
         # With 64-bit operands, a second turn costs more in registers than it gains.
         gains = walk.skeleton == "dense" and not engine.is_cpu and max(self._sizes) < 8
-        self._pipelines[walk] = engine.pipeline(source, self._policy.block_size, self._policy.repeats or 1 + gains)
+        self._pipelines[walk] = engine.pipelines.get(source, self._policy.block_size, self._policy.repeats or 1 + gains)
         return self._pipelines[walk]

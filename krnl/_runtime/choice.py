@@ -79,7 +79,7 @@ def open_engine(adapter: Adapter, driver_name: str, profile: str) -> Engine:
     engine = Engine(driver, adapter.info, features, limits, memory_bytes(adapter.info))
     if not is_plain:
         try:
-            engine.probe()
+            engine.pipelines.probe(engine.pool, engine.staging)
         except BaseException:
             engine.close()
             raise

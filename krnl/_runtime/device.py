@@ -89,7 +89,7 @@ class Device:
 
     @property
     def features(self) -> Features:
-        return self._engine.features
+        return self._engine.pipelines.features
 
     @property
     def limits(self) -> Limits:

@@ -8,6 +8,7 @@ layout(constant_id = 2) const bool EXACT_HALF = false;  // (un)packHalf2x16 are 
 layout(constant_id = 3) const bool F64_SUBNORMALS = false;  // f64 arithmetic does not flush them.
 
 layout(constant_id = 4) const uint REPEATS = 1;  // Turns of each invocation.
+layout(constant_id = 5) const bool ALIGNED = true;  // Rows start on packets; see kernels/rows.comp.
 
 // Grids have two axes, because one may hold only 65,535 groups.
 uint group_index() {
