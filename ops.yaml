@@ -29,7 +29,7 @@
 #
 #   numbers, inf, nan, pi     They take the type of what they meet. f16 and bf16 compute in f32.
 #   inputs and parameters
-#   width, largest            The dtype's number of bits, and its greatest finite value.
+#   width, largest, least     The dtype's number of bits, and its greatest and least finite values.
 #   + - * / // % **           With NumPy's meaning. No two are ever fused or reordered.
 #   & | ^ ~ << >>
 #   < <= > >= == != and or not
@@ -37,6 +37,24 @@
 #   relu(x)                   Calls another row.
 #   shaders.exp(x)            Calls the routine exp_<dtype> in shaders/; see shaders/README.md.
 #   name = ...                On lines before the result.
+#
+# A row under `reductions` or `scans` folds the elements x along axes. Each becomes a state, states are combined in
+# a tree, and the last one is finished; a scan finishes every prefix. Besides dtypes, doc, aliases, params,
+# promotes and requires, its keys are:
+#
+#   state     Names for the parts of the state. The default is [total]. The next three give one value for each
+#             part, with commas between them.
+#   map       The state of an element, from x, the parameters, and its `index` along the axes. The default is x.
+#             `weight` is 1, except where x is the 0 that stands for that many gaps of a sparse row.
+#   identity  Required. The state of no elements, as numbers.
+#   combine   Required. The state of two runs, from total1 and total2. Runs meet in any order, so it must be
+#             associative and commutative.
+#   finish    The result, from the state, the parameters and, in a reduction, the `count` of elements. The default
+#             is the first part.
+#   empty     The result of reducing no elements. Without it, that raises ValueError.
+#   like      An earlier row, whose keys it takes where it has none.
+#
+# Narrow dtypes fold in 32 bits, and the result is then cast back.
 
 version: 1
 
@@ -923,3 +941,132 @@ ops:
     expr: x * (1 - x)
     ulp: {half: 0.51, f32: 2, f64: 2}
     sample: [0, 1]
+
+reductions:
+  sum:
+    doc: "The sum, pairwise. Integers wrap at 64 bits."
+    dtypes: [i64, u64, float]
+    promotes: {"bool, signed": i64, unsigned: u64}
+    identity: {int: 0, float: -0.0}
+    combine: total1 + total2
+    finish: 0 if total == 0 else total  # As in NumPy, it is never -0.
+    empty: 0
+
+  sum_squares:
+    doc: "The sum of x²."
+    like: sum
+    map: x * x
+
+  prod:
+    doc: "The product."
+    like: sum
+    identity: 1
+    combine: total1 * total2
+    finish: total
+    empty: 1
+
+  count_nonzero:
+    doc: "How many elements are other than zero, as an i64. NaN counts, and -0 does not."
+    dtypes: [bool]
+    promotes: {"int, float": bool}
+    identity: 0
+    map: 1 if x else 0
+    combine: total1 + total2
+    empty: 0
+
+  any:
+    doc: "Whether any element is other than zero."
+    like: count_nonzero
+    identity: "False"
+    map: x
+    combine: total1 or total2
+
+  all:
+    doc: "Whether every element is other than zero."
+    like: any
+    identity: "True"
+    combine: total1 and total2
+    empty: 1
+
+  mean:
+    doc: "The sum over the count."
+    like: sum
+    dtypes: [float]
+    promotes: {"bool, int": f64}
+    identity: 0
+    finish: total / count
+    empty: nan
+
+  # Chan, Golub and LeVeque's pairwise update, in which no large sums of squares cancel. A run's mean is kept as one
+  # of its elements plus a shift, so that a mean far from zero costs no digits either.
+  var:
+    doc: "The variance: the sum of squared distances from the mean, over the count less ddof."
+    like: mean
+    params: {ddof: 0}
+    state: [n, base, shift, squares]
+    identity: 0, 0, 0, 0
+    map: weight, x, 0, 0 if isfinite(x) else nan
+    combine: |
+      n = n1 + n2
+      share = shaders.share(n2, n)
+      base = base2 if n1 == 0 else base1
+      step = (base2 - base) + (shift2 - shift1)
+      n, base, shift1 + step * share, squares1 + squares2 + step * (n1 * share) * step
+    finish: squares / relu(count - ddof)
+
+  std:
+    doc: "The square root of the variance."
+    like: var
+    finish: sqrt(squares / relu(count - ddof))
+
+  # Floats are compared as integer keys, which costs one instruction and flushes nothing.
+  max:
+    doc: "The largest element. NaN wins, and +0 is above -0."
+    aliases: [amax]
+    dtypes: [bool, int, float]
+    identity: {"bool, int": least, float: 0}
+    map: {"bool, int": x, float: shaders.to_key(x)}
+    combine: maximum(total1, total2)
+    finish: {"bool, int": total, float: shaders.from_key(total)}
+
+  min:
+    doc: "The smallest element. NaN wins, and -0 is below +0."
+    aliases: [amin]
+    dtypes: [bool, int, float]
+    identity: {"bool, int": largest, float: 0}
+    map: {"bool, int": x, float: shaders.to_key(-x)}
+    combine: {"bool, int": "minimum(total1, total2)", float: "maximum(total1, total2)"}
+    finish: {"bool, int": total, float: -shaders.from_key(total)}
+
+  argmax:
+    doc: "The index of the first largest element, or of the first NaN, as an i64."
+    dtypes: [bool, int, float]
+    state: [at, key]
+    identity: {"bool, int": "0x7FFFFFFFFFFFFFFF, least", float: "0x7FFFFFFFFFFFFFFF, 0"}
+    map: {"bool, int": "index, x", float: "index, shaders.tying_key(x)"}
+    combine: |
+      first = key1 > key2 or (key1 == key2 and at1 < at2)
+      at1 if first else at2, key1 if first else key2
+
+  argmin:
+    doc: "The index of the first smallest element, or of the first NaN, as an i64."
+    like: argmax
+    map: {"bool, int": "index, ~x", float: "index, shaders.tying_key(-x)"}
+
+scans:
+  cumsum:
+    doc: "The sum of the elements up to each one."
+    like: sum
+    finish: total
+
+  cumprod:
+    doc: "The product of the elements up to each one."
+    like: prod
+
+  cummax:
+    doc: "The largest element so far. NaN sticks."
+    like: max
+
+  cummin:
+    doc: "The smallest element so far. NaN sticks."
+    like: min

@@ -2,18 +2,19 @@
 
 from typing import Any as _Any
 
-from . import _dtypes, _functions
+from . import _dtypes, _functions, sparse
 from ._array import Array, asarray
 from ._creation import arange, empty, full, ones, zeros
 from ._custom import ElementwiseKernel, load_ops
 from ._dtypes import ScalarType
 from ._errors import CompileError, DeviceError, KrnlError, OutOfMemoryError
 from ._kinds import UnaryKind, unary
-from ._manipulation import broadcast_to, cast, concatenate, copy, flip, reshape, squeeze, stack, transpose
+from ._manipulation import broadcast_to, cast, concatenate, copy, flip, reshape, squeeze, stack, take, transpose
 from ._ops.launch import Policy
 from ._problem import Problem
 from ._runtime.device import Device, default_device, devices, synchronize
 from ._scalar import ScalarElem
+from ._unary_type import UnaryType
 
 __version__ = "0.1.0"
 
@@ -46,6 +47,7 @@ __all__ = [
     "ScalarElem",
     "ScalarType",
     "UnaryKind",
+    "UnaryType",
     "arange",
     "asarray",
     "bfloat16",
@@ -72,9 +74,11 @@ __all__ = [
     "permute",
     "permute_dims",
     "reshape",
+    "sparse",
     "squeeze",
     "stack",
     "synchronize",
+    "take",
     "transpose",
     "uint8",
     "uint16",

@@ -72,7 +72,7 @@ class DType:
 
     name: str
     numpy_name: str
-    kind: Literal["bool", "unsigned", "signed", "float"]
+    kind: Literal["bool", "unsigned", "signed", "float", "record"]
     size: int
     precision: int = 0  # Of a float: significant bits, the implicit one included.
 
@@ -125,6 +125,13 @@ class DType:
         """The type that arithmetic, literals and parameters use."""
         return F32 if self.is_half else self
 
+    @property
+    def wide(self) -> DType:
+        """The 32- or 64-bit type whose registers hold it. For bool, itself."""
+        if self.size >= 4 or self is BOOL:
+            return self
+        return F32 if self.is_float else I32 if self.kind == "signed" else U32
+
 
 BOOL = DType("bool", "bool", "bool", 1)
 I8 = DType("i8", "int8", "signed", 1)
@@ -168,6 +175,12 @@ def resolve(spelling: DTypeLike | DType) -> DType:
 def unsigned(dtype: DType) -> DType:
     """The unsigned type of the same width."""
     return BY_NAME[f"u{dtype.bits}"]
+
+
+@functools.cache
+def record(words: int) -> DType:
+    """Words that only kernels read. Their number is a power of two, so that none straddles two segments."""
+    return DType(f"words{words}", f"V{4 * words}", "record", 4 * words)
 
 
 @functools.cache

@@ -89,7 +89,7 @@ Term: TypeAlias = Number | Name | Operator | Select | Call
 class Expression:
     text: str
     assignments: tuple[tuple[str, Term], ...]
-    result: Term
+    results: tuple[Term, ...]
 
     @functools.cached_property
     def names(self) -> frozenset[str]:
@@ -98,7 +98,7 @@ class Expression:
 
     def terms(self) -> Iterator[Term]:
         """Every term, each once."""
-        pending = [self.result, *(term for _, term in self.assignments)]
+        pending = [*self.results, *(term for _, term in self.assignments)]
         seen = set()
         while pending:
             term = pending.pop()
@@ -112,8 +112,8 @@ class Expression:
                 pending.extend(argument for _, argument in term.keywords)
 
 
-def parse(text: str, names: Collection[str]) -> Expression:
-    """Parse `name = expr` lines and a result, in which only `names` are defined at first."""
+def parse(text: str, names: Collection[str], results: int = 1) -> Expression:
+    """Parse `name = expr` lines and the results, in which only `names` are defined at first."""
     if len(text) > MAX_CHARACTERS:
         raise ExpressionError(f"an expression may have {MAX_CHARACTERS} characters, not {len(text)}")
     text = textwrap.dedent(text).strip()
@@ -123,7 +123,7 @@ def parse(text: str, names: Collection[str]) -> Expression:
         raise ExpressionError(f"{error.msg} in `{(error.text or text).strip()}`", error.lineno or 1) from None
     except (MemoryError, RecursionError, ValueError):
         raise ExpressionError("this is not an expression that can be parsed") from None
-    return _Parser(text, set(names)).parse(statements)
+    return _Parser(text, set(names)).parse(statements, results)
 
 
 @dataclass
@@ -131,7 +131,7 @@ class _Parser:
     text: str
     names: set[str]
 
-    def parse(self, statements: list[ast.stmt]) -> Expression:
+    def parse(self, statements: list[ast.stmt], count: int) -> Expression:
         if not statements:
             raise ExpressionError("the expression is empty")
         *leading, last = statements
@@ -145,7 +145,10 @@ class _Parser:
                     self.refuse(statement, "only `name = expression` may come before the result")
         if not isinstance(last, ast.Expr):
             self.refuse(last, "the last line must be the result")
-        return Expression(self.text, tuple(assignments), self.term(last.value, 0))
+        results = last.value.elts if count > 1 and isinstance(last.value, ast.Tuple) else [last.value]
+        if len(results) != count:
+            self.refuse(last, f"there must be {count} results, with commas between them")
+        return Expression(self.text, tuple(assignments), tuple(self.term(result, 0) for result in results))
 
     def term(self, node: ast.expr, depth: int) -> Term:
         if depth > MAX_DEPTH:
@@ -227,4 +230,4 @@ def evaluate(expression: Expression, values: Mapping[str, Any], xp: Any = np) ->
 
     for name, term in expression.assignments:
         scope[name] = value(term)
-    return value(expression.result)
+    return value(expression.results[0])

@@ -7,19 +7,23 @@ from collections.abc import Callable, Iterable
 from typing import Any, SupportsIndex
 
 from . import _host, _layout, _table
-from ._array import Array, call, device_of, on_device, wrap
-from ._op import Op
+from ._array import Array, call, device_of, fold_function, on_device, wrap
+from ._op import Fold, Op
 
 
 def functions_of(ops: Iterable[Op], module: str) -> dict[str, Callable[..., Array]]:
     """By name and by alias."""
     functions: dict[str, Callable[..., Array]] = {}
     for op in ops:
-        functions.update(dict.fromkeys((op.name, *op.aliases), _function_of(op, module)))
+        function = fold_function(op) if isinstance(op, Fold) else _function_of(op)
+        function.__name__ = function.__qualname__ = op.name
+        function.__module__ = module
+        function.__doc__ = f"{op.doc}\n\nComputes in {', '.join(map(str, op.dtypes))}."
+        functions.update(dict.fromkeys((op.name, *op.aliases), function))
     return functions
 
 
-def _function_of(op: Op, module: str) -> Callable[..., Array]:
+def _function_of(op: Op) -> Callable[..., Array]:
     declared = op.signature.parameters.values()
     defaults = tuple(argument.default for argument in declared if argument.default is not argument.empty)
     inputs, most, least = len(op.inputs), len(declared), len(declared) - len(defaults)
@@ -38,9 +42,6 @@ def _function_of(op: Op, module: str) -> Callable[..., Array]:
         return call(op, arguments[:inputs], arguments[inputs:], out)
 
     function.__signature__ = signature  # type: ignore[attr-defined]
-    function.__name__ = function.__qualname__ = op.name
-    function.__module__ = module
-    function.__doc__ = f"{op.doc}\n\nComputes in {', '.join(map(str, op.dtypes))}."
     return function
 
 
@@ -60,4 +61,4 @@ def prelu(x: Any, weight: Any, axis: SupportsIndex = 1, *, out: Array | None = N
     return call(_table.builtin()["prelu"], (x, weight), (), out)
 
 
-BUILTIN: dict[str, Callable[..., Array]] = functions_of(_table.builtin().values(), "krnl") | {"prelu": prelu}
+BUILTIN: dict[str, Callable[..., Array]] = functions_of(_table.builtin_rows().values(), "krnl") | {"prelu": prelu}

@@ -5,10 +5,11 @@ from __future__ import annotations
 import enum
 from typing import Any
 
-from . import _table
+from . import _table, _unary_type
 from ._array import Array
 from ._functions import BUILTIN
 from ._manipulation import cast
+from ._unary_type import UnaryType
 
 _NUMBERS = {name: op.number for name, op in _table.builtin().items() if op.number is not None} | {"cast": 130}
 
@@ -18,9 +19,14 @@ UnaryKind = enum.IntEnum(  # type: ignore[misc]
 UnaryKind.__doc__ = "The unary ops, with the numbers that the Rust crate baracuda gives them."
 
 
-def unary(kind: UnaryKind | int, x: Any, *arguments: Any, **keywords: Any) -> Array:
-    """Run the op of that kind. The other arguments are its function's: `alpha=`, `weight=`, `dtype=`, `out=`."""
+def unary(kind: UnaryKind | UnaryType | int, x: Any, *arguments: Any, **keywords: Any) -> Array:
+    """Run the op of that kind or type; a plain int is a kind.
+
+    The other arguments are its function's: `alpha=`, `weight=`, `dtype=`, `out=`. Lookups take `row=` and `col=`.
+    """
+    if isinstance(kind, UnaryType):
+        return _unary_type.run(kind, x, *arguments, **keywords)
     if type(kind) not in (UnaryKind, int):
-        raise TypeError(f"kind must be a krnl.UnaryKind, not {kind!r}")
+        raise TypeError(f"kind must be a krnl.UnaryKind or a krnl.UnaryType, not {kind!r}")
     name = UnaryKind(kind).name.lower()
     return (cast if name == "cast" else BUILTIN[name])(x, *arguments, **keywords)

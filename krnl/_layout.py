@@ -58,6 +58,11 @@ class Layout(NamedTuple):
     def flip(self, axis: int) -> Layout:
         return self.narrow(axis, self.shape[axis] - 1, self.shape[axis], -1)
 
+    def padded(self, rank: int) -> Layout:
+        """With axes of length 1 in front."""
+        padding = (1,) * (rank - len(self.shape))
+        return Layout(padding + self.shape, padding + self.strides, self.offset)
+
     def broadcast_to(self, shape: Shape) -> Layout:
         added = len(shape) - len(self.shape)
         if added < 0 or any(own not in (1, wanted) for own, wanted in zip(self.shape, shape[added:], strict=True)):
@@ -67,15 +72,7 @@ class Layout(NamedTuple):
 
     def index(self, key: Any) -> Layout:  # type: ignore[override]
         """NumPy's basic indexing."""
-        items = [_index_item(item) for item in (key if isinstance(key, tuple) else (key,))]
-        unindexed = len(self.shape) - sum(item is not None and item is not ... for item in items)
-        if unindexed < 0:
-            raise IndexError(f"too many indices for an array of shape {self.shape}")
-        if items.count(...) > 1:
-            raise IndexError("an index may have only one `...`")
-        at = items.index(...) if ... in items else len(items)
-        items[at : at + 1] = [slice(None)] * unindexed
-
+        items = expanded_key([index_item(item) for item in (key if isinstance(key, tuple) else (key,))], self.shape)
         shape, strides, offset, axis = [], [], self.offset, 0
         for item in items:
             if item is None:
@@ -187,10 +184,23 @@ def to_axis(axis: Any, count: int) -> int:
     return to_axes(axis, count)[0]
 
 
-def _index_item(item: Any) -> Any:
+def expanded_key(items: list[Any], shape: Shape) -> list[Any]:
+    """With slices for the `...`, or for the last axes if there is none."""
+    unindexed = len(shape) - sum(item is not None and item is not ... for item in items)
+    if unindexed < 0:
+        raise IndexError(f"too many indices for an array of shape {shape}")
+    at, *others = [at for at, item in enumerate(items) if item is ...] or [len(items)]
+    if others:
+        raise IndexError("an index may have only one `...`")
+    return [*items[:at], *[slice(None)] * unindexed, *items[at + 1 :]]
+
+
+def index_item(item: Any) -> Any:
     if item is None or item is ... or isinstance(item, slice):
         return item
     if not isinstance(item, bool | np.bool_) and getattr(item, "shape", ()) == ():
         with contextlib.suppress(TypeError):
             return operator.index(item)
-    raise IndexError(f"only integers, slices, None and `...` can be indices, and this {type(item).__name__} is none")
+    raise IndexError(
+        f"only integers, slices, None and `...` can be indices here, and this {type(item).__name__} is none"
+    )

@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from typing import Any, SupportsIndex
 
 from . import _dtypes
-from ._array import Array, asarray, device_of, on_device, out_view, wrap
+from ._array import Array, Operators, asarray, device_of, on_device, out_view, wrap
 from ._dtypes import DTypeLike
 from ._layout import ShapeLike
 from ._ops import copy as copying
 from ._ops import shape as shaping
+from ._ops.lookup import Mode
 from ._ops.plan import result_shape
 from ._view import View
 
@@ -22,7 +23,7 @@ def cast(x: Any, dtype: DTypeLike, *, out: Array | None = None) -> Array:
     To a float it rounds once, to nearest even.
     """
     if out is None:
-        return asarray(x).astype(dtype)
+        return (x if isinstance(x, Operators) else asarray(x)).astype(dtype)  # type: ignore[attr-defined, no-any-return]
     device, wanted = device_of((x, out)), _dtypes.resolve(dtype)
     source, target = on_device(x, device), out_view(out, device)
     if target.dtype is not wanted:
@@ -70,6 +71,18 @@ def concatenate(arrays: Iterable[Any], axis: SupportsIndex | None = 0) -> Array:
 def stack(arrays: Iterable[Any], axis: SupportsIndex = 0) -> Array:
     """Join arrays of one shape along a new axis."""
     return wrap(shaping.stack(_views(arrays), axis))
+
+
+def take(
+    x: Any, indices: Any, axis: SupportsIndex | None = None, *, mode: Mode = "raise", out: Array | None = None
+) -> Array:
+    """The elements at `indices` along an axis, by default of the flattened array.
+
+    An index out of range raises IndexError, and that check waits for indices that are on the device. The modes "clip"
+    and "wrap" wait for nothing: the first takes the nearest end, and 0 for a negative index.
+    """
+    x = x if isinstance(x, Operators) else asarray(x, device=device_of([indices, out]))
+    return x.take(indices, axis, mode=mode, out=out)  # type: ignore[no-any-return]
 
 
 def _views(arrays: Iterable[Any]) -> list[View]:

@@ -118,3 +118,19 @@ class Op:
         if _dtypes.result_type([dtype, given]) is not dtype:
             shown = given.numpy if isinstance(given, DType) else type(given).__name__
             raise TypeError(f"{self.name}: {name} must fit {dtype.numpy}, and {shown} does not; cast it")
+
+
+@dataclass(frozen=True, eq=False)
+class Fold(Op):
+    """A reduction or a scan. Its `expressions` are the row's `finish`."""
+
+    is_scan: bool
+    state: tuple[str, ...]
+    identity: Mapping[DType, Expression]
+    map: Mapping[DType, Expression]
+    combine: Mapping[DType, Expression]
+    empty: float | None
+
+    @cached_property
+    def uses_index(self) -> bool:
+        return any("index" in expression.names for expression in self.map.values())

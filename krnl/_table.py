@@ -16,7 +16,7 @@ from typing import NoReturn, TypeVar
 from . import _dtypes, _expression, _paths, _shaders, _yaml
 from ._dtypes import DType
 from ._expression import Call, Expression, ExpressionError
-from ._op import Argument, Op
+from ._op import Argument, Fold, Op
 from ._yaml import Node
 
 VERSION = "1"
@@ -43,6 +43,19 @@ _OPTIONAL_KEYS = (
     "ulp_of",
     "sample",
 )
+_FOLD_SECTIONS = ("reductions", "scans")
+_REQUIRED_FOLD_KEYS = ("dtypes", "identity", "combine")
+_OPTIONAL_FOLD_KEYS = ("doc", "aliases", "params", "promotes", "requires", "state", "map", "finish", "empty", "like")
+_FOLD_NAMES = (
+    "x",
+    "index",
+    "weight",
+    "count",
+    "axis",
+    "keepdims",
+    "dtype",
+)  # Its functions and expressions have these.
+MAX_STATE = 8
 _RESERVED_NAMES = {"out", _expression.ROUTINES, *_expression.CONSTANTS} - {"nan"}  # nan_to_num has a `nan`.
 MAX_ARGUMENTS = 64  # Of inputs, and of parameters.
 MAX_NAME = 200  # An op's name goes into its kernels, where GLSL limits a token's length.
@@ -56,12 +69,23 @@ class TableError(ValueError):
 
 def row_constants(dtype: DType) -> dict[str, float]:
     """What a row's expression may know of its dtype."""
-    return {"width": dtype.bits, "largest": dtype.largest}
+    return {"width": dtype.bits, "largest": dtype.largest, "least": -dtype.largest if dtype.is_float else dtype.min}
+
+
+@functools.cache
+def builtin_rows() -> dict[str, Op]:
+    return load(_paths.OPS_TABLE)
 
 
 @functools.cache
 def builtin() -> dict[str, Op]:
-    return load(_paths.OPS_TABLE)
+    """The elementwise ops."""
+    return {name: op for name, op in builtin_rows().items() if not isinstance(op, Fold)}
+
+
+@functools.cache
+def builtin_folds() -> dict[str, Fold]:
+    return {name: op for name, op in builtin_rows().items() if isinstance(op, Fold)}
 
 
 def load(path: Path, callable_ops: Iterable[Op] = ()) -> dict[str, Op]:
@@ -78,7 +102,7 @@ def load(path: Path, callable_ops: Iterable[Op] = ()) -> dict[str, Op]:
     try:
         root = _yaml.read(data)
     except _yaml.YamlError as error:
-        reader.op = error.keys[1] if len(error.keys) > 1 and error.keys[0] == "ops" else ""
+        reader.op = error.keys[1] if len(error.keys) > 1 and error.keys[0] != "version" else ""
         reader.fail(error.line, str(error))
     return reader.table(root)
 
@@ -99,31 +123,70 @@ class _Reader:
     routines: Collection[str]
     op: str = ""  # The row being read.
     calls: list[tuple[str, int, Call]] = field(default_factory=list)  # Checked once all rows are known.
+    folds: dict[str, dict[str, Node]] = field(default_factory=dict)  # Their keys, for `like`.
 
     def fail(self, line: int, message: str) -> NoReturn:
         where = f"op {self.op!r}: " if self.op else ""
         raise TableError(f"{self.file}:{line}: {where}{message}") from None
 
     def table(self, root: Node) -> dict[str, Op]:
-        top = self.fields(root, ("version", "ops"), ())
-        if top["version"].value != VERSION:
-            self.fail(top["version"].line, f"this krnl reads tables of `version: {VERSION}`")
-        rows = self.mapping(top["ops"])
+        top = self.fields(root, ("version",), ("ops", *_FOLD_SECTIONS))
+        if (version := top.pop("version")).value != VERSION:
+            self.fail(version.line, f"this krnl reads tables of `version: {VERSION}`")
+        if not top:
+            self.fail(root.line, "the key 'ops' is missing")
         ops: dict[str, Op] = {}
+        rows: dict[str, Node] = {}
         owners: dict[object, str] = {}
-        for name, row in rows.items():
-            self.op = name
-            op = ops[name] = self.row(row)
-            for label in (op.name, *op.aliases, *([] if op.number is None else [op.number])):
-                if label in owners:
-                    self.fail(row.key_line, f"{label!r} already belongs to {owners[label]!r}")
-                owners[label] = op.name
-            self.visible.update(by_any_name([op]))
+        for section, entries in top.items():
+            self.op = ""
+            for name, row in self.mapping(entries).items():
+                self.op, rows[name] = name, row
+                op = ops[name] = self.row(row) if section == "ops" else self.fold(row, section == "scans")
+                for label in (op.name, *op.aliases, *([] if op.number is None else [op.number])):
+                    if label in owners:
+                        self.fail(row.key_line, f"{label!r} already belongs to {owners[label]!r}")
+                    owners[label] = op.name
+                self.visible.update(by_any_name([op] if section == "ops" else []))
         self.check_calls(ops, rows)
         return ops
 
     def row(self, row: Node) -> Op:
-        fields = self.fields(row, _REQUIRED_KEYS, _OPTIONAL_KEYS)
+        return self.op_of(row, self.fields(row, _REQUIRED_KEYS, _OPTIONAL_KEYS))
+
+    def fold(self, row: Node, is_scan: bool) -> Fold:
+        given = self.mapping(row)
+        if "like" in given:
+            if (model := self.folds.get(self.text(given["like"]))) is None:
+                self.fail(given["like"].line, "`like` must name an earlier reduction or scan of this table")
+            given = {key: node for key, node in model.items() if key not in ("doc", "aliases")} | given
+        fields = self.fields(Node(given, row.line, row.key_line), _REQUIRED_FOLD_KEYS, _OPTIONAL_FOLD_KEYS)
+        self.folds[self.op] = fields
+        state = self.names(fields["state"]) if "state" in fields else ("total",)
+        parameters = [parameter.name for parameter in (self.arguments(fields["params"]) if "params" in fields else ())]
+        names = [*state, *parameters, *_FOLD_NAMES, *row_constants(_dtypes.F32)]
+        if not 0 < len(state) <= MAX_STATE or len(set(names)) < len(names):
+            reserved = ", ".join(names[len(state) + len(parameters) :])
+            self.fail(row.key_line, f"state has 1 to {MAX_STATE} names; they and params differ, and avoid {reserved}")
+        finish = fields.get("finish", Node(state[0], row.key_line))
+        op = self.op_of(row, fields | {"expr": finish}, [*state, *parameters, *([] if is_scan else ["count"])])
+
+        def part(key: str, *names: str) -> dict[DType, Expression]:
+            node = fields.get(key, Node("x", row.key_line))
+            return self.by_dtype(node, op.dtypes, lambda code: self.kernel_code(code, names, len(state)))
+
+        return Fold(
+            **vars(op),
+            is_scan=is_scan,
+            state=state,
+            identity=part("identity"),
+            map=part("map", "x", "index", "weight", *parameters),
+            combine=part("combine", *(name + side for name in state for side in "12")),
+            empty=self.real(fields["empty"]) if "empty" in fields else None,
+        )
+
+    def op_of(self, row: Node, fields: Mapping[str, Node], in_scope: Collection[str] = ()) -> Op:
+        """`in_scope` is what its expression may read, if that is not its arguments."""
 
         def optional(key: str, read: Callable[[Node], T], default: T) -> T:
             return read(fields[key]) if key in fields else default
@@ -150,9 +213,7 @@ class _Reader:
             aliases=optional("aliases", self.names, ()),
             inputs=inputs,
             parameters=parameters,
-            expressions=self.by_dtype(
-                fields["expr"], dtypes, lambda n: self.kernel_code(n, [*names, *row_constants(dtypes[0])])
-            ),
+            expressions=self.by_dtype(fields["expr"], dtypes, lambda n: self.kernel_code(n, in_scope or names)),
             promotes=optional("promotes", lambda n: self.by_dtype(n, _dtypes.ALL, self.target, partial=True), {}),
             compares=bool(optional("compares", self.real, 0.0)) and len(inputs) == 2,
             requires=optional("requires", lambda n: self.by_dtype(n, dtypes, on_host, partial=True), {}),
@@ -202,14 +263,14 @@ class _Reader:
             self.fail(node.key_line, f"nothing is given for {', '.join(missing)}")
         return {dtype: values[dtype] for dtype in dtypes if dtype in values}
 
-    def expression(self, node: Node, names: Collection[str]) -> Expression:
+    def expression(self, node: Node, names: Collection[str], results: int = 1) -> Expression:
         try:
-            return _expression.parse(self.text(node), names)
+            return _expression.parse(self.text(node), names, results)
         except ExpressionError as error:
             self.fail(node.line + error.line - 1, str(error))
 
-    def kernel_code(self, node: Node, names: Collection[str]) -> Expression:
-        expression = self.expression(node, names)
+    def kernel_code(self, node: Node, names: Collection[str], results: int = 1) -> Expression:
+        expression = self.expression(node, [*names, *row_constants(_dtypes.F32)], results)
         self.calls += [(self.op, node.line + t.line - 1, t) for t in expression.terms() if isinstance(t, Call)]
         return expression
 

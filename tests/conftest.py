@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import krnl
+from krnl._codegen import compiler
 from krnl._kompute import installed
 from krnl._runtime import capabilities
 
@@ -87,3 +88,9 @@ def fresh_device(request, open_device):
     with open_device(request.param, "minimal") as entered:
         yield entered
     entered.close()
+
+
+@pytest.fixture
+def no_compiler(fresh_device, monkeypatch):
+    monkeypatch.setattr(compiler, "find", lambda: None)
+    return fresh_device

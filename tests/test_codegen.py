@@ -7,7 +7,7 @@ import pytest
 
 import krnl
 from krnl import _dtypes, _paths, _shaders, _table
-from krnl._codegen import cache, compiler, elementwise, kernel, spirv
+from krnl._codegen import base_set, cache, compiler, elementwise, kernel, spirv
 
 from .support import ROOT, run_python
 
@@ -85,7 +85,7 @@ def test_no_compiler_is_a_clear_error(empty_cache, monkeypatch):
 
 def test_the_base_set_is_complete(monkeypatch):
     monkeypatch.setattr(compiler, "find", lambda: None)
-    for _, make in elementwise.base_set():
+    for _, make in base_set.makers():
         assert cache.load(make())[0], "run `make shaders`"
 
 

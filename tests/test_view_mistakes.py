@@ -5,8 +5,8 @@ import pytest
 
 import krnl
 
+from .strategies import twins
 from .support import assert_same
-from .test_views import U8, twins
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ from .test_views import U8, twins
     ],
 )
 def test_a_mistake_is_named_and_writes_nothing(full_device, statement, error, message):
-    x, values = twins(U8, (2, 3))
+    x, values = twins("u1", (2, 3))
     with pytest.raises(error, match=message):
         exec(statement, {"x": x, "krnl": krnl, "np": np})
     assert_same(x, values)

@@ -4,7 +4,6 @@ Each array has a twin in NumPy. Comparing the whole of both after a write shows 
 """
 
 import itertools
-import math
 
 import numpy as np
 import pytest
@@ -13,47 +12,13 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
 import krnl
-from krnl._codegen import compiler
 from krnl._ops.launch import Launcher
 
+from .strategies import LENGTHS, broadcastable, placements, shapes, twins
 from .support import BF16, DTYPES, assert_same, cast_reference, random_bits
 
 WIDTHS = [np.dtype(name) for name in ("u1", "u2", "u4", "u8")]
 U8, U16, U32, U64 = WIDTHS
-GUARD = 16
-# Lengths that fill whole packets come up often, as they take other paths.
-LENGTHS = st.sampled_from([1, 2, 3, 5, 8, 16, 17])
-
-
-def twins(dtype, shape, seed=0):
-    values = random_bits(np.dtype(dtype), shape, seed)
-    return krnl.asarray(values), values
-
-
-def shapes(max_axes):
-    return st.lists(LENGTHS, max_size=max_axes).map(tuple)
-
-
-@st.composite
-def placements(draw, shape):
-    """How many elements a view of `shape` needs, and a function that cuts it from a vector of them."""
-    order = draw(st.permutations(range(len(shape))))
-    steps = [draw(st.sampled_from([1, 1, 1, -1, 2, -3])) for _ in shape]
-    margins = [draw(st.sampled_from([0, 0, 1, 16])) for _ in shape]
-    start = GUARD + draw(st.sampled_from([0, 0, 1, 2, 3, 16]))
-    outer = [shape[axis] * abs(step) + margin for axis, step, margin in zip(order, steps, margins, strict=True)]
-    key = tuple(slice(margin, None) for margin in margins), tuple(slice(None, None, step) for step in steps)
-    end = start + math.prod(outer)
-
-    def cut(base):
-        return base[start:end].reshape(outer)[(*key[0], ...)][(*key[1], ...)].transpose(np.argsort(order).tolist())
-
-    return end + GUARD, cut
-
-
-def broadcastable(shape):
-    kept = st.tuples(*(st.sampled_from([length, length, 1]) for length in shape))
-    return st.builds(lambda lengths, dropped: lengths[dropped:], kept, st.sampled_from([0, 0, 0, 1, 2]))
 
 
 def draw_operands(data, dtype, max_axes, inputs):
@@ -87,12 +52,6 @@ def walks(monkeypatch):
     seen, dispatch = [], Launcher._dispatch
     monkeypatch.setattr(Launcher, "_dispatch", lambda *a, **k: (seen.append(a[2]), dispatch(*a, **k))[1])
     return seen
-
-
-@pytest.fixture
-def no_compiler(fresh_device, monkeypatch):
-    monkeypatch.setattr(compiler, "find", lambda: None)
-    return fresh_device
 
 
 # ---- Making views

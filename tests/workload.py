@@ -1,6 +1,7 @@
 """A short run through each kind of command and kernel, for the tests that watch a whole process."""
 
 import numpy as np
+import scipy.sparse
 
 import krnl
 
@@ -25,7 +26,20 @@ def run(device):
             assert_same(krnl.exp(krnl.zeros(9, dtype)).astype("i8"), np.ones(9, np.int8))
         assert_same(krnl.clz(krnl.arange(3)), np.int64([64, 63, 62]))
         _strided_kernels()
+        _row_kernels()
     device.close()
+
+
+def _row_kernels():
+    values = random_bits(np.dtype("i2"), (3, 9000))
+    x = krnl.asarray(values)
+    assert_same(x.sum(1), values.sum(1))  # In chunks.
+    assert_same(x.argmax(0), values.argmax(0))
+    assert_same(x.cumsum(), values.cumsum())
+    assert_same(x[krnl.asarray([2, -3]), 1:9], values[[2, -3], 1:9])
+    sparse = krnl.sparse.asarray(scipy.sparse.csr_array(values * (values > 0)))
+    assert_same(sparse.max(1), values.max(1))
+    assert_same(sparse.to_dense(), values * (values > 0))
 
 
 def _strided_kernels():

@@ -18,7 +18,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
 from krnl import _paths, _table
-from krnl._codegen import cache, compiler, elementwise
+from krnl._codegen import base_set, cache, compiler
 from krnl._codegen.kernel import Kernel
 from krnl._errors import CompileError
 
@@ -49,9 +49,9 @@ def build(directory: Path, names: Collection[str] = (), jobs: int | None = None)
     return [kernel.name for kernel in stale]
 
 
-def _select(names: Collection[str]) -> list[elementwise.Maker]:
-    makers = list(elementwise.base_set())
-    aliases = {alias: op.name for op in _table.builtin().values() for alias in op.aliases}
+def _select(names: Collection[str]) -> list[base_set.Maker]:
+    makers = list(base_set.makers())
+    aliases = {alias: op.name for op in _table.builtin_rows().values() for alias in op.aliases}
     groups = {aliases.get(name, name) for name in names}
     if unknown := groups - {group for group, _ in makers}:
         raise CompileError(f"ops.yaml has no op {', '.join(sorted(unknown))}")

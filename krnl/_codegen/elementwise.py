@@ -1,20 +1,13 @@
-"""The functions of single table ops, casts and fills, and the base set of kernels that covers them."""
+"""The functions of single table ops, casts and fills."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from typing import TypeAlias
+from collections.abc import Sequence
 
-from .. import _dtypes, _table
 from .._dtypes import DType
 from .._errors import CompileError
 from .._op import Loop, Op
-from . import kernel
 from .function import Function
-from .kernel import Kernel, Walk
-
-Maker: TypeAlias = Callable[[], Kernel]
 
 # The ranks of the prebuilt strided copies. A dispatch has at most 2^31 elements, and so at most 31 axes.
 PREBUILT_RANKS = (2, 4, 31)
@@ -63,33 +56,3 @@ def kernel_name(name: str, *dtypes: DType | None) -> str:
 
 def op_kernel_name(op: Op, inputs: Sequence[DType | None]) -> str:
     return kernel_name(op.name, *(inputs if len(set(inputs)) > 1 else inputs[:1]))
-
-
-def base_set() -> Iterator[tuple[str, Maker]]:
-    """What a wheel carries, as (group, maker): with these kernels, every op runs without a compiler."""
-    yield "runtime", partial(kernel.probe, float64=False)
-    yield "runtime", partial(kernel.probe, float64=True)
-    yield "runtime", kernel.copy
-    for source in _dtypes.ALL:
-        for target in _dtypes.ALL:
-            if source is not target or source.kind == "unsigned":
-                yield "cast", partial(_kernel, "cast", cast_function, source, target)
-        if source.kind != "bool":
-            yield "arange", partial(_kernel, "arange", arange_function, source)
-        if source.kind == "unsigned":
-            yield "fill", partial(_kernel, "fill", fill_function, source)
-            walks = [Walk("gather", kernel.VECTOR_BYTES // source.size, rank) for rank in PREBUILT_RANKS[:-1]]
-            walks += [Walk("scatter", 1, rank, in_uniform=rank == PREBUILT_RANKS[-1]) for rank in PREBUILT_RANKS]
-            for walk in walks:
-                yield "cast", partial(_kernel, "cast", cast_function, source, source, walk=walk)
-    for op in _table.builtin().values():
-        for loop in op.loops():
-            yield op.name, partial(_op_kernel, op, loop)
-
-
-def _kernel(name: str, build: Callable[..., Function], *dtypes: DType, walk: Walk | None = None) -> Kernel:
-    return kernel.elementwise(kernel_name(name, *dtypes), build(*dtypes), walk)
-
-
-def _op_kernel(op: Op, loop: Loop) -> Kernel:
-    return kernel.elementwise(op_kernel_name(op, loop.inputs), op_function(op, loop))

@@ -19,11 +19,14 @@ from .._table import builtin, row_constants
 
 MAX_STATEMENTS = 4096
 _TABLE_OPERATORS = ("floor_divide", "remainder", "pow", "left_shift", "right_shift")
+_HELD_IN = {"bool": BOOL, "uint": U32, "uvec2": U64, "float": F32, "f64": F64}
 _MIRRORED = {"greater": "less", "greater_equal": "less_equal"}
 
 
 def register_type(dtype: DType) -> str:
     """The GLSL type that holds a value. shaders/README.md says how."""
+    if dtype.kind == "record":
+        return f"uint[{dtype.size // 4}]"
     if dtype.is_float:
         return "f64" if dtype is F64 else "float"
     return "bool" if dtype is BOOL else "uvec2" if dtype.size == 8 else "uint"
@@ -57,14 +60,19 @@ class Function:
     statements: dict[str, Statement] = field(default_factory=dict)  # By their GLSL, so each is computed once.
     includes: dict[str, None] = field(default_factory=dict)
     uses_index: bool = False
-    result: Value = field(init=False)
+    results: list[Value] = field(default_factory=list)
     _unrounded: dict[Value, Value] = field(default_factory=dict)
     _inlined: dict[tuple[object, ...], Value] = field(default_factory=dict)
 
     @property
     def operands(self) -> list[Value]:
         """What the kernel's buffers hold."""
-        return [*self.inputs, self.result]
+        return [*self.inputs, *self.results]
+
+    @property
+    def result(self) -> Value:
+        (only,) = self.results
+        return only
 
     @property
     def handles_signs(self) -> bool:
@@ -82,15 +90,25 @@ class Function:
         return self.parameters[-1]
 
     def index(self) -> Value:
-        """The element's place in the flattened output."""
+        """The element's place in the flattened output, or in its row."""
         self.uses_index = True
         self.includes["int64/words.glsl"] = None
         return Value("index", _dtypes.U64)
 
-    def returning(self, value: Value) -> Function:
+    def returning(self, *values: Value) -> Function:
         # Storing a half rounds it, so a cast just before need not.
-        self.result = self._unrounded.get(value, value)
+        self.results = [self._unrounded.get(value, value) for value in values]
         return self
+
+    def part(self, results: Sequence[Value], sources: Sequence[Value]) -> Function:
+        """What it takes to compute `results`, reading those of `sources` that they need."""
+        needed, known, kept = {result.glsl for result in results}, {source.glsl for source in sources}, {}
+        for key, statement in reversed(self.statements.items()):
+            if statement.value.glsl in needed and statement.value.glsl not in known:
+                kept[key] = statement
+                needed.update(statement.uses)
+        inputs, statements = [source for source in sources if source.glsl in needed], dict(reversed(kept.items()))
+        return Function(inputs, self.parameters, statements, self.includes, "index" in needed, list(results))
 
     def apply(self, op: Op, inputs: Sequence[Operand | None], parameters: Sequence[Operand | None]) -> Value:
         """Call a table op. None stands for an argument that is left out."""
@@ -121,6 +139,11 @@ class Function:
         self, expression: Expression, names: Mapping[str, Operand], ops: Mapping[str, Op], dtype: DType
     ) -> Operand:
         """Inline an expression. Numbers that meet no value take `dtype`."""
+        return self.evaluate_all(expression, names, ops, dtype)[0]
+
+    def evaluate_all(
+        self, expression: Expression, names: Mapping[str, Operand], ops: Mapping[str, Op], dtype: DType
+    ) -> list[Operand]:
         scope = dict(names)
         known: dict[int, Operand] = {}  # `a < b < c` has b twice, so nesting it would take exponential time.
 
@@ -157,7 +180,7 @@ class Function:
 
         for name, term in expression.assignments:
             scope[name] = value(term)
-        return value(expression.result)
+        return [value(term) for term in expression.results]
 
     def operator(self, name: str, operands: Sequence[Operand]) -> Value:
         if name == "pow" and not isinstance(operands[1], Value) and repr(operands[1]) == "2":
@@ -193,14 +216,13 @@ class Function:
         self.includes[routine.file] = None
         arguments = [self.convert(x, I32 if kind == "int" else dtype) for x, kind in zip(operands, takes, strict=True)]
         slots = ", ".join("int({})" if kind == "int" else "{}" for kind in takes)
-        if routine.returns == "bool":
-            return self._assign(BOOL, f"{routine.function}({slots})", *arguments)
-        return self._wrap(self._assign(dtype, f"{routine.function}({slots})", *arguments), dtype)
+        returned = dtype if routine.returns == register_type(dtype) else _HELD_IN[routine.returns]
+        return self._wrap(self.assign(returned, f"{routine.function}({slots})", *arguments), returned)
 
     def select(self, condition: Operand, if_true: Operand, if_false: Operand) -> Value:
         dtype = result_type([if_true, if_false])
         first, second = self.convert(if_true, dtype), self.convert(if_false, dtype)
-        return self._assign(dtype, "{} ? {} : {}", self.convert(condition, BOOL), first, second)
+        return self.assign(dtype, "{} ? {} : {}", self.convert(condition, BOOL), first, second)
 
     def typed(self, operand: Operand, dtype: DType) -> Value:
         """A value as it is, and a number as `dtype` if that is of its kind."""
@@ -219,7 +241,7 @@ class Function:
         self.includes["dtypes/cast.glsl"] = None
         if value.dtype is BOOL:
             value = self.select(value, self.convert(1, U32), 0)
-        source, wide = _widened(value.dtype), _widened(target)
+        source, wide = value.dtype.wide, target.wide
         if target.is_half:
             if source is not F32:
                 value = self._call(F32, f"odd_f32_from_{source}", value)
@@ -238,9 +260,10 @@ class Function:
         return Value(value.glsl, dtype)
 
     def _call(self, dtype: DType, function: str, value: Value, width: int | None = None) -> Value:
-        return self._assign(dtype, f"{function}({{}}, {width})" if width else f"{function}({{}})", value)
+        return self.assign(dtype, f"{function}({{}}, {width})" if width else f"{function}({{}})", value)
 
-    def _assign(self, dtype: DType, template: str, *arguments: Value) -> Value:
+    def assign(self, dtype: DType, template: str, *arguments: Value) -> Value:
+        """A statement of the GLSL in `template`, which has a `{}` for each argument."""
         uses = tuple(argument.glsl for argument in arguments)
         glsl = template.format(*uses)
         if glsl not in self.statements:
@@ -265,13 +288,6 @@ def _signed_beside_u64(operands: Sequence[Operand]) -> Value | None:
     return next((value for value in values if has_u64 and value.dtype.kind == "signed"), None)
 
 
-def _widened(dtype: DType) -> DType:
-    """The 32- or 64-bit type whose registers hold `dtype`."""
-    if dtype.size >= 4:
-        return dtype
-    return F32 if dtype.is_float else I32 if dtype.kind == "signed" else U32
-
-
 def _identifier(role: str, index: int, name: str) -> str:
     """A GLSL name that no user's name can turn into anything else."""
     return (
@@ -285,7 +301,7 @@ def _literal(number: float, dtype: DType) -> str:
     if dtype is BOOL:
         return "true" if number else "false"
     _bits.encode(number, dtype)  # Refuses an integer that does not fit.
-    bits = _bits.cast(number, _widened(dtype))
+    bits = _bits.cast(number, dtype.wide)
     if dtype.size == 8:
         return f"{register_type(dtype)}({bits & 0xFFFFFFFF:#x}u, {bits >> 32:#x}u)"
     if dtype.is_integer:

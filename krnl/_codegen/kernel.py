@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from .. import _shaders
+from .._dtypes import I64, DType
 from .function import Function, register_type
 
 if TYPE_CHECKING:
     import jinja2
 
 VECTOR_BYTES = 16  # The widest load, and the fastest.
+LOOKUP_RANK = 3  # Its words then fit the least push constants.
 UNIFORM_BYTES = 16 << 10  # The least that Vulkan lets a uniform buffer hold.
 
 # How the tiled skeleton reads an input: packets along the last axis or the one before it, one element
@@ -68,9 +70,12 @@ def launch_words(function: Function, walk: Walk) -> list[str]:
         words += ["elements"]
     if "column" in walk.reads:
         words += ["packets_down", "packets_across", "tile_height_log2", "tile_width_log2"]
-    words += ["backward"]
-    if function.uses_index:
-        words += ["first_index_low", "first_index_high"]
+    return words + function_words(function)
+
+
+def function_words(function: Function) -> list[str]:
+    """The last words of every launch."""
+    words = ["backward", *(("first_index_low", "first_index_high") if function.uses_index else ())]
     for parameter in function.parameters:
         words += [parameter.glsl + half for half in (("_low", "_high") if parameter.dtype.size == 8 else ("",))]
     return words
@@ -80,18 +85,31 @@ def elementwise(name: str, function: Function, walk: Walk | None = None) -> Kern
     walk = walk or Walk("dense", lanes(function))
     words = launch_words(function, walk)
     signature = Signature(len(function.operands), 1 if walk.in_uniform else len(words), walk.in_uniform)
-    return _fill(f"{name}{walk}", walk.skeleton, signature, function=function, walk=walk, words=words)
+    numbered, count = list(enumerate(operand.dtype for operand in function.operands)), len(function.inputs)
+    operands = {"inputs": numbered[:count], "outputs": numbered[count:]}
+    return fill(f"{name}{walk}", walk.skeleton, signature, function=function, walk=walk, words=words, **operands)
+
+
+def lookup(dtype: DType, is_put: bool) -> Kernel:
+    axes, operands = range(LOOKUP_RANK), range(3)
+    words = ["turns", *(f"start{operand}" for operand in operands)]
+    words += [f"{word}{axis}" for axis in axes[1:] for word in ("length", "divider")]
+    words += [f"stride{operand}_{axis}" for operand in operands for axis in axes]
+    words += ["rest", "segment_length", "wraps", "backward"]
+    words += [f"{word}_{half}" for word in ("last", "step", "base") for half in ("low", "high")]
+    values = {"words": words, "rank": LOOKUP_RANK, "dtype": dtype, "index_dtype": I64, "is_put": is_put}
+    return fill(f"{'put' if is_put else 'take'}_{dtype}", "lookup", Signature(3, len(words)), **values)
 
 
 def copy() -> Kernel:
-    return _fill("copy_words", "copy", Signature(buffers=2, push_words=3))
+    return fill("copy_words", "copy", Signature(buffers=2, push_words=3))
 
 
 def probe(float64: bool) -> Kernel:
-    return _fill("probe_f64" if float64 else "probe", "probe", Signature(buffers=1, push_words=2), float64=float64)
+    return fill("probe_f64" if float64 else "probe", "probe", Signature(buffers=1, push_words=2), float64=float64)
 
 
-def _fill(name: str, skeleton: str, signature: Signature, **values: Any) -> Kernel:
+def fill(name: str, skeleton: str, signature: Signature, **values: Any) -> Kernel:
     text = _templates().get_template(f"kernels/{skeleton}.comp").render(name=name, **values)
     return Kernel(name, _shaders.library().flatten(text, f"{name}.comp"), signature)
 
@@ -107,4 +125,6 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters["register"] = register_type
+    for macros in ("buffers", "parts", "teams"):
+        environment.globals[macros] = environment.get_template(f"kernels/{macros}.comp").module
     return environment

@@ -21,23 +21,8 @@ def partition(function: Function, max_inputs: int) -> list[Function]:
         while len(needed := frozenset().union(*(sources[name] for name in used))) > max_inputs:
             largest = max(used, key=lambda name: len(sources[name]))
             values[largest] = Value(largest, values[largest].dtype.compute)
-            stages.append(_extract(function, values[largest], sources[largest], values))
+            stages.append(function.part([values[largest]], [values[name] for name in sorted(sources[largest])]))
             sources[largest] = frozenset([largest])
         values[statement.value.glsl], sources[statement.value.glsl] = statement.value, needed
-    return [*stages, _extract(function, function.result, sources.get(function.result.glsl, frozenset()), values)]
-
-
-def _extract(function: Function, result: Value, sources: frozenset[str], values: dict[str, Value]) -> Function:
-    needed, kept = {result.glsl}, {}
-    for key, statement in reversed(function.statements.items()):
-        if statement.value.glsl in needed - sources:
-            kept[key] = statement
-            needed.update(statement.uses)
-    part = Function(
-        inputs=[values[name] for name in sorted(sources & needed)],
-        parameters=function.parameters,
-        statements=dict(reversed(kept.items())),
-        includes=function.includes,
-    )
-    part.result = result
-    return part
+    last = sorted(sources.get(function.result.glsl, ()))
+    return [*stages, function.part([function.result], [values[name] for name in last])]

@@ -31,7 +31,7 @@ def can_compile(engine: Engine) -> bool:
 
 def check_writeable(out: View) -> None:
     if not out.is_writeable:
-        raise ValueError("a broadcast view cannot be written to, as its elements share memory; copy it first")
+        raise ValueError("this array cannot be written to: it is a broadcast view, or a sparse pattern; copy it first")
 
 
 def assign(out: View, source: View) -> None:

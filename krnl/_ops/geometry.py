@@ -23,7 +23,7 @@ def split(layouts: list[Layout], segment_lengths: Sequence[int], max_rank: int) 
     while pending:
         piece = pending.pop()
         shape = piece[0].shape
-        cut = next(filter(None, map(_cut_at_segment, piece, segment_lengths)), None)
+        cut = next(filter(None, map(cut_at_segment, piece, segment_lengths)), None)
         if cut is None and len(shape) > max_rank:
             cut = shape.index(min(shape)), 1
         if cut is None:
@@ -40,7 +40,7 @@ def within_segments(piece: Sequence[Layout], segment_lengths: Sequence[int]) -> 
     return [at[0] for at in places], [x._replace(offset=at[1]) for x, at in zip(piece, places, strict=True)]
 
 
-def _cut_at_segment(layout: Layout, segment_length: int) -> tuple[int, int] | None:
+def cut_at_segment(layout: Layout, segment_length: int) -> tuple[int, int] | None:
     """The coarsest axis, and how many of its slices lie in the first one's segment; None if all do.
 
     Where even the first slice straddles two segments it is cut off alone, to be cut along a finer axis.
@@ -48,7 +48,7 @@ def _cut_at_segment(layout: Layout, segment_length: int) -> tuple[int, int] | No
     low, high = layout.extent
     if low // segment_length == high // segment_length:
         return None
-    axis = max(range(len(layout.shape)), key=lambda axis: abs(layout.strides[axis]))
+    axis = max(range(len(layout.shape)), key=lambda axis: abs(layout.strides[axis]) * (layout.shape[axis] > 1))
     stride = layout.strides[axis]
     low, high = layout.narrow(axis, 0, 1).extent
     if low // segment_length != high // segment_length:

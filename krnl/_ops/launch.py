@@ -52,6 +52,7 @@ class Policy:
 
 DEFAULT_POLICY = Policy()
 REMEMBERED_LAYOUTS = 64  # By each kernel. Planning a launch costs several times what making it does.
+_REPEATING = ("dense",)
 
 
 class _Piece(NamedTuple):
@@ -72,12 +73,13 @@ class Launcher:
         self._pipelines: dict[Walk, Pipeline] = {}
         self._sizes = [operand.dtype.size for operand in function.operands]
         self._element_bytes = sum(self._sizes)
-        self._push_bytes = engine.limits.push_constant_bytes
         self._max_rank = PREBUILT_RANKS[-1]
         if not engine.driver.has_uniform_buffers:
             ranks = range(1, self._max_rank) if can_compile else PREBUILT_RANKS
             widest = (Walk("tiled", 1, rank, ("column",)) for rank in ranks)
-            fitting = (w.rank for w in widest if 4 * len(kernel.launch_words(function, w)) <= self._push_bytes)
+            fitting = (
+                w.rank for w in widest if 4 * len(kernel.launch_words(function, w)) <= engine.limits.push_constant_bytes
+            )
             self._max_rank = max(fitting, default=1)
         self._dense = Walk("dense", self._lanes)
         self._segment_lengths = [engine.pool.segment_bytes // size for size in self._sizes]
@@ -131,20 +133,37 @@ class Launcher:
         words.append(engine.stream.stats.dispatches & 1)
         if self.function.uses_index:
             words += [first_index & 0xFFFFFFFF, first_index >> 32]
-        data = struct.pack(f"{len(words)}I", *words) + parameters
-        in_uniform = len(data) > self._push_bytes
-        pipeline = self._pipelines.get(walk) or self._make_pipeline(engine, walk, in_uniform)
-        if in_uniform:
-            buffers.append(engine.uniform_buffer(data))
-            data = bytes(4)
+        pipeline = self._pipelines.get(walk) or self._make_pipeline(engine, walk)
         groups = -(-words[0] // (pipeline.block_size * pipeline.repeats))
-        engine.stream.dispatch(pipeline, tuple(buffers), data, groups, elements * self._element_bytes)
+        dispatch(engine, pipeline, buffers, words, parameters, groups, elements * self._element_bytes)
 
-    def _make_pipeline(self, engine: Engine, walk: Walk, in_uniform: bool) -> Pipeline:
-        if in_uniform and not engine.driver.has_uniform_buffers:
-            raise DeviceError(f"{self._name} has too many parameters for a stock Kompute; run `krnl build-kompute`")
+    def _make_pipeline(self, engine: Engine, walk: Walk) -> Pipeline:
+        in_uniform = needs_uniform(engine, self._name, len(kernel.launch_words(self.function, walk)))
         source = kernel.elementwise(self._name, self.function, walk._replace(in_uniform=in_uniform))
         # With 64-bit operands, a second turn costs more in registers than it gains.
-        gains = walk.skeleton == "dense" and not engine.is_cpu and max(self._sizes) < 8
+        gains = walk.skeleton in _REPEATING and not engine.is_cpu and max(self._sizes) < 8
         self._pipelines[walk] = engine.pipelines.get(source, self._policy.block_size, self._policy.repeats or 1 + gains)
         return self._pipelines[walk]
+
+
+def needs_uniform(engine: Engine, name: str, words: int) -> bool:
+    """Whether a launch has too many words for push constants."""
+    if 4 * words > engine.limits.push_constant_bytes and not engine.driver.has_uniform_buffers:
+        raise DeviceError(f"{name} has too many parameters for a stock Kompute; run `krnl build-kompute`")
+    return 4 * words > engine.limits.push_constant_bytes
+
+
+def dispatch(
+    engine: Engine,
+    pipeline: Pipeline,
+    buffers: list[Buffer],
+    words: Sequence[int],
+    parameters: bytes,
+    groups: int,
+    moved_bytes: int,
+) -> None:
+    data = struct.pack(f"{len(words)}I", *words) + parameters
+    if len(data) > engine.limits.push_constant_bytes:
+        buffers.append(engine.uniform_buffer(data))
+        data = bytes(4)
+    engine.stream.dispatch(pipeline, tuple(buffers), data, groups, moved_bytes)

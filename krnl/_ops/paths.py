@@ -26,8 +26,7 @@ def choose(layouts: Sequence[Layout], lanes: int, owns_tail: bool) -> tuple[Walk
 def choose_prebuilt(layouts: Sequence[Layout], lanes: int, owns_tail: bool) -> tuple[Walk, list[int]]:
     """As `choose`, among the walks that the base set has for copies."""
     rank = len(layouts[0].shape)
-    padding = (1,) * (next(ready for ready in PREBUILT_RANKS if ready >= rank) - rank)
-    padded = [Layout(padding + layout.shape, padding + layout.strides, layout.offset) for layout in layouts]
+    padded = [layout.padded(next(ready for ready in PREBUILT_RANKS if ready >= rank)) for layout in layouts]
     may_gather = len(padded[0].shape) < PREBUILT_RANKS[-1]
     return _dense(layouts, lanes, owns_tail) or _general(padded, lanes, may_gather)
 
@@ -42,9 +41,9 @@ def _dense(layouts: Sequence[Layout], lanes: int, owns_tail: bool) -> tuple[Walk
 def _tiled(layouts: Sequence[Layout], lanes: int) -> tuple[Walk, list[int]] | None:
     *inputs, output = layouts
     rank, side = len(output.shape), min(lanes, _MAX_SQUARE)
-    columns = [axis for x in inputs for axis in range(rank - 1) if x.strides[-1] and _has_packets(x, axis, side)]
+    columns = [axis for x in inputs for axis in range(rank - 1) if x.strides[-1] and has_packets(x, axis, side)]
     lanes = side if columns else lanes
-    if not _has_packets(output, rank - 1, lanes):
+    if not has_packets(output, rank - 1, lanes):
         return None
     if not columns:
         reads = tuple(_read(layout, lanes) for layout in inputs)
@@ -54,7 +53,7 @@ def _tiled(layouts: Sequence[Layout], lanes: int) -> tuple[Walk, list[int]] | No
     order = [*(axis for axis in range(rank - 1) if axis != columns[0]), columns[0], rank - 1]
     layouts = [layout.axes(order) for layout in layouts]
     reads = tuple(
-        "column" if x.strides[-1] and _has_packets(x, rank - 2, lanes) else _read(x, lanes) for x in layouts[:-1]
+        "column" if x.strides[-1] and has_packets(x, rank - 2, lanes) else _read(x, lanes) for x in layouts[:-1]
     )
     *outer, down, across = layouts[0].shape
     down, across = down // lanes, across // lanes
@@ -69,12 +68,12 @@ def _general(layouts: Sequence[Layout], lanes: int, may_gather: bool = True) -> 
     output = layouts[-1]
     rank, elements = len(output.shape), math.prod(output.shape)
     if not (may_gather and output.is_contiguous):
-        return Walk("scatter", 1, rank), _strided_words(elements, output.shape, layouts)
+        return Walk("scatter", 1, rank), elements_words(layouts)
     packets = -(-(output.offset % lanes + elements) // lanes)
     return Walk("gather", lanes, rank), [*_strided_words(packets, output.shape, layouts), elements]
 
 
-def _has_packets(layout: Layout, axis: int, lanes: int) -> bool:
+def has_packets(layout: Layout, axis: int, lanes: int) -> bool:
     """Whether every line along `axis` consists of whole packets."""
     others = layout.strides[:axis] + layout.strides[axis + 1 :]
     return layout.strides[axis] == 1 and not any(n % lanes for n in (layout.shape[axis], layout.offset, *others))
@@ -83,12 +82,20 @@ def _has_packets(layout: Layout, axis: int, lanes: int) -> bool:
 def _read(layout: Layout, lanes: int) -> Read:
     if layout.strides[-1] == 0:
         return "repeated"
-    return "row" if _has_packets(layout, len(layout.shape) - 1, lanes) else "element"
+    return "row" if has_packets(layout, len(layout.shape) - 1, lanes) else "element"
+
+
+def dividers(lengths: Sequence[int]) -> list[int]:
+    """What `coordinates` needs: each length but the first, with its divider."""
+    # Granlund and Montgomery's multiplier, less its top bit, which `take_remainder` adds back.
+    return [word for n in lengths[1:] for word in (n, (((1 << (n - 1).bit_length()) - n) << 32) // n + 1)]
+
+
+def elements_words(layouts: Sequence[Layout]) -> list[int]:
+    """For a kernel whose turn takes one element."""
+    return _strided_words(math.prod(layouts[0].shape), layouts[0].shape, layouts)
 
 
 def _strided_words(turns: int, grid: Shape, layouts: Sequence[Layout]) -> list[int]:
-    words = [turns, *(layout.offset for layout in layouts)]
-    for length in grid[1:]:
-        # Granlund and Montgomery's multiplier, less its top bit, which `take_remainder` adds back.
-        words += [length, (((1 << (length - 1).bit_length()) - length) << 32) // length + 1]
-    return words + [stride & 0xFFFFFFFF for layout in layouts for stride in layout.strides]
+    strides = (stride & 0xFFFFFFFF for layout in layouts for stride in layout.strides)
+    return [turns, *(layout.offset for layout in layouts), *dividers(grid), *strides]

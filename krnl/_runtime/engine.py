@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ctypes
 import threading
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from types import TracebackType
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from .staging import Staging
 from .stream import Stream
 
 FORKED = 'Vulkan cannot be used after a fork; start processes with multiprocessing\'s "spawn" method'
+_REMEMBERED_PLANS = 1024
+
+T = TypeVar("T")
 
 
 class Engine:
@@ -34,6 +37,7 @@ class Engine:
         self.staging = Staging(driver, self.stream, self.pool.segment_bytes)
         self.pipelines = Pipelines(driver, self.stream, info.name, features, limits)
         self.plans: dict[Hashable, Any] = {}  # For the layers above to remember how they launch a call.
+        self._latest: dict[Hashable, Any] = {}
         self.lock = threading.RLock()
         self.failure: str | None = None
         self._uniform: Buffer | None = None
@@ -50,6 +54,16 @@ class Engine:
         if error is not None and isinstance(error, DriverError):
             self.failure = str(error)
         self.lock.release()
+
+    def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
+        """A plan that depends on shapes or values. There is no end to those, so only the latest are kept."""
+        with self.lock:
+            if key not in self._latest:
+                if len(self._latest) >= _REMEMBERED_PLANS:
+                    del self._latest[next(iter(self._latest))]
+                self._latest[key] = make()
+            plan: T = self._latest[key]
+            return plan
 
     def uniform_buffer(self, contents: bytes) -> Buffer:
         """A buffer that holds `contents` for the next command. Commands run in order, so one serves them all."""

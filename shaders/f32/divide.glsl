@@ -34,3 +34,6 @@ float divide_f32(float a, float b) {
     if (has_moderate_size(a) && has_moderate_size(b)) return nearest_quotient(a, b);
     return extreme_quotient(a, b);
 }
+
+// part / whole for counts, to within 2.5 ULP, and 0 if there are none.
+float share_f32(float part, float whole) { return part / max(whole, 1.0); }

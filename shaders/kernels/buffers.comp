@@ -2,6 +2,7 @@
    `lanes` neighbouring elements that start on a multiple of `lanes`; it moves in vectors of up to 16 bytes. #}
 
 {% macro vector(dtype, lanes) %}{{ {4: "uint", 8: "uvec2"}.get(lanes * dtype.size, "uvec4") }}{% endmacro %}
+{% macro word(dtype) %}{{ "uvec2" if dtype.size == 8 and dtype.kind != "record" else "uint" }}{% endmacro %}
 
 
 {# load() is fetch(), which only reads the words, and then unpack(). #}
@@ -38,7 +39,7 @@ Packet{{ n }} fetch{{ n }}(uint offset) {
 {% set type = vector(dtype, lanes) %}
 layout(binding = {{ n }}) {{ "writeonly " if not partial }}buffer Operand{{ n }} { {{ type }} operand{{ n }}[]; };
 
-void store(uint offset, {{ dtype | register }} values[LANES]{{ ", uint first, uint end" if partial }}) {
+void store{{ n }}(uint offset, {{ dtype | register }} values[LANES]{{ ", uint first, uint end" if partial }}) {
 {% if dtype.name == "bf16" %}
     // A test for NaN costs as much as the rounding does, so one serves the whole packet.
     [[dont_flatten]] if (is_nan({% for lane in range(lanes) %}values[{{ lane }}]{{ " + " if not loop.last }}{% endfor %})) {
@@ -66,30 +67,35 @@ void store(uint offset, {{ dtype | register }} values[LANES]{{ ", uint first, ui
 {% endmacro %}
 
 
+{# A buffer may be declared both for packets and for elements. A record is a fold's state, as an array of words. #}
 {% macro element_reader(n, dtype) %}
-layout(binding = {{ n }}) readonly buffer Operand{{ n }} { {{ "uvec2" if dtype.size == 8 else "uint" }} operand{{ n }}[]; };
+layout(binding = {{ n }}) readonly buffer Words{{ n }} { {{ word(dtype) }} words{{ n }}[]; };
 
-{{ dtype | register }} load{{ n }}(uint offset) {
-{% if dtype.size == 8 %}
-    uvec2 words = operand{{ n }}[offset];
+{{ dtype | register }} load_one{{ n }}(uint offset) {
+{% if dtype.kind == "record" %}
+    return uint[]({% for at in range(dtype.size // 4) %}words{{ n }}[offset * {{ loop.length }} + {{ at }}]{{ ", " if not loop.last }}{% endfor %});
+{% elif dtype.size == 8 %}
+    uvec2 words = words{{ n }}[offset];
     return unpack_{{ dtype }}(words.x, words.y);
 {% else %}
-    return unpack_{{ dtype }}(operand{{ n }}[offset / {{ 4 // dtype.size }}] >> offset % {{ 4 // dtype.size }} * {{ dtype.bits }}, 0);
+    return unpack_{{ dtype }}(words{{ n }}[offset / {{ 4 // dtype.size }}] >> offset % {{ 4 // dtype.size }} * {{ dtype.bits }}, 0);
 {% endif %}
 }
 {% endmacro %}
 
 
 {% macro element_writer(n, dtype) %}
-layout(binding = {{ n }}) buffer Operand{{ n }} { {{ "uvec2" if dtype.size == 8 else "uint" }} operand{{ n }}[]; };
+layout(binding = {{ n }}) buffer Words{{ n }} { {{ word(dtype) }} words{{ n }}[]; };
 
-void store(uint offset, {{ dtype | register }} value) {
-{% if dtype.size >= 4 %}
-    operand{{ n }}[offset] = pack_{{ dtype }}(value);
+void store_one{{ n }}(uint offset, {{ dtype | register }} value) {
+{% if dtype.kind == "record" %}
+    [[unroll]] for (uint at = 0; at < value.length(); at++) words{{ n }}[offset * value.length() + at] = value[at];
+{% elif dtype.size >= 4 %}
+    words{{ n }}[offset] = pack_{{ dtype }}(value);
 {% else %}
     // Other invocations write the rest of the word, so flip just the bits of this element that differ.
     uint word = offset / {{ 4 // dtype.size }}, mask = {{ 2 ** dtype.bits - 1 }}u << offset % {{ 4 // dtype.size }} * {{ dtype.bits }};
-    atomicXor(operand{{ n }}[word], (operand{{ n }}[word] ^ pack_{{ dtype }}({{ (["value"] * (4 // dtype.size)) | join(", ") }})) & mask);
+    atomicXor(words{{ n }}[word], (words{{ n }}[word] ^ pack_{{ dtype }}({{ (["value"] * (4 // dtype.size)) | join(", ") }})) & mask);
 {% endif %}
 }
 {% endmacro %}

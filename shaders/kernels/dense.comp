@@ -2,37 +2,40 @@
    widest loads there are, and owns every word that it stores. #}
 {% extends "kernels/elementwise.comp" %}
 {% block turn %}
-{% import "kernels/buffers.comp" as buffers %}
-{% set out = function.inputs | length %}
-{% for input in function.inputs %}
-{{ buffers.packet_reader(loop.index0, input.dtype, walk.lanes) }}
+{% for n, dtype in inputs %}
+{{ buffers.packet_reader(n, dtype, walk.lanes) }}
 {% endfor %}
-{{ buffers.packet_writer(out, function.result.dtype, walk.lanes) }}
-void turn(uint packet{% for n in range(out) %}, Packet{{ n }} words{{ n }}{% endfor %}) {
-{% for input in function.inputs %}
-    {{ input.dtype | register }} x{{ loop.index0 }}[LANES] = unpack{{ loop.index0 }}(words{{ loop.index0 }});
+{% for n, dtype in outputs %}
+{{ buffers.packet_writer(n, dtype, walk.lanes) }}
 {% endfor %}
-    {{ function.result.dtype | register }} results[LANES];
+void turn(uint packet{% for n, dtype in inputs %}, Packet{{ n }} packet{{ n }}{% endfor %}) {
+{% for n, dtype in inputs %}
+    {{ dtype | register }} x{{ n }}[LANES] = unpack{{ n }}(packet{{ n }});
+{% endfor %}
+{% for n, dtype in outputs %}
+    {{ dtype | register }} y{{ n }}[LANES];
+{% endfor %}
     [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
 {% if function.uses_index %}
         uvec2 index = add64(uvec2(launch.first_index_low, launch.first_index_high), uvec2(packet * LANES + lane, 0u));
 {% endif %}
-        results[lane] = evaluate({{ "index" if function.uses_index }}{% for n in range(out) %}x{{ n }}[lane]{{ ", " if not loop.last }}{% endfor %});
+        {{ parts.evaluate(function, "xN[lane]", "yN[lane]") }}
     }
-    store(launch.start{{ out }} + packet * LANES, results);
+{% for n, dtype in outputs %}
+    store{{ n }}(launch.start{{ n }} + packet * LANES, y{{ n }});
+{% endfor %}
 }
 {% endblock %}
 
 {% block main %}
-{% set inputs = range(function.inputs | length) %}
     // All loads go first, so that they are under way while the first turn computes.
-{% for n in inputs %}
-    Packet{{ n }} words{{ n }}[REPEATS];
+{% for n, dtype in inputs %}
+    Packet{{ n }} packets{{ n }}[REPEATS];
     [[unroll]] for (uint repeat = 0; repeat < REPEATS; repeat++) {
-        words{{ n }}[repeat] = fetch{{ n }}(launch.start{{ n }} + min(turn_index(repeat), launch.turns - 1) * LANES);
+        packets{{ n }}[repeat] = fetch{{ n }}(launch.start{{ n }} + min(turn_index(repeat), launch.turns - 1) * LANES);
     }
 {% endfor %}
     [[unroll]] for (uint repeat = 0; repeat < REPEATS; repeat++) {
-        if (turn_index(repeat) < launch.turns) turn(turn_index(repeat){% for n in inputs %}, words{{ n }}[repeat]{% endfor %});
+        if (turn_index(repeat) < launch.turns) turn(turn_index(repeat){% for n, dtype in inputs %}, packets{{ n }}[repeat]{% endfor %});
     }
 {% endblock %}

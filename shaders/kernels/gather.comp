@@ -2,20 +2,24 @@
    first and last packets may reach past the output; no other turn touches them, so they are merged plainly. #}
 {% extends "kernels/elementwise.comp" %}
 {% block turn %}
-{% import "kernels/buffers.comp" as buffers %}
-{% set out = function.inputs | length %}
-{% for input in function.inputs %}
-{{ buffers.element_reader(loop.index0, input.dtype) }}
+{% for n, dtype in inputs %}
+{{ buffers.element_reader(n, dtype) }}
 {% endfor %}
-{{ buffers.packet_writer(out, function.result.dtype, walk.lanes, partial=true) }}
+{% for n, dtype in outputs %}
+{{ buffers.packet_writer(n, dtype, walk.lanes, partial=true) }}
+{% endfor %}
 void turn(uint packet) {
-    uint lead = launch.start{{ out }} % LANES;
+    uint lead = launch.start{{ inputs | length }} % LANES;
     uint first = packet * LANES - lead;
-    {{ function.result.dtype | register }} results[LANES];
+{% for n, dtype in outputs %}
+    {{ dtype | register }} y{{ n }}[LANES];
+{% endfor %}
     [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
         uint at[] = coordinates(min(first + lane, launch.elements - 1));
-        results[lane] = evaluate({% for n in range(out) %}load{{ n }}(offset{{ n }}(at)){{ ", " if not loop.last }}{% endfor %});
+        {{ parts.evaluate(function, "load_oneN(offsetN(at))", "yN[lane]") }}
     }
-    store(launch.start{{ out }} + first, results, packet == 0 ? lead : 0, min(launch.elements - first, LANES));
+{% for n, dtype in outputs %}
+    store{{ n }}(launch.start{{ n }} + first, y{{ n }}, packet == 0 ? lead : 0, min(launch.elements - first, LANES));
+{% endfor %}
 }
 {% endblock %}

@@ -1,14 +1,20 @@
 {# For any layout at all. A turn takes one element. #}
 {% extends "kernels/elementwise.comp" %}
 {% block turn %}
-{% import "kernels/buffers.comp" as buffers %}
-{% set out = function.inputs | length %}
-{% for input in function.inputs %}
-{{ buffers.element_reader(loop.index0, input.dtype) }}
+{% for n, dtype in inputs %}
+{{ buffers.element_reader(n, dtype) }}
 {% endfor %}
-{{ buffers.element_writer(out, function.result.dtype) }}
+{% for n, dtype in outputs %}
+{{ buffers.element_writer(n, dtype) }}
+{% endfor %}
 void turn(uint element) {
     uint at[] = coordinates(element);
-    store(offset{{ out }}(at), evaluate({% for n in range(out) %}load{{ n }}(offset{{ n }}(at)){{ ", " if not loop.last }}{% endfor %}));
+{% for n, dtype in outputs %}
+    {{ dtype | register }} y{{ n }};
+{% endfor %}
+    {{ parts.evaluate(function, "load_oneN(offsetN(at))", "yN") }}
+{% for n, dtype in outputs %}
+    store_one{{ n }}(offset{{ n }}(at), y{{ n }});
+{% endfor %}
 }
 {% endblock %}

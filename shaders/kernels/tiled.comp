@@ -3,19 +3,16 @@
    registers; neighbouring turns then cover a tile, so that loads and stores both come in long runs. #}
 {% extends "kernels/elementwise.comp" %}
 {% block turn %}
-{% import "kernels/buffers.comp" as buffers %}
-{% set out, across, down = function.inputs | length, walk.rank - 1, [walk.rank - 2, 0] | max %}
+{% set across, down = walk.rank - 1, [walk.rank - 2, 0] | max %}
 {% set transposes = "column" in walk.reads %}
 const uint ROWS = {{ walk.lanes if transposes else 1 }};
 
-{% for input in function.inputs %}
-    {% if walk.reads[loop.index0] in ("row", "column") %}
-{{ buffers.packet_reader(loop.index0, input.dtype, walk.lanes) }}
-    {% else %}
-{{ buffers.element_reader(loop.index0, input.dtype) }}
-    {% endif %}
+{% for n, dtype in inputs %}
+{{ buffers.packet_reader(n, dtype, walk.lanes) if walk.reads[n] in ("row", "column") else buffers.element_reader(n, dtype) }}
 {% endfor %}
-{{ buffers.packet_writer(out, function.result.dtype, walk.lanes) }}
+{% for n, dtype in outputs %}
+{{ buffers.packet_writer(n, dtype, walk.lanes) }}
+{% endfor %}
 void turn(uint index) {
 {% if transposes %}
     uint width = launch.tile_width_log2, height = launch.tile_height_log2;
@@ -29,32 +26,34 @@ void turn(uint index) {
 {% endif %}
     at[{{ across }}] *= LANES;
 
-{% for input in function.inputs %}
-    {% set n, read = loop.index0, walk.reads[loop.index0] %}
+{% for n, dtype in inputs %}
+    {% set read = walk.reads[n] %}
     {% set row, lane = "row * launch.stride%d_%d" % (n, down), "lane * launch.stride%d_%d" % (n, across) %}
-    {{ input.dtype | register }} x{{ n }}[ROWS][LANES];
+    {{ dtype | register }} x{{ n }}[ROWS][LANES];
     {% if read == "row" %}
     [[unroll]] for (uint row = 0; row < ROWS; row++) x{{ n }}[row] = load{{ n }}(offset{{ n }}(at) + {{ row }});
     {% elif read == "column" %}
     [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
-        {{ input.dtype | register }} column[ROWS] = load{{ n }}(offset{{ n }}(at) + {{ lane }});
+        {{ dtype | register }} column[ROWS] = load{{ n }}(offset{{ n }}(at) + {{ lane }});
         [[unroll]] for (uint row = 0; row < ROWS; row++) x{{ n }}[row][lane] = column[row];
     }
     {% else %}
     [[unroll]] for (uint row = 0; row < ROWS; row++) {
         [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
-            x{{ n }}[row][lane] = {{ "lane > 0 ? x%d[row][0] : " % n if read == "repeated" }}load{{ n }}(offset{{ n }}(at) + {{ row }} + {{ lane }});
+            x{{ n }}[row][lane] = {{ "lane > 0 ? x%d[row][0] : " % n if read == "repeated" }}load_one{{ n }}(offset{{ n }}(at) + {{ row }} + {{ lane }});
         }
     }
     {% endif %}
 {% endfor %}
 
     [[unroll]] for (uint row = 0; row < ROWS; row++) {
-        {{ function.result.dtype | register }} results[LANES];
-        [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
-            results[lane] = evaluate({% for n in range(out) %}x{{ n }}[row][lane]{{ ", " if not loop.last }}{% endfor %});
-        }
-        store(offset{{ out }}(at) + row * launch.stride{{ out }}_{{ down }}, results);
+{% for n, dtype in outputs %}
+        {{ dtype | register }} y{{ n }}[LANES];
+{% endfor %}
+        [[unroll]] for (uint lane = 0; lane < LANES; lane++) {{ parts.evaluate(function, "xN[row][lane]", "yN[lane]") }}
+{% for n, dtype in outputs %}
+        store{{ n }}(offset{{ n }}(at) + row * launch.stride{{ n }}_{{ down }}, y{{ n }});
+{% endfor %}
     }
 }
 {% endblock %}

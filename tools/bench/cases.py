@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from krnl import _dtypes, _table
 from krnl._dtypes import DType
@@ -20,6 +22,8 @@ class Call(NamedTuple):
     read_bytes: int
 
 
+ROW_LENGTHS = (16, 256, 4096, 1 << 20, 1 << 28)
+_SPARSE_COLUMNS = 1 << 22
 Case = Callable[[Library, DType, int], Call | None]
 
 
@@ -84,6 +88,41 @@ def _cast(target: DType, library: Library, dtype: DType, count: int) -> Call | N
     return None if dtype is target else Call(lambda: library.cast(x, target), x.nbytes)
 
 
+def _rows(library: Library, dtype: DType, count: int, length: int) -> Any:
+    length = min(length, count)
+    return library.random(count // length * length, dtype, (0, 1)).reshape(-1, length)
+
+
+def _fold(name: str, length: int, axis: int, library: Library, dtype: DType, count: int) -> Call:
+    x, function = _rows(library, dtype, count, length), library.fold(name)
+    return Call(lambda: function(x, axis), x.nbytes)
+
+
+def _fold_cases(along_rows: Mapping[str, Sequence[int]], along_columns: str) -> dict[str, Case]:
+    cases = {f"{name}_rows_of_{n}": (name, n, 1) for name, lengths in along_rows.items() for n in lengths}
+    cases |= {f"{along_columns}_of_{n}_columns": (along_columns, n, 0) for n in (16, 4096, 1 << 20)}
+    return {case: functools.partial(_fold, *arguments) for case, arguments in cases.items()}
+
+
+@functools.lru_cache(maxsize=1)
+def _pattern(is_even: bool, count: int) -> tuple[Any, Any]:
+    """The indices and indptr of about `count` entries, in rows of 32 or of lengths that follow a power law."""
+    lengths = np.random.default_rng(0).pareto(1.2, count // 16) * 8
+    lengths = np.full(count // 32, 32) if is_even else np.minimum(lengths, _SPARSE_COLUMNS).astype(np.int64)
+    indptr = np.concatenate([[0], np.cumsum(lengths)])
+    indptr = indptr[indptr <= count].astype(np.int32)
+    return np.arange(indptr[-1], dtype=np.int32) - np.repeat(indptr[:-1], np.diff(indptr)), indptr
+
+
+def _sparse_row_sums(is_even: bool, library: Library, dtype: DType, count: int) -> Call | None:
+    if dtype not in (_dtypes.F32, _dtypes.F64):
+        return None
+    indices, indptr = _pattern(is_even, count)
+    data = library.random(len(indices), dtype, (0, 1))
+    run = library.sparse_row_sums(data, indices, indptr, (len(indptr) - 1, _SPARSE_COLUMNS))
+    return run and Call(run, data.nbytes + indptr.nbytes)
+
+
 def _op_cases(arity: Callable[[int], bool]) -> dict[str, Case]:
     references = all_references()
     return {
@@ -106,5 +145,11 @@ FAMILIES: dict[str, dict[str, Case]] = {
         "every_2nd": functools.partial(_negated, slice(None, None, 2)),
         "every_2nd_row_3rd_column": functools.partial(_negated, (slice(None, None, 2), slice(None, None, 3))),
         "odd_offset": functools.partial(_negated, slice(1, None)),
+    },
+    "reductions": _fold_cases({"sum": (*ROW_LENGTHS, 1001), "max": ROW_LENGTHS, "var": [4096], "argmax": [4096]}, "sum"),
+    "scans": _fold_cases({"cumsum": (*ROW_LENGTHS, 1001), "cummax": ROW_LENGTHS}, "cumsum"),
+    "sparse": {
+        "sparse_sum_even_rows": functools.partial(_sparse_row_sums, True),
+        "sparse_sum_power_law_rows": functools.partial(_sparse_row_sums, False),
     },
 }

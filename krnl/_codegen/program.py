@@ -1,0 +1,189 @@
+"""Program: a function that folds along rows, laid out in the phases that shaders/kernels/rows.comp runs."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from .. import _dtypes
+from . import kernel
+from .function import Function, Statement, Value
+from .kernel import Kernel, Signature
+
+MOST_REPEATS = 8
+# The ports through which one dispatch passes states to the next.
+PARTIAL, EARLIER, CARRY = "partial", "earlier", "carry"
+RUNS = "runs"  # The table of a listed walk.
+
+
+@dataclass(frozen=True)
+class Accumulator:
+    """Folds `item`, a record of each element, into `total`: one for the row, or in a scan one for each element."""
+
+    item: Value
+    total: Value
+    identity: str
+    combine: Function
+    kind: Literal["reduce", "inclusive", "exclusive"]
+
+
+class Port(NamedTuple):
+    """A buffer of the kernel. It holds a value for each element, or for each row."""
+
+    name: str
+    value: Value
+    per_row: bool
+    is_output: bool = False
+
+
+@dataclass
+class Phase:
+    fold: Accumulator | None
+    stores: list[Port]
+    row_statements: list[Statement] = field(default_factory=list)
+    loads: list[Port] = field(default_factory=list)
+    element_statements: list[Statement] = field(default_factory=list)
+    reads: list[Value] = field(default_factory=list)  # Values of each element that are known when it starts.
+    keeps: list[Value] = field(default_factory=list)  # Those that it computes for later phases.
+
+
+class RowWalk(NamedTuple):
+    grid_rank: int = 2
+    row_rank: int = 1
+    is_listed: bool = False
+    in_uniform: bool = False
+
+
+class Program:
+    """`folds` run in order. A scan is the only fold of its program."""
+
+    def __init__(
+        self, name: str, function: Function, folds: Sequence[Accumulator], ports: Sequence[Port], lanes: int = 0
+    ) -> None:
+        self.name, self.folds = name, tuple(folds)
+        self._kernels: dict[RowWalk, Kernel] = {}
+        outputs = [port for port in ports if port.is_output]
+        sources = [port.value for port in ports if not port.is_output]
+        self.function = function.part([port.value for port in outputs], sources)
+        self.is_scan = any(fold.kind != "reduce" for fold in folds)
+        self.ports = [port for port in ports if port.value in self.function.inputs and not port.is_output]
+        if self.is_scan:
+            self.ports.append(Port(CARRY, Value(CARRY, folds[0].item.dtype), per_row=True))
+        self.ports += outputs
+        self.state_words = max((fold.item.dtype.size // 4 for fold in folds), default=0)
+        self.element_ports = [port for port in self.ports if not port.per_row]
+        sizes = [port.value.dtype.size for port in self.element_ports] or [4]
+        functions = [self.function, *(fold.combine for fold in folds)]
+        work = [x for f in functions for x in f.statements.values() if not x.glsl.startswith(("uint[]", "unpack_", "fold"))]
+        self.operations = len(work)  # For each element, roughly.
+        self.has_f64 = any(statement.value.dtype is _dtypes.F64 for statement in work)
+        self.lanes = lanes or max(kernel.VECTOR_BYTES // max(*sizes, 4 * self.has_f64), 4 // min(sizes), 1)
+
+    @cached_property
+    def _depths(self) -> dict[str, int]:
+        """For each value that needs a fold, the first phase that can compute it."""
+        depths = {fold.total.glsl: number + 1 for number, fold in enumerate(self.folds)}
+        for statement in self.function.statements.values():
+            depths.setdefault(statement.value.glsl, max((depths.get(name, 0) for name in statement.uses), default=0))
+        return depths
+
+    def _stores(self, phase: int) -> list[Port]:
+        return [x for x in self.element_ports if x.is_output and self._depths.get(x.value.glsl, 0) == phase]
+
+    @cached_property
+    def phases(self) -> list[Phase]:
+        """Each value is computed as late as it can be, so that few stay in registers."""
+        statements = {statement.value.glsl: statement for statement in self.function.statements.values()}
+        totals = {fold.total.glsl for fold in self.folds}
+        inputs = {port.value.glsl: port for port in self.element_ports if not port.is_output}
+        each_element = {"index", *inputs, *(totals if self.is_scan else ())}
+        for name, statement in statements.items():
+            if name not in totals and each_element.intersection(statement.uses):
+                each_element.add(name)
+
+        phases: list[Phase] = []
+        computed_in: dict[str, Phase] = {}
+        for number, fold in enumerate([*self.folds, None]):
+            phases.append(phase := Phase(fold, self._stores(number)))
+            wanted = [port.value for port in phase.stores]
+            wanted += [fold.item] if fold else [port.value for port in self.ports if port.is_output and port.per_row]
+            needed = {value.glsl for value in wanted}
+            for name, statement in reversed(statements.items()):
+                if name in needed and name not in computed_in and name not in totals:
+                    needed.update(statement.uses)
+            for name, port in inputs.items():
+                if name in needed:
+                    phase.reads.append(port.value)
+                    phase.loads += [port] if computed_in.setdefault(name, phase) is phase else []
+            for name, statement in statements.items():
+                if name not in needed or (name not in each_element and (name in computed_in or name in totals)):
+                    continue
+                if name in computed_in or name in totals:
+                    phase.reads.append(statement.value)
+                    if name in computed_in and statement.value not in computed_in[name].keeps:
+                        computed_in[name].keeps.append(statement.value)
+                else:
+                    computed_in[name] = phase
+                    (phase.element_statements if name in each_element else phase.row_statements).append(statement)
+        return phases
+
+    @property
+    def held(self) -> list[Value]:
+        """The values of which an invocation keeps one for each of its elements."""
+        return list(dict.fromkeys(value for phase in self.phases for value in phase.reads))
+
+    @property
+    def can_split(self) -> bool:
+        """Whether `head` and `tail` can take a row in parts. Not if it goes on along the row after reducing."""
+        return self.is_scan or (len(self.folds) == 1 and not self._stores(1))
+
+    @cached_property
+    def head(self) -> Program:
+        """Folds a part of a row into a state."""
+        (fold,) = self.folds
+        ports = [port for port in self.ports if not port.is_output] + self._stores(0)
+        ports.append(Port(PARTIAL, fold.total, per_row=True, is_output=True))
+        name = self.name if self.name.endswith("_head") else f"{self.name}_head"
+        return Program(name, self.function, [dataclasses.replace(fold, kind="reduce")], ports, self.lanes)
+
+    @cached_property
+    def tail(self) -> Program:
+        """Takes the states of a row's parts. It finishes a reduction, and gives a scan the carry of each part."""
+        (fold,) = self.folds
+        if self.ports[0].name == EARLIER:
+            return self
+        ports = [Port(EARLIER, fold.item, per_row=False)]
+        if self.is_scan:
+            fold = dataclasses.replace(fold, kind="exclusive")
+            ports.append(Port(PARTIAL, fold.total, per_row=False, is_output=True))
+        else:
+            ports += [port for port in self.ports if port.per_row]
+        name = f"{self.name.removesuffix('_head')}_tail{'_head' if self.name.endswith('_head') else ''}"
+        return Program(name, self.function, [fold], ports, lanes=4 if self.state_words <= 2 else 1)
+
+    def listed(self) -> Program:
+        """The same, on the runs in a table."""
+        program = Program(f"{self.name}_listed", self.function, self.folds, self.ports, self.lanes)
+        program.ports.insert(0, Port(RUNS, Value(RUNS, _dtypes.record(4)), per_row=True))
+        return program
+
+    def words(self, walk: RowWalk) -> list[str]:
+        """The names of the words that a launch passes, in the order in which krnl/_ops/rows.py gives them."""
+        ports, rank = range(len(self.ports)), walk.grid_rank + walk.row_rank
+        words = [*(f"start{port}" for port in ports), "teams", "team_log2", "side_log2", "row_length"]
+        divided = (axis for axis in range(1, rank) if axis != walk.grid_rank)
+        words += [f"{word}{axis}" for axis in divided for word in ("length", "divider")]
+        words += [f"stride{port}_{axis}" for port in ports for axis in range(rank)]
+        words += [f"stride_position_{axis}" for axis in range(walk.grid_rank)]
+        return words + ["has_carry"] * self.is_scan + kernel.function_words(self.function)
+
+    def kernel(self, walk: RowWalk) -> Kernel:
+        if walk not in self._kernels:
+            words = self.words(walk)
+            signature = Signature(len(self.ports), 1 if walk.in_uniform else len(words), walk.in_uniform)
+            values = {"program": self, "function": self.function, "walk": walk, "most_repeats": MOST_REPEATS}
+            self._kernels[walk] = kernel.fill(self.name, "rows", signature, words=words, **values)
+        return self._kernels[walk]

@@ -1,0 +1,136 @@
+"""Reductions and scans of views."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Sequence
+
+from .. import _bits, _dtypes, _view
+from .._codegen.folds import fold_program, parameter_dtypes
+from .._codegen.program import Program
+from .._dtypes import DType
+from .._layout import Layout, Shape
+from .._op import Fold
+from .._runtime.engine import Engine
+from .._view import View
+from . import copy, parameters
+from . import shape as shaping
+from .rows import RowPlan
+
+_program = functools.lru_cache(maxsize=1024)(fold_program)
+
+
+@functools.lru_cache(maxsize=1024)
+def dtypes_of(row: Fold, source: DType, wanted: DType | None) -> tuple[DType, DType]:
+    """The dtype to which the elements are cast, and the result's.
+
+    As in NumPy, `wanted` is both, unless the row gives one dtype whatever it is given, as argmax does.
+    """
+
+    def natural(dtype: DType) -> DType:
+        return _program(row, dtype, dtype, None).ports[-1].value.dtype
+
+    if wanted is None:
+        return source, natural(source)
+    follows = len({natural(dtype) for dtype in row.dtypes}) > 1 or natural(row.dtypes[0]).is_float
+    return (wanted if follows else source), wanted
+
+
+def packed_parameters(row: Fold, through: DType, values: Sequence[object], count: int) -> bytes:
+    dtype = row.loop([through]).dtype
+    counting = parameter_dtypes(row, dtype).get("count")
+    packed = parameters.for_call(row, row.loop_in(dtype.wide), {}, values)[1] if values else b""
+    return packed + (parameters.pack(count, counting) if counting else b"")
+
+
+def reduced_shape(shape: Shape, axes: Sequence[int], keepdims: bool) -> Shape:
+    return tuple(1 if axis in axes else n for axis, n in enumerate(shape) if keepdims or axis not in axes)
+
+
+def empty_result(row: Fold) -> float:
+    if row.empty is None:
+        raise ValueError(f"{row.name} of no elements has no value; the axes that it reduces must not be empty")
+    return row.empty
+
+
+def check_out(name: str, out: View, shape: Shape, dtype: DType) -> None:
+    copy.check_writeable(out)
+    if out.shape != shape:
+        raise ValueError(f"{name}: out has the shape {out.shape}, but the result has {shape}")
+    if not _dtypes.can_cast_same_kind(dtype, out.dtype):
+        raise TypeError(f"{name} gives {dtype.numpy}, which out cannot hold as {out.dtype.numpy}; pass dtype=")
+
+
+def fold(
+    row: Fold,
+    x: View,
+    axes: tuple[int, ...],
+    keepdims: bool,
+    dtype: DType | None,
+    values: Sequence[object],
+    out: View | None,
+) -> View:
+    """Reduce `x` over `axes`, or scan it along the only one."""
+    through, result_dtype = dtypes_of(row, x.dtype, dtype)
+    shape = x.shape if row.is_scan else reduced_shape(x.shape, axes, keepdims)
+    if out:
+        check_out(row.name, out, shape, result_dtype)
+    if row.uses_index and len(axes) != 1:
+        x, axes = as_rows(x, axes), (len(x.shape) - len(axes),)
+    count = math.prod([x.shape[axis] for axis in axes])
+    packed = packed_parameters(row, through, values, count)
+    filling = None if count or row.is_scan else _bits.cast(empty_result(row), result_dtype)
+
+    with x.device._engine as engine:
+        is_direct = (
+            out and out.dtype is result_dtype and (out.storage is not x.storage or (row.is_scan and x.is_same(out)))
+        )
+        result = out if out and is_direct else _view.empty(x.device, shape, result_dtype)
+        if filling is not None:
+            copy.fill(result, filling)
+        elif x.size and copy.can_compile(engine) and engine.driver.has_uniform_buffers:
+            _run(engine, _program(row, x.dtype, through, result_dtype), x, axes, result, packed)
+        elif x.size:
+            _run_prebuilt(engine, row, x if through is x.dtype else copy.copy(x, through), axes, result, packed)
+        if out:
+            copy.assign(out, result)
+        return out or result
+
+
+def as_rows(x: View, axes: Sequence[int]) -> View:
+    """With `axes` joined into a last one, in C order."""
+    kept = [axis for axis in range(len(x.shape)) if axis not in axes]
+    shape = (*(x.shape[axis] for axis in kept), math.prod(x.shape[axis] for axis in axes))
+    return shaping.reshape(shaping.transpose(x, (*kept, *sorted(axes))), shape, None)
+
+
+def along_rows(result: Layout, shape: Shape, axes: Sequence[int]) -> Layout:
+    """A reduction's result, with or without the reduced axes, repeated along the rows that it comes from."""
+    strides = iter([stride for length, stride in zip(result.shape, result.strides, strict=True) if length != 1])
+    return Layout(
+        shape, tuple(0 if axis in axes or n == 1 else next(strides) for axis, n in enumerate(shape)), result.offset
+    )
+
+
+def _run(engine: Engine, program: Program, x: View, axes: tuple[int, ...], out: View, packed: bytes) -> None:
+    def plan() -> RowPlan:
+        written = out.layout if program.is_scan else along_rows(out.layout, x.shape, axes)
+        return RowPlan(engine, program, {"x": x.layout, "out": written}, x.shape, axes)
+
+    engine.remembered((program, x.layout, axes, out.layout), plan).run((x.storage, out.storage), packed)
+
+
+def _run_prebuilt(engine: Engine, row: Fold, x: View, axes: tuple[int, ...], out: View, packed: bytes) -> None:
+    """The base set has kernels for the rows of matrices, in the wide dtypes."""
+    loop = row.loop([x.dtype]).dtype
+    rows = as_rows(x, axes)
+    if not rows.is_whole or rows.dtype is not loop.wide:
+        rows = copy.copy(rows, loop.wide)
+    program = _program(row, loop.wide, loop.wide, None)
+    result = _view.empty(x.device, rows.shape if row.is_scan else rows.shape[:-1], program.ports[-1].value.dtype)
+    _run(engine, program, rows, (len(rows.shape) - 1,), result, packed)
+    if (natural := dtypes_of(row, loop, None)[1]) is not result.dtype:
+        result = copy.copy(result, natural)
+    out = as_rows(out, axes) if row.is_scan else out
+    copy.assign(out, shaping.reshape(result, out.shape, None))

@@ -1,0 +1,1 @@
+"""Sparse matrices. krnl.sparse is their public face."""

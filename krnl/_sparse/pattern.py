@@ -1,0 +1,128 @@
+"""Pattern: where a CSR matrix has entries. It never changes, so the host works out once what kernels need of it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+import numpy.typing as npt
+
+from .. import _view
+from .._runtime.device import Device
+from .._view import View
+
+Integers: TypeAlias = npt.NDArray[np.int64]
+T = TypeVar("T")
+
+
+class Pattern:
+    """The columns of each row ascend, and none is repeated."""
+
+    def __init__(self, device: Device, shape: tuple[int, int], indptr: Integers, indices: Integers) -> None:
+        self.device, self.shape, self.indptr, self.indices = device, shape, indptr, indices
+        self._derived: dict[Hashable, Any] = {}
+
+    @classmethod
+    def of_places(cls, device: Device, shape: tuple[int, int], places: Integers) -> Pattern:
+        """From ascending places in the flattened matrix."""
+        rows, columns = np.divmod(places, max(shape[1], 1))
+        return cls(device, shape, np.searchsorted(rows, np.arange(shape[0] + 1)).astype(np.int64), columns)
+
+    def derived(self, key: Hashable, make: Callable[[], T]) -> T:
+        if key not in self._derived:
+            self._derived[key] = make()
+        made: T = self._derived[key]
+        return made
+
+    def on_device(self, name: str) -> View:
+        """One of its arrays, read-only."""
+
+        def uploaded() -> View:
+            view = _view.upload(self.device, getattr(self, name))
+            view.is_writeable = False
+            return view
+
+        return self.derived(name, uploaded)
+
+    @property
+    def lengths(self) -> Integers:
+        return np.diff(self.indptr)
+
+    @cached_property
+    def longest(self) -> int:
+        return int(self.lengths.max(initial=0))
+
+    @property
+    def rows(self) -> Integers:
+        return np.repeat(np.arange(self.shape[0], dtype=np.int64), self.lengths)
+
+    @property
+    def places(self) -> Integers:
+        """Of the entries in the flattened matrix."""
+        return self.rows * self.shape[1] + self.indices
+
+    @property
+    def gaps(self) -> Integers:
+        """How many elements of each row are not stored."""
+        return self.shape[1] - self.lengths
+
+    @property
+    def first_gap(self) -> Integers:
+        # The entries before the first gap are just those whose column is their place in the row.
+        rows = self.rows
+        is_leading = self.indices == np.arange(len(rows)) - self.indptr[rows]
+        return np.bincount(rows[is_leading], minlength=self.shape[0]).astype(np.int64)
+
+    @property
+    def column_order(self) -> Integers:
+        return np.argsort(self.indices, kind="stable").astype(np.int64)
+
+    @cached_property
+    def transposed(self) -> Pattern:
+        places = (self.indices * self.shape[0] + self.rows)[self.column_order]
+        return Pattern.of_places(self.device, (self.shape[1], self.shape[0]), places)
+
+    @cached_property
+    def flattened(self) -> Pattern:
+        """As one long row."""
+        return Pattern(self.device, (1, self.shape[0] * self.shape[1]), self.indptr[[0, -1]], self.places)
+
+    def union(self, other: Pattern) -> Pattern:
+        is_same = other is self or (
+            np.array_equal(self.indptr, other.indptr) and np.array_equal(self.indices, other.indices)
+        )
+        return self if is_same else Pattern.of_places(self.device, self.shape, np.union1d(self.places, other.places))
+
+
+def canonical(device: Device, shape: Any, data: Any, indices: Any, indptr: Any) -> tuple[Pattern, npt.NDArray[Any]]:
+    """Check CSR arrays, sort each row, and add up duplicates. The arguments are left as they are."""
+    data, indices, indptr = np.asarray(data), np.asarray(indices), np.asarray(indptr)
+    if problem := _problem(shape, data, indices, indptr):
+        raise ValueError(f"this is not a valid CSR matrix: {problem}")
+    count = int(indptr[-1])
+    pattern = Pattern(device, shape, indptr.astype(np.int64), indices[:count].astype(np.int64))
+    places = pattern.places
+    if np.all(places[1:] > places[:-1]):
+        return pattern, data[:count]
+    order = np.argsort(places, kind="stable")
+    distinct, firsts = np.unique(places[order], return_index=True)
+    return Pattern.of_places(device, shape, distinct), np.add.reduceat(data[order], firsts, dtype=data.dtype.type)
+
+
+def _problem(shape: Any, data: npt.NDArray[Any], indices: npt.NDArray[Any], indptr: npt.NDArray[Any]) -> str | None:
+    if len(shape) != 2 or shape[0] * shape[1] >= 1 << 63:
+        return f"it must have two axes and fewer than 2^63 elements, and its shape is {shape}"
+    if any(x.ndim != 1 for x in (data, indices, indptr)) or any(
+        x.size and x.dtype.kind not in "iu" for x in (indices, indptr)
+    ):
+        return "data, indices and indptr must be vectors, and the last two of integers"
+    if len(indptr) != shape[0] + 1 or len(data) != len(indices):
+        return f"indptr must have {shape[0] + 1} elements, and data as many as indices"
+    if indptr[0] != 0 or np.any(indptr[1:] < indptr[:-1]) or indptr[-1] > len(indices):
+        return f"indptr must ascend from 0 to at most {len(indices)}"
+    used = indices[: int(indptr[-1])]
+    if used.size and not 0 <= used.min() <= used.max() < shape[1]:
+        return f"its indices go from {used.min()} to {used.max()}, and it has {shape[1]} columns"
+    return None

@@ -1,0 +1,134 @@
+"""Reducing the rows of a sparse matrix.
+
+The rows are cut into runs of bounded length, and runs of like length share a dispatch, so that no row stalls
+the others. The states of a row's runs are folded in turn, as runs of their own.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import _bits, _dtypes, _view
+from .._codegen.folds import fold_program, gaps_program
+from .._codegen.program import EARLIER, Program, RowWalk
+from .._dtypes import DType
+from .._layout import Layout
+from .._op import Fold
+from .._ops import copy, folds, launch, rows, teams
+from .._runtime.device import Device
+from .._runtime.engine import Engine
+from .._view import View
+from .pattern import Integers, Pattern
+
+_SHORTEST_LOG2, _LONGEST = 2, 2048
+_RUN_BYTES = 16
+
+
+class _Runs(NamedTuple):
+    """Runs that one dispatch folds. Their starts and targets are counted from the starts of two granules."""
+
+    table: View
+    longest: int
+    of_states: bool  # Otherwise of entries.
+    source: int
+    target: int
+
+
+def reduce_rows(row: Fold, pattern: Pattern, data: View, dtype: DType | None, values: Sequence[object]) -> View:
+    through, result_dtype = folds.dtypes_of(row, data.dtype, dtype)
+    (count, length), device = pattern.shape, pattern.device
+    packed = folds.packed_parameters(row, through, values, length)
+    out = _view.empty(device, (count,), result_dtype)
+    if not length:
+        copy.fill(out, _bits.cast(folds.empty_result(row), result_dtype))
+    if not length or not count:
+        return out
+
+    of_entries, of_states, finish = _programs(row, data.dtype, through, result_dtype)
+    operands = {
+        port.name: data if port.name == "x" else pattern.on_device(port.name) for port in of_entries.element_ports
+    }
+    with device._engine as engine:
+        # Within a granule, no operand crosses into another segment.
+        granule = engine.pool.segment_bytes // max(port.value.dtype.size for port in of_entries.ports[1:])
+        longest = min(teams.choose(x, engine, _LONGEST, 1, is_aligned=False).chunk for x in (of_entries, of_states))
+        sizes = (min(longest, granule), granule, engine.pool.segment_bytes // _RUN_BYTES)
+        schedule, state_count = pattern.derived(sizes, lambda: _schedule(pattern, *sizes))
+        states = _view.empty(device, (state_count,), _dtypes.record(of_entries.state_words))
+        for runs in schedule:
+            sources = [states] if runs.of_states else [x if x.size else states for x in operands.values()]
+            _fold_runs(engine, of_states if runs.of_states else of_entries, runs, sources, states, packed)
+
+        known = {EARLIER: states, "out": out}
+        views = [known.get(port.name) or pattern.on_device(port.name) for port in finish.ports]
+        layouts = {port.name: Layout((count, 1), (1, 0)) for port in finish.ports}
+        plan = engine.remembered((finish, count), lambda: rows.RowPlan(engine, finish, layouts, (count, 1), [1]))
+        plan.run([view.storage for view in views], packed)
+    return out
+
+
+@functools.lru_cache(maxsize=256)
+def _programs(row: Fold, source: DType, through: DType, target: DType) -> tuple[Program, Program, Program]:
+    head = fold_program(row, source, through, target, has_indices=True).head
+    return head.listed(), head.tail.listed(), gaps_program(row, through, target)
+
+
+def _fold_runs(engine: Engine, program: Program, runs: _Runs, sources: list[View], states: View, packed: bytes) -> None:
+    team = teams.choose(program, engine, runs.longest, 1, is_aligned=False)
+    walk = RowWalk(grid_rank=1, is_listed=True)
+    pipeline = engine.remembered((program, team), lambda: rows.row_pipeline(engine, program, walk, team, False))
+    buffers, starts = [], []
+    for view, first in ((runs.table, 0), *((source, runs.source) for source in sources), (states, runs.target)):
+        segment, within = divmod(first * view.dtype.size, engine.pool.segment_bytes)
+        block = view.storage.blocks[segment]
+        buffers.append(block.buffer)
+        starts.append((block.offset + within) // view.dtype.size)
+    count = runs.table.size
+    strides = [1, 0, *[0, 1] * len(sources), 0, 0]
+    words = [*starts, count, team.size.bit_length() - 1, 0, 0, *strides, 0, engine.stream.stats.dispatches & 1]
+    groups = -(-count // (team.block_size // team.size))
+    launch.dispatch(engine, pipeline, buffers, words, packed, groups, count * runs.longest * sources[0].dtype.size)
+
+
+def _schedule(pattern: Pattern, step: int, granule: int, most_runs: int) -> tuple[list[_Runs], int]:
+    """The dispatches, and how many states they write. The first states are those of the rows."""
+    lengths, state_count = pattern.lengths, pattern.shape[0]
+    starts, targets = np.where(lengths > 0, pattern.indptr[:-1], 0), np.arange(state_count)
+    of_states, schedule = False, []
+    while len(starts):
+        ends = starts + lengths
+        is_cut = (lengths > step) | (starts // granule < (ends - 1) // granule)
+        first, end = starts[is_cut], ends[is_cut]
+        counts = (end - 1) // step - first // step + 1
+        owners, before = np.repeat(np.arange(len(counts)), counts), np.cumsum(counts) - counts
+        edges = (first[owners] // step + np.arange(len(owners)) - before[owners]) * step
+        cut_starts, cut_ends = np.maximum(edges, first[owners]), np.minimum(edges + step, end[owners])
+        whole, cut = (
+            (starts, lengths, targets),
+            (cut_starts, cut_ends - cut_starts, state_count + np.arange(len(owners))),
+        )
+        runs = np.stack([np.concatenate([some[~is_cut], more]) for some, more in zip(whole, cut, strict=True)], axis=1)
+        schedule += _grouped(pattern.device, runs, of_states, granule, most_runs)
+        starts, lengths, targets = state_count + before, counts, targets[is_cut]
+        state_count, of_states = state_count + len(owners), True
+    return schedule, state_count
+
+
+def _grouped(device: Device, runs: Integers, of_states: bool, granule: int, most: int) -> Iterator[_Runs]:
+    starts, lengths, targets = runs.T
+    sizes = np.maximum(np.frexp(np.maximum(lengths - 1, 0))[1], _SHORTEST_LOG2)
+    sources, sinks = starts // granule, targets // granule
+    groups = (sources * (sinks.max() + 1) + sinks) * 16 + sizes
+    order = np.argsort(groups, kind="stable")
+    for members in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
+        for part in (members[at : at + most] for at in range(0, len(members), most)):
+            source, target = int(sources[part[0]]) * granule, int(sinks[part[0]]) * granule
+            table = np.zeros((len(part), _RUN_BYTES // 4), np.uint32)
+            table[:, :3] = runs[part] - (source, 0, target)
+            words = _view.upload(device, table)
+            records = View(device, words.storage, _dtypes.record(_RUN_BYTES // 4), (len(part),))
+            yield _Runs(records, 1 << int(sizes[part[0]]), of_states, source, target)
