@@ -23,6 +23,15 @@ def cuda_torch() -> Any:
     return torch if torch.cuda.is_available() else None
 
 
+def cuda_cupy() -> Any:
+    """CuPy, if it is installed and has a CUDA device; otherwise None."""
+    try:
+        cupy = importlib.import_module("cupy")
+    except ImportError:
+        return None
+    return cupy if cupy.cuda.is_available() else None
+
+
 def torch_function(torch: Any, op: Op) -> Function | None:
     """It takes the inputs and then the parameters, by position. None if PyTorch has no single kernel for it."""
     functional = torch.nn.functional
@@ -34,15 +43,15 @@ def torch_function(torch: Any, op: Op) -> Function | None:
         "powi": torch.pow,
         "step": lambda x: torch.heaviside(x, x.new_zeros(())),
     }
-    return renamed[op.name] if op.name in renamed else _by_name(op, functional, torch, torch.special)
+    return renamed[op.name] if op.name in renamed else by_name(op, functional, torch, torch.special)
 
 
 def numpy_function(op: Op) -> Function | None:
     if op.name == "gelu":
         return lambda x: x * scipy.special.ndtr(x)
-    return None if op.parameters else _by_name(op, np, scipy.special)
+    return None if op.parameters else by_name(op, np, scipy.special)
 
 
-def _by_name(op: Op, *modules: Any) -> Function | None:
+def by_name(op: Op, *modules: Any) -> Function | None:
     found = (getattr(module, name, None) for module in modules for name in (op.name, *op.aliases))
     return next((function for function in found if callable(function)), None)

@@ -77,7 +77,9 @@ class Program:
         self.element_ports = [port for port in self.ports if not port.per_row]
         sizes = [port.value.dtype.size for port in self.element_ports] or [4]
         functions = [self.function, *(fold.combine for fold in folds)]
-        work = [x for f in functions for x in f.statements.values() if not x.glsl.startswith(("uint[]", "unpack_", "fold"))]
+        work = [
+            x for f in functions for x in f.statements.values() if not x.glsl.startswith(("uint[]", "unpack_", "fold"))
+        ]
         self.operations = len(work)  # For each element, roughly.
         self.has_f64 = any(statement.value.dtype is _dtypes.F64 for statement in work)
         self.lanes = lanes or max(kernel.VECTOR_BYTES // max(*sizes, 4 * self.has_f64), 4 // min(sizes), 1)

@@ -1,8 +1,8 @@
 from __future__ import annotations
 
 import argparse
+import itertools
 import json
-import statistics
 import sys
 from pathlib import Path
 from typing import Any
@@ -14,29 +14,42 @@ from krnl._dtypes import DType
 from krnl._runtime import choice
 from tools import bench, peers
 
+from . import report
 from .cases import FAMILIES, HEADLINE, Case
-from .libraries import Krnl, Library, NumPy, Torch
+from .libraries import CuPy, Krnl, Library, NumPy, Torch
 from .timing import seconds_per_call
 
 CASES = {name: case for family in FAMILIES.values() for name, case in family.items()}
+PEERS = ["torch", "cupy"]
 
 
-def measure(name: str, case: Case, dtype: DType, size: int, libraries: list[Library]) -> dict[str, float]:
-    """GB/s by library, for those that have the case."""
+def measure(case: Case, dtype: DType, count: int, libraries: list[Library]) -> tuple[dict[str, float], list[str]]:
+    """GB/s by library, for those that have the case, and the libraries that disagree with the first."""
     speeds, samples = {}, {}
     for library in libraries:
-        if call := case(library, dtype, size // dtype.size):
+        if library.has(dtype) and (call := case(library, dtype, count)):
             result = call.run()
             moved, samples[library.name] = call.read_bytes + result.nbytes, library.sample(result)
             del result
             speeds[library.name] = moved / seconds_per_call(call.run, library.wait) / 1e9
+
     # The tests judge accuracy. This only makes sure that all did the same work, so a peer may have a few bad digits.
-    tolerance = 0.02 if dtype.is_half else 1e-4
-    for library_name, sample in samples.items():
-        agrees = np.isclose(sample, next(iter(samples.values())), tolerance, tolerance, equal_nan=True)
-        if agrees.mean() < 0.995:
-            sys.exit(f"{name} in {dtype}: {library_name} disagrees on {1 - agrees.mean():.1%} of the elements")
-    return speeds
+    def agrees(sample: Any) -> bool:
+        tolerance = 0.02 if dtype.is_half else 1e-4
+        return bool(
+            np.isclose(sample, next(iter(samples.values())), tolerance, tolerance, equal_nan=True).mean() > 0.995
+        )
+
+    return speeds, [name for name, sample in samples.items() if not agrees(sample)]
+
+
+def open_peers(wanted: list[str], uniform: Any) -> list[Library]:
+    found: list[Library] = []
+    if "torch" in wanted and (torch := peers.cuda_torch()):
+        found.append(Torch(uniform, torch))
+    if "cupy" in wanted and (cupy := peers.cuda_cupy()):
+        found.append(CuPy(uniform, cupy))
+    return found or [NumPy(uniform)]
 
 
 def main() -> None:
@@ -44,6 +57,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"a case, or one of {', '.join(FAMILIES)}")
     parser.add_argument("--dtypes", nargs="+", default=["f32", "bf16"], choices=list(_dtypes.BY_NAME), metavar="DTYPE")
     parser.add_argument("--drivers", nargs="+", default=["kompute", "direct"], choices=["kompute", "direct"])
+    parser.add_argument("--peers", nargs="+", default=PEERS, choices=PEERS, help="without these, NumPy and SciPy")
     parser.add_argument("--mib", type=int, help="of each input; the default is 1024, or less on a small device")
     parser.add_argument("--json", type=Path, metavar="FILE", help="write the figures here too")
     options = parser.parse_args()
@@ -55,27 +69,24 @@ def main() -> None:
     size = (options.mib or default_mib()) << 20
     uniform = np.random.default_rng(0).random(size // min(dtype.size for dtype in dtypes) + 4096, np.float32)
     ours = [Krnl(uniform, driver) for driver in options.drivers]
-    peer = Torch(uniform, torch) if (torch := peers.cuda_torch()) else NumPy(uniform)
+    libraries = [*ours, *open_peers(options.peers, uniform)]
     print(f"{ours[0].device.name}, {size >> 20} MiB an input, in GB/s read plus written\n")
-    print(f"{'':31}{peer.name:>15}" + "".join(f"{library.name:>17}" for library in ours))
+    print(f"{'':33}" + "".join(f"{library.name:>16}" for library in libraries) + "  against the best peer")
 
     rows: list[dict[str, Any]] = []
-    for dtype in dtypes:
-        ratios = []
-        for name in names:
-            if speeds := measure(name, CASES[name], dtype, size, [*ours, peer]):
-                rows.append({"case": name, "dtype": dtype.name, "speeds": speeds})
-                theirs = speeds.get(peer.name)
-                ratios += [speeds[ours[0].name] / theirs] if theirs else []
-                cells = (
-                    f"{speeds[x.name]:11.1f}" + (f"{speeds[x.name] / theirs:5.2f}x" if theirs else " " * 6)
-                    for x in ours
+    for dtype, name in itertools.product(dtypes, names):
+        speeds, disagreeing = measure(CASES[name], dtype, size // dtype.size, libraries)
+        if speeds:
+            rows.append({"case": name, "dtype": dtype.name, "speeds": speeds, "disagreeing": disagreeing})
+            cells = "".join(f"{speeds[x.name]:16.1f}" if x.name in speeds else f"{'-':>16}" for x in libraries)
+            ratio = f"{speeds[ours[0].name] / best:7.2f}x" if (best := report.peer(speeds)) else ""
+            print(f"{name:28}{dtype.name:5}{cells}{ratio}", *(f"({x} disagrees)" for x in disagreeing), flush=True)
+            if options.json:
+                options.json.write_text(
+                    json.dumps({"device": ours[0].device.name, "bytes": size, "rows": rows}, indent=1)
                 )
-                print(f"{name:26}{dtype.name:5}{f'{theirs:.1f}' if theirs else '-':>15}{''.join(cells)}", flush=True)
-        if len(ratios) > len(HEADLINE):
-            print(f"{'geometric mean':26}{dtype.name:5}{statistics.geometric_mean(ratios):31.3f}x")
-    if options.json:
-        options.json.write_text(json.dumps({"device": ours[0].device.name, "bytes": size, "rows": rows}, indent=1))
+    if any(row["disagreeing"] for row in rows):
+        sys.exit("some results disagree; see above")
 
 
 def default_mib() -> int:

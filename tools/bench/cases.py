@@ -85,7 +85,7 @@ def _negated(key: Any, library: Library, dtype: DType, count: int) -> Call:
 
 def _cast(target: DType, library: Library, dtype: DType, count: int) -> Call | None:
     x = library.random(count, dtype, (0, 100))
-    return None if dtype is target else Call(lambda: library.cast(x, target), x.nbytes)
+    return None if dtype is target or not library.has(target) else Call(lambda: library.cast(x, target), x.nbytes)
 
 
 def _rows(library: Library, dtype: DType, count: int, length: int) -> Any:
@@ -93,14 +93,15 @@ def _rows(library: Library, dtype: DType, count: int, length: int) -> Any:
     return library.random(count // length * length, dtype, (0, 1)).reshape(-1, length)
 
 
-def _fold(name: str, length: int, axis: int, library: Library, dtype: DType, count: int) -> Call:
-    x, function = _rows(library, dtype, count, length), library.fold(name)
-    return Call(lambda: function(x, axis), x.nbytes)
+def _fold(name: str, length: int, axis: int, library: Library, dtype: DType, count: int) -> Call | None:
+    function = library.fold(name, is_one_row=length >= count)
+    x = function and _rows(library, dtype, count, length)
+    return function and Call(lambda: function(x, axis), x.nbytes)
 
 
-def _fold_cases(along_rows: Mapping[str, Sequence[int]], along_columns: str) -> dict[str, Case]:
+def _fold_cases(along_rows: Mapping[str, Sequence[int]], columns: Mapping[str, Sequence[int]]) -> dict[str, Case]:
     cases = {f"{name}_rows_of_{n}": (name, n, 1) for name, lengths in along_rows.items() for n in lengths}
-    cases |= {f"{along_columns}_of_{n}_columns": (along_columns, n, 0) for n in (16, 4096, 1 << 20)}
+    cases |= {f"{name}_{n}_columns": (name, n, 0) for name, counts in columns.items() for n in counts}
     return {case: functools.partial(_fold, *arguments) for case, arguments in cases.items()}
 
 
@@ -146,8 +147,10 @@ FAMILIES: dict[str, dict[str, Case]] = {
         "every_2nd_row_3rd_column": functools.partial(_negated, (slice(None, None, 2), slice(None, None, 3))),
         "odd_offset": functools.partial(_negated, slice(1, None)),
     },
-    "reductions": _fold_cases({"sum": (*ROW_LENGTHS, 1001), "max": ROW_LENGTHS, "var": [4096], "argmax": [4096]}, "sum"),
-    "scans": _fold_cases({"cumsum": (*ROW_LENGTHS, 1001), "cummax": ROW_LENGTHS}, "cumsum"),
+    "reductions": _fold_cases(
+        {"sum": (*ROW_LENGTHS, 1001), "max": ROW_LENGTHS, "var": [4096], "argmax": [4096]}, {"sum": (16, 4096, 1 << 20)}
+    ),
+    "scans": _fold_cases({"cumsum": (*ROW_LENGTHS, 1001), "cummax": ROW_LENGTHS}, {"cumsum": [1 << 16]}),
     "sparse": {
         "sparse_sum_even_rows": functools.partial(_sparse_row_sums, True),
         "sparse_sum_power_law_rows": functools.partial(_sparse_row_sums, False),

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import importlib
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 
 import krnl
-from krnl._dtypes import DType
+from krnl._dtypes import BF16, DType
 from krnl._functions import BUILTIN
 from krnl._op import Op
 from tools import peers
@@ -42,6 +45,16 @@ class Library(ABC):
     def to_numpy(self, array: Any) -> Any:
         return np.asarray(array)
 
+    def has(self, dtype: DType) -> bool:
+        return True
+
+    def fold(self, name: str, is_one_row: bool) -> peers.Function | None:
+        """A function of an array and an axis."""
+        return np.maximum.accumulate if name == "cummax" else lambda x, axis: getattr(x, name)(axis)
+
+    def sparse_row_sums(self, data: Any, indices: Any, indptr: Any, shape: tuple[int, int]) -> Callable[[], Any] | None:
+        return None
+
     @abstractmethod
     def function(self, op: Op) -> peers.Function | None: ...
 
@@ -57,6 +70,13 @@ class Krnl(Library):
 
     def function(self, op: Op) -> peers.Function | None:
         return BUILTIN[op.name]
+
+    def fold(self, name: str, is_one_row: bool) -> peers.Function | None:
+        return BUILTIN[name]
+
+    def sparse_row_sums(self, data: Any, indices: Any, indptr: Any, shape: tuple[int, int]) -> Callable[[], Any]:
+        matrix = krnl.sparse.asarray(scipy.sparse.csr_array((data.numpy(), indices, indptr), shape), device=self.device)
+        return lambda: matrix.sum(1)
 
     def wait(self) -> None:
         self.device.synchronize()
@@ -83,8 +103,41 @@ class Torch(Library):
     def function(self, op: Op) -> peers.Function | None:
         return peers.torch_function(self._torch, op)
 
+    def fold(self, name: str, is_one_row: bool) -> peers.Function | None:
+        if name == "cummax":  # Its speed falls with the number of rows, and one long row takes too long to wait for.
+            return None if is_one_row else lambda x, axis: x.cummax(axis).values
+        if name == "var":
+            return lambda x, axis: x.var(axis, correction=0)
+        return getattr(self._torch, "amax" if name == "max" else name)  # type: ignore[no-any-return]
+
     def wait(self) -> None:
         self._torch.cuda.synchronize()
+
+
+class CuPy(Library):
+    def __init__(self, uniform: Any, cupy: Any) -> None:
+        self.name, self._cupy = f"CuPy {cupy.__version__}", cupy
+        self.uniform = cupy.asarray(uniform)
+
+    def has(self, dtype: DType) -> bool:
+        return dtype is not BF16
+
+    def to_numpy(self, array: Any) -> Any:
+        return array.get()
+
+    def function(self, op: Op) -> peers.Function | None:
+        return None if op.parameters else peers.by_name(op, self._cupy, importlib.import_module("cupyx.scipy.special"))
+
+    def fold(self, name: str, is_one_row: bool) -> peers.Function | None:
+        return None if name == "cummax" else super().fold(name, is_one_row)
+
+    def sparse_row_sums(self, data: Any, indices: Any, indptr: Any, shape: tuple[int, int]) -> Callable[[], Any]:
+        parts = data, self._cupy.asarray(indices), self._cupy.asarray(indptr)
+        matrix = importlib.import_module("cupyx.scipy.sparse").csr_matrix(parts, shape)
+        return lambda: matrix.sum(1)
+
+    def wait(self) -> None:
+        self._cupy.cuda.runtime.deviceSynchronize()
 
 
 class NumPy(Library):
@@ -95,6 +148,10 @@ class NumPy(Library):
 
     def function(self, op: Op) -> peers.Function | None:
         return peers.numpy_function(op)
+
+    def sparse_row_sums(self, data: Any, indices: Any, indptr: Any, shape: tuple[int, int]) -> Callable[[], Any]:
+        matrix = scipy.sparse.csr_array((data, indices, indptr), shape)
+        return lambda: matrix.sum(1)
 
     def wait(self) -> None:
         """Its calls return when they are done."""

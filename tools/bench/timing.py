@@ -11,7 +11,7 @@ ROUNDS = 5
 
 
 def seconds_per_call(call: Callable[[], object], wait: Callable[[], object]) -> float:
-    """The median over several rounds of calls. A first round warms up, and makes slow calls fewer."""
+    """The median over several rounds of calls. A first round warms up, and slow calls are made fewer times."""
 
     def timed_round(calls: int) -> float:
         start = time.perf_counter()
@@ -21,6 +21,8 @@ def seconds_per_call(call: Callable[[], object], wait: Callable[[], object]) -> 
         return (time.perf_counter() - start) / calls
 
     timed_round(1)
-    calls = CALLS_PER_WAIT if timed_round(1) < 0.02 else 1
+    if (once := timed_round(1)) > 0.2:
+        return once
+    calls = CALLS_PER_WAIT if once < 0.005 else 1
     timed_round(calls)
     return statistics.median(timed_round(calls) for _ in range(ROUNDS))
