@@ -18,6 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     commands.add_parser("devices", help="list the Vulkan devices").set_defaults(run=_list_devices)
+    commands.add_parser("selftest", help="check the default device's results").set_defaults(run=_selftest)
 
     build = commands.add_parser(
         "build-kompute",
@@ -47,6 +48,13 @@ def _list_devices(options: argparse.Namespace) -> None:
         print(f"{info.index}: {info.name} ({info.kind}, {info.memory_bytes / 2**30:.1f} GiB, Vulkan {version})")
     if not found:
         raise KrnlError("no Vulkan 1.1 device was found; install your GPU's Vulkan driver")
+
+
+def _selftest(options: argparse.Namespace) -> None:
+    from ._selftest import selftest
+
+    if failures := selftest():
+        raise KrnlError(f"{len(failures)} of the checks failed; please attach the whole report to a bug ticket")
 
 
 def _build_kompute(options: argparse.Namespace) -> None:

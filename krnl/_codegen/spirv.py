@@ -1,18 +1,23 @@
-"""The few things that krnl reads from SPIR-V or adds to it, where GLSL has no words for them."""
+"""The few things that krnl changes in SPIR-V, where GLSL has no words for them."""
 
 from __future__ import annotations
 
 import array
 from collections.abc import Collection, Iterator
+from typing import TypeAlias
+
+Instruction: TypeAlias = "array.array[int]"
 
 _HEADER_WORDS = 5
 
 _OP_EXTENSION, _OP_EXT_INST, _OP_ENTRY_POINT, _OP_EXECUTION_MODE, _OP_CAPABILITY = 10, 12, 15, 16, 17
-_OP_DECORATE = 71
+_OP_TYPE_FLOAT, _OP_TYPE_POINTER, _OP_TYPE_FUNCTION, _OP_SPEC_TRUE, _OP_SPEC_FALSE = 22, 32, 33, 48, 49
+_OP_FUNCTION, _OP_FUNCTION_CALL, _OP_DECORATE, _OP_BRANCH_CONDITIONAL = 54, 57, 71, 250
 _FLOAT_ARITHMETIC = {129, 131, 133, 136, 142}  # FAdd, FSub, FMul, FDiv, VectorTimesScalar.
 _GLSL_FMA = 50
-_NO_CONTRACTION = 42
+_SPEC_ID, _NO_CONTRACTION = 1, 42
 _CAPABILITY_FLOAT64 = 10
+_SOFTWARE_F64 = 1000  # Its constant_id in shaders/f64/primitives.glsl.
 
 # Each float control's capability and execution mode.
 _FLOAT_CONTROLS = {
@@ -29,8 +34,8 @@ def make_precise(spirv: bytes) -> bytes:
     """
     words = array.array("I", spirv)
     decorations = []
-    for at, opcode in _instructions(words):
-        if opcode in _FLOAT_ARITHMETIC or (opcode == _OP_EXT_INST and words[at + 4] == _GLSL_FMA):
+    for at, _ in _instructions(words):
+        if _is_float_arithmetic(words[at : at + 5]):
             decorations += _instruction(_OP_DECORATE, words[at + 2], _NO_CONTRACTION)
     return _insert(words, {_OP_DECORATE: decorations})
 
@@ -51,14 +56,82 @@ def add_float_controls(spirv: bytes, controls: Collection[tuple[str, int]]) -> b
     return _insert(words, {after_capabilities: declarations + extension, _OP_EXECUTION_MODE: modes})
 
 
-def needs_float64(spirv: bytes) -> bool:
+def choose_f64_arithmetic(spirv: bytes, in_software: bool) -> bytes:
+    """Keep one of the two kinds of f64 arithmetic that shaders/f64/primitives.glsl gives a kernel.
+
+    A specialization constant alone would not do. A device without Float64 may not even be shown the type, and
+    one with it would spend time on inlining software that never runs.
+    """
     words = array.array("I", spirv)
+    declarations: list[Instruction] = []
+    functions: dict[int, list[Instruction]] = {}
+    body, switch = declarations, None
     for at, opcode in _instructions(words):
-        if opcode != _OP_CAPABILITY:
-            break
-        if words[at + 1] == _CAPABILITY_FLOAT64:
-            return True
-    return False
+        if opcode == _OP_FUNCTION:
+            if switch is None:
+                return spirv
+            body = functions[words[at + 2]] = []
+        body.append(words[at : at + (words[at] >> 16)])
+        if opcode == _OP_DECORATE and tuple(body[-1][2:]) == (_SPEC_ID, _SOFTWARE_F64):
+            switch = words[at + 1]
+
+    chosen = {name: side for name, body in functions.items() if (side := _side_taken(body, switch, in_software))}
+    entry_point = next(found[2] for found in declarations if _opcode(found) == _OP_ENTRY_POINT)
+    called = _redirect_calls(functions, entry_point, chosen)
+    code = [found for name, body in functions.items() if name in called for found in body]
+
+    precise = {found[2] for found in code if _is_float_arithmetic(found)}
+    declarations = [
+        found
+        for found in declarations
+        if not (_opcode(found) == _OP_DECORATE and found[2] == _NO_CONTRACTION and found[1] not in precise)
+    ]
+    if in_software:
+        declarations = list(_without_doubles(declarations))
+        constant = next(found for found in declarations if _opcode(found) == _OP_SPEC_FALSE and found[2] == switch)
+        constant[0] += _OP_SPEC_TRUE - _OP_SPEC_FALSE
+    return b"".join(part.tobytes() for part in (words[:_HEADER_WORDS], *declarations, *code))
+
+
+def _side_taken(body: list[Instruction], switch: int | None, value: bool) -> int | None:
+    """The function that this one calls, if it only chooses between two by the constant `switch`."""
+    if not any(_opcode(found) == _OP_BRANCH_CONDITIONAL and found[1] == switch for found in body):
+        return None
+    if_true, if_false = (found[3] for found in body if _opcode(found) == _OP_FUNCTION_CALL)
+    return if_true if value else if_false
+
+
+def _redirect_calls(functions: dict[int, list[Instruction]], entry_point: int, targets: dict[int, int]) -> set[int]:
+    """Returns the functions that are still called."""
+    called, waiting = {entry_point}, [entry_point]
+    while waiting:
+        for found in functions[waiting.pop()]:
+            if _opcode(found) == _OP_FUNCTION_CALL:
+                found[3] = targets.get(found[3], found[3])
+                if found[3] not in called:
+                    called.add(found[3])
+                    waiting.append(found[3])
+    return called
+
+
+def _without_doubles(declarations: list[Instruction]) -> Iterator[Instruction]:
+    """Leaves out the capability, the type, and the types of pointers and functions that mention it."""
+    doubles: set[int] = set()
+    for found in declarations:
+        opcode = _opcode(found)
+        mentioned = found[3:] if opcode == _OP_TYPE_POINTER else found[2:] if opcode == _OP_TYPE_FUNCTION else ()
+        if (opcode == _OP_TYPE_FLOAT and found[2] == 64) or doubles.intersection(mentioned):
+            doubles.add(found[1])
+        elif not (opcode == _OP_CAPABILITY and found[1] == _CAPABILITY_FLOAT64):
+            yield found
+
+
+def _is_float_arithmetic(found: Instruction) -> bool:
+    return _opcode(found) in _FLOAT_ARITHMETIC or (_opcode(found) == _OP_EXT_INST and found[4] == _GLSL_FMA)
+
+
+def _opcode(found: Instruction) -> int:
+    return found[0] & 0xFFFF
 
 
 def _instructions(words: array.array[int]) -> Iterator[tuple[int, int]]:

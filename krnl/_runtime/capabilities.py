@@ -13,7 +13,7 @@ class Features:
     """The optional abilities that krnl uses on a device."""
 
     float64: bool = False
-    """f64 arithmetic. Storing, casting and comparing f64 never need it."""
+    """The device does f64 arithmetic itself. Otherwise krnl does it in software, to the same bounds."""
     float_controls: frozenset[tuple[str, int]] = frozenset()
     """The SPIR-V execution modes that kernels ask for, with their widths: ("RoundingModeRTE", 32)."""
     fused_fma: bool = False
@@ -22,6 +22,11 @@ class Features:
     """The built-in f16 conversions were seen to be right, so kernels use them."""
     float64_subnormals: bool = False
     """f64 arithmetic was seen to keep subnormals, so kernels need not work around their loss."""
+    emulated: tuple[str, ...] = field(init=False)
+    """The dtypes whose arithmetic runs on pairs of 32-bit words."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "emulated", ("i64", "u64") if self.float64 else ("i64", "u64", "f64"))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,6 @@ import numpy as np
 
 from .._codegen import cache, kernel, spirv
 from .._codegen.kernel import Kernel
-from .._errors import DeviceError
 from .capabilities import Features, Limits
 from .driver import Driver
 from .pool import Pool
@@ -19,6 +18,12 @@ from .stream import Pipeline, Stream
 BLOCK_SIZE = 256
 _PROBE_INVOCATIONS = 1 << 16
 _FMA_FAILED, _HALF_FAILED, _SUBNORMALS_FAILED, _ROUNDING_FAILED = 1, 2, 4, 8
+
+
+def adapted(code: bytes, features: Features) -> bytes:
+    """A kernel's SPIR-V as a device with these features gets it."""
+    code = spirv.choose_f64_arithmetic(code, in_software=not features.float64)
+    return spirv.add_float_controls(code, features.float_controls)
 
 
 class Pipelines:
@@ -37,14 +42,10 @@ class Pipelines:
             features = self.features
             code, compiled = cache.load(source)
             self._stream.stats.compiles += compiled
-            if spirv.needs_float64(code) and not features.float64:
-                raise DeviceError(
-                    f"{source.name} needs float64 arithmetic, which is not enabled on {self._name}; "
-                    "cast the input to float32"
-                )
-            code = spirv.add_float_controls(code, features.float_controls)
+            code = adapted(code, features)
+            keeps_subnormals = features.float64_subnormals or not features.float64
             # In the order of shaders/kernels/prelude.glsl.
-            shortcuts = (features.fused_fma, features.exact_half_packing, features.float64_subnormals)
+            shortcuts = (features.fused_fma, features.exact_half_packing, keeps_subnormals)
             handle = self._driver.create_pipeline(code, source.signature, (block_size, *shortcuts, repeats, is_aligned))
             self._made[key] = Pipeline(handle, block_size, repeats)
         return self._made[key]

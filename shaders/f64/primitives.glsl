@@ -1,8 +1,13 @@
-// What the f64 routines are built from. Only the first section uses GLSL's double, so it is all that a
-// device without Float64 lacks. Write a constant as F64(literal).
-#include "dtypes/cast.glsl"
+// What the f64 routines are built from. Only the first section uses GLSL's double. Write a constant as F64(literal).
+#include "f64/bits.glsl"
+#include "f64/software.glsl"
 
 // ---- Arithmetic
+
+// Set by krnl/_codegen/spirv.py, which also sends each call of a function that branches on it straight to one side,
+// and removes the other. So branch on it only as below: between two calls that pass the arguments on.
+layout(constant_id = 1000) const bool SOFTWARE_F64 = false;
+const bool FUSED_MAD = FUSED_FMA || SOFTWARE_F64;
 
 double to_native(f64 x) { return packDouble2x32(uvec2(x.low, x.high)); }
 f64 from_native(double x) {
@@ -10,50 +15,17 @@ f64 from_native(double x) {
     return f64(words.x, words.y);
 }
 
-f64 add(f64 a, f64 b) { return from_native(to_native(a) + to_native(b)); }
-f64 sub(f64 a, f64 b) { return from_native(to_native(a) - to_native(b)); }
-f64 mul(f64 a, f64 b) { return from_native(to_native(a) * to_native(b)); }
+f64 native_add(f64 a, f64 b) { return from_native(to_native(a) + to_native(b)); }
+f64 native_sub(f64 a, f64 b) { return from_native(to_native(a) - to_native(b)); }
+f64 native_mul(f64 a, f64 b) { return from_native(to_native(a) * to_native(b)); }
+f64 native_mad(f64 a, f64 b, f64 c) { return from_native(fma(to_native(a), to_native(b), to_native(c))); }
 
-// a × b + c, with one rounding if FUSED_FMA, and otherwise one or two.
-f64 mad(f64 a, f64 b, f64 c) { return from_native(fma(to_native(a), to_native(b), to_native(c))); }
+f64 add(f64 a, f64 b) { return SOFTWARE_F64 ? software_add(a, b) : native_add(a, b); }
+f64 sub(f64 a, f64 b) { return SOFTWARE_F64 ? software_sub(a, b) : native_sub(a, b); }
+f64 mul(f64 a, f64 b) { return SOFTWARE_F64 ? software_mul(a, b) : native_mul(a, b); }
 
-// ---- On bits: exact, for subnormals and NaN too
-
-const uint INFINITY_HIGH = 0x7FF00000u;
-const f64 INF64 = f64(0u, INFINITY_HIGH);
-const f64 NAN64 = f64(0u, 0x7FF80000u);
-
-// The upper word of |x|. Comparing it with a constant's is the cheapest test of a range.
-uint magnitude_high(f64 x) { return x.high & MAGNITUDE; }
-bool sign_bit(f64 x) { return int(x.high) < 0; }
-bool is_nan(f64 x) { return (magnitude_high(x) | uint(x.low != 0u)) > INFINITY_HIGH; }
-bool is_inf(f64 x) { return magnitude_high(x) == INFINITY_HIGH && x.low == 0u; }
-bool is_finite(f64 x) { return magnitude_high(x) < INFINITY_HIGH; }
-bool is_zero(f64 x) { return (magnitude_high(x) | x.low) == 0u; }
-f64 magnitude(f64 x) { return f64(x.low, magnitude_high(x)); }
-f64 negate(f64 x) { return f64(x.low, x.high ^ SIGN); }
-f64 with_sign(f64 x, f64 sign) { return f64(x.low, magnitude_high(x) | sign.high & SIGN); }
-
-// `condition ? a : b` without the branch that GLSL makes of it for a struct.
-f64 pick(bool condition, f64 a, f64 b) { return f64(condition ? a.low : b.low, condition ? a.high : b.high); }
-
-// |a| < |b|, where NaN counts as the largest.
-bool smaller(f64 a, f64 b) { return below64(pack_f64(magnitude(a)), pack_f64(magnitude(b))); }
-
-// 2^n, for n from -1022 to 1023.
-f64 power_of_two64(int n) { return f64(0u, uint(n + 1023) << 20); }
-
-// |x| = result × 2^exponent, with the result in [1, 2). For finite x other than zero, subnormals included.
-f64 split_exponent(f64 x, out int exponent) {
-    x = magnitude(x);
-    exponent = -1023;
-    if (x.high < 0x00100000u) {
-        x = f64_from_u64(pack_f64(x));
-        exponent -= 1074;
-    }
-    exponent += int(x.high >> 20);
-    return f64(x.low, x.high & 0x000FFFFFu | 0x3FF00000u);
-}
+// a × b + c, with one rounding if FUSED_MAD, and otherwise one or two.
+f64 mad(f64 a, f64 b, f64 c) { return SOFTWARE_F64 ? software_mad(a, b, c) : native_mad(a, b, c); }
 
 // ---- Arithmetic without error
 
@@ -116,7 +88,7 @@ pair split_halves(f64 x) {
 // a × b, while neither part overflows or underflows.
 pair exact_product(f64 a, f64 b) {
     f64 product = mul(a, b);
-    if (FUSED_FMA) return pair(product, mad(a, b, negate(product)));
+    if (FUSED_MAD) return pair(product, mad(a, b, negate(product)));
     pair p = split_halves(a), q = split_halves(b);
     f64 error = mad(p.high, q.low, mad(p.high, q.high, negate(product)));
     return pair(product, mad(p.low, q.low, mad(p.low, q.high, error)));
@@ -124,7 +96,7 @@ pair exact_product(f64 a, f64 b) {
 
 // c - a × b with one rounding, where a × b is within a factor of two of c.
 f64 residual(f64 a, f64 b, f64 c) {
-    if (FUSED_FMA) return mad(negate(a), b, c);
+    if (FUSED_MAD) return mad(negate(a), b, c);
     pair product = exact_product(a, b);
     return sub(sub(c, product.high), product.low);
 }
