@@ -6,7 +6,7 @@ RUN := $(VENV)/bin/python
 PYTEST := $(RUN) -m pytest -n 2
 NEW_MESA := build/mesa
 
-.PHONY: help demo test test-all lint shaders kompute accuracy bench docs wheel clean setup system stock-kompute
+.PHONY: help demo test test-all lint shaders kompute accuracy selftest bench docs wheel clean setup system stock-kompute
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
@@ -34,6 +34,10 @@ kompute: $(VENV)/installed | system ## Build Kompute into .venv
 
 accuracy: setup ## Measure errors on the best device; OPS="exp gelu" for some
 	@$(RUN) -m tools.accuracy $(OPS) $(ARGS)
+
+selftest: setup ## Work out the answers that a wheel carries, and check the best device against them
+	@$(RUN) -m tools.accuracy.answers
+	@$(RUN) -m krnl selftest
 
 bench: setup ## Measure speed, beside PyTorch if .venv has it with CUDA; OPS="exp gelu" for others than the headline
 	@$(RUN) -m tools.bench $(OPS) $(ARGS)

@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pytest
 
-import krnl
 from krnl import _dtypes, _table
+from krnl._selftest import ulp
 from tools.accuracy import measure
 from tools.accuracy.reference import NUMPY, all_references
 
@@ -39,11 +39,17 @@ def test_within_bound_over_a_sweep(full_device, name, dtype):
     check(name, dtype, 1 << 21, 1 << 14)
 
 
-def test_f64_arithmetic_on_a_minimal_device_is_a_clear_error(shared_devices):
-    x = krnl.asarray([-1.5], device=shared_devices["minimal"])
-    with pytest.raises(krnl.DeviceError, match=r"needs float64 arithmetic.*float32"):
-        krnl.exp(x)
-    assert krnl.abs(x).item() == 1.5
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=() if name in ("exp", "log", "fmod", "floor", "affine") else pytest.mark.slow)
+        for name, dtype in CASES
+        if dtype is _dtypes.F64
+    ],
+)
+def test_f64_within_bound_in_software(shared_devices, name):
+    with shared_devices["minimal"]:
+        check(name, _dtypes.F64, 0, 1 << 11)
 
 
 @pytest.mark.parametrize(
@@ -64,5 +70,5 @@ def test_f64_arithmetic_on_a_minimal_device_is_a_clear_error(shared_devices):
 )
 def test_the_measure_itself(got, wanted, error):
     with np.errstate(all="ignore"):
-        errors = measure.ulp_errors(NUMPY, _dtypes.F32, np.float64([got]), np.float64([wanted]), may_flush=False)
+        errors = ulp.ulp_errors(NUMPY, _dtypes.F32, np.float64([got]), np.float64([wanted]), may_flush=False)
     assert errors.tolist() == [error]

@@ -55,7 +55,7 @@ def test_the_environment_sets_the_defaults(monkeypatch):
 
 
 def test_the_minimal_profile(fresh_device):
-    assert not any(dataclasses.astuple(fresh_device.features))
+    assert [value for value in dataclasses.astuple(fresh_device.features) if value] == [("i64", "u64", "f64")]
     assert dataclasses.astuple(fresh_device.limits) == (4, 128, 128, 65_535, 16 << 10, 128 << 20, 1 << 30, 4096)
 
 

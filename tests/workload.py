@@ -22,7 +22,7 @@ def run(device):
         device.memory.limit = None
         for dtype in DTYPES:
             assert_same(krnl.ones(5, dtype).astype("f64").astype(dtype), np.ones(5, dtype))
-        for dtype in ("f16", "bf16", "f32", "f64")[: 3 + device.features.float64]:
+        for dtype in ("f16", "bf16", "f32", "f64"):
             assert_same(krnl.exp(krnl.zeros(9, dtype)).astype("i8"), np.ones(9, np.int8))
         assert_same(krnl.clz(krnl.arange(3)), np.int64([64, 63, 62]))
         _strided_kernels()

@@ -1,4 +1,4 @@
-"""Hatchling's build hook: puts the table, the shaders and the base set of SPIR-V into the wheel."""
+"""Hatchling's build hook: puts the table, the shaders, the base set and the selftest's answers into the wheel."""
 
 from __future__ import annotations
 
@@ -16,8 +16,10 @@ class WheelHook(BuildHookInterface):  # type: ignore[type-arg]
             return  # The checkout's own files are used.
         if subprocess.run([sys.executable, "-m", "tools.build_shaders"], cwd=self.root, check=False).returncode:
             sys.exit("krnl's wheel carries compiled shaders, so building it needs glslangValidator; see above")
+        subprocess.run([sys.executable, "-m", "tools.accuracy.answers"], cwd=self.root, check=True)
         build_data["force_include"] |= {
             "ops.yaml": "krnl/_data/ops.yaml",
+            "build/answers.npz": "krnl/_data/answers.npz",
             "shaders": "krnl/_data/shaders",
             **{str(file): f"krnl/_data/spirv/{file.name}" for file in Path(self.root).glob("build/shaders/*.spv")},
         }

@@ -11,6 +11,7 @@ import numpy as np
 import krnl
 from krnl._dtypes import F32
 from krnl._op import Op
+from krnl._selftest import ulp
 
 from . import measure
 from .reference import Namespace, Reference
@@ -24,7 +25,7 @@ def hardest_inputs(torch: Any, op: Op, reference: Reference, peer: Callable[...,
     `measure` then judges these few against the usual reference.
     """
     xp, call = Namespace(torch, torch.special), reference.parameters[0]
-    parameters, may_flush = measure.held_parameters(op, F32, call), measure.flushes_f32()
+    parameters, may_flush = ulp.held_parameters(op, F32, call), ulp.flushes_f32()
     pinned, found = _pinned(torch), []
     for start in range(0, 1 << 32, _CHUNK):
         ours = getattr(krnl, op.name)(krnl.arange(start, start + _CHUNK, dtype="u32").view("f32"), **call)
@@ -42,10 +43,10 @@ def hardest_inputs(torch: Any, op: Op, reference: Reference, peer: Callable[...,
             suspects = torch.nonzero((got.view(torch.int32) != nearest) & ~(got.isnan() & wanted.isnan()))[:, 0]
             if len(suspects):
                 wide, exact = x[suspects].double(), wanted[suspects]
-                bounds, sizes = measure.bounds_of(op, F32, [wide], parameters, xp)
+                bounds, sizes = ulp.bounds_of(op, F32, [wide], parameters, xp)
                 flushes = may_flush and bool(torch.all(torch.as_tensor(bounds)))
-                errors = measure.ulp_errors(xp, F32, got[suspects].double(), exact, sizes=sizes, may_flush=flushes)
-                ranks = measure.share_of_bound(errors, bounds) if is_ours else measure.ordinary(xp, F32, errors, exact)
+                errors = ulp.ulp_errors(xp, F32, got[suspects].double(), exact, sizes=sizes, may_flush=flushes)
+                ranks = ulp.share_of_bound(errors, bounds) if is_ours else measure.ordinary(xp, F32, errors, exact)
                 found.append(start + int(suspects[ranks.argmax()]))
     torch.cuda.empty_cache()  # Other processes share the device.
     return np.array(found, np.uint32).view(np.float32)
