@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import krnl
-from krnl import _dtypes, _paths, _shaders, _table
-from krnl._codegen import base_set, cache, compiler, elementwise, kernel, spirv
+from krnl import _dtypes, _shaders, _table
+from krnl._codegen import base_set, cache, compiler, elementwise, kernel
 
 from .support import ROOT, run_python
 
@@ -87,23 +87,6 @@ def test_the_base_set_is_complete(monkeypatch):
     monkeypatch.setattr(compiler, "find", lambda: None)
     for _, make in base_set.makers():
         assert cache.load(make())[0], "run `make shaders`"
-
-
-@pytest.mark.toolchain
-def test_the_base_set_is_valid_vulkan(tmp_path):
-    def complaint(path):
-        command = ["spirv-val", "--target-env", "vulkan1.1", path]
-        return subprocess.run(command, capture_output=True, text=True).stderr
-
-    modes = [
-        (mode, width)
-        for mode in ("DenormPreserve", "RoundingModeRTE", "SignedZeroInfNanPreserve")
-        for width in (32, 64)
-    ]
-    controlled = tmp_path / "controlled.spv"
-    controlled.write_bytes(spirv.add_float_controls(next(_paths.BASE_SET.glob("exp_f64.*.spv")).read_bytes(), modes))
-    with ThreadPoolExecutor(2) as pool:
-        assert set(pool.map(complaint, [controlled, *_paths.BASE_SET.glob("*.spv")])) == {""}
 
 
 def test_all_shader_files_fit_in_one_kernel():

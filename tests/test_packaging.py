@@ -43,6 +43,7 @@ def test_a_wheel_runs_with_no_compiler_and_then_builds_kompute(tmp_path):
     run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT)
     python = installed(tmp_path / "venv", *tmp_path.glob("*.whl"))
     assert gelu_without_compiler(python) == ["direct", "0"]
+    assert "None failed" in run(python.with_name("krnl"), "selftest", cwd=tmp_path, env={**os.environ, "PATH": ""})
     run(python.with_name("krnl"), "build-kompute", cwd=tmp_path)
     assert gelu_without_compiler(python) == ["kompute", "0"]
 

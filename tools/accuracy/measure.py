@@ -62,6 +62,8 @@ def answers_for(
     parameters = ulp.held_parameters(op, dtype, call)
     with np.errstate(all="ignore"):
         wide = [operand.astype(np.float64) for operand in operands]
+        # What NumPy makes of a signalling NaN depends on the processor, and on the place in the array.
+        wide = [np.where(np.isnan(x), np.copysign(np.nan, x), x) for x in wide]
         wanted = np.asarray(reference.quick(NUMPY, *wide, **parameters), np.float64)
         if dtype is F64 and reference.exact:
             return Answers(operands, call, *_exact(reference, wide, parameters, wanted))
