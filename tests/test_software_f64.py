@@ -1,5 +1,6 @@
 """f64 arithmetic on a device without Float64, bit for bit against NumPy and exact fractions."""
 
+import dataclasses
 import itertools
 import math
 from fractions import Fraction
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 
 import krnl
+from krnl._runtime import choice
 
 from .support import assert_same, bits, cast_reference, hard_values, run_python
 
@@ -120,6 +122,18 @@ def test_features_say_what_is_emulated(minimal_device, shared_devices):
     assert minimal_device.features.emulated == ("i64", "u64", "f64")
     full = shared_devices["full"].features
     assert ("f64" in full.emulated) is not full.float64
+
+
+def test_the_full_profile_of_a_device_without_float64(open_device, monkeypatch):
+    """Unlike the minimal profile, it is probed, and keeps its other features."""
+    adapter = choice.choose_adapter(None)
+    lacking = dataclasses.replace(adapter, features=dataclasses.replace(adapter.features, float64=False))
+    monkeypatch.setattr(choice, "choose_adapter", lambda wanted: lacking)
+    x, y, _ = factors(np.random.default_rng(0), 1 << 12)
+    with open_device("direct", "full") as device:
+        assert "f64" in device.features.emulated
+        assert_same(krnl.multiply(x, y), x * y)
+    device.close()
 
 
 def test_it_needs_no_compiler():
