@@ -44,7 +44,7 @@ def casts() -> Iterator[str]:
             values = _values(source)
             words = [_bits.cast(_bits.decode(word, source), target) for word in _words(values).tolist()]
             wanted = np.array(words, f"u{target.size}").view(target.numpy)
-            yield from _differences(f"cast to {target.name}", [values], asarray(values).astype(target), wanted)
+            yield from _differences(f"cast to {target.name}", [values], asarray(values).astype(target.numpy), wanted)
 
 
 def views() -> Iterator[str]:
