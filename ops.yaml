@@ -7,6 +7,9 @@
 #             the groups signed, unsigned, int, half and float. As in NumPy, another input is promoted
 #             to the first of them that can hold it.
 #   expr      Required. What it computes, in the expression language below.
+#   derivative  For gradients: the derivative by the first input, or a mapping from inputs to theirs. It may read
+#             `result`. If it reads `grad`, the result's gradient, it is the input's gradient itself, and is not
+#             multiplied by that. At kinks it has PyTorch's values.
 #   doc       One sentence for the docstring and the docs.
 #   number    Its value in krnl.UnaryKind.
 #   aliases   Other names of the function.
@@ -68,6 +71,7 @@ ops:
     dtypes: [int, float]
     promotes: {bool: never}
     expr: -x
+    derivative: -grad
     ulp: 0
 
   abs:
@@ -79,6 +83,7 @@ ops:
       bool, unsigned: x
       signed: -x if x < 0 else x
       float: shaders.abs(x)
+    derivative: sign(x)
     ulp: 0
 
   sign:
@@ -90,6 +95,7 @@ ops:
       unsigned: 1 if x != 0 else 0
       signed: 1 if x > 0 else -1 if x < 0 else 0
       float: 0 if x == 0 else x if shaders.isnan(x) else shaders.copysign(1, x)
+    derivative: 0
     ulp: 0
 
   square:
@@ -98,6 +104,7 @@ ops:
     aliases: [pow2]
     dtypes: [int, float]
     expr: x * x
+    derivative: 2 * x
     ulp: 0.5
 
   cube:
@@ -105,12 +112,14 @@ ops:
     number: 5
     dtypes: [int, float]
     expr: x * x * x
+    derivative: 3 * x * x
     ulp: {half: 0.51, f32: 1.5, f64: 1.5}
 
   mult2:
     doc: "x + x."
     dtypes: [int, float]
     expr: x + x
+    derivative: 2
     ulp: 0.5
 
   affine:
@@ -119,6 +128,7 @@ ops:
     params: {a: required, b: required}
     dtypes: [int, float]
     expr: a * x + b
+    derivative: a
     ulp: {half: 0.51, f32: 1, f64: 1}
     ulp_of: [a * x]
 
@@ -129,6 +139,7 @@ ops:
     inputs: [x, y]
     dtypes: [bool, int, float]
     expr: x + y
+    derivative: {x: grad, y: grad}
     ulp: 0.5
 
   subtract:
@@ -137,6 +148,7 @@ ops:
     dtypes: [int, float]
     promotes: {bool: never}
     expr: x - y
+    derivative: {x: grad, y: -grad}
     ulp: 0.5
 
   multiply:
@@ -144,6 +156,7 @@ ops:
     inputs: [x, y]
     dtypes: [bool, int, float]
     expr: x * y
+    derivative: {x: y, y: x}
     ulp: 0.5
 
   divide:
@@ -153,6 +166,7 @@ ops:
     dtypes: [float]
     promotes: {"bool, int": f64}
     expr: x / y
+    derivative: {x: grad / y, y: -grad * (result / y)}
     ulp: 0.5
 
   reciprocal:
@@ -161,6 +175,7 @@ ops:
     aliases: [rcp]
     dtypes: [float]
     expr: 1 / x
+    derivative: -grad * result * result
     ulp: 0.5
 
   fmod:
@@ -168,6 +183,7 @@ ops:
     inputs: [x, y]
     dtypes: [int, float]
     expr: shaders.fmod(x, y)
+    derivative: {x: grad, y: -round((x - result) / y)}
     ulp: 0
 
   remainder:
@@ -176,6 +192,7 @@ ops:
     inputs: [x, y]
     dtypes: [int, float]
     expr: shaders.remainder(x, y)
+    derivative: {x: grad, y: -(x // y)}
     ulp: 0.5
 
   floor_divide:
@@ -183,6 +200,7 @@ ops:
     inputs: [x, y]
     dtypes: [int, float]
     expr: shaders.floor_divide(x, y)
+    derivative: {x: 0, y: 0}
     ulp: {f16: 0.5, bf16: 0.51, f32: 2, f64: 2}
 
   fma:
@@ -190,6 +208,7 @@ ops:
     inputs: [x, y, z]
     dtypes: [int, float]
     expr: {int: x * y + z, float: "shaders.fma(x, y, z)"}
+    derivative: {x: y, y: x, z: grad}
     ulp: 0.5
 
   lerp:
@@ -197,6 +216,7 @@ ops:
     inputs: [start, end, weight]
     dtypes: [float]
     expr: shaders.lerp(start, end, weight)
+    derivative: {start: 1 - weight, end: weight, weight: end - start}
     ulp: {half: 0.51, f32: 1, f64: 1}
     ulp_of: [start, end]
 
@@ -205,6 +225,9 @@ ops:
     inputs: [x, y]
     dtypes: [float]
     expr: shaders.copysign(x, y)
+    derivative:
+      x: 0 if x == 0 else grad if signbit(x) == signbit(y) else -grad
+      y: 0
     ulp: 0
 
   nextafter:
@@ -212,6 +235,7 @@ ops:
     inputs: [x, y]
     dtypes: [float]
     expr: shaders.nextafter(x, y)
+    derivative: {x: grad, y: 0}
     ulp: 0
 
   ldexp:
@@ -219,6 +243,7 @@ ops:
     inputs: {x: required, n: {dtype: i64}}
     dtypes: [float]
     expr: shaders.ldexp(x, clip(n, -4096, 4096))
+    derivative: ldexp(grad, n)
     ulp: 0.5
 
   # ---- Comparing and choosing
@@ -280,6 +305,9 @@ ops:
     inputs: [x, y]
     dtypes: [bool, int, float]
     expr: x if x < y or isnan(x) else y
+    derivative:
+      x: 0 if x > y else 0.5 * grad if x == y else grad
+      y: 0 if y > x else 0.5 * grad if x == y else grad
     ulp: 0
 
   maximum:
@@ -287,6 +315,9 @@ ops:
     inputs: [x, y]
     dtypes: [bool, int, float]
     expr: x if x > y or isnan(x) else y
+    derivative:
+      x: 0 if x < y else 0.5 * grad if x == y else grad
+      y: 0 if y < x else 0.5 * grad if x == y else grad
     ulp: 0
 
   fmin:
@@ -294,6 +325,9 @@ ops:
     inputs: [x, y]
     dtypes: [bool, int, float]
     expr: x if x < y or isnan(y) else y
+    derivative:
+      x: grad if x <= y or isnan(y) else 0
+      y: 0 if x <= y or isnan(y) else grad
     ulp: 0
 
   fmax:
@@ -301,6 +335,9 @@ ops:
     inputs: [x, y]
     dtypes: [bool, int, float]
     expr: x if x > y or isnan(y) else y
+    derivative:
+      x: grad if x >= y or isnan(y) else 0
+      y: 0 if x >= y or isnan(y) else grad
     ulp: 0
 
   clip:
@@ -309,6 +346,10 @@ ops:
     inputs: {x: required, min: -inf, max: inf}
     dtypes: [bool, int, float]
     expr: minimum(max, maximum(min, x))
+    derivative:
+      x: grad if min <= x <= max else 0
+      min: grad if x < min < max else 0
+      max: grad if x > max or max < min else 0
     ulp: 0
 
   where:
@@ -316,6 +357,7 @@ ops:
     inputs: {condition: {dtype: bool}, x: required, y: required}
     dtypes: [bool, int, float]
     expr: x if condition else y
+    derivative: {x: grad if condition else 0, y: 0 if condition else grad}
     ulp: 0
 
   nan_to_num:
@@ -328,6 +370,7 @@ ops:
         high = largest if isnan(posinf) else posinf
         low = -largest if isnan(neginf) else neginf
         x if isfinite(x) else nan if isnan(x) else low if signbit(x) else high
+    derivative: grad if isfinite(x) else 0
     ulp: 0.5
 
   # ---- Classes and logic
@@ -386,6 +429,7 @@ ops:
     number: 50
     dtypes: [bool, int, float]
     expr: {"bool, int": x, float: shaders.floor(x)}
+    derivative: 0
     ulp: 0
 
   ceil:
@@ -393,6 +437,7 @@ ops:
     number: 51
     dtypes: [bool, int, float]
     expr: {"bool, int": x, float: shaders.ceil(x)}
+    derivative: 0
     ulp: 0
 
   round:
@@ -401,6 +446,7 @@ ops:
     dtypes: [int, float]
     promotes: {bool: f16}
     expr: {int: x, float: shaders.round(x)}
+    derivative: 0
     ulp: 0
 
   round_half_up:
@@ -411,6 +457,7 @@ ops:
       float: |
         nearest = round(x)
         nearest + 1 if x - nearest == 0.5 else nearest
+    derivative: 0
     ulp: 0
 
   trunc:
@@ -418,6 +465,7 @@ ops:
     number: 53
     dtypes: [bool, int, float]
     expr: {"bool, int": x, float: shaders.trunc(x)}
+    derivative: 0
     ulp: 0
 
   frac:
@@ -425,6 +473,7 @@ ops:
     number: 54
     dtypes: [float]
     expr: shaders.frac(x)
+    derivative: grad
     ulp: 0
 
   # ---- Bits
@@ -493,6 +542,7 @@ ops:
     number: 100
     dtypes: [int, float]
     expr: 0 if x <= 0 else x
+    derivative: 0 if x <= 0 else grad
     ulp: 0
 
   relu6:
@@ -500,6 +550,7 @@ ops:
     number: 110
     dtypes: [int, float]
     expr: 6 if x > 6 else relu(x)
+    derivative: 0 if x <= 0 or x >= 6 else grad
     ulp: 0
     sample: [-8, 8]
 
@@ -510,6 +561,7 @@ ops:
     requires: min_val <= max_val
     dtypes: [int, float]
     expr: min_val if x < min_val else max_val if x > max_val else x
+    derivative: 0 if x <= min_val or x >= max_val else grad
     ulp: 0.5
 
   step:
@@ -517,6 +569,7 @@ ops:
     number: 122
     dtypes: [int, float]
     expr: 1 if x > 0 else 0
+    derivative: 0
     ulp: 0
 
   threshold:
@@ -525,6 +578,7 @@ ops:
     params: {threshold: required, value: required}
     dtypes: [int, float]
     expr: value if x <= threshold else x
+    derivative: 0 if x <= threshold else grad
     ulp: 0.5
 
   leaky_relu:
@@ -533,6 +587,7 @@ ops:
     params: {alpha: 0.01}
     dtypes: [float]
     expr: x if x > 0 else alpha * x
+    derivative: grad if x > 0 else alpha * grad
     ulp: {half: 0.51, f32: 0.5, f64: 0.5}
 
   prelu:
@@ -541,6 +596,9 @@ ops:
     inputs: [x, weight]
     dtypes: [float]
     expr: x if x > 0 else weight * x
+    derivative:
+      x: grad if x > 0 else weight * grad
+      weight: 0 if x > 0 else x * grad
     ulp: 0.5
 
   hardshrink:
@@ -549,6 +607,7 @@ ops:
     params: {lambd: 0.5}
     dtypes: [float]
     expr: 0 if abs(x) <= lambd else x
+    derivative: 0 if abs(x) <= lambd else grad
     ulp: 0
 
   softshrink:
@@ -558,6 +617,7 @@ ops:
     requires: lambd >= 0
     dtypes: [float]
     expr: 0 if abs(x) <= lambd else x - shaders.copysign(lambd, x)
+    derivative: 0 if abs(x) <= lambd else grad
     ulp: {half: 0.51, f32: 0.5, f64: 0.5}
 
   # ---- Exponentials
@@ -567,6 +627,7 @@ ops:
     number: 20
     dtypes: [float]
     expr: shaders.exp(x)
+    derivative: result
     ulp: {half: 0.51, f32: 1, f64: 1}
 
   exp2:
@@ -574,6 +635,7 @@ ops:
     number: 21
     dtypes: [float]
     expr: shaders.exp2(x)
+    derivative: 0.6931471805599453 * result
     ulp: {half: 0.51, f32: 1, f64: 1}
 
   expm1:
@@ -581,6 +643,7 @@ ops:
     number: 22
     dtypes: [float]
     expr: shaders.expm1(x)
+    derivative: exp(x)
     ulp: {half: 0.51, f32: 1.5, f64: 1.5}
 
   # ---- Logarithms
@@ -590,6 +653,7 @@ ops:
     number: 23
     dtypes: [float]
     expr: shaders.log(x)
+    derivative: grad / x
     ulp: {half: 0.51, f32: 1, f64: 1}
     sample: [0.001, 100]
 
@@ -598,6 +662,7 @@ ops:
     number: 24
     dtypes: [float]
     expr: shaders.log2(x)
+    derivative: 1.4426950408889634 * grad / x
     ulp: {half: 0.51, f32: 1, f64: 1}
     sample: [0.001, 100]
 
@@ -606,6 +671,7 @@ ops:
     number: 25
     dtypes: [float]
     expr: shaders.log10(x)
+    derivative: 0.4342944819032518 * grad / x
     ulp: {half: 0.51, f32: 1, f64: 1}
     sample: [0.001, 100]
 
@@ -614,6 +680,7 @@ ops:
     number: 26
     dtypes: [float]
     expr: shaders.log1p(x)
+    derivative: grad / (1 + x)
     ulp: {half: 0.51, f32: 1, f64: 1}
     sample: [-0.9, 10]
 
@@ -621,6 +688,7 @@ ops:
     doc: "0 if x is zero, else ln x."
     dtypes: [float]
     expr: 0 if x == 0 else log(x)
+    derivative: 0 if x == 0 else grad / x
     ulp: {half: 0.51, f32: 1, f64: 1}
     sample: [0.001, 100]
 
@@ -629,6 +697,7 @@ ops:
     inputs: [x, y]
     dtypes: [float]
     expr: shaders.logaddexp(x, y)
+    derivative: {x: sigmoid(x - y), y: sigmoid(y - x)}
     ulp: {half: 0.51, f32: 2, f64: 2}
     ulp_of: [x, y]
 
@@ -643,6 +712,9 @@ ops:
     expr:
       unsigned, float: shaders.pow(x, y)
       signed: shaders.pow(x, y) if y >= 0 or x == 1 or x == -1 else 0
+    derivative:
+      x: 0 if y == 0 else grad * y * pow(x, y - 1)
+      y: 0 if x == 0 and y >= 0 else grad * result * log(x)
     ulp: {half: 0.51, f32: 1, f64: 1.5}
     sample: [0.01, 8]
 
@@ -652,6 +724,7 @@ ops:
     params: {n: {dtype: i32}}
     dtypes: [float]
     expr: shaders.powi(x, n)
+    derivative: 0 if n == 0 else grad * shaders.float_of(n, x) * powi(x, n - 1)
     ulp: {half: 0.51, f32: 1, f64: 1.5}
 
   sqrt:
@@ -659,6 +732,7 @@ ops:
     number: 10
     dtypes: [float]
     expr: shaders.sqrt(x)
+    derivative: grad / (2 * result)
     ulp: 0.5
     sample: [0.001, 100]
 
@@ -667,6 +741,7 @@ ops:
     number: 11
     dtypes: [float]
     expr: shaders.rsqrt(x)
+    derivative: -0.5 * result * result * result
     ulp: {half: 0.51, f32: 1, f64: 1}
     sample: [0.001, 100]
 
@@ -675,6 +750,7 @@ ops:
     number: 12
     dtypes: [float]
     expr: shaders.cbrt(x)
+    derivative: grad / (3 * result * result)
     ulp: {half: 0.51, f32: 1, f64: 1}
     sample: [-100, 100]
 
@@ -683,6 +759,7 @@ ops:
     inputs: [x, y]
     dtypes: [float]
     expr: shaders.hypot(x, y)
+    derivative: {x: x / result, y: y / result}
     ulp: {half: 0.51, f32: 1, f64: 1}
 
   # ---- Trigonometric functions
@@ -692,6 +769,7 @@ ops:
     number: 30
     dtypes: [float]
     expr: shaders.sin(x)
+    derivative: cos(x)
     ulp: {half: 0.51, f32: 1, f64: 1}
 
   cos:
@@ -699,6 +777,7 @@ ops:
     number: 31
     dtypes: [float]
     expr: shaders.cos(x)
+    derivative: -sin(x)
     ulp: {half: 0.51, f32: 1, f64: 1}
 
   tan:
@@ -706,6 +785,7 @@ ops:
     number: 32
     dtypes: [float]
     expr: shaders.tan(x)
+    derivative: 1 + result * result
     ulp: {half: 0.51, f32: 1.5, f64: 1.5}
 
   asin:
@@ -714,6 +794,7 @@ ops:
     aliases: [arcsin]
     dtypes: [float]
     expr: shaders.asin(x)
+    derivative: rsqrt((1 - x) * (1 + x))
     ulp: {half: 0.51, f32: 1, f64: 1}
     sample: [-1, 1]
 
@@ -723,6 +804,7 @@ ops:
     aliases: [arccos]
     dtypes: [float]
     expr: shaders.acos(x)
+    derivative: -rsqrt((1 - x) * (1 + x))
     ulp: {half: 0.51, f32: 1, f64: 1}
     sample: [-1, 1]
 
@@ -732,6 +814,7 @@ ops:
     aliases: [arctan]
     dtypes: [float]
     expr: shaders.atan(x)
+    derivative: grad / (1 + x * x)
     ulp: {half: 0.51, f32: 1, f64: 1}
 
   atan2:
@@ -740,6 +823,9 @@ ops:
     inputs: [y, x]
     dtypes: [float]
     expr: shaders.atan2(y, x)
+    derivative:
+      y: x / hypot(x, y) / hypot(x, y)
+      x: -y / hypot(x, y) / hypot(x, y)
     ulp: {half: 0.51, f32: 1, f64: 1}
 
   # ---- Hyperbolic functions
@@ -749,6 +835,7 @@ ops:
     number: 40
     dtypes: [float]
     expr: shaders.sinh(x)
+    derivative: cosh(x)
     ulp: {half: 0.51, f32: 1.5, f64: 1.5}
 
   cosh:
@@ -756,6 +843,7 @@ ops:
     number: 41
     dtypes: [float]
     expr: shaders.cosh(x)
+    derivative: sinh(x)
     ulp: {half: 0.51, f32: 1, f64: 1}
 
   tanh:
@@ -763,6 +851,7 @@ ops:
     number: 42
     dtypes: [float]
     expr: shaders.tanh(x)
+    derivative: square(1 / cosh(x))
     ulp: {half: 0.51, f32: 1.5, f64: 1}
 
   asinh:
@@ -771,6 +860,7 @@ ops:
     aliases: [arcsinh]
     dtypes: [float]
     expr: shaders.asinh(x)
+    derivative: grad / hypot(x, 1)
     ulp: {half: 0.51, f32: 1.5, f64: 1}
 
   acosh:
@@ -779,6 +869,7 @@ ops:
     aliases: [arccosh]
     dtypes: [float]
     expr: shaders.acosh(x)
+    derivative: rsqrt(x - 1) * rsqrt(x + 1)
     ulp: {half: 0.51, f32: 1.5, f64: 1}
     sample: [1, 100]
 
@@ -788,6 +879,7 @@ ops:
     aliases: [arctanh]
     dtypes: [float]
     expr: shaders.atanh(x)
+    derivative: grad / ((1 - x) * (1 + x))
     ulp: {half: 0.51, f32: 1, f64: 1}
     sample: [-1, 1]
 
@@ -798,6 +890,7 @@ ops:
     number: 60
     dtypes: [float]
     expr: shaders.erf(x)
+    derivative: 1.1283791670955126 * exp(-(x * x))
     ulp: {half: 0.51, f32: 1.5, f64: 1.5}
 
   erfc:
@@ -805,6 +898,7 @@ ops:
     number: 61
     dtypes: [float]
     expr: shaders.erfc(x)
+    derivative: -1.1283791670955126 * exp(-(x * x))
     ulp: {half: 0.51, f32: 4, f64: 4}
 
   erfinv:
@@ -812,6 +906,7 @@ ops:
     number: 62
     dtypes: [float]
     expr: shaders.erfinv(x)
+    derivative: 0.886226925452758 * exp(result * result)
     ulp: {half: 0.51, f32: 3, f64: 3}
     sample: [-1, 1]
 
@@ -823,6 +918,7 @@ ops:
     aliases: [gammaln]
     dtypes: [float]
     expr: shaders.lgamma(x)
+    derivative: digamma(x)
     ulp: {half: 0.51, "f32, f64": 3 if x > 0 else 8}
     ulp_of: [0 if x > 0 else 1]
     sample: [0.01, 10]
@@ -832,6 +928,9 @@ ops:
     number: 64
     dtypes: [float]
     expr: shaders.digamma(x)
+    derivative: |
+      positive = shaders.trigamma(1 - x if x < 0.5 else x)
+      square(pi / sin(pi * (x - round(x)))) - positive if x < 0.5 else positive
     ulp: {half: 0.51, "f32, f64": 3 if x > 0 else 8}
     ulp_of: [0 if x > 0 else 1]
     sample: [0.01, 10]
@@ -843,6 +942,7 @@ ops:
     number: 101
     dtypes: [float]
     expr: shaders.gelu(x)
+    derivative: 0.5 * erfc(-0.7071067811865476 * x) + 0.3989422804014327 * x * exp(-0.5 * x * x)
     ulp: {half: 0.51, f32: 4, f64: 4}
 
   sigmoid:
@@ -851,6 +951,7 @@ ops:
     aliases: [expit]
     dtypes: [float]
     expr: shaders.sigmoid(x)
+    derivative: result * sigmoid(-x)
     ulp: {half: 0.51, f32: 1, f64: 1}
 
   silu:
@@ -858,6 +959,7 @@ ops:
     number: 103
     dtypes: [float]
     expr: shaders.silu(x)
+    derivative: sigmoid(x) * (1 + x * sigmoid(-x))
     ulp: {half: 0.51, f32: 1, f64: 1}
 
   gelu_tanh:
@@ -865,6 +967,10 @@ ops:
     number: 102
     dtypes: [float]
     expr: shaders.gelu_tanh(x)
+    derivative: |
+      inner = x * (1.5957691216057308 + 0.07135481627260025 * x * x)
+      bell = sigmoid(inner) * sigmoid(-inner)
+      sigmoid(inner) + (0 if bell == 0 else bell * x * (1.5957691216057308 + 0.21406444881780076 * x * x))
     ulp: {half: 0.51, f32: 1, f64: 1}
 
   mish:
@@ -872,6 +978,9 @@ ops:
     number: 104
     dtypes: [float]
     expr: shaders.mish(x)
+    derivative: |
+      soft = softplus(x)
+      tanh(soft) + x * sigmoid(x) * square(1 / cosh(soft))
     ulp: {half: 0.51, f32: 1.5, f64: 1}
 
   softplus:
@@ -881,6 +990,7 @@ ops:
     requires: beta != 0
     dtypes: [float]
     expr: shaders.softplus(x, beta)
+    derivative: sigmoid(beta * x)
     ulp: {half: 0.51, f32: 3, f64: 2}
 
   logit:
@@ -889,6 +999,9 @@ ops:
     params: {eps: optional}
     dtypes: [float]
     expr: shaders.logit(x, eps)
+    derivative: |
+      inside = grad / (x * (1 - x))
+      0 if x < eps or x > 1 - eps else inside if 0 <= x <= 1 else nan
     ulp: {half: 0.51, f32: 1, f64: 1}
     sample: [0, 1]
 
@@ -897,6 +1010,7 @@ ops:
     number: 108
     dtypes: [float]
     expr: shaders.softsign(x)
+    derivative: square(1 / (1 + abs(x)))
     ulp: {half: 0.51, f32: 1, f64: 1}
 
   tanhshrink:
@@ -904,6 +1018,7 @@ ops:
     number: 109
     dtypes: [float]
     expr: shaders.tanhshrink(x)
+    derivative: square(tanh(x))
     ulp: {half: 0.51, f32: 3, f64: 3}
 
   elu:
@@ -912,6 +1027,7 @@ ops:
     params: {alpha: 1.0}
     dtypes: [float]
     expr: shaders.elu(x, alpha)
+    derivative: grad if x > 0 else grad * alpha * exp(x)
     ulp: {half: 0.51, f32: 3, f64: 3}
 
   selu:
@@ -919,6 +1035,7 @@ ops:
     number: 114
     dtypes: [float]
     expr: shaders.selu(x)
+    derivative: 1.0507009873554805 if x > 0 else 1.7580993408473768 * exp(x)
     ulp: {half: 0.51, f32: 3, f64: 2}
 
   hardswish:
@@ -926,6 +1043,7 @@ ops:
     number: 111
     dtypes: [float]
     expr: shaders.hardswish(x)
+    derivative: 0 if x <= -3 else grad * (x / 3 + 0.5) if x < 3 else grad
     ulp: {half: 0.51, f32: 1, f64: 1}
 
   hardsigmoid:
@@ -933,12 +1051,14 @@ ops:
     number: 112
     dtypes: [float]
     expr: shaders.hardsigmoid(x)
+    derivative: grad / 6 if -3 < x < 3 else 0
     ulp: {half: 0.51, f32: 1, f64: 1}
 
   sprop:
     doc: "x·(1 - x), the variance of a sample proportion."
     dtypes: [float]
     expr: x * (1 - x)
+    derivative: 1 - 2 * x
     ulp: {half: 0.51, f32: 2, f64: 2}
     sample: [0, 1]
 
@@ -1018,6 +1138,20 @@ reductions:
     doc: "The square root of the variance."
     like: var
     finish: sqrt(squares / relu(count - ddof))
+
+  logsumexp:
+    doc: "ln of the sum of e^x, without overflow."
+    dtypes: [float]
+    state: [top, scaled]
+    identity: -inf, 0
+    map: x, weight
+    combine: |
+      gap = shaders.gap(top1, top2)
+      first = not signbit(gap)
+      lesser = (scaled2 if first else scaled1) * exp(-abs(gap))
+      top1 if first else top2, (scaled1 if first else scaled2) + lesser
+    finish: top + log(scaled)
+    empty: -inf
 
   # Floats are compared as integer keys, which costs one instruction and flushes nothing.
   max:

@@ -8,7 +8,10 @@ from ._creation import arange, empty, full, ones, zeros
 from ._custom import ElementwiseKernel, load_ops
 from ._dtypes import ScalarType
 from ._errors import CompileError, DeviceError, KrnlError, OutOfMemoryError
+from ._fusion.fused import fuse
+from ._fusion.gradients import grad, value_and_grad, vjp
 from ._kinds import UnaryKind, unary
+from ._layers import geglu, glu, layer_norm, log_softmax, reglu, rms_norm, softmax, swiglu
 from ._manipulation import broadcast_to, cast, concatenate, copy, flip, reshape, squeeze, stack, take, transpose
 from ._ops.launch import Policy
 from ._problem import Problem
@@ -65,18 +68,28 @@ __all__ = [
     "float32",
     "float64",
     "full",
+    "fuse",
+    "geglu",
+    "glu",
+    "grad",
     "int8",
     "int16",
     "int32",
     "int64",
+    "layer_norm",
     "load_ops",
+    "log_softmax",
     "ones",
     "permute",
     "permute_dims",
+    "reglu",
     "reshape",
+    "rms_norm",
+    "softmax",
     "sparse",
     "squeeze",
     "stack",
+    "swiglu",
     "synchronize",
     "take",
     "transpose",
@@ -85,6 +98,8 @@ __all__ = [
     "uint32",
     "uint64",
     "unary",
+    "value_and_grad",
+    "vjp",
     "zeros",
 ]
 

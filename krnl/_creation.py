@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from . import _bits, _dtypes, _host, _view
+from . import _bits, _dtypes, _host, _tracing, _view
 from ._array import Array, wrap
 from ._dtypes import DType, DTypeLike
 from ._layout import ShapeLike, to_shape
@@ -13,6 +13,7 @@ from ._ops import copy
 from ._runtime import device as devices
 from ._runtime.device import DeviceLike
 from ._scalar import to_number
+from ._view import View
 
 
 def empty(shape: ShapeLike, dtype: DTypeLike | None = None, device: DeviceLike | None = None) -> Array:
@@ -33,6 +34,8 @@ def ones(shape: ShapeLike, dtype: DTypeLike | None = None, device: DeviceLike | 
 def full(shape: ShapeLike, fill_value: Any, dtype: DTypeLike | None = None, device: DeviceLike | None = None) -> Array:
     """An array of one number, by default of that number's dtype. An integer dtype truncates a float."""
     resolved = _dtype(dtype, fill_value)
+    if trace := _tracing.active.get():
+        return wrap(trace.full(to_shape(shape), fill_value, resolved))
     bits = _host.element_bits(fill_value, resolved)
     view = _view.empty(devices.resolve(device), to_shape(shape), resolved)
     copy.fill(view, bits)
@@ -62,12 +65,16 @@ def arange(
     # NumPy's rule: the step is the difference of the first two elements, as the dtype holds them.
     first = element(start) if length else 0
     difference = element(start + step) - first if length > 1 else 0
-    view = _view.empty(devices.resolve(device), (length,), resolved)
-    copy.arange(view, first, difference)
-    return wrap(view)
+
+    def counted() -> View:
+        copy.arange(view := _view.empty(target, (length,), resolved), first, difference)
+        return view
+
+    target = devices.resolve(device)
+    return wrap(_view.unfused("arange", counted, [], (length,), resolved))
 
 
 def _dtype(dtype: DTypeLike | None, example: Any) -> DType:
     if dtype is None and not hasattr(example, "dtype"):
-        return _dtypes.promote_weak(None, example)
+        return _dtypes.promote_weak(None, _tracing.example_of(example))
     return _dtypes.resolve(example.dtype if dtype is None else dtype)

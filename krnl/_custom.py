@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _functions, _host, _layout, _table, _view
+from . import _functions, _host, _layout, _table, _tracing, _view
 from ._array import Array, asarray, device_of, on_device, out_view, wrap
 from ._dtypes import DType
 from ._layout import Layout, Shape
@@ -132,6 +132,14 @@ class ElementwiseKernel:
         return view
 
     def _run(self, inputs: Sequence[View], out: View, packed: bytes) -> None:
+        if _tracing.active.get():
+
+            def run(*views: View) -> View:
+                self._run(views, result := _view.empty(views[0].device, shape, dtype), packed)
+                return result
+
+            shape, dtype = out.shape, out.dtype
+            return copy.assign(out, _view.unfused("a custom kernel", run, inputs, shape, dtype))
         with out.device._engine as engine:
             if engine not in self._plans:
                 self._plans[engine] = Plan(engine, "custom", self._problem._function, self._policy)

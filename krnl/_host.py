@@ -12,10 +12,13 @@ from . import _bits, _dtypes
 from ._dtypes import DType
 from ._errors import RangeError
 from ._scalar import ScalarElem, to_number
+from ._tracing import TracedNumber
 
 
 def is_scalar(data: object) -> bool:
-    return isinstance(data, int | float | np.generic | ScalarElem) or (type(data) is np.ndarray and data.ndim == 0)
+    return isinstance(data, int | float | np.generic | ScalarElem | TracedNumber) or (
+        type(data) is np.ndarray and data.ndim == 0
+    )
 
 
 def scalar_dtype(scalar: Any) -> DType | None:

@@ -58,6 +58,12 @@ class Layout(NamedTuple):
     def flip(self, axis: int) -> Layout:
         return self.narrow(axis, self.shape[axis] - 1, self.shape[axis], -1)
 
+    def canonical(self) -> Layout:
+        """With stride 0 along axes of length 1, so that layouts of the same elements are equal."""
+        if 1 not in self.shape:
+            return self
+        return self._replace(strides=tuple(s * (n != 1) for n, s in zip(self.shape, self.strides, strict=True)))
+
     def padded(self, rank: int) -> Layout:
         """With axes of length 1 in front."""
         padding = (1,) * (rank - len(self.shape))
@@ -137,6 +143,26 @@ def merge(layouts: Sequence[Layout]) -> list[Layout]:
     if not shape:
         return [Layout((1,), (1,), layout.offset) for layout in layouts]
     return [Layout(tuple(shape), own, x.offset) for x, own in zip(layouts, zip(*strides, strict=True), strict=True)]
+
+
+def compose(view: Layout, base: Layout) -> Layout | None:
+    """`view` is of a contiguous copy of `base`. This is the same view of `base` itself, if strides can say that."""
+    (runs,) = merge([base])
+
+    def coordinates(place: int) -> list[int]:
+        return [place // step % length for step, length in zip(contiguous(runs.shape).strides, runs.shape, strict=True)]
+
+    first = coordinates(view.offset)
+    moves = [
+        [to - start for to, start in zip(coordinates(view.offset + stride), first, strict=True)]
+        for stride in view.canonical().strides
+    ]
+    for run, (start, length) in enumerate(zip(first, runs.shape, strict=True)):
+        low, high = Layout(view.shape, tuple(move[run] for move in moves), start).extent
+        if low < 0 or high >= length:
+            return None
+    offset, *strides = (sum(map(operator.mul, steps, runs.strides)) for steps in (first, *moves))
+    return Layout(view.shape, tuple(strides), runs.offset + offset)
 
 
 def broadcast_shapes(shapes: Sequence[Shape]) -> Shape:

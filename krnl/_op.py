@@ -53,6 +53,7 @@ class Op:
     inputs: tuple[Argument, ...]
     parameters: tuple[Argument, ...]
     expressions: Mapping[DType, Expression]  # Its keys are the op's dtypes, in promotion order.
+    derivatives: Mapping[str, Expression]  # By input.
     promotes: Mapping[DType, DType | None]
     compares: bool
     requires: Mapping[DType, Expression]

@@ -13,6 +13,7 @@ import numpy as np
 
 from . import _bits, _dtypes
 from ._dtypes import DType, DTypeLike, ScalarType
+from ._tracing import TracedNumber
 
 
 class ScalarElem:
@@ -165,6 +166,8 @@ def to_number(value: object) -> int | float:
         return value
     if isinstance(value, int):
         return int(value)
+    if isinstance(value, TracedNumber):
+        return value  # type: ignore[return-value]
     raise TypeError(f"expected a real number, not {type(value).__name__}")
 
 

@@ -32,6 +32,7 @@ GROUPS = {
 _REQUIRED_KEYS = ("dtypes", "expr")
 _OPTIONAL_KEYS = (
     "doc",
+    "derivative",
     "number",
     "aliases",
     "inputs",
@@ -122,7 +123,7 @@ class _Reader:
     visible: dict[str, Op]
     routines: Collection[str]
     op: str = ""  # The row being read.
-    calls: list[tuple[str, int, Call]] = field(default_factory=list)  # Checked once all rows are known.
+    calls: list[tuple[str, int, Call, bool]] = field(default_factory=list)  # Checked once all rows are known.
     folds: dict[str, dict[str, Node]] = field(default_factory=dict)  # Their keys, for `like`.
 
     def fail(self, line: int, message: str) -> NoReturn:
@@ -214,6 +215,7 @@ class _Reader:
             inputs=inputs,
             parameters=parameters,
             expressions=self.by_dtype(fields["expr"], dtypes, lambda n: self.kernel_code(n, in_scope or names)),
+            derivatives=optional("derivative", lambda n: self.derivatives(n, inputs, names), {}),
             promotes=optional("promotes", lambda n: self.by_dtype(n, _dtypes.ALL, self.target, partial=True), {}),
             compares=bool(optional("compares", self.real, 0.0)) and len(inputs) == 2,
             requires=optional("requires", lambda n: self.by_dtype(n, dtypes, on_host, partial=True), {}),
@@ -222,6 +224,13 @@ class _Reader:
             sample=optional("sample", self.interval, (-4.0, 4.0)),
             table=self.visible,
         )
+
+    def derivatives(self, node: Node, inputs: tuple[Argument, ...], names: list[str]) -> dict[str, Expression]:
+        if {"grad", "result"} & set(names):
+            self.fail(node.key_line, "in a row with a derivative, the names `grad` and `result` are taken")
+        is_mapping = isinstance(node.value, dict)
+        given = self.fields(node, (), tuple(x.name for x in inputs)) if is_mapping else {inputs[0].name: node}
+        return {name: self.kernel_code(x, [*names, "grad", "result"], may_recur=True) for name, x in given.items()}
 
     def arguments(self, node: Node) -> tuple[Argument, ...]:
         if isinstance(node.value, dict):
@@ -269,9 +278,10 @@ class _Reader:
         except ExpressionError as error:
             self.fail(node.line + error.line - 1, str(error))
 
-    def kernel_code(self, node: Node, names: Collection[str], results: int = 1) -> Expression:
+    def kernel_code(self, node: Node, names: Collection[str], results: int = 1, may_recur: bool = False) -> Expression:
         expression = self.expression(node, [*names, *row_constants(_dtypes.F32)], results)
-        self.calls += [(self.op, node.line + t.line - 1, t) for t in expression.terms() if isinstance(t, Call)]
+        calls = (term for term in expression.terms() if isinstance(term, Call))
+        self.calls += [(self.op, node.line + call.line - 1, call, may_recur) for call in calls]
         return expression
 
     def host_code(self, node: Node, names: Collection[str]) -> Expression:
@@ -282,11 +292,11 @@ class _Reader:
 
     def check_calls(self, ops: Mapping[str, Op], rows: Mapping[str, Node]) -> None:
         callees: graphlib.TopologicalSorter[str] = graphlib.TopologicalSorter()
-        for caller, line, call in self.calls:
+        for caller, line, call, may_recur in self.calls:
             self.op = caller
             if problem := call_problem(call, self.visible, self.routines):
                 self.fail(line, problem)
-            if not call.is_routine and (callee := self.visible[call.name]) is ops.get(callee.name):
+            if not (call.is_routine or may_recur) and (callee := self.visible[call.name]) is ops.get(callee.name):
                 callees.add(self.op, callee.name)
         try:
             callees.prepare()

@@ -107,4 +107,4 @@ def _look_up(
         raise ValueError(
             f"{kind.name} takes a matrix{' or a vector' * (kind is not UnaryType.LOOKUP_RC)}, not the shape {x.shape}"
         )
-    return x._take(key if x.ndim == 2 else [key[needed["col"]]], mode, out)
+    return x._take(key if x.ndim == 2 else [key[needed["col"]]], mode, out)  # type: ignore[no-any-return]

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy.typing as npt
 
-from . import _dtypes, _layout
+from . import _dtypes, _layout, _tracing
 from ._dtypes import DType
 from ._layout import Layout, Shape
 from ._runtime.device import Device
@@ -57,12 +58,24 @@ class View:
 
 
 def empty(device: Device, shape: Shape, dtype: DType) -> View:
+    trace = _tracing.active.get()
+    return trace.empty(shape, dtype) if trace else allocate(device, shape, dtype)
+
+
+def allocate(device: Device, shape: Shape, dtype: DType) -> View:
+    """Real memory, even while a function is traced."""
     with device._engine as engine:
         return View(device, engine.pool.allocate(math.prod(shape) * dtype.size), dtype, shape)
 
 
 def upload(device: Device, source: npt.NDArray[Any]) -> View:
-    view = empty(device, source.shape, _dtypes.resolve(source.dtype))
+    view = allocate(device, source.shape, _dtypes.resolve(source.dtype))
     with device._engine as engine:
         engine.staging.upload(source, view.storage)
     return view
+
+
+def unfused(name: str, run: Callable[..., View], inputs: Sequence[View], shape: Shape, dtype: DType) -> View:
+    """`run(*inputs)`, which gives a new, whole view. In a traced function, that happens at each of its calls."""
+    trace = _tracing.active.get()
+    return trace.later(name, run, inputs, shape, dtype) if trace else run(*inputs)

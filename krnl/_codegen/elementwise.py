@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 
 from .._dtypes import DType
 from .._errors import CompileError
 from .._op import Loop, Op
-from .function import Function
+from .function import Function, Value
 
 # The ranks of the prebuilt strided copies. A dispatch has at most 2^31 elements, and so at most 31 axes.
 PREBUILT_RANKS = (2, 4, 31)
@@ -21,16 +22,26 @@ def op_function(op: Op, loop: Loop, inputs: Sequence[DType | None] = (), output:
         for name, dtype, given in zip(op.input_names, loop.inputs, inputs or loop.inputs, strict=True)
     ]
     parameters = [function.parameter(p.name, p.dtype or loop.dtype.compute) for p in op.parameters]
-    try:
-        result = function.inline(op, loop, operands, parameters)
-    except (TypeError, ValueError) as error:
-        raise CompileError(f"{op.origin}: op {op.name!r} in {loop.dtype}: {error}") from None
-    except RecursionError:
-        raise CompileError(f"{op.origin}: op {op.name!r}: its calls nest too deeply; flatten them") from None
+    result = inlined(function, op, loop, operands, parameters)
     if output not in (None, result.dtype):
         # Rounding to the op's own dtype first gives the bits that a temporary would.
         result = function.cast(function.cast(result, result.dtype), output)
     return function.returning(result)
+
+
+def inlined(function: Function, op: Op, loop: Loop, operands: Sequence[Value], parameters: Sequence[Value]) -> Value:
+    """As `Function.inline`, with a mistake in the row reported as such."""
+    try:
+        return function.inline(op, loop, operands, parameters)
+    except (TypeError, ValueError) as error:
+        raise CompileError(f"{op.origin}: op {op.name!r} in {loop.dtype}: {error}") from None
+    except RecursionError:
+        raise CompileError(f"{op.origin}: op {op.name!r}: its calls nest too deeply; flatten them") from None
+
+
+@functools.lru_cache(maxsize=4096)
+def result_dtype(op: Op, loop: Loop) -> DType:
+    return op_function(op, loop).result.dtype
 
 
 def cast_function(source: DType, target: DType) -> Function:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 from .. import _dtypes
@@ -33,18 +33,29 @@ def parameter_dtypes(row: Fold, dtype: DType) -> dict[str, DType]:
 
 def accumulate(function: Function, uses: Sequence[Use], index: Value | None = None) -> tuple[Accumulator, list[Value]]:
     """Fold several values in one pass. Gives the accumulator, and the result of each."""
-    items = [_map(function, use, index, 1) for use in uses]
+    distinct = list({_state_key(use): use for use in uses}.values())
+    items = [_map(function, use, index, 1) for use in distinct]
     flat = [value for item in items for value in item]
     combine = Function(includes=function.includes)
     sides = [_unpack(combine, combine.input(name, _record(flat)), items) for name in ("first", "second")]
-    combined = [value for use, *states in zip(uses, *sides, strict=True) for value in _combine(combine, use, *states)]
-    identity = [value for use, like in zip(uses, items, strict=True) for value in _identity(use, like)]
+    combined = [
+        value for use, *states in zip(distinct, *sides, strict=True) for value in _combine(combine, use, *states)
+    ]
+    identity = [value for use, like in zip(distinct, items, strict=True) for value in _identity(use, like)]
     item = _pack(function, flat)
     total = function.assign(item.dtype, "fold({})", item)
     kind = "inclusive" if uses[0].row.is_scan else "reduce"
     identity_glsl = _packing(identity).format(*(value.glsl for value in identity))
     fold = Accumulator(item, total, identity_glsl, combine.returning(_pack(combine, combined)), kind)  # type: ignore[arg-type]
-    return fold, [_finish(function, *pair) for pair in zip(uses, _unpack(function, total, items), strict=True)]
+    states = dict(zip(map(_state_key, distinct), _unpack(function, total, items), strict=True))
+    return fold, [_finish(function, use, states[_state_key(use)]) for use in uses]
+
+
+def _state_key(use: Use) -> Hashable:
+    """Equal for uses that differ only in how they finish, as var and std do."""
+    codes = tuple(part[use.x.dtype] for part in (use.row.identity, use.row.map, use.row.combine))
+    has_parameters = any(parameter.name in codes[1].names for parameter in use.row.parameters)
+    return use.x, id(use.row.table), *(code.text for code in codes), *(use.parameters if has_parameters else ())
 
 
 def fold_program(row: Fold, source: DType, through: DType, target: DType | None, has_indices: bool = False) -> Program:
@@ -159,7 +170,8 @@ def _pack(function: Function, parts: Sequence[Value]) -> Value:
 
 
 def _unpack(function: Function, record: Value, like: Sequence[Sequence[Value]]) -> list[list[Value]]:
-    states, word = [], 0
+    states: list[list[Value]] = []
+    word = 0
     for parts in like:
         states.append([])
         for dtype in (part.dtype for part in parts):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import hashlib
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
@@ -38,6 +39,12 @@ class Kernel:
     @functools.cached_property
     def digest(self) -> str:
         return hashlib.sha256(self.source.encode()).hexdigest()
+
+    @property
+    def own_source(self) -> str:
+        """Without the files that it includes."""
+        marks = r'^#line 1 ("shaders/.*")\n(?:.*\n)*?#line \d+ "[^/]*"$'
+        return re.sub(r"^#line .*\n", "", re.sub(marks, r"#include \1", self.source, flags=re.M), flags=re.M)
 
 
 class Walk(NamedTuple):

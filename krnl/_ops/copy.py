@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from .. import _view
+from .. import _tracing, _view
 from .._codegen import compiler
 from .._codegen.elementwise import arange_function, cast_function, fill_function, kernel_name
 from .._codegen.function import Function
@@ -37,6 +37,8 @@ def check_writeable(out: View) -> None:
 def assign(out: View, source: View) -> None:
     """out[...] = source, broadcast and cast."""
     source.layout.broadcast_to(out.shape)
+    if trace := _tracing.active.get():
+        return trace.assign(out, source)  # type: ignore[no-any-return]
     with out.device._engine as engine:
         if source.dtype is out.dtype:
             if source.is_same(out):
@@ -49,7 +51,10 @@ def assign(out: View, source: View) -> None:
 
 def copy(source: View, dtype: DType | None = None, shape: Shape | None = None) -> View:
     """A new, whole view."""
-    out = _view.empty(source.device, source.shape if shape is None else shape, dtype or source.dtype)
+    shape = source.shape if shape is None else shape
+    if trace := _tracing.active.get():
+        return trace.copy(source, dtype, shape)  # type: ignore[no-any-return]
+    out = _view.empty(source.device, shape, dtype or source.dtype)
     assign(out, source)
     return out
 
@@ -62,6 +67,8 @@ def apart(source: View, out: View) -> View:
 
 
 def fill(out: View, bits: int) -> None:
+    if trace := _tracing.active.get():
+        return trace.fill(out, bits)  # type: ignore[no-any-return]
     out = out.as_bits()
     with out.device._engine as engine:
         if out.is_whole or can_compile(engine):
@@ -83,7 +90,9 @@ def arange(out: View, start: float, step: float) -> None:
 
 def download(view: View) -> npt.NDArray[Any]:
     target = np.empty(view.shape, view.dtype.numpy)
-    view = view if view.layout.is_contiguous else copy(view)
+    if not view.layout.is_contiguous:
+        with _tracing.recording(None):
+            view = copy(view)
     with view.device._engine as engine:
         engine.staging.download(view.storage, view.layout.offset * view.dtype.size, target.reshape(-1).view(np.uint8))
     return target

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
-from .. import _dtypes, _view
+from .. import _dtypes, _tracing, _view
 from .._codegen.elementwise import op_function, op_kernel_name
 from .._dtypes import DType
 from .._op import Loop, Op
@@ -38,29 +38,29 @@ class _Call:
 
 def apply(op: Op, operands: Sequence[Operand], values: Sequence[object], out: View | None, device: Device) -> View:
     """`op` of `operands`, with `values` for its parameters."""
+    if trace := _tracing.active.get():
+        return trace.apply(op, operands, values, out)  # type: ignore[no-any-return]
     views = [x for x in operands if isinstance(x, View)]
     has_scalars = len(views) < len(operands)
     if has_scalars and op.compares:
-        operands = _comparable(*operands)
+        operands = comparable(*operands)
     shape = result_shape(op.name, views, out) if views or out else ()
     with device._engine as engine:
         kinds = [x.dtype if isinstance(x, View) else (x.dtype, type(x.value)) for x in operands]
         key: tuple[object, ...] = (op, out.dtype if out else None, *kinds)
         call: _Call = engine.plans.get(key) or engine.plans.setdefault(key, _plan(engine, op, operands, out))
-        scalars: dict[str, int] = {}
-        packed = b""
-        if has_scalars or values:
-            given = {name: x.value for name, x in zip(op.input_names, operands, strict=True) if isinstance(x, Scalar)}
-            scalars, packed = parameters.for_call(op, call.loop, given, values)
-
+        given = (
+            {name: x.value for name, x in zip(op.input_names, operands, strict=True) if isinstance(x, Scalar)}
+            if has_scalars
+            else {}
+        )
         if call.is_specialized:
-            if has_scalars:
-                dtypes = dict(zip(op.input_names, call.loop.inputs, strict=True))
-                packed = b"".join(parameters.words(bits, dtypes[name]) for name, bits in scalars.items()) + packed
-            out = out or _view.empty(device, shape, call.result)
+            packed = parameters.for_kernel(op, call.loop, given, values) if given or values else b""
+            out = out or _view.allocate(device, shape, call.result)
             call.plan.run(engine, views, out, packed)
             return out
 
+        scalars, packed = parameters.for_call(op, call.loop, given, values)
         inputs = []
         for name, x, dtype in zip(op.input_names, operands, call.loop.inputs, strict=True):
             if isinstance(x, Scalar):
@@ -77,8 +77,8 @@ def _plan(engine: Engine, op: Op, operands: Sequence[Operand], out: View | None)
     loop = op.loop([x.dtype or (x.value if isinstance(x, Scalar) else None) for x in operands])
     function, name = op_function(op, loop), op_kernel_name(op, loop.inputs)
     result = function.result.dtype
-    if out and not _dtypes.can_cast_same_kind(result, out.dtype):
-        raise TypeError(f"{op.name} gives {result.numpy}, which out cannot hold as {out.dtype.numpy}; use astype")
+    if out:
+        check_cast(op, result, out)
     inputs = tuple(x.dtype if isinstance(x, View) else None for x in operands)
     output = out.dtype if out else result
     is_specialized = copy.can_compile(engine) and any(inputs)
@@ -87,7 +87,12 @@ def _plan(engine: Engine, op: Op, operands: Sequence[Operand], out: View | None)
     return _Call(loop, Plan(engine, name, function), result, is_specialized)
 
 
-def _comparable(first: Operand, second: Operand) -> tuple[Operand, Operand]:
+def check_cast(op: Op, result: DType, out: View) -> None:
+    if not _dtypes.can_cast_same_kind(result, out.dtype):
+        raise TypeError(f"{op.name} gives {result.numpy}, which out cannot hold as {out.dtype.numpy}; use astype")
+
+
+def comparable(first: Operand, second: Operand) -> tuple[Operand, Operand]:
     def beside(x: Operand, other: Operand) -> Operand:
         if isinstance(x, Scalar) and x.dtype is None and x.value is not None and other.dtype:
             return Scalar(_dtypes.comparable(x.value, other.dtype))

@@ -6,7 +6,7 @@ import functools
 import math
 from collections.abc import Sequence
 
-from .. import _bits, _dtypes, _view
+from .. import _bits, _dtypes, _tracing, _view
 from .._codegen.folds import fold_program, parameter_dtypes
 from .._codegen.program import Program
 from .._dtypes import DType
@@ -76,10 +76,15 @@ def fold(
     shape = x.shape if row.is_scan else reduced_shape(x.shape, axes, keepdims)
     if out:
         check_out(row.name, out, shape, result_dtype)
-    if row.uses_index and len(axes) != 1:
+    if (row.uses_index and len(axes) != 1) or not axes:
         x, axes = as_rows(x, axes), (len(x.shape) - len(axes),)
     count = math.prod([x.shape[axis] for axis in axes])
-    packed = packed_parameters(row, through, values, count)
+    if (trace := _tracing.active.get()) and x.size:
+        traced = shaping.reshape(trace.fold(row, x, axes, dtype, values), shape, None)
+        if out:
+            copy.assign(out, traced)
+        return out or traced
+    packed = packed_parameters(row, through, [_tracing.example_of(value) for value in values], count)
     filling = None if count or row.is_scan else _bits.cast(empty_result(row), result_dtype)
 
     with x.device._engine as engine:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from .._codegen import kernel
 from .._codegen.elementwise import PREBUILT_RANKS
 from .._codegen.function import Function
-from .._codegen.kernel import Walk
+from .._codegen.kernel import Kernel, Walk
 from .._errors import DeviceError
 from .._layout import Layout
 from .._runtime.driver import Buffer
@@ -98,6 +98,10 @@ class Launcher:
             buffers.append(blocks[0].buffer)
             words.append(blocks[0].offset // operand.dtype.size)
         self._dispatch(engine, self._dense, words, 0, buffers, parameters, out.size)
+
+    def kernel(self, layouts: Sequence[Layout]) -> Kernel:
+        """The one that it runs on operands with these layouts, or with none on contiguous ones."""
+        return kernel.elementwise(self._name, self.function, self._pieces(True, *layouts)[0].walk if layouts else None)
 
     def _run_in_pieces(self, engine: Engine, operands: Sequence[View], parameters: bytes) -> None:
         for piece in self._pieces(operands[-1].is_whole, *[operand.layout for operand in operands]):

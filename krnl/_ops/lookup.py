@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 import numpy.typing as npt
 
-from .. import _layout, _table, _view
+from .. import _layout, _table, _tracing, _view
 from .._codegen import kernel
 from .._dtypes import I64, U64
 from .._layout import Layout, Shape
@@ -38,6 +38,18 @@ def index(x: View, key: Sequence[Any], mode: Mode = "raise") -> View:
         raise IndexError(f"the index arrays do not fit together: {error}") from None
     rest = layout.axes(axis for axis in range(len(layout.shape)) if axis not in chosen)
     shape = _layout.to_shape((*rest.shape[:first], *index_shape, *rest.shape[first:]))
+    if _tracing.active.get():
+
+        def run(source: View, *remote: View) -> View:
+            given = iter(remote)
+            return index(source, [next(given) if at in remote_at else item for at, item in enumerate(local)], mode)
+
+        remote_at = [at for at, item in enumerate(key) if isinstance(item, View)]
+        local = [
+            None if at in remote_at else item.copy() if isinstance(item, np.ndarray) else item
+            for at, item in enumerate(key)
+        ]
+        return _view.unfused("take", run, [x, *(key[at] for at in remote_at)], shape, x.dtype)
     axes = [_Axis(layout.shape[axis], layout.strides[axis]) for axis in indices]
     places = checked(x.device, list(indices.values()), [axis.length for axis in axes], mode)
     out = _view.empty(x.device, shape, x.dtype)
@@ -49,17 +61,25 @@ def index(x: View, key: Sequence[Any], mode: Mode = "raise") -> View:
     return out
 
 
-def put(x: View, places: View, values: View) -> None:
-    """x.flat[places] = values, for a whole `x` and distinct places."""
-    if values.size:
-        rest = Layout(values.shape, (0,) * len(values.shape))
-        _move(x, rest, 0, places, _Axis(x.size, 1), False, values, is_put=True)
+def scattered(background: View, shape: Shape, places: View, values: View) -> View:
+    """An array of one value, but for `values` at distinct `places` among its flattened elements."""
+
+    def run(background: View, places: View, values: View) -> View:
+        x = copy.copy(background, shape=shape)
+        if values.size:
+            rest = Layout(values.shape, (0,) * len(values.shape))
+            _move(x, rest, 0, places, _Axis(x.size, 1), False, values, is_put=True)
+        return x
+
+    return _view.unfused("scatter", run, [background, places, values], shape, values.dtype)
 
 
 def checked(device: Device, indices: Sequence[Indices], lengths: Sequence[int], mode: Mode) -> list[View]:
     """As i64 on the device. In the mode "raise", all that are there already cost one wait together."""
     if any(item.size and not length for item, length in zip(indices, lengths, strict=True)):
         raise IndexError("no index is in range for an axis of length 0")
+    if mode == "raise" and _tracing.active.get():
+        return [_checked_later(device, item, length) for item, length in zip(indices, lengths, strict=True)]
     if mode == "raise":
         for extremes, length in zip(_extremes(device, indices), lengths, strict=True):
             for extreme in extremes:
@@ -73,6 +93,15 @@ def checked(device: Device, indices: Sequence[Indices], lengths: Sequence[int], 
         place = place if place.dtype is I64 else copy.copy(place, I64)
         places.append(_apply("remainder", place, length) if mode == "wrap" else place)
     return places
+
+
+def _checked_later(device: Device, item: Indices, length: int) -> View:
+    def run(remote: View) -> View:
+        return copy.copy(checked(remote.device, [remote], [length], "raise")[0])
+
+    return _view.unfused(
+        "a check of indices", run, [item if isinstance(item, View) else _view.upload(device, item)], item.shape, I64
+    )
 
 
 def from_front(place: View, length: int, mode: Mode) -> View:
@@ -115,7 +144,7 @@ def _extremes(device: Device, indices: Sequence[Indices]) -> list[list[int]]:
 
 def _joined(places: Sequence[View], axes: Sequence[_Axis], mode: Mode) -> tuple[View, _Axis, int]:
     """Several indices as one, along a made-up axis of single elements, and the offset at which that starts."""
-    low, high = Layout(*zip(*axes, strict=True)).extent
+    low, high = Layout(tuple(axis.length for axis in axes), tuple(axis.stride for axis in axes)).extent
     total: View | int = -low
     for place, axis in zip(places, axes, strict=True):
         total = _apply("add", _apply("multiply", from_front(place, axis.length, mode), axis.stride), total)

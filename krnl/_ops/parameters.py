@@ -19,6 +19,15 @@ def pack(number: float, dtype: DType) -> bytes:
     return words(_bits.encode(number, dtype), dtype)
 
 
+def for_kernel(op: Op, loop: Loop, scalars: Mapping[str, float | None], values: Sequence[object]) -> bytes:
+    """For a kernel that takes the scalar operands as parameters too, before the op's own."""
+    bits, packed = for_call(op, loop, scalars, values)
+    operands = (
+        words(bits[name], dtype) for name, dtype in zip(op.input_names, loop.inputs, strict=True) if name in bits
+    )
+    return b"".join(operands) + packed
+
+
 def for_call(
     op: Op, loop: Loop, scalars: Mapping[str, float | None], values: Sequence[object]
 ) -> tuple[dict[str, int], bytes]:
@@ -27,7 +36,9 @@ def for_call(
     scalar_bits, packed = {}, b""
     for operand, dtype in zip(op.inputs, loop.inputs, strict=True):
         if operand.name in scalars:
-            numbers[operand.name] = number = operand.held(scalars[operand.name], dtype)
+            numbers[operand.name] = number = operand.held(
+                given if (given := scalars[operand.name]) is None else to_number(given), dtype
+            )
             scalar_bits[operand.name] = _bits.encode(number != 0 if dtype is BOOL else number, dtype)
 
     for parameter, value in zip(op.parameters, values, strict=True):

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 from .. import _layout, _view
 from .._codegen.function import Function
+from .._codegen.kernel import Kernel
 from .._codegen.partition import partition
-from .._layout import Shape
+from .._layout import Layout, Shape
 from .._runtime.engine import Engine
 from .._view import View
 from . import copy
@@ -16,19 +17,29 @@ from .launch import DEFAULT_POLICY, Launcher, Policy
 _MAX_BUFFERS = 32  # More would make drivers slow to compile, for no gain.
 
 
+def most_buffers(engine: Engine) -> int:
+    return min(engine.limits.storage_buffers, _MAX_BUFFERS)
+
+
 class Plan:
     def __init__(self, engine: Engine, name: str, function: Function, policy: Policy = DEFAULT_POLICY) -> None:
         self._input_names = [value.glsl for value in function.inputs]
-        parts = partition(function, min(engine.limits.storage_buffers, _MAX_BUFFERS) - 1)
+        parts = partition(function, most_buffers(engine) - 1)
         *self._earlier, self._last = (Launcher(engine, name, part, policy, can_compile=True) for part in parts)
         self._is_split = parts[-1] is not function
 
-    def run(self, engine: Engine, inputs: Sequence[View], out: View, parameters: bytes) -> None:
+    def run(
+        self, engine: Engine, inputs: Sequence[View], out: View, parameters: bytes, others: Sequence[View] = ()
+    ) -> None:
+        """`others` take the function's results before the last. They are new arrays, as `out` then is."""
         if self._is_split:
             inputs = self._run_earlier(engine, inputs, parameters, out)
         operands = [x if x.storage is not out.storage else copy.apart(x, out) for x in inputs]
-        operands.append(out)
-        self._last.run(engine, operands, parameters)
+        self._last.run(engine, [*operands, *others, out], parameters)
+
+    def kernels(self, layouts: Sequence[Layout]) -> list[Kernel]:
+        """For people to read. The parts of a split function are shown as they are for contiguous operands."""
+        return [launcher.kernel(() if self._is_split else layouts) for launcher in (*self._earlier, self._last)]
 
     def _run_earlier(self, engine: Engine, inputs: Sequence[View], parameters: bytes, out: View) -> list[View]:
         """Make the temporaries, and return what the last part reads."""

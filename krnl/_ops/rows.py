@@ -5,8 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
+from .._codegen.kernel import Kernel
 from .._codegen.program import CARRY, EARLIER, PARTIAL, Program, RowWalk
 from .._layout import Layout, Shape, contiguous, merge
 from .._runtime.engine import Engine
@@ -55,7 +57,10 @@ class _Box:
 
 
 class _Step(NamedTuple):
-    pipeline: Pipeline
+    program: Program
+    walk: RowWalk
+    team: Teams
+    is_aligned: bool
     places: list[tuple[int, int, int]]  # For each port: the storage, the segment and the size of an element.
     words: list[int]  # With each port's start counted from its segment's.
     first_index: list[int]
@@ -82,13 +87,20 @@ class RowPlan:
     def run(self, operands: Sequence[Storage], parameters: bytes) -> None:
         """`operands` come in the order of the layouts."""
         storages = [*operands, *map(self._engine.pool.allocate, self._temporaries)]
-        for step in self._steps:
+        for step, pipeline in zip(self._steps, self._pipelines, strict=True):
             buffers, words = [], [*step.words, self._engine.stream.stats.dispatches & 1, *step.first_index]
             for port, (storage, segment, size) in enumerate(step.places):
                 block = storages[storage].blocks[segment]
                 buffers.append(block.buffer)
                 words[port] += block.offset // size
-            launch.dispatch(self._engine, step.pipeline, buffers, words, parameters, step.groups, step.moved_bytes)
+            launch.dispatch(self._engine, pipeline, buffers, words, parameters, step.groups, step.moved_bytes)
+
+    def kernels(self) -> list[Kernel]:
+        return list(dict.fromkeys(step.program.kernel(step.walk) for step in self._steps))
+
+    @cached_property
+    def _pipelines(self) -> list[Pipeline]:
+        return [row_pipeline(self._engine, x.program, x.walk, x.team, x.is_aligned) for x in self._steps]
 
     def _plan(self, program: Program, box: _Box) -> None:
         box = _simplified(program, box)
@@ -161,7 +173,8 @@ class RowPlan:
             return [*along_rows[:at], for_chunks, *along_rows[at:]]
 
         lengths = with_chunks(box.shape, -(-box.length // team.chunk))
-        grid, places, starts, strides, moved = lengths[: box.kept + 1], [], [], [], 0
+        places: list[tuple[int, int, int]] = []
+        grid, starts, strides, moved = lengths[: box.kept + 1], [], [], 0
         for port in program.ports:
             # A scan without a carry ignores what it reads there.
             unused = Placed(places[0][0] if places else 0, Layout(box.shape, (0,) * len(box.shape)))
@@ -176,10 +189,11 @@ class RowPlan:
         words += [stride & 0xFFFFFFFF for stride in strides] + with_chunks([0] * box.kept, team.chunk)
         words += [CARRY in box.operands] if program.is_scan else []
         walk = RowWalk(len(grid), len(box.shape) - box.kept)
-        pipeline = row_pipeline(self._engine, program, walk, team, _is_aligned(program, box))
         first_index = [box.first_index & 0xFFFFFFFF, box.first_index >> 32] if program.function.uses_index else []
         groups = -(-math.prod(grid) // (team.block_size // team.size))
-        self._steps.append(_Step(pipeline, places, words, first_index, groups, moved))
+        self._steps.append(
+            _Step(program, walk, team, _is_aligned(program, box), places, words, first_index, groups, moved)
+        )
 
 
 def row_pipeline(engine: Engine, program: Program, walk: RowWalk, team: Teams, is_aligned: bool) -> Pipeline:
@@ -232,10 +246,7 @@ def _is_aligned(program: Program, box: _Box) -> bool:
     """Whether every row of every operand consists of whole packets."""
 
     def has_packets(layout: Layout) -> bool:
-        strides = tuple(
-            stride if length > 1 else 0 for length, stride in zip(layout.shape, layout.strides, strict=True)
-        )
-        return paths.has_packets(layout._replace(strides=strides), len(strides) - 1, program.lanes)
+        return paths.has_packets(layout.canonical(), len(layout.shape) - 1, program.lanes)
 
     ports = program.element_ports
     return all(port.value.dtype.kind != "record" and has_packets(box.operands[port.name].layout) for port in ports)

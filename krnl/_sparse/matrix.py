@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from .. import _dtypes, _host, _layout, _view
+from .. import _dtypes, _host, _layout, _tracing, _view
 from .._array import Array, Operators, call, index_array, key_items, on_device, out_view, wrap
 from .._creation import arange, zeros
 from .._dtypes import DType, DTypeLike
@@ -26,7 +26,9 @@ from .reduce import reduce_rows
 class Matrix(Operators):
     """A CSR matrix on a device. `krnl.sparse.asarray` makes one, and krnl's ops, reductions and scans take it."""
 
-    __slots__ = ("_data", "_pattern")
+    __slots__ = ("_background", "_data", "_pattern")
+    # The value of the gaps, if it is not zero. That is so only in a traced function, which may yet bring it back.
+    _background: Array | None
     _data: View
     _pattern: Pattern
 
@@ -69,18 +71,21 @@ class Matrix(Operators):
     def T(self) -> Matrix:
         """A transposed copy."""
         order = self._pattern.on_device("column_order")
-        return matrix(self._pattern.transposed, lookup.index(self._data, [order], "clip"))
+        return matrix(self._pattern.transposed, lookup.index(self._data, [order], "clip"), self._background)
 
     def astype(self, dtype: DTypeLike) -> Matrix:
         """A copy whose values are cast, as by `krnl.cast`."""
-        return matrix(self._pattern, copy.copy(self._data, _dtypes.resolve(dtype)))
+        with _tracing.recording(None):
+            background = None if self._background is None else self._background.astype(dtype)
+        return matrix(self._pattern, copy.copy(self._data, _dtypes.resolve(dtype)), background)
 
     def copy(self) -> Matrix:
         return self.astype(self.dtype)
 
     def to_dense(self) -> Array:
         """As an Array on the same device."""
-        return self._over(zeros((), self.dtype, self.device))
+        places = self._pattern.flattened.on_device("indices")
+        return wrap(lookup.scattered(self._gap()._view, self.shape, places, self._data))
 
     def numpy(self) -> Any:
         """A dense NumPy copy. This waits for the device."""
@@ -108,54 +113,65 @@ class Matrix(Operators):
     def __repr__(self) -> str:
         return f"Matrix(shape={self.shape}, nnz={self.nnz}, dtype={self.dtype})"
 
-    def _over(self, background: Array) -> Array:
-        dense = copy.copy(background._view, shape=self.shape)
-        lookup.put(dense, self._pattern.flattened.on_device("indices"), self._data)
-        return wrap(dense)
+    def _gap(self) -> Array:
+        if self._background is not None:
+            return self._background
+        with _tracing.recording(None):
+            return zeros((), self.dtype, self.device)
+
+    def _settled(self) -> Matrix | Array:
+        return self if self._background is None else self.to_dense()
 
     def _in(self, pattern: Pattern) -> Array:
         """Its values at the entries of a pattern that includes its own."""
         if len(pattern.indices) == self.nnz:
             return self.data
-        values = zeros(len(pattern.indices), self.dtype, self.device)
-        lookup.put(
-            values._view, on_device(np.searchsorted(pattern.places, self._pattern.places), self.device), self._data
-        )
-        return values
+        places = on_device(np.searchsorted(pattern.places, self._pattern.places), self.device)
+        return wrap(lookup.scattered(self._gap()._view, pattern.indices.shape, places, self._data))
 
     def _call(self, op: Op, operands: Sequence[Any], values: Sequence[object], out: Array | None) -> Any:
+        def called(replace: Callable[[Matrix], Array], out: Array | None = None) -> Array:
+            return call(op, [replace(x) if isinstance(x, Matrix) else x for x in operands], values, out)
+
         sparse = [x for x in operands if isinstance(x, Matrix)]
-        others = [x for x in operands if not isinstance(x, Matrix)]
+        others = [x for x in (*operands, *values) if not isinstance(x, Matrix)]
         is_alike = all((x.shape, x.device) == (self.shape, self.device) for x in sparse)
-        if out is not None or not is_alike or not all(x is None or _host.is_scalar(x) for x in others):
-            return call(op, [x.to_dense() if isinstance(x, Matrix) else x for x in operands], values, out)
+        are_known = all(x is None or (_host.is_scalar(x) and not isinstance(x, _tracing.TracedNumber)) for x in others)
+        if out is not None or not is_alike or not are_known:
+            return called(Matrix.to_dense, out)
         pattern = functools.reduce(Pattern.union, [x._pattern for x in sparse])
-        result = matrix(
-            pattern, call(op, [x._in(pattern) if isinstance(x, Matrix) else x for x in operands], values, None)._view
-        )
+        data = called(lambda x: x._in(pattern))
 
-        def at_zero() -> Array:
-            return call(
-                op, [zeros((), x.dtype, x.device) if isinstance(x, Matrix) else x for x in operands], values, None
+        def is_zero() -> bool:
+            return not called(Matrix._gap)
+
+        with _tracing.recording(None):
+            key = (
+                "keeps zero",
+                op,
+                *(x.dtype if isinstance(x, Matrix) else _tracing.identity_of(x) for x in (*operands, *values)),
             )
-
-        key = ("keeps_zero", op, repr([x.dtype if isinstance(x, Matrix) else x for x in (*operands, *values)]))
-        return result if self.device._engine.remembered(key, lambda: not at_zero()) else result._over(at_zero())
+            is_plain = all(x._background is None for x in sparse)
+            keeps_zero = self.device._engine.remembered(key, is_zero) if is_plain else is_zero()
+            result = matrix(pattern, data._view, None if keeps_zero else called(Matrix._gap))
+        return result if _tracing.active.get() else result._settled()
 
     def _fold(
         self, row: Fold, axis: Any, keepdims: bool, dtype: DType | None, values: Sequence[object], out: Array | None
     ) -> Array:
         axes = _layout.to_axes(axis, 2)
-        if row.is_scan or not axes:  # The result is as large as the dense matrix.
+        if row.is_scan or not axes or self._background is not None:
             return self.to_dense()._fold(row, axis, keepdims, dtype, values, out)
         shape = folds.reduced_shape(self.shape, axes, keepdims)
+        result_dtype = folds.dtypes_of(row, self._data.dtype, dtype)[1]
         if out is not None:
-            folds.check_out(
-                row.name, out_view(out, self.device), shape, folds.dtypes_of(row, self._data.dtype, dtype)[1]
-            )
+            folds.check_out(row.name, out_view(out, self.device), shape, result_dtype)
         rows = self.T if axes == (0,) else self
         pattern = rows._pattern.flattened if len(axes) == 2 else rows._pattern
-        result = wrap(reduce_rows(row, pattern, rows._data, dtype, values)).reshape(shape)
+        reduced = functools.partial(reduce_rows, row, pattern, dtype=dtype, values=values)
+        result = wrap(
+            _view.unfused(f"sparse {row.name}", reduced, [rows._data], pattern.shape[:1], result_dtype)
+        ).reshape(shape)
         if out is None:
             return result
         out[...] = result
@@ -186,22 +202,22 @@ class Matrix(Operators):
         except ValueError as error:
             raise IndexError(f"the index arrays do not fit together: {error}") from None
         if not self.nnz:
-            return zeros(shape, self.dtype, self.device)
+            return wrap(copy.copy(self._gap()._view, shape=shape))
         where, columns = BUILTIN["where"], self.indices
         at, end = self.indptr.take(row, mode="clip"), self.indptr.take(row + 1, mode="clip")
         for step in (1 << bit for bit in reversed(range((self._pattern.longest - 1).bit_length()))):
             further = at + step
             at = where((further < end) & (columns.take(further, mode="clip") <= column), further, at)
         is_stored = (at < end) & (columns.take(at, mode="clip") == column)
-        return where(is_stored, self.data.take(at, mode="clip"), zeros((), self.dtype, self.device))
+        return where(is_stored, self.data.take(at, mode="clip"), self._gap())
 
     def _flat_index(self, indices: Indices, mode: Mode) -> Array:
-        return matrix(self._pattern.flattened, self._data)._index([0, indices], mode)
+        return matrix(self._pattern.flattened, self._data, self._background)._index([0, indices], mode)
 
 
-def matrix(pattern: Pattern, data: View) -> Matrix:
+def matrix(pattern: Pattern, data: View, background: Array | None = None) -> Matrix:
     made = Matrix.__new__(Matrix)
-    made._pattern, made._data = pattern, data
+    made._pattern, made._data, made._background = pattern, data, background
     return made
 
 

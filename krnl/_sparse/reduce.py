@@ -48,6 +48,7 @@ def reduce_rows(row: Fold, pattern: Pattern, data: View, dtype: DType | None, va
     if not length or not count:
         return out
 
+    data = data if data.is_whole else copy.copy(data)
     of_entries, of_states, finish = _programs(row, data.dtype, through, result_dtype)
     operands = {
         port.name: data if port.name == "x" else pattern.on_device(port.name) for port in of_entries.element_ports
@@ -98,7 +99,7 @@ def _schedule(pattern: Pattern, step: int, granule: int, most_runs: int) -> tupl
     """The dispatches, and how many states they write. The first states are those of the rows."""
     lengths, state_count = pattern.lengths, pattern.shape[0]
     starts, targets = np.where(lengths > 0, pattern.indptr[:-1], 0), np.arange(state_count)
-    of_states, schedule = False, []
+    of_states, schedule = False, list[_Runs]()
     while len(starts):
         ends = starts + lengths
         is_cut = (lengths > step) | (starts // granule < (ends - 1) // granule)

@@ -13,3 +13,9 @@ bool ordered(float a, float b) { return max(magnitude_bits(a), magnitude_bits(b)
 bool equal_f32(float a, float b) { return rank(a) == rank(b) && !is_nan(b); }
 bool less_f32(float a, float b) { return rank(a) < rank(b) && ordered(a, b); }
 bool less_equal_f32(float a, float b) { return rank(a) <= rank(b) && ordered(a, b); }
+
+// a - b, but 0 between equal infinities too.
+float gap_f32(float a, float b) { return a == b ? 0.0 : a - b; }
+
+// A count, in the dtype of the second argument.
+float float_of_f32(int n, float like) { return float(n); }

@@ -40,3 +40,9 @@ bool ordered(f64 a, f64 b) { return !is_nan(a) && !is_nan(b); }
 bool equal_f64(f64 a, f64 b) { return rank(a) == rank(b) && !is_nan(b); }
 bool less_f64(f64 a, f64 b) { return below64(rank(a), rank(b)) && ordered(a, b); }
 bool less_equal_f64(f64 a, f64 b) { return !below64(rank(b), rank(a)) && ordered(a, b); }
+
+// a - b, but 0 between equal infinities too.
+f64 gap_f64(f64 a, f64 b) { return pick(is_inf(a) && a == b, F64(0.0), sub(a, b)); }
+
+// A count, in the dtype of the second argument.
+f64 float_of_f64(int n, f64 like) { return f64_from_i32(uint(n)); }

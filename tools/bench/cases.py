@@ -95,8 +95,10 @@ def _rows(library: Library, dtype: DType, count: int, length: int) -> Any:
 
 def _fold(name: str, length: int, axis: int, library: Library, dtype: DType, count: int) -> Call | None:
     function = library.fold(name, is_one_row=length >= count)
-    x = function and _rows(library, dtype, count, length)
-    return function and Call(lambda: function(x, axis), x.nbytes)
+    if function is None:
+        return None
+    x = _rows(library, dtype, count, length)
+    return Call(lambda: function(x, axis), x.nbytes)
 
 
 def _fold_cases(along_rows: Mapping[str, Sequence[int]], columns: Mapping[str, Sequence[int]]) -> dict[str, Case]:

@@ -1,0 +1,170 @@
+"""Reverse-mode differentiation, which extends a trace's graph with ordinary ops."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from .. import _table
+from .._array import Array, wrap
+from .._creation import zeros
+from .._expression import Name, Operator
+from .._functions import BUILTIN
+from .._layout import Layout
+from .._manipulation import broadcast_to, flip
+from .._op import Argument, Op
+from .._ops.elementwise import Operand
+from .graph import Apply, Assemble, Copy, Node, Opaque, Reduce, Ref, in_order
+from .trace import Trace
+
+where = BUILTIN["where"]
+
+
+def backward(trace: Trace, cotangents: Sequence[tuple[Ref, Array]], wanted: Sequence[Node]) -> list[Array]:
+    """The gradient of each of `wanted`, given those of some results."""
+    nodes = in_order([ref.node for ref, _ in cotangents], lambda x: [] if x in wanted else [r.node for r in x.inputs])
+    affected = set(wanted)
+    for node in nodes:
+        is_differentiable = node.dtype.is_float and getattr(node, "is_differentiable", True)
+        if is_differentiable and any(ref.node in affected for ref in node.inputs):
+            affected.add(node)
+
+    totals: dict[Node, Array] = {}
+
+    def add(ref: Ref, gradient: Array) -> None:
+        part = _unviewed(gradient, ref).astype(ref.node.dtype.name, copy=False)
+        totals[ref.node] = totals[ref.node] + part if ref.node in totals else part
+
+    for ref, cotangent in cotangents:
+        if ref.node in affected:
+            add(ref, cotangent)
+    for node in reversed(nodes):
+        if node in totals and node not in wanted:
+            for ref, gradient in zip(node.inputs, _gradients(trace, node, totals[node]), strict=True):
+                if ref.node in affected:
+                    add(ref, gradient())
+    return [totals[node] if node in totals else zeros(node.shape, node.dtype.name) for node in wanted]
+
+
+def _unviewed(gradient: Array, ref: Ref) -> Array:
+    """From the gradient of a view to that of its whole node."""
+    node, (shape, strides, offset) = ref
+    if repeated := tuple(axis for axis, length in enumerate(shape) if length != 1 and not strides[axis]):
+        gradient = gradient.sum(repeated, keepdims=True)
+    if gradient.size and gradient.size == math.prod(node.shape) and 0 not in shape:
+        upright = flip(gradient, [axis for axis, stride in enumerate(strides) if stride < 0])
+        return upright.transpose(sorted(range(len(shape)), key=lambda axis: -abs(strides[axis]))).reshape(node.shape)
+    whole = zeros(node.shape, gradient.dtype)
+    if 0 not in shape:
+        _part(whole, Layout(gradient.shape, strides, offset))[...] = gradient
+    return whole
+
+
+def _part(whole: Array, layout: Layout) -> Array:
+    return wrap(whole._view.with_layout(layout))
+
+
+def _gradients(trace: Trace, node: Node, grad: Array) -> list[Callable[[], Array]]:
+    """For each input, what computes the gradient of the view that the node reads."""
+
+    def array(ref: Ref) -> Array:
+        return _part(wrap(trace.view(ref.node.whole)), ref.layout)
+
+    if isinstance(node, Copy):
+        return [lambda: grad]
+    if isinstance(node, Apply):
+        inputs = iter(node.inputs)
+        operands = {
+            name: x or array(next(inputs))._view for name, x in zip(node.op.input_names, node.operands, strict=True)
+        }
+        known: dict[str, Operand] = {"grad": grad._view, "result": trace.view(node.whole), **operands}
+        names = [name for name, x in zip(node.op.input_names, node.operands, strict=True) if x is None]
+        return [functools.partial(_through_op, trace, node, name, known) for name in names]
+    if isinstance(node, Assemble):
+        return list(_through_assembly(node, grad.copy()))[::-1]
+    if (
+        isinstance(node, Reduce)
+        and node.row is _table.builtin_folds().get(node.row.name)
+        and node.row.name in _REDUCTIONS
+    ):
+        x, rule = array(node.inputs[0]).astype(node.dtype.name, copy=False), _REDUCTIONS[node.row.name]
+        count = math.prod(x.shape[axis] for axis in node.axes)
+        return [lambda: broadcast_to(rule(grad, x, array(node.whole), node.axes, count, *node.values), x.shape)]
+    if isinstance(node, Opaque) and node.name == "cumsum":
+        return [lambda: flip(flip(grad, node.axes).cumsum(node.axes[0]), node.axes)]
+    raise TypeError(f"{node.row.name if isinstance(node, Reduce) else node.name} has no gradient")  # type: ignore[attr-defined]
+
+
+def _through_op(trace: Trace, node: Apply, name: str, known: dict[str, Operand]) -> Array:
+    op = _derivative(node.op, name)
+    return wrap(trace.apply(op, [known[x] for x in op.input_names], node.values, None))
+
+
+@functools.cache
+def _derivative(op: Op, name: str) -> Op:
+    """The op that gives the gradient of one input. It takes only what it reads, so as to keep no more alive."""
+    if name not in op.derivatives:
+        raise TypeError(f"{op.name} has no `derivative` by {name} in its row, or this is a gradient of a gradient")
+    code = op.derivatives[name]
+    if "grad" not in code.names:
+        code = dataclasses.replace(code, results=(Operator("multiply", (Name("grad"), code.results[0])),))
+    inputs = [Argument("grad", required=True), Argument("result", required=True), *op.inputs]
+    return dataclasses.replace(
+        op,
+        name=f"{op.name}_by_{name}",
+        inputs=tuple(x for x in inputs if x.name in code.names),
+        expressions={dtype: code for dtype in op.dtypes if dtype.is_float},
+        promotes={},
+        requires={},
+        derivatives={},
+    )
+
+
+def _through_assembly(node: Assemble, grad: Array) -> Iterator[Callable[[], Array]]:
+    """From the last write to the first. What a write covers no longer depends on the earlier ones."""
+    are_disjoint = sum(math.prod(place.shape) for place in node.places) == math.prod(node.shape)
+    for place in reversed(node.places):
+        yield _part(grad, place).copy().copy
+        if not are_disjoint:
+            _part(grad, place)[...] = 0
+
+
+def _extreme(grad: Array, x: Array, result: Array, axes: Any, count: int) -> Array:
+    """Ties share it equally, as in PyTorch's amax."""
+    is_chosen = x == result
+    return is_chosen * (grad / is_chosen.sum(axes, keepdims=True, dtype=grad._view.dtype.compute.name))
+
+
+def _product(grad: Array, x: Array, result: Array, axes: Any, count: int) -> Array:
+    nonzero = where(x == 0, 1, x)
+    other_zeros = (x == 0).sum(axes, keepdims=True) - (x == 0)
+    return where(other_zeros == 0, grad * nonzero.prod(axes, keepdims=True) / nonzero, 0)
+
+
+def _variance(grad: Array, x: Array, result: Array, axes: Any, count: int, ddof: Any) -> Array:
+    return _over(2 * grad, count - ddof) * (x - x.mean(axes, keepdims=True))
+
+
+def _deviation(grad: Array, x: Array, result: Array, axes: Any, count: int, ddof: Any) -> Array:
+    return _variance(where(result == 0, 0, grad / (2 * result)), x, result, axes, count, ddof)
+
+
+def _over(grad: Array, count: Any) -> Array:
+    """In the compute type, since a half cannot hold most counts."""
+    return grad.astype(grad._view.dtype.compute.name, copy=False) / count
+
+
+_REDUCTIONS: dict[str, Callable[..., Array]] = {
+    "sum": lambda grad, x, result, axes, count: grad,
+    "sum_squares": lambda grad, x, result, axes, count: 2 * grad * x,
+    "mean": lambda grad, x, result, axes, count: _over(grad, count),
+    "logsumexp": lambda grad, x, result, axes, count: grad * BUILTIN["exp"](x - result),
+    "min": _extreme,
+    "max": _extreme,
+    "prod": _product,
+    "var": _variance,
+    "std": _deviation,
+}

@@ -1,0 +1,129 @@
+"""vjp, grad and value_and_grad, as in JAX."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from .. import _layout, _tracing
+from .._array import Array, asarray, wrap
+from .._codegen.compiler import HOW_TO_INSTALL
+from .._creation import full, ones
+from .._errors import CompileError
+from .._sparse.matrix import Matrix
+from . import trees
+from .backward import backward
+from .fused import Fused
+from .graph import Copy
+from .trace import Trace
+
+
+def vjp(function: Callable[..., Any], *primals: Any) -> tuple[Any, Callable[[Any], tuple[Any, ...]]]:
+    """`function(*primals)`, and a pullback from a cotangent of that result to a tuple with one for each primal.
+
+    The pullback computes again what it needs of the forward pass, from what the primals then hold.
+    """
+    primals = trees.mapped(_differentiable, primals)
+
+    def pulled(given: tuple[Any, ...], cotangent: Any) -> Any:
+        return _forward(function, given)[1](cotangent)
+
+    forward = function if isinstance(function, Fused) else Fused(function)
+    return forward(*primals), functools.partial(Fused(pulled), primals)
+
+
+def value_and_grad(function: Callable[..., Any], argnums: int | Sequence[int] = 0) -> Callable[..., Any]:
+    """For a function with a 0-d float result: one that gives (result, gradient by the arguments at `argnums`).
+
+    It traces at every call, unless `function` is fused or the call is inside a fused function.
+    """
+    return _differentiated(function, argnums, lambda value, gradient: (value, gradient))
+
+
+def grad(function: Callable[..., Any], argnums: int | Sequence[int] = 0) -> Callable[..., Any]:
+    """As `value_and_grad`, but gives only the gradient."""
+    return _differentiated(function, argnums, lambda value, gradient: gradient)
+
+
+def held_fixed(x: Array) -> Array:
+    """The same values, through which no gradient flows."""
+    trace: Trace | None = _tracing.active.get()
+    if trace is None:
+        return x
+    return wrap(trace.view(Copy(x.shape, x._view.dtype, (trace.ref(x._view),), is_differentiable=False).whole))
+
+
+def _differentiated(
+    function: Callable[..., Any], argnums: Any, choose: Callable[[Any, Any], Any]
+) -> Callable[..., Any]:
+    if not callable(function):
+        raise TypeError(f"only a function has a gradient, not {type(function).__name__}")
+    positions = _layout.to_integers(argnums, "argnums")
+
+    @functools.wraps(function, updated=())
+    def differentiated(*arguments: Any, **keywords: Any) -> Any:
+        if not _tracing.active.get():
+            return Fused(differentiated, traces_numbers=False)(*arguments, **keywords)
+        count = len(arguments)
+        if not all(-count <= at < count for at in positions) or len({at % count for at in positions}) < len(positions):
+            raise ValueError(f"argnums must pick different ones of the {count} positional arguments, not {argnums}")
+
+        def of_chosen(*chosen: Any) -> Any:
+            replaced = {at % count: value for at, value in zip(positions, chosen, strict=True)}
+            return function(*(replaced.get(at, x) for at, x in enumerate(arguments)), **keywords)
+
+        value, pullback = _forward(of_chosen, tuple(arguments[at] for at in positions))
+        if not isinstance(value, Array) or value.shape or not value._view.dtype.is_float:
+            shown = f"{value.dtype} of shape {value.shape}" if isinstance(value, Array) else type(value).__name__
+            raise TypeError(f"grad needs a 0-d float result, not {shown}; sum it, or use vjp")
+        gradients = pullback(ones((), value.dtype))
+        return choose(value, gradients if isinstance(argnums, Sequence) else gradients[0])
+
+    return Fused(differentiated, function._static) if isinstance(function, Fused) else differentiated
+
+
+def _differentiable(primal: Any) -> Array:
+    if isinstance(primal, Matrix):
+        raise TypeError("there is no gradient by a sparse matrix; take one by its `data`, or call to_dense()")
+    array = _as_array(primal, None)
+    if not array._view.dtype.is_float:
+        raise TypeError(f"a gradient is taken by floats, not by {array.dtype}; cast the argument, or leave it out")
+    return array
+
+
+def _as_array(data: Any, dtype: Any) -> Array:
+    return full((), data, dtype) if isinstance(data, _tracing.TracedNumber) else asarray(data, dtype)
+
+
+def _forward(function: Callable[..., Any], primals: tuple[Any, ...]) -> tuple[Any, Callable[[Any], Any]]:
+    """Inside a trace: the result, and its pullback."""
+    trace: Trace = _tracing.active.get()
+    if trace is None:
+        raise CompileError(f"gradients need a shader compiler: {HOW_TO_INSTALL}")
+    nodes = []
+
+    def marked(primal: Any) -> Array:
+        """A node of its own, so that other uses of the same array do not count."""
+        view = _differentiable(primal)._view
+        nodes.append(Copy(view.shape, view.dtype, (trace.ref(view),)))
+        return wrap(trace.view(nodes[-1].whole))
+
+    result = function(*trees.mapped(marked, primals))
+
+    def pullback(cotangent: Any) -> Any:
+        outputs, given = trees.leaves_of(result), trees.leaves_of(cotangent)
+        if len(outputs) != len(given):
+            raise ValueError(
+                f"the function has {len(outputs)} results, so it needs as many cotangents, not {len(given)}"
+            )
+        pairs = []
+        for output, each in zip(outputs, given, strict=True):
+            if isinstance(output, Array) and output._view.dtype.is_float:
+                if (each := _as_array(each, output.dtype)).shape != output.shape:
+                    raise ValueError(f"a cotangent has the shape {each.shape}, but its result has {output.shape}")
+                pairs.append((trace.ref(output._view), each))
+        gradients = iter(backward(trace, pairs, nodes))
+        return trees.mapped(lambda primal: next(gradients), primals)
+
+    return result, pullback

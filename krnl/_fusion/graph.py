@@ -1,0 +1,102 @@
+"""What a trace records. A node stands for a contiguous array that may never exist, and a Ref for a view of one."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from .._dtypes import DType
+from .._layout import Layout, Shape, contiguous
+from .._op import Fold, Loop, Op
+from .._view import View
+
+Numbers = Sequence[Any]  # The scalar arguments of a call.
+_serials = itertools.count()
+
+
+@dataclass(eq=False, repr=False)
+class Node:
+    shape: Shape
+    dtype: DType
+    inputs: tuple[Ref, ...]
+    serial: int = field(default_factory=lambda: next(_serials), init=False)
+
+    @property
+    def whole(self) -> Ref:
+        return Ref(self, contiguous(self.shape))
+
+
+class Ref(NamedTuple):
+    node: Node
+    layout: Layout
+
+
+@dataclass(eq=False, repr=False)
+class Leaf(Node):
+    """An array that exists: an argument, or one that the function found elsewhere."""
+
+    slot: int
+    layout: Layout
+
+
+@dataclass(eq=False, repr=False)
+class Constant(Node):
+    bits: Callable[[Numbers], int]
+
+
+@dataclass(eq=False, repr=False)
+class Copy(Node):
+    """Its input, converted to its dtype. Like those of Apply, that is broadcast to its shape already."""
+
+    rounds: bool = False  # Whether a half is rounded even though its dtype stays.
+    is_differentiable: bool = True
+
+
+@dataclass(eq=False, repr=False)
+class Apply(Node):
+    op: Op
+    loop: Loop
+    operands: tuple[Any, ...]  # A Scalar, or None for the next of the inputs.
+    values: tuple[Any, ...]
+
+
+@dataclass(eq=False, repr=False)
+class Reduce(Node):
+    """Its shape has length 1 along the axes."""
+
+    row: Fold
+    axes: tuple[int, ...]
+    through: DType
+    values: tuple[Any, ...]
+
+
+@dataclass(eq=False, repr=False)
+class Assemble(Node):
+    """Each input is written in turn to its place."""
+
+    places: tuple[Layout, ...]
+
+
+@dataclass(eq=False, repr=False)
+class Opaque(Node):
+    """What cannot be fused. `run` gives a new, whole view."""
+
+    name: str
+    run: Callable[[Sequence[View], Numbers], View]
+    axes: tuple[int, ...] = ()  # Of a scan.
+
+
+def in_order(roots: Iterable[Node], inputs: Callable[[Node], Iterable[Node]] | None = None) -> list[Node]:
+    """The roots and all that they need, each after its inputs."""
+    ordered: dict[Node, None] = {}
+    pending = [(root, False) for root in reversed(list(roots))]
+    while pending:
+        node, is_ready = pending.pop()
+        if is_ready:
+            ordered[node] = None
+        elif node not in ordered:
+            needed = list(inputs(node)) if inputs else [ref.node for ref in node.inputs]
+            pending += [(node, True), *((x, False) for x in reversed(needed))]
+    return list(ordered)

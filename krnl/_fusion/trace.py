@@ -1,0 +1,184 @@
+"""Trace: records the calls of krnl/_ops as a graph. Views need no recording, as they only change layouts."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NoReturn, TypeVar, cast
+
+from .. import _host, _table
+from .._array import Array, asarray
+from .._codegen.elementwise import result_dtype
+from .._dtypes import I64, DType
+from .._layout import Shape, contiguous
+from .._op import Fold, Op
+from .._ops import copy as copying
+from .._ops import elementwise, folds
+from .._ops.elementwise import Operand, Scalar
+from .._ops.plan import result_shape
+from .._runtime.device import Device
+from .._runtime.pool import Storage
+from .._tracing import TracedNumber, example_of, identity_of, value_of
+from .._view import View
+from .graph import Apply, Assemble, Constant, Copy, Leaf, Node, Numbers, Opaque, Reduce, Ref
+
+N = TypeVar("N", bound=Node)
+
+
+class Symbol:
+    """Stands in for a Storage. Writing to a traced array gives it a new node, which all its views then see."""
+
+    def __init__(self, trace: Trace, node: Node) -> None:
+        self.trace, self.node = trace, node
+
+    @property
+    def blocks(self) -> NoReturn:
+        raise TypeError(
+            "a traced array has no values, so Python cannot read it or branch on it, and it cannot outlive its "
+            "function; use krnl.where, or return it"
+        )
+
+
+class Trace:
+    def __init__(self, device: Device) -> None:
+        self.device = device
+        self.leaves: list[View] = []  # The arguments come first.
+        self._known: dict[Hashable, Any] = {}
+
+    def argument(self, view: View) -> View:
+        traced = self.view(self._leaf(view).whole)
+        traced.is_writeable = view.is_writeable
+        return traced
+
+    def view(self, ref: Ref) -> View:
+        """A new traced array with the values of `ref`."""
+        node = ref.node if ref.layout == ref.node.whole.layout else Copy(ref.layout.shape, ref.node.dtype, (ref,))
+        return View(self.device, cast(Storage, Symbol(self, node)), node.dtype, node.shape)
+
+    def ref(self, view: View) -> Ref:
+        """The present values of a view."""
+        symbol: object = view.storage
+        if not isinstance(symbol, Symbol):
+            return self._once((symbol, view.layout, view.dtype), lambda: self._leaf(view)).whole
+        if symbol.trace is not self:
+            return symbol.blocks
+        node = symbol.node
+        if view.dtype is not node.dtype:
+            node = self._once((node, view.dtype), lambda: _reinterpreted(symbol.node, view.dtype))
+        return Ref(node, view.layout.canonical())
+
+    def array(self, data: Any) -> Array:
+        return asarray(data, device=self.device)
+
+    # ---- In place of the functions of krnl/_ops
+
+    def empty(self, shape: Shape, dtype: DType) -> View:
+        return self.view(Assemble(shape, dtype, (), ()).whole)
+
+    def fill(self, out: View, bits: int) -> None:
+        self.assign(out, self.view(Constant((), out.dtype, (), lambda numbers: bits).whole))
+
+    def full(self, shape: Shape, number: Any, dtype: DType) -> View:
+        return self.view(Constant(shape, dtype, (), lambda x: _host.element_bits(value_of(number, x), dtype)).whole)
+
+    def copy(self, source: View, dtype: DType | None, shape: Shape) -> View:
+        ref, target = self._spread(source, shape), dtype or source.dtype
+        rounds = dtype is not None and dtype.is_half
+        return self.view(self._once((ref, target, rounds), lambda: Copy(shape, target, (ref,), rounds)).whole)
+
+    def assign(self, out: View, source: View) -> None:
+        symbol: object = out.storage
+        if not isinstance(symbol, Symbol):
+            raise ValueError("a traced function may write only to its arguments and to arrays that it computed")
+        value, old = (
+            self.ref(self.copy(source, None if source.dtype is out.dtype else out.dtype, out.shape)),
+            self.ref(out).node,
+        )
+        if out.is_whole:
+            new = self.view(Ref(value.node, contiguous(old.shape))).storage.node  # type: ignore[attr-defined]
+        elif isinstance(old, Assemble):
+            new = Assemble(old.shape, old.dtype, (*old.inputs, value), (*old.places, out.layout))
+        else:
+            new = Assemble(old.shape, old.dtype, (old.whole, value), (old.whole.layout, out.layout))
+        symbol.node = (
+            new if new.dtype is symbol.node.dtype else _reinterpreted(new, symbol.node.dtype, symbol.node.shape)
+        )
+
+    def apply(self, op: Op, operands: Sequence[Operand], values: Sequence[object], out: View | None) -> View:
+        views = [x for x in operands if isinstance(x, View)]
+        shape = result_shape(op.name, views, out) if views or out else ()
+        if op.compares:
+            # A traced int may be out of range in one call and not in the next. As an i64, it compares exactly.
+            is_integral = not any(x.dtype.is_float for x in views)
+            operands = elementwise.comparable(
+                *(Scalar(x.value, I64) if is_integral and _is_traced_int(x) else x for x in operands)
+            )  # type: ignore[union-attr]
+        result = self._apply(op, operands, values, shape)
+        if op is _table.builtin()["pow"] and _is_traced_int(operands[1]) and result.dtype.is_float:
+            # Unfused, `x ** 2` is a square, which is correctly rounded.
+            square = self._apply(_table.builtin()["square"], operands[:1], (), shape)
+            result = self._apply(_table.builtin()["where"], [Scalar(operands[1].value == 2), square, result], (), shape)  # type: ignore[union-attr]
+        if out:
+            elementwise.check_cast(op, result.dtype, out)
+            self.assign(out, result)
+        return out or result
+
+    def _apply(self, op: Op, operands: Sequence[Operand], values: Sequence[object], shape: Shape) -> View:
+        loop = op.loop([x.dtype or (example_of(x.value) if isinstance(x, Scalar) else None) for x in operands])
+        inputs = tuple(self._spread(x, shape) for x in operands if isinstance(x, View))
+        scalars = tuple(x if isinstance(x, Scalar) else None for x in operands)
+        key = (op, loop, shape, inputs, *(x and identity_of(x.value) for x in scalars), *map(identity_of, values))
+        node = self._once(key, lambda: Apply(shape, result_dtype(op, loop), inputs, op, loop, scalars, tuple(values)))
+        return self.view(node.whole)
+
+    def fold(self, row: Fold, x: View, axes: tuple[int, ...], dtype: DType | None, values: Sequence[object]) -> View:
+        """With the reduced axes kept."""
+        ref, (through, result) = self.ref(x), folds.dtypes_of(row, x.dtype, dtype)
+
+        def scan(views: Sequence[View], numbers: Numbers) -> View:
+            return folds.fold(row, views[0], axes, False, dtype, [value_of(value, numbers) for value in values], None)
+
+        def node() -> Node:
+            if row.is_scan:
+                return Opaque(x.shape, result, (ref,), row.name, scan, axes)
+            shape = folds.reduced_shape(x.shape, axes, keepdims=True)
+            return Reduce(shape, result, (ref,), row, tuple(sorted(axes)), through, tuple(values))
+
+        return self.view(self._once((row, ref, frozenset(axes), dtype, *map(identity_of, values)), node).whole)
+
+    def later(self, name: str, run: Callable[..., View], inputs: Sequence[View], shape: Shape, dtype: DType) -> View:
+        refs = tuple(map(self.ref, inputs))
+        return self.view(Opaque(shape, dtype, refs, name, lambda views, numbers: run(*views)).whole)
+
+    # ---- Parts of those
+
+    def _spread(self, view: View, shape: Shape) -> Ref:
+        node, layout = self.ref(view)
+        return Ref(node, layout.broadcast_to(shape).canonical())
+
+    def _leaf(self, view: View) -> Leaf:
+        if view.device is not self.device:
+            raise ValueError("the arrays are on different devices; move them with to_device")
+        self.leaves.append(view)
+        return Leaf(view.shape, view.dtype, (), len(self.leaves) - 1, view.layout)
+
+    def _once(self, key: Hashable, make: Callable[[], N]) -> N:
+        """So that a common subexpression is one node."""
+        if key not in self._known:
+            self._known[key] = make()
+        return cast(N, self._known[key])
+
+
+def _is_traced_int(operand: Operand) -> bool:
+    value = operand.value if isinstance(operand, Scalar) and operand.dtype is None else None
+    return isinstance(value, TracedNumber) and type(value.example) is int
+
+
+def _reinterpreted(node: Node, dtype: DType, shape: Shape | None = None) -> Node:
+    size = math.prod(node.shape) * node.dtype.size // dtype.size
+
+    def run(views: Sequence[View], numbers: Numbers) -> View:
+        whole = copying.copy(views[0])
+        return View(whole.device, whole.storage, dtype, (size,) if shape is None else shape)
+
+    return Opaque((size,) if shape is None else shape, dtype, (node.whole,), "view", run)
