@@ -13,6 +13,7 @@ from ._manipulation import broadcast_to, cast, concatenate, copy, flip, reshape,
 from ._ops.launch import Policy
 from ._problem import Problem
 from ._runtime.device import Device, default_device, devices, synchronize
+from ._runtime.graph import capture
 from ._scalar import ScalarElem
 from ._unary_type import UnaryType
 
@@ -53,6 +54,7 @@ __all__ = [
     "bfloat16",
     "bool",
     "broadcast_to",
+    "capture",
     "cast",
     "concat",
     "concatenate",

@@ -17,5 +17,9 @@ class OutOfMemoryError(KrnlError, MemoryError):
     """The device, or the limit set on it, has no room for an array."""
 
 
+class CaptureError(KrnlError, RuntimeError):
+    """A call cannot be captured, or a graph cannot be replayed."""
+
+
 class RangeError(OverflowError, ValueError):
     """A number does not fit its dtype. NumPy raises the first base; krnl promises the second."""

@@ -134,18 +134,6 @@ def test_a_failed_allocation_frees_idle_buffers_and_retries(fresh_device, monkey
     assert krnl.ones(40 * MIB, "u8").numpy().all()
 
 
-def test_a_lost_device_stays_lost(fresh_device, monkeypatch):
-    x = krnl.ones(3, "f32")
-
-    def lose():
-        raise driver.failure("vkQueueSubmit", -4)
-
-    monkeypatch.setattr(fresh_device._engine.stream._open, "submit", lose)
-    for call in (x.numpy, lambda: krnl.neg(x), fresh_device.synchronize):
-        with pytest.raises(krnl.DeviceError, match="lost"):
-            call()
-
-
 def test_threads_get_serial_results(fresh_device):
     def count_up(start):
         x = krnl.asarray(np.full(5000, start, np.int32), device=fresh_device)

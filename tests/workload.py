@@ -27,6 +27,7 @@ def run(device):
         assert_same(krnl.clz(krnl.arange(3)), np.int64([64, 63, 62]))
         _strided_kernels()
         _row_kernels()
+        _replays(device)
     device.close()
 
 
@@ -57,3 +58,19 @@ def _strided_kernels():
     # Too many inputs for the minimal profile's bindings.
     problem = krnl.Problem(dict.fromkeys("abcde", "u16"), operation="a + b + c + d + e")
     assert_same(krnl.ElementwiseKernel(problem)(x, x, x, x, x), 5 * values)
+
+
+def _replays(device):
+    x = krnl.zeros((2,) * 8, "i32")
+    with krnl.capture() as graph:
+        x += x.T + np.ones(2, np.int32)
+    for _ in range(3):
+        graph.replay()  # Several are in flight at once.
+    del graph
+    assert_same(x, np.full(x.shape, 15, np.int32))
+    with krnl.capture() as kept:  # Still alive when its memory's neighbours are released.
+        x += 1
+    device.memory.limit = 0
+    device.memory.limit = None
+    kept.replay()
+    assert_same(x, np.full(x.shape, 17, np.int32))

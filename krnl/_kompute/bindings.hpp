@@ -45,6 +45,8 @@ struct Access {
             delete dropped;
         });
         algorithm->mHasUniform = hasUniform;
+        // The list would otherwise grow with every binding that was ever made.
+        if (manager.mManagedAlgorithms.size() == manager.mManagedAlgorithms.capacity()) manager.clear();
         manager.mManagedAlgorithms.push_back(algorithm);
         return algorithm;
     }
@@ -60,6 +62,45 @@ struct Access {
         bound->mPushConstantsDataTypeMemorySize = owner->mPushConstantsDataTypeMemorySize;
         bound->createParameters();
         return bound;
+    }
+
+    // Replaces a Sequence's commands. krnl/_runtime/driver.py describes the tuples.
+    static void record(kp::Sequence& sequence, const py::list& commands, bool isReusable) {
+        using Usage = vk::CommandBufferUsageFlagBits;
+        using TensorPointer = std::shared_ptr<kp::Tensor>;
+        sequence.clear();
+        const vk::CommandBuffer& buffer = *sequence.mCommandBuffer;
+        buffer.begin(vk::CommandBufferBeginInfo(isReusable ? Usage::eSimultaneousUse : Usage::eOneTimeSubmit));
+        sequence.mRecording = true;
+        for (const py::handle item : commands) {
+            const auto command = item.cast<py::tuple>();
+            if (command.size() == 4) {
+                const auto algorithm = command[0].cast<std::shared_ptr<kp::Algorithm>>();
+                algorithm->setWorkgroup({command[2].cast<uint32_t>(), command[3].cast<uint32_t>(), 1});
+                kp::OpAlgoDispatch(algorithm, toWords(command[1].cast<py::bytes>())).record(buffer);
+            } else {
+                const vk::BufferCopy range(command[1].cast<uint64_t>(), command[3].cast<uint64_t>(),
+                                           command[4].cast<uint64_t>());
+                OpCopyRange(command[0].attr("handle").cast<TensorPointer>(),
+                            command[2].attr("handle").cast<TensorPointer>(), range)
+                    .record(buffer);
+            }
+        }
+        sequence.end();
+    }
+
+    // Starts the commands of `recorded` under the fence of `sequence`, so that they can be in flight many times.
+    static void submit(kp::Sequence& sequence, const kp::Sequence& recorded) {
+        const auto own = sequence.mCommandBuffer;
+        sequence.mCommandBuffer = recorded.mCommandBuffer;
+        try {
+            sequence.evalAsync();
+        } catch (...) {
+            sequence.mCommandBuffer = own;
+            sequence.mIsRunning = false;
+            throw;
+        }
+        sequence.mCommandBuffer = own;
     }
 
     static void waitIdle(kp::Manager& manager) {
@@ -116,25 +157,13 @@ inline void bind(py::module_& module) {
         .def("wait_idle", &Access::waitIdle, withoutGil);
 
     existing<kp::Sequence>(module, "Sequence")
-        .def("dispatch",
-             [](kp::Sequence& self, const std::shared_ptr<kp::Algorithm>& algorithm, const py::bytes& push,
-                uint32_t groupsX, uint32_t groupsY) {
-                 algorithm->setWorkgroup({groupsX, groupsY, 1});
-                 self.record(std::make_shared<kp::OpAlgoDispatch>(algorithm, toWords(push)));
-             })
-        .def("copy",
-             [](kp::Sequence& self, std::shared_ptr<kp::Tensor> source, uint64_t sourceOffset,
-                std::shared_ptr<kp::Tensor> target, uint64_t targetOffset, uint64_t size) {
-                 const vk::BufferCopy range(sourceOffset, targetOffset, size);
-                 self.record(std::make_shared<OpCopyRange>(source, target, range));
-             })
-        .def("submit", [](kp::Sequence& self) { self.evalAsync(); }, withoutGil)
+        .def("record_all", [](kp::Sequence& self, const py::list& commands) { Access::record(self, commands, false); })
+        .def("record_reusable",
+             [](kp::Sequence& self, const py::list& commands) { Access::record(self, commands, true); })
+        .def("submit", [](kp::Sequence& self) { Access::submit(self, self); }, withoutGil)
+        .def("submit_other", &Access::submit, withoutGil)
         .def("wait",
-             [](kp::Sequence& self, uint64_t nanoseconds) {
-                 if (self.evalAwait(nanoseconds)->isRunning()) return false;
-                 self.clear();
-                 return true;
-             },
+             [](kp::Sequence& self, uint64_t nanoseconds) { return !self.evalAwait(nanoseconds)->isRunning(); },
              withoutGil);
 }
 

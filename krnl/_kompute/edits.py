@@ -32,7 +32,7 @@ EDITS = (
     # Our bindings reach private members through one friend, and are added last to the module.
     *(
         Edit(f"src/include/kompute/{name}.hpp", "  private:", "@ friend struct krnl::Access;")
-        for name in ("Manager", "Algorithm")
+        for name in ("Manager", "Algorithm", "Sequence")
     ),
     Edit(_MODULE, "PYBIND11_MODULE(", '#include "bindings.hpp"\n@'),
     Edit(_MODULE, "auto atexit =", "krnl::bind(m); @"),

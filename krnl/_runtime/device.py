@@ -9,7 +9,7 @@ import threading
 import weakref
 from typing import TypeAlias
 
-from . import choice
+from . import captures, choice
 from .capabilities import DeviceInfo, Features, Limits
 from .engine import Engine
 from .stream import Stats
@@ -106,6 +106,7 @@ class Device:
     def synchronize(self) -> None:
         """Wait for all work on this device."""
         with self._engine as engine:
+            captures.refuse_waiting("synchronize")
             engine.stream.synchronize()
 
     def close(self) -> None:
@@ -164,6 +165,7 @@ def _shared_device(index: int | None) -> Device:
 def _after_fork() -> None:
     global _shared_lock
     _shared_lock = threading.RLock()
+    captures.OPEN.clear()
     for engine in _engines:
         engine.abandon()
 

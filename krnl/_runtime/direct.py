@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +13,7 @@ from .._codegen.kernel import Signature
 from . import vk
 from .adapters import Adapter
 from .capabilities import Features
-from .driver import COMMANDS_PER_BATCH, Buffer, failure
+from .driver import COMMANDS_PER_BATCH, Buffer, Command, failure
 from .vk import NULL, ffi, lib
 
 _COMPUTE = lib.VK_PIPELINE_BIND_POINT_COMPUTE
@@ -24,7 +25,7 @@ _USAGE = (
     | lib.VK_BUFFER_USAGE_TRANSFER_SRC_BIT
     | lib.VK_BUFFER_USAGE_TRANSFER_DST_BIT
 )
-# Memory properties, best first. Vulkan promises that the last of each exists.
+# Memory properties, best first. Vulkan promises that the last of each exists, so nothing needs flushing.
 _COHERENT = lib.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | lib.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
 _HOST_MEMORY = (_COHERENT | lib.VK_MEMORY_PROPERTY_HOST_CACHED_BIT, _COHERENT)
 _DEVICE_MEMORY = (lib.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT,)
@@ -35,6 +36,7 @@ _READS = lib.VK_ACCESS_SHADER_READ_BIT | lib.VK_ACCESS_UNIFORM_READ_BIT | lib.VK
 _AFTER_EARLIER_WORK = vk.struct("MemoryBarrier", srcAccessMask=_WRITES, dstAccessMask=_READS | _WRITES)
 _BEFORE_HOST_READS = vk.struct("MemoryBarrier", srcAccessMask=_WRITES, dstAccessMask=lib.VK_ACCESS_HOST_READ_BIT)
 _ONE_TIME = vk.struct("CommandBufferBeginInfo", flags=lib.VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT)
+_REUSABLE = vk.struct("CommandBufferBeginInfo", flags=lib.VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT)
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +81,7 @@ class DirectDriver:
         lib.vkGetDeviceQueue(self.device, adapter.queue_family, 0, self.queue)
         self._memory = vk.struct("PhysicalDeviceMemoryProperties")
         lib.vkGetPhysicalDeviceMemoryProperties(adapter.handle, self._memory)
-        self._alive: list[tuple[str, Any]] = []  # (destructor, handle), in order of creation.
+        self._alive: dict[tuple[str, Any], None] = {}  # (destructor, handle), in order of creation.
         self.command_pool = self.create(
             "CommandPool",
             flags=lib.VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
@@ -90,23 +92,19 @@ class DirectDriver:
         return self._own(f"vkDestroy{kind}", vk.create(kind, self.device, **fields))
 
     def _own(self, destructor: str, handle: Any) -> Any:
-        self._alive.append((destructor, handle))
+        self._alive[destructor, handle] = None
         return handle
 
     def _destroy(self, destructor: str, handle: Any) -> None:
-        self._alive.remove((destructor, handle))
+        del self._alive[destructor, handle]
         getattr(lib, destructor)(self.device, handle, NULL)
 
     def allocate(self, size: int, on_host: bool) -> Buffer:
         buffer = self.create("Buffer", size=size, usage=_USAGE)
         needs = vk.struct("MemoryRequirements")
         lib.vkGetBufferMemoryRequirements(self.device, buffer, needs)
-        memory_type = next(
-            index
-            for wanted in (_HOST_MEMORY if on_host else _DEVICE_MEMORY)
-            for index in range(self._memory.memoryTypeCount)
-            if needs.memoryTypeBits >> index & 1 and self._memory.memoryTypes[index].propertyFlags & wanted == wanted
-        )
+        offered = [kind.propertyFlags for kind in self._memory.memoryTypes[0 : self._memory.memoryTypeCount]]
+        memory_type = choose_memory_type(offered, needs.memoryTypeBits, on_host)
         request = vk.struct("MemoryAllocateInfo", allocationSize=needs.size, memoryTypeIndex=memory_type)
         memory = ffi.new("VkDeviceMemory *")
         try:
@@ -199,6 +197,14 @@ class DirectDriver:
     def create_batch(self) -> DirectBatch:
         return DirectBatch(self)
 
+    def create_recording(self, commands: list[Command]) -> _CommandBuffer:
+        recording = _CommandBuffer(self)
+        recording.record(commands, _REUSABLE)
+        return recording
+
+    def free_recording(self, recording: _CommandBuffer) -> None:
+        lib.vkFreeCommandBuffers(self.device, self.command_pool, 1, recording.handles)
+
     def close(self) -> None:
         lib.vkDeviceWaitIdle(self.device)  # It can fail only on a lost device, which is idle.
         for destructor, handle in reversed(self._alive):
@@ -206,47 +212,75 @@ class DirectDriver:
         lib.vkDestroyDevice(self.device, NULL)
 
 
+def choose_memory_type(offered: Sequence[int], allowed_bits: int, on_host: bool) -> int:
+    """Vulkan lists the types with fewer properties, and then the faster ones, first."""
+    return next(
+        index
+        for wanted in (_HOST_MEMORY if on_host else _DEVICE_MEMORY)
+        for index, properties in enumerate(offered)
+        if allowed_bits >> index & 1 and properties & wanted == wanted
+    )
+
+
+class _CommandBuffer:
+    def __init__(self, driver: DirectDriver) -> None:
+        self.handles = ffi.new("VkCommandBuffer *")
+        request = vk.struct("CommandBufferAllocateInfo", commandPool=driver.command_pool, commandBufferCount=1)
+        vk.call("vkAllocateCommandBuffers", driver.device, request, self.handles)
+        self.submission = vk.struct("SubmitInfo", commandBufferCount=1, pCommandBuffers=self.handles)
+
+    def record(self, commands: list[Command], usage: Any = _ONE_TIME) -> None:
+        handle, bound = self.handles[0], None
+        barrier, push, dispatch = lib.vkCmdPipelineBarrier, lib.vkCmdPushConstants, lib.vkCmdDispatch
+        vk.call("vkBeginCommandBuffer", handle, usage)
+        for command in commands:
+            barrier(handle, _WORK, _WORK, 0, 1, _AFTER_EARLIER_WORK, 0, NULL, 0, NULL)
+            if len(command) == 4:
+                binding, push_constants, groups_x, groups_y = command
+                pipeline = binding.pipeline
+                if binding is not bound:
+                    lib.vkCmdBindPipeline(handle, _COMPUTE, pipeline.handle)
+                    lib.vkCmdBindDescriptorSets(handle, _COMPUTE, pipeline.layout, 0, 1, binding.sets, 0, NULL)
+                    bound = binding
+                push(handle, pipeline.layout, _COMPUTE_SHADER, 0, len(push_constants), push_constants)
+                dispatch(handle, groups_x, groups_y, 1)
+            else:
+                source, source_offset, target, target_offset, size = command
+                region = ffi.new("VkBufferCopy *", (source_offset, target_offset, size))
+                lib.vkCmdCopyBuffer(handle, source.handle[0], target.handle[0], 1, region)
+                if target.mapped is not None:
+                    barrier(handle, _WORK, lib.VK_PIPELINE_STAGE_HOST_BIT, 0, 1, _BEFORE_HOST_READS, 0, NULL, 0, NULL)
+        vk.call("vkEndCommandBuffer", handle)
+
+
 class DirectBatch:
     def __init__(self, driver: DirectDriver) -> None:
         self._device, self._queue = driver.device, driver.queue[0]
         self._fence = ffi.new("VkFence *", driver.create("Fence"))
-        self._handles = ffi.new("VkCommandBuffer *")
-        request = vk.struct("CommandBufferAllocateInfo", commandPool=driver.command_pool, commandBufferCount=1)
-        vk.call("vkAllocateCommandBuffers", self._device, request, self._handles)
-        self._commands = self._handles[0]
-        self._submission = vk.struct("SubmitInfo", commandBufferCount=1, pCommandBuffers=self._handles)
-        self._recording = False
+        self._own = _CommandBuffer(driver)
+        self._outcome: list[int] = []  # The VkResult of a submit that was not yet waited for.
 
-    def _start_command(self) -> None:
-        if not self._recording:
-            vk.call("vkBeginCommandBuffer", self._commands, _ONE_TIME)
-            self._recording = True
-        lib.vkCmdPipelineBarrier(self._commands, _WORK, _WORK, 0, 1, _AFTER_EARLIER_WORK, 0, NULL, 0, NULL)
-
-    def dispatch(self, binding: _Binding, push_constants: bytes, groups_x: int, groups_y: int) -> None:
-        self._start_command()
-        commands, pipeline = self._commands, binding.pipeline
-        lib.vkCmdBindPipeline(commands, _COMPUTE, pipeline.handle)
-        lib.vkCmdBindDescriptorSets(commands, _COMPUTE, pipeline.layout, 0, 1, binding.sets, 0, NULL)
-        lib.vkCmdPushConstants(commands, pipeline.layout, _COMPUTE_SHADER, 0, len(push_constants), push_constants)
-        lib.vkCmdDispatch(commands, groups_x, groups_y, 1)
-
-    def copy(self, source: Buffer, source_offset: int, target: Buffer, target_offset: int, size: int) -> None:
-        self._start_command()
-        region = ffi.new("VkBufferCopy *", (source_offset, target_offset, size))
-        lib.vkCmdCopyBuffer(self._commands, source.handle[0], target.handle[0], 1, region)
-        if target.mapped is not None:
-            host = lib.VK_PIPELINE_STAGE_HOST_BIT
-            lib.vkCmdPipelineBarrier(self._commands, _WORK, host, 0, 1, _BEFORE_HOST_READS, 0, NULL, 0, NULL)
+    def record(self, commands: list[Command]) -> None:
+        self._own.record(commands)
 
     def submit(self) -> None:
-        self._recording = False
-        vk.call("vkEndCommandBuffer", self._commands)
+        self.submit_recording(self._own)
+
+    def submit_recording(self, recording: _CommandBuffer) -> None:
         vk.call("vkResetFences", self._device, 1, self._fence)
-        vk.call("vkQueueSubmit", self._queue, 1, self._submission, self._fence[0])
+        arguments = (self._queue, 1, recording.submission, self._fence[0])
+        # C code makes the call and notes its result, so that Ctrl-C cannot come between the two.
+        self._outcome.extend(itertools.starmap(lib.vkQueueSubmit, [arguments]))
+        if self._outcome[0] < 0:
+            raise failure("vkQueueSubmit", self._outcome.pop())
+
+    def is_running(self) -> bool:
+        return self._outcome == [0]
 
     def wait(self, nanoseconds: int) -> bool:
         result = lib.vkWaitForFences(self._device, 1, self._fence, True, nanoseconds)
         if result < 0:
             raise failure("vkWaitForFences", result)
+        if result == 0:
+            self._outcome.clear()
         return bool(result == 0)

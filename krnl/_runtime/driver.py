@@ -6,9 +6,9 @@ Kompute can do, it needs no alignment rules, and few distinct bindings ever exis
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias
+from typing import Any, ParamSpec, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 import numpy.typing as npt
@@ -23,6 +23,9 @@ COMMANDS_PER_BATCH = 128  # Enough to hide a submit's cost, and few enough to ke
 
 _OUT_OF_HOST_MEMORY, _OUT_OF_DEVICE_MEMORY, _DEVICE_LOST, _TOO_MANY_OBJECTS = -1, -2, -4, -10
 
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
 
 class DriverError(DeviceError):
     """A Vulkan call failed. Commands may have been lost, so the device is not used again."""
@@ -35,19 +38,29 @@ class Buffer:
     mapped: Bytes | None = None  # The contents, if it is in host memory.
 
 
+# Plain tuples, as one is made for each op. Each command sees the writes of all that were submitted before it.
+Dispatch: TypeAlias = tuple[Handle, bytes, int, int]  # A binding, push constants, and the groups along x and y.
+Copy: TypeAlias = tuple[Buffer, int, Buffer, int, int]  # Source, offset, target, offset, size: multiples of 4 bytes.
+Command: TypeAlias = Dispatch | Copy
+
+
 class Batch(Protocol):
-    """A reusable list of commands. Each command sees the writes of all that were submitted before it."""
+    """One submit at a time, and the means to wait for it."""
 
-    def dispatch(self, binding: Handle, push_constants: bytes, groups_x: int, groups_y: int) -> None: ...
-
-    def copy(self, source: Buffer, source_offset: int, target: Buffer, target_offset: int, size: int) -> None:
-        """Offsets and the size are multiples of 4 bytes."""
+    def record(self, commands: list[Command]) -> None:
+        """Replace the commands that `submit` starts."""
 
     def submit(self) -> None:
         """Start the commands, without waiting for them."""
 
+    def submit_recording(self, recording: Handle) -> None:
+        """Start a recording instead, which other batches may be running too."""
+
+    def is_running(self) -> bool:
+        """Whether a submit reached the device and was not yet waited for, wherever an interrupt struck."""
+
     def wait(self, nanoseconds: int) -> bool:
-        """Whether the commands finished in time. If so, the batch is empty again."""
+        """Whether the commands finished in time."""
 
 
 class Driver(Protocol):
@@ -68,8 +81,38 @@ class Driver(Protocol):
 
     def create_batch(self) -> Batch: ...
 
+    def create_recording(self, commands: list[Command]) -> Handle:
+        """Commands that can be submitted any number of times."""
+
+    def free_recording(self, recording: Handle) -> None: ...
+
     def close(self) -> None:
         """Wait for the device, then destroy it and all that is left of the above."""
+
+
+class WatchedDriver:
+    """A Driver that remembers why it may no longer be used."""
+
+    def __init__(self, driver: Driver) -> None:
+        self.failure: str | None = None
+        self.commands_per_batch, self.has_uniform_buffers = driver.commands_per_batch, driver.has_uniform_buffers
+        self.allocate, self.free = self._watch(driver.allocate), self._watch(driver.free)
+        self.create_pipeline = self._watch(driver.create_pipeline)
+        self.bind, self.unbind = self._watch(driver.bind), self._watch(driver.unbind)
+        self.create_batch = self._watch(driver.create_batch)
+        self.create_recording = self._watch(driver.create_recording)
+        self.free_recording = self._watch(driver.free_recording)
+        self.close = driver.close
+
+    def _watch(self, method: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+        def watched(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Result:
+            try:
+                return method(*arguments, **keywords)
+            except DriverError as error:
+                self.failure = str(error)
+                raise
+
+        return watched
 
 
 def failure(call: str, result: int) -> KrnlError:

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
+import operator
 import threading
 from collections.abc import Callable, Hashable
-from types import TracebackType
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from .._codegen import kernel
 from .._errors import DeviceError
+from . import watchdog
 from .capabilities import DeviceInfo, Features, Limits
-from .driver import Buffer, Driver, DriverError
+from .driver import Buffer, Driver, WatchedDriver
 from .pipelines import Pipelines
 from .pool import Pool
 from .staging import Staging
@@ -30,30 +32,43 @@ class Engine:
 
     def __init__(self, driver: Driver, info: DeviceInfo, features: Features, limits: Limits, memory_limit: int) -> None:
         self.name, self.limits = info.name, limits
-        self.driver = driver
+        self.driver = watched = WatchedDriver(driver)
         self.is_cpu = info.kind == "cpu"
-        self.stream = Stream(driver, limits.workgroup_count, info.kind)
-        self.pool = Pool(driver, self.stream, limits, memory_limit)
-        self.staging = Staging(driver, self.stream, self.pool.segment_bytes)
-        self.pipelines = Pipelines(driver, self.stream, info.name, features, limits)
+        self.stream = Stream(watched, limits.workgroup_count, watchdog.burst_bytes(info), polls=not self.is_cpu)
+        self.pool = Pool(watched, self.stream, limits, memory_limit, watchdog.segment_bytes(info))
+        self.staging = Staging(watched, self.stream, self.pool)
+        self.pipelines = Pipelines(watched, self.stream, info.name, features, limits)
         self.plans: dict[Hashable, Any] = {}  # For the layers above to remember how they launch a call.
         self._latest: dict[Hashable, Any] = {}
         self.lock = threading.RLock()
-        self.failure: str | None = None
         self._uniform: Buffer | None = None
         self._is_open = True
 
-    def __enter__(self) -> Engine:
-        self.lock.acquire()
-        if self.failure is not None:
-            self.lock.release()
-            raise DeviceError(self.failure)
-        return self
+    @property
+    def failure(self) -> str | None:
+        """Why the device can no longer be used, if it cannot."""
+        return self.driver.failure
 
-    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        if error is not None and isinstance(error, DriverError):
-            self.failure = str(error)
-        self.lock.release()
+    def __enter__(self) -> Engine:
+        lock = None
+        try:
+            (lock := self.lock).acquire()
+            if self.driver.failure is not None:
+                raise DeviceError(self.driver.failure)
+            return self
+        except BaseException:
+            if lock is not None:
+                with contextlib.suppress(RuntimeError):  # Ctrl-C came while another thread had it.
+                    lock.release()
+            raise
+
+    if TYPE_CHECKING:
+
+        def __exit__(self, *exception: object) -> None: ...
+
+    else:
+        # The lock's own, in C: Ctrl-C can strike as a Python method starts, which would leave it locked.
+        __exit__ = property(operator.attrgetter("lock.__exit__"))
 
     def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
         """A plan that depends on shapes or values. There is no end to those, so only the latest are kept."""
@@ -76,13 +91,13 @@ class Engine:
         with self.lock:
             if self._is_open:
                 self._is_open = False
-                self.failure = f"{self.name} is closed; open a new krnl.Device"
+                self.driver.failure = f"{self.name} is closed; open a new krnl.Device"
                 self.driver.close()
 
     def abandon(self) -> None:
         """In a forked child, where the driver's threads are gone and no Vulkan call is safe."""
         self.lock = threading.RLock()
         self._is_open = False
-        self.failure = FORKED
+        self.driver.failure = FORKED
         # Kompute's destructors call Vulkan, so they must never run here, not even at exit.
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))

@@ -11,7 +11,7 @@ from .._codegen.kernel import Signature
 from .._errors import DeviceError
 from .adapters import Adapter
 from .capabilities import Features
-from .driver import COMMANDS_PER_BATCH, Batch, Buffer, failure
+from .driver import COMMANDS_PER_BATCH, Batch, Buffer, Command, failure
 
 
 class KomputeDriver:
@@ -53,6 +53,15 @@ class KomputeDriver:
     def create_batch(self) -> Batch:
         return _KomputeBatch(self._manager.sequence())
 
+    def create_recording(self, commands: list[Command]) -> Any:
+        sequence = self._manager.sequence()
+        sequence.record_reusable(commands)
+        return sequence
+
+    def free_recording(self, recording: Any) -> None:
+        recording.destroy()
+        self._manager.forget_destroyed()
+
     def close(self) -> None:
         self._manager.wait_idle()
         self._manager.destroy()
@@ -60,12 +69,9 @@ class KomputeDriver:
 
 class _KomputeBatch:
     def __init__(self, sequence: Any) -> None:
-        self._sequence = sequence
         # These have the Batch's signatures already, which spares a Python call on the hot path.
-        self.dispatch, self.submit, self.wait = sequence.dispatch, sequence.submit, sequence.wait
-
-    def copy(self, source: Buffer, source_offset: int, target: Buffer, target_offset: int, size: int) -> None:
-        self._sequence.copy(source.handle, source_offset, target.handle, target_offset, size)
+        self.record, self.submit, self.submit_recording = sequence.record_all, sequence.submit, sequence.submit_other
+        self.is_running, self.wait = sequence.is_running, sequence.wait
 
 
 def check_same_device(manager: Any, adapter: Adapter) -> None:

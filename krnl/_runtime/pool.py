@@ -1,18 +1,19 @@
-"""The memory pool: arrays are blocks cut from a few large buffers, by best fit.
+"""The memory pool: arrays are blocks cut from a few large buffers.
 
 Commands run in order, so a block can be reused as soon as its array is dropped, with no wait.
 """
 
 from __future__ import annotations
 
-import bisect
 import gc
-import itertools
-from collections import deque
-from dataclasses import dataclass
+from collections import defaultdict
+from weakref import ref
 
 from .._errors import OutOfMemoryError
+from . import captures
+from .blocks import Block, FreeList
 from .capabilities import Limits
+from .captures import OPEN, Capture
 from .driver import Buffer, Driver
 from .stream import Stream
 
@@ -23,36 +24,28 @@ SLAB_BYTES = 64 << 20
 _MAX_BUFFER_BYTES = 1 << 31
 # A block that is this many times smaller than a buffer does not keep it from being released.
 _MAX_PINNING = 16
-_OTHER_ALLOCATIONS = 16  # Left for staging and the driver.
-
-
-@dataclass(eq=False, slots=True)
-class Block:
-    buffer: Buffer
-    offset: int
-    size: int
-    before: Block | None = None
-    after: Block | None = None
-    free_key: tuple[int, int] | None = None  # Its entry in the free list, if it is free.
+_OTHER_ALLOCATIONS = 32  # Left for staging and the driver.
+_MAX_SPARE_SIZES = 16
 
 
 class Storage:
     """The memory of an array. Every block but the last is one whole segment."""
 
-    __slots__ = ("_dropped", "blocks")
+    __slots__ = ("__weakref__", "_blocks", "_lender")
+    _blocks: list[Block]
+    _lender: Storage  # The owner of the blocks, if the array was made in a capture.
 
-    def __init__(self, dropped: deque[list[Block]]) -> None:
-        self._dropped = dropped
-        self.blocks: list[Block] = []
-
-    def __del__(self) -> None:
-        # This can run on any thread, in the middle of anything, so it only leaves a note.
-        self._dropped.append(self.blocks)
+    @property
+    def blocks(self) -> list[Block]:
+        """Read this for each command: that is how a capture learns what its graph must keep."""
+        if OPEN and (capture := captures.current()) and ref(self) not in capture.lent:
+            capture.held.add(self)
+        return self._blocks
 
 
 class Pool:
-    def __init__(self, driver: Driver, stream: Stream, limits: Limits, limit: int) -> None:
-        largest = min(limits.binding_bytes, limits.allocation_bytes, _MAX_BUFFER_BYTES)
+    def __init__(self, driver: Driver, stream: Stream, limits: Limits, limit: int, most_segment_bytes: int) -> None:
+        largest = min(limits.binding_bytes, limits.allocation_bytes, most_segment_bytes, _MAX_BUFFER_BYTES)
         self.segment_bytes = 1 << (largest.bit_length() - 1)
         self.limit = limit
         self.reserved = 0
@@ -60,112 +53,157 @@ class Pool:
         self._peak = 0
         self._driver, self._stream = driver, stream
         self._slab_bytes = min(SLAB_BYTES, self.segment_bytes)
-        self._buffers_left = limits.allocations - _OTHER_ALLOCATIONS
-        self._dropped: deque[list[Block]] = deque()
-        self._free_keys: list[tuple[int, int]] = []  # (size, serial), sorted.
-        self._free: dict[tuple[int, int], Block] = {}
-        self._serials = itertools.count()
+        # Larger blocks get buffers of their own, as they could leave a tenth of a slab unusable.
+        self._small_bytes = self._slab_bytes // 11
+        self._max_buffers = limits.allocations - _OTHER_ALLOCATIONS
+        # These two are the truth. After an interrupt, all else is made again from them.
+        self._buffers: set[Buffer] = set()
+        self._leases: dict[ref[Storage], tuple[int, list[Block]]] = {}
+        self._is_torn = False
+        self._free = FreeList()
+        # An array can be dropped on any thread, in the middle of anything, so that only leaves a note.
+        self._dropped: list[ref[Storage]] = []
+        self._note_dropped = self._dropped.append
+        # Dropped arrays by size, not yet merged: the next array is most often of one of these sizes.
+        self._spare: defaultdict[int, list[ref[Storage]]] = defaultdict(list)
 
-    def allocate(self, size: int) -> Storage:
+    def allocate(self, size: int, may_borrow: bool = True) -> Storage:
         size += -size % ALIGNMENT
+        if OPEN and may_borrow and (capture := captures.current_on(self._stream)):
+            return self._borrow(capture, size)
+        storage, leases, dropped = Storage(), self._leases, self._dropped
         try:
-            return self._allocate(size)
-        except OutOfMemoryError:
-            pass
-        if size <= self.limit:
-            gc.collect()  # Arrays may be held by nothing but a cycle.
-            self.release_idle()
-            try:
-                return self._allocate(size)
-            except OutOfMemoryError:
-                pass
-        self.release_idle()
-        raise OutOfMemoryError(
-            f"no room on the device for {size:,} more bytes: {self.used:,} are in use, and the limit is "
-            f"{self.limit:,}; drop some arrays, work in pieces, or raise Device.memory.limit"
-        )
+            while dropped:
+                if lease := leases.get(dead := dropped.pop()):
+                    self._spare[lease[0]].append(dead)
+            if size <= self._small_bytes and (spare := self._spare.get(size)):
+                lease = leases.pop(spare.pop())
+            else:
+                lease = size, self._cut_or_raise(size)
+            storage._blocks = lease[1]
+            self._leases[ref(storage, self._note_dropped)] = lease
+            return storage
+        except BaseException:
+            self._is_torn = True
+            raise
+
+    def hold(self, capture: Capture, size: int) -> Storage:
+        """Memory that no step of the capture has touched, and that its graph will keep."""
+        storage = self.allocate(size, may_borrow=False)
+        capture.held.add(storage)
+        return storage
 
     def collect(self) -> None:
         """Take back the blocks of dropped arrays."""
+        if self._is_torn:
+            self._rebuild()
+        self._is_torn = True
+        while self._spare:
+            self._dropped += self._spare.popitem()[1]
         while self._dropped:
-            for block in self._dropped.popleft():
-                self.used -= block.size
-                if block.before is not None and block.before.free_key:
-                    block = self._merge(self._unlist(block.before), block)
-                if block.after is not None and block.after.free_key:
-                    block = self._merge(block, self._unlist(block.after))
-                self._list(block)
+            size, blocks = self._leases.pop(self._dropped.pop(), (0, ()))
+            self.used -= size
+            for block in blocks:
+                self._free.give_back(block)
+        self._is_torn = False
 
     def release_idle(self, keep: int = 0) -> None:
         """Give unused buffers back to the device, the largest first, until only `keep` bytes are reserved."""
         self.collect()
-        for key in self._free_keys[::-1]:
-            buffer = self._free[key].buffer
-            if self.reserved > keep and key[0] == buffer.size:
-                self._stream.unbind(buffer)
-                self._unlist(self._free[key])
-                self._driver.free(buffer)
-                self.reserved -= buffer.size
-                self._buffers_left += 1
+        for block in self._free.whole_buffers() if self.reserved > keep else ():
+            if self.reserved > keep:
+                self._stream.unbind(block.buffer)
+                self._is_torn = True
+                self._free.remove(block)
+                self._buffers.remove(block.buffer)
+                self._driver.free(block.buffer)
+                self.reserved -= block.size
+                self._is_torn = False
 
-    def _allocate(self, size: int) -> Storage:
-        self.collect()
-        if self.used + size > self.limit:
-            raise OutOfMemoryError
-        storage = Storage(self._dropped)
-        for start in range(0, size, self.segment_bytes):
-            storage.blocks.append(self._cut(min(size - start, self.segment_bytes)))
-        if self.used > self._peak:
-            self._peak = self.used
+    def _borrow(self, capture: Capture, size: int) -> Storage:
+        while capture.returned:
+            returned_size, lender = capture.lent.pop(capture.returned.pop())
+            capture.spare.setdefault(returned_size, []).append(lender)
+        storage = Storage()
+        storage._lender = spare.pop() if (spare := capture.spare.get(size)) else self.hold(capture, size)
+        storage._blocks = storage._lender._blocks
+        capture.lent[ref(storage, capture.returned.append)] = size, storage._lender
         return storage
 
+    def _cut_or_raise(self, size: int) -> list[Block]:
+        if size <= self.limit:
+            if (blocks := self._try_to_cut(size)) is not None:
+                return blocks
+            gc.collect()  # Arrays may be held by nothing but a cycle.
+            self.release_idle()
+            if (blocks := self._try_to_cut(size)) is not None:
+                return blocks
+            self.release_idle()
+        self.collect()
+        wanted = f"{size:,}" if size < 1 << 64 else f"about 2^{size.bit_length() - 1}"
+        raise OutOfMemoryError(
+            f"no room on the device for {wanted} more bytes: {self.used:,} are in use, and the limit is "
+            f"{self.limit:,}; drop some arrays, work in pieces, or raise Device.memory.limit"
+        )
+
+    def _try_to_cut(self, size: int) -> list[Block] | None:
+        is_usual = size <= self._small_bytes and len(self._spare) <= _MAX_SPARE_SIZES
+        if self._is_torn or not is_usual or self.used + size > self.limit:
+            self.collect()
+        if self.used + size > self.limit:
+            return None
+        blocks = []
+        try:
+            for start in range(0, size, self.segment_bytes):
+                blocks.append(self._cut(min(size - start, self.segment_bytes)))
+        except OutOfMemoryError:
+            self._is_torn = True  # Rebuilding takes back the blocks so far, which have no lease.
+            return None
+        if self.used > self._peak and not self._spare:
+            self._peak = self.used
+        return blocks
+
     def _cut(self, size: int) -> Block:
-        keys = self._free_keys
-        for index in range(bisect.bisect_left(keys, (size, 0)), len(keys)):
-            block = self._free[keys[index]]
-            if block.buffer.size <= self._slab_bytes or block.buffer.size <= _MAX_PINNING * size:
-                self._unlist(block)
-                break
-        else:
-            block = self._grow(size)
-        if block.size > size:
-            rest = Block(block.buffer, block.offset + size, block.size - size, block, block.after)
-            if block.after is not None:
-                block.after.before = rest
-            block.after, block.size = rest, size
-            self._list(rest)
+        largest_buffer = max(self._slab_bytes, _MAX_PINNING * size)
+        block = self._free.cut(size, largest_buffer)
+        if block is None:
+            self.collect()
+            block = self._free.cut(size, largest_buffer)
+        if block is None:
+            self._grow(size)
+            block = self._free.cut(size, largest_buffer)
+        assert block is not None
         self.used += size
         return block
 
-    def _grow(self, size: int) -> Block:
-        # Large blocks get buffers of their own, as they would leave much of a slab unusable.
-        wanted = self._slab_bytes if size <= self._slab_bytes // 8 else size
+    def _grow(self, size: int) -> None:
+        wanted = self._slab_bytes if size <= self._small_bytes else size
         # Idle buffers are kept only while the total stays near the most that was ever needed.
         budget = max(self._peak, self.used + size) * 11 // 10 + self._slab_bytes
         self.release_idle(keep=min(budget, self.limit) - wanted)
         room = self.limit - self.reserved
         wanted = min(wanted, room - room % ALIGNMENT)
-        if wanted < size or self._buffers_left <= 0:
+        if wanted < size or len(self._buffers) >= self._max_buffers:
             raise OutOfMemoryError
-        buffer = self._driver.allocate(wanted, on_host=False)
-        self.reserved += wanted
-        self._buffers_left -= 1
-        return Block(buffer, 0, wanted)
+        try:
+            buffer = self._driver.allocate(wanted, on_host=False)
+        except OutOfMemoryError:
+            if wanted == size:
+                raise
+            buffer = self._driver.allocate(size, on_host=False)  # There may be room for less than a slab.
+        self._buffers.add(buffer)
+        self.reserved += buffer.size
+        self._free.add_buffer(buffer)
 
-    def _merge(self, first: Block, second: Block) -> Block:
-        first.size += second.size
-        first.after = second.after
-        if second.after is not None:
-            second.after.before = first
-        return first
-
-    def _list(self, block: Block) -> None:
-        block.free_key = key = (block.size, next(self._serials))
-        self._free[key] = block
-        bisect.insort(self._free_keys, key)
-
-    def _unlist(self, block: Block) -> Block:
-        key, block.free_key = block.free_key, None
-        assert key is not None
-        del self._free[key], self._free_keys[bisect.bisect_left(self._free_keys, key)]
-        return block
+    def _rebuild(self) -> None:
+        self._spare.clear()
+        self._leases = {key: lease for key, lease in self._leases.items() if key() is not None}
+        in_use: dict[Buffer, list[Block]] = {buffer: [] for buffer in self._buffers}
+        for _, blocks in self._leases.values():
+            for block in blocks:
+                in_use[block.buffer].append(block)
+        self._free = FreeList()
+        for buffer, blocks in in_use.items():
+            self._free.add_buffer(buffer, blocks)
+        self.used = sum(size for size, _ in self._leases.values())
+        self.reserved = sum(buffer.size for buffer in self._buffers)

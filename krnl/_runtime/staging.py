@@ -1,23 +1,27 @@
 """Transfers between NumPy and the device, through a small ring of host buffers.
 
-While the device copies one chunk, the host fills or empties another.
+While the device copies one chunk, threads fill or empty others.
 """
 
 from __future__ import annotations
 
+import functools
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import numpy.typing as npt
 
+from . import captures, crew
+from .crew import Task
 from .driver import Buffer, Bytes, Driver
-from .pool import ALIGNMENT, Storage
+from .pool import ALIGNMENT, Pool, Storage
 from .stream import Stream
 
-CHUNK_BYTES = 8 << 20
-CHUNKS = 4
+CHUNK_BYTES = 4 << 20
+CHUNKS = max(2 * crew.THREADS, 4)
 
 
 @dataclass(slots=True)
@@ -29,53 +33,108 @@ class _Chunk:
 
 
 class Staging:
-    def __init__(self, driver: Driver, stream: Stream, segment_bytes: int) -> None:
-        self._driver, self._stream = driver, stream
-        self._segment_bytes = segment_bytes
-        self._chunk_bytes = min(CHUNK_BYTES, segment_bytes)
+    def __init__(self, driver: Driver, stream: Stream, pool: Pool) -> None:
+        self._driver, self._stream, self._pool = driver, stream, pool
+        self._segment_bytes = pool.segment_bytes
+        self._chunk_bytes = min(CHUNK_BYTES, pool.segment_bytes)
         self._ring: deque[_Chunk] = deque()  # The last one is being filled.
 
     def upload(self, source: npt.NDArray[Any], storage: Storage) -> None:
         """Copy an array of any strides and byte order. It is not read again after this returns."""
         if source.flags.c_contiguous:
             source = source.reshape(-1)
-        for start, size, buffer, offset in self._pieces(storage, 0, source.nbytes):
-            self._send(source, start, size, buffer, offset)
+        if source.nbytes > self._chunk_bytes:
+            self._upload_in_pieces(source, storage)
+        elif source.size:
+            block = storage.blocks[0]
+            self.upload_into(source, block.buffer, block.offset)
 
-    def upload_into(self, source: Bytes, buffer: Buffer) -> None:
-        self._send(source, 0, source.size, buffer, 0)
-
-    def _send(self, source: npt.NDArray[Any], start: int, size: int, buffer: Buffer, offset: int) -> None:
-        native = source.dtype if source.dtype.isnative else source.dtype.newbyteorder("=")
-        chunk, at = self._claim(size)
-        _gather(source, start // native.itemsize, chunk.contents[at : at + size].view(native))
-        self._stream.copy(chunk.buffer, at, buffer, offset, size + -size % 4)
-        chunk.ticket = self._stream.ticket
-        if size == self._chunk_bytes:
-            self._stream.submit()
+    def upload_into(self, source: npt.NDArray[Any], buffer: Buffer, offset: int = 0) -> None:
+        """For a source that fits one chunk."""
+        chunk, at = self._claim(source.nbytes)
+        _fill(source, 0, chunk.contents[at : at + source.nbytes])
+        self._send(chunk, at, buffer, offset, source.nbytes)
 
     def download(self, storage: Storage, start: int, target: Bytes) -> None:
         """Fill `target` with the bytes from `start` on."""
-        pending: deque[tuple[int, Bytes, Bytes]] = deque()
+        captures.refuse_waiting("reading an array's values")
+        if start % self._chunk_bytes + target.size > self._chunk_bytes:
+            self._download_in_pieces(storage, start, target)
+        elif target.size:
+            block = storage.blocks[start // self._segment_bytes]
+            ticket, staged = self._fetch(block.buffer, block.offset + start % self._segment_bytes, target.size)
+            self._stream.wait(ticket)
+            target[:] = staged
+
+    def _upload_in_pieces(self, source: npt.NDArray[Any], storage: Storage) -> None:
+        filling: deque[tuple[Task, tuple[_Chunk, int, Buffer, int, int]]] = deque()
+
+        def send_oldest() -> None:
+            filling[0][0].finish()
+            self._send(*filling.popleft()[1])
+
+        try:
+            for start, size, buffer, offset in self._pieces(storage, 0, source.nbytes):
+                if len(filling) == CHUNKS * 3 // 4:  # The device is copying the others.
+                    send_oldest()
+                chunk, at = self._claim(size)
+                task = Task(functools.partial(_fill, source, start, chunk.contents[at : at + size]))
+                filling.append((task, (chunk, at, buffer, offset, size)))
+                task.offer()
+            while filling:
+                send_oldest()
+        finally:
+            for task, _ in filling:
+                task.cancel()
+
+    def _download_in_pieces(self, storage: Storage, start: int, target: Bytes) -> None:
+        emptying: deque[tuple[Task, int]] = deque()  # The device may still be filling the last one's chunk.
 
         def finish_oldest() -> None:
-            ticket, staged, part = pending.popleft()
-            self._stream.wait(ticket)
-            part[:] = staged
+            emptying[0][0].finish()
+            emptying.popleft()
 
-        for position, size, buffer, offset in self._pieces(storage, start, start + target.size):
-            if len(pending) == CHUNKS - 1:
+        try:
+            for position, size, buffer, offset in self._pieces(storage, start, start + target.size):
+                if len(emptying) == CHUNKS - 1:
+                    finish_oldest()
+                ticket, staged = self._fetch(buffer, offset, size)
+                self._stream.submit()
+                if emptying:
+                    self._stream.wait(emptying[-1][1])
+                    emptying[-1][0].offer()
+                part = target[position - start : position - start + size]
+                emptying.append((Task(functools.partial(np.copyto, part, staged)), ticket))
+            self._stream.wait(emptying[-1][1])
+            emptying[-1][0].finish()
+            while emptying:
                 finish_oldest()
-            lead = offset % 4  # Copies move whole words.
-            padded = lead + size + -(lead + size) % 4
-            chunk, at = self._claim(padded)
-            self._stream.copy(buffer, offset - lead, chunk.buffer, at, padded)
-            chunk.ticket = self._stream.ticket
+        finally:
+            for task, _ in emptying:
+                task.cancel()
+
+    def _send(self, chunk: _Chunk, at: int, buffer: Buffer, offset: int, size: int) -> None:
+        padded = size + -size % 4  # Copies move whole words.
+        if captures.OPEN and (capture := captures.current_on(self._stream)):
+            # The chunk will be reused and the target may be written, so a replay copies from a constant.
+            (constant,) = self._pool.hold(capture, padded).blocks
+            chunk.ticket = self._stream.next_ticket
+            self._stream.copy_uncaptured(chunk.buffer, at, constant.buffer, constant.offset, padded)
+            self._stream.copy(constant.buffer, constant.offset, buffer, offset, padded)
+        else:
+            chunk.ticket = self._stream.next_ticket
+            self._stream.copy_uncaptured(chunk.buffer, at, buffer, offset, padded)
+        if size == self._chunk_bytes:
             self._stream.submit()
-            staged = chunk.contents[at + lead : at + lead + size]
-            pending.append((chunk.ticket, staged, target[position - start : position - start + size]))
-        while pending:
-            finish_oldest()
+
+    def _fetch(self, buffer: Buffer, offset: int, size: int) -> tuple[int, Bytes]:
+        """A ticket, and where the bytes will be once it is waited for."""
+        lead = offset % 4
+        padded = lead + size + -(lead + size) % 4
+        chunk, at = self._claim(padded)
+        chunk.ticket = self._stream.next_ticket
+        self._stream.copy_uncaptured(buffer, offset - lead, chunk.buffer, at, padded)
+        return chunk.ticket, chunk.contents[at + lead : at + lead + size]
 
     def _pieces(self, storage: Storage, start: int, stop: int) -> Iterator[tuple[int, int, Buffer, int]]:
         """(position, size, buffer, offset) for pieces that each fit one chunk and lie in one block."""
@@ -100,6 +159,11 @@ class Staging:
         at = chunk.filled
         chunk.filled += size + -size % ALIGNMENT
         return chunk, at
+
+
+def _fill(source: npt.NDArray[Any], start: int, staged: Bytes) -> None:
+    native = source.dtype if source.dtype.isnative else source.dtype.newbyteorder("=")
+    _gather(source, start // native.itemsize, staged.view(native))
 
 
 def _gather(source: npt.NDArray[Any], first: int, target: npt.NDArray[Any]) -> None:

@@ -16,7 +16,7 @@ import numpy as np
 from .._codegen import cache, kernel
 from .adapters import Adapter
 from .capabilities import MINIMAL_LIMITS, Features
-from .driver import Buffer
+from .driver import Buffer, Command
 from .kompute import check_same_device
 
 _ALGORITHMS_PER_BINDING = 8
@@ -36,8 +36,6 @@ class _Binding:
 
 
 class StockKomputeDriver:
-    """Its own Batch too: every command has run by the time that it returns."""
-
     commands_per_batch = 1
     has_uniform_buffers = False
 
@@ -66,8 +64,14 @@ class StockKomputeDriver:
     def unbind(self, binding: _Binding) -> None:
         binding.algorithms.clear()
 
-    def create_batch(self) -> StockKomputeDriver:
-        return self
+    def create_batch(self) -> _StockBatch:
+        return _StockBatch(self)
+
+    def create_recording(self, commands: list[Command]) -> list[Command]:
+        return commands
+
+    def free_recording(self, recording: list[Command]) -> None:
+        recording.clear()
 
     def close(self) -> None:
         self._manager.destroy()
@@ -94,8 +98,32 @@ class StockKomputeDriver:
         groups = 1 << (groups - 1).bit_length()
         self.dispatch(self._copies[source, target], push_constants, min(groups, 1024), max(groups // 1024, 1))
 
+
+class _StockBatch:
+    """Every command has run by the time that a submit returns."""
+
+    def __init__(self, driver: StockKomputeDriver) -> None:
+        self._driver = driver
+        self._commands: list[Command] = []
+        self._is_running = False
+
+    def record(self, commands: list[Command]) -> None:
+        self._commands = commands
+
     def submit(self) -> None:
-        pass
+        self.submit_recording(self._commands)
+
+    def submit_recording(self, recording: list[Command]) -> None:
+        self._is_running = True  # An interrupted call may lose its command, but must not run it twice.
+        for command in recording:
+            if len(command) == 4:
+                self._driver.dispatch(*command)
+            else:
+                self._driver.copy(*command)
+
+    def is_running(self) -> bool:
+        return self._is_running
 
     def wait(self, nanoseconds: int) -> bool:
+        self._is_running = False
         return True

@@ -1,4 +1,7 @@
-"""The command stream: commands run in order, are submitted in batches, and are waited for only on demand."""
+"""The command stream: commands run in order, are submitted in batches, and are waited for only on demand.
+
+A command is a tuple in a list until its batch is submitted. So an interrupt cannot leave half of one.
+"""
 
 from __future__ import annotations
 
@@ -6,13 +9,16 @@ import time
 from collections import deque
 from dataclasses import dataclass
 
-from .driver import Batch, Buffer, Driver, Handle
+from . import captures
+from .captures import OPEN, Launch
+from .driver import Batch, Buffer, Command, DriverError, Handle, WatchedDriver
+from .program import Program
 
 # A batch that moves this much is worth starting at once, while the host goes on.
 SUBMIT_BYTES = 64 << 20
 # A submit can cost the host 50 µs and the device 10, so in a burst of calls each batch may be a few times the
-# size of the one that keeps the device busy meanwhile. Only a discrete GPU is quick enough for large ones.
-_BURST_SECONDS, _BURST_GROWTH, _BURST_BYTES = 0.001, 3, 8 << 30
+# size of the one that keeps the device busy meanwhile.
+_BURST_SECONDS, _BURST_GROWTH = 0.001, 3
 MAX_IN_FLIGHT = 32
 MAX_BINDINGS = 4096
 # A thread that sleeps on a fence can wake 0.3 ms late, so a short wait polls instead, as CUDA's does.
@@ -38,24 +44,24 @@ class Pipeline:
 
 
 class Stream:
-    def __init__(self, driver: Driver, max_groups: int, device_kind: str) -> None:
+    def __init__(self, driver: WatchedDriver, max_groups: int, most_burst_bytes: int, polls: bool) -> None:
         self.stats = Stats()
+        self.most_bytes = max(most_burst_bytes, SUBMIT_BYTES)  # No batch grows once it moves this much.
+        self.discarded: deque[Program] = deque()  # Any thread may add to it. They are freed once they are idle.
         self._driver = driver
-        self._max_groups = max_groups
-        self._poll_seconds = 0 if device_kind == "cpu" else POLL_SECONDS  # Polling would take a core from it.
-        self._most_bytes = _BURST_BYTES if device_kind == "discrete" else 0
+        self._max_groups, self._max_commands = max_groups, driver.commands_per_batch
+        self._poll_seconds = POLL_SECONDS if polls else 0
         self._burst_bytes, self._burst_ends = 0, 0.0
         self._bindings: dict[tuple[Pipeline, tuple[Buffer, ...]], Handle] = {}
         self._idle: list[Batch] = []
-        self._in_flight: deque[Batch] = deque()
-        self._open: Batch | None = None
-        self._commands = self._bytes = 0
-        self._submitted = 0
+        self._in_flight: dict[int, Batch] = {}  # By ticket, which counts submits from 1.
+        self._pending: list[Command] = []
+        self._bytes = self._submitted = self._finished = 0
 
     @property
-    def ticket(self) -> int:
-        """Stands for all the commands so far, for `wait`."""
-        return self._submitted + (self._commands > 0)
+    def next_ticket(self) -> int:
+        """Stands for the next command and all before it, for `wait`."""
+        return self._submitted + 1
 
     def dispatch(
         self,
@@ -68,38 +74,59 @@ class Stream:
         """The grid may hold a few more groups than asked for; kernels check their index."""
         binding = self._bindings.get((pipeline, buffers))
         if binding is None:
-            if len(self._bindings) == MAX_BINDINGS:
+            if len(self._bindings) >= MAX_BINDINGS:
                 self.unbind()
             binding = self._bindings[pipeline, buffers] = self._driver.bind(pipeline.handle, buffers)
-        rows = -(-groups // self._max_groups)
-        (self._open or self._begin()).dispatch(binding, push_constants, -(-groups // rows), rows)
+        rows = 1
+        if groups > self._max_groups:
+            rows = -(-groups // self._max_groups)
+            groups = -(-groups // rows)
+        if OPEN and (capture := captures.current_on(self)):
+            capture.steps.append((Launch(pipeline.handle, buffers, push_constants, groups, rows), moved_bytes))
+        self._pending.append((binding, push_constants, groups, rows))
         self.stats.dispatches += 1
-        self._recorded(moved_bytes)
+        self._bytes += moved_bytes
+        if self._bytes >= SUBMIT_BYTES or len(self._pending) >= self._max_commands:
+            self._submit_if_due()
 
     def copy(self, source: Buffer, source_offset: int, target: Buffer, target_offset: int, size: int) -> None:
-        (self._open or self._begin()).copy(source, source_offset, target, target_offset, size)
-        self._recorded(2 * size)
+        if OPEN and (capture := captures.current_on(self)):
+            capture.steps.append(((source, source_offset, target, target_offset, size), 2 * size))
+        self.copy_uncaptured(source, source_offset, target, target_offset, size)
+
+    def copy_uncaptured(
+        self, source: Buffer, source_offset: int, target: Buffer, target_offset: int, size: int
+    ) -> None:
+        self._pending.append((source, source_offset, target, target_offset, size))
+        self._bytes += 2 * size
+        self._submit_if_due()
 
     def submit(self) -> None:
-        if self._open is not None and self._commands:
-            self._burst_bytes = min(_BURST_GROWTH * self._bytes, self._most_bytes)
-            batch, self._open, self._commands, self._bytes = self._open, None, 0, 0
-            batch.submit()
+        if self._pending:
+            self._burst_bytes = min(_BURST_GROWTH * self._bytes, self.most_bytes)
+            self._start(None)
             self._burst_ends = time.monotonic() + _BURST_SECONDS
-            self._in_flight.append(batch)
-            self._submitted += 1
-            self.stats.submits += 1
+
+    def replay(self, program: Program) -> None:
+        self.submit()
+        for recording, dispatches in program.recordings:
+            program.ticket = self._submitted + 1
+            self._start(recording)
+            self.stats.dispatches += dispatches
 
     def wait(self, ticket: int) -> None:
         if ticket > self._submitted:
             self.submit()
+            ticket = self._submitted
         self._burst_bytes = 0
         poll_until = time.monotonic() + self._poll_seconds
-        while self._in_flight and self._submitted - len(self._in_flight) < ticket:
+        while self._finished < ticket:
             self._retire_oldest(0 if time.monotonic() < poll_until else _WAIT_SLICE_NANOSECONDS)
+        if self.discarded:
+            self._free_discarded()
 
     def synchronize(self) -> None:
-        self.wait(self.ticket)
+        self.wait(self._submitted + 1)
 
     def unbind(self, buffer: Buffer | None = None) -> None:
         """Finish all work, and forget the bindings of a buffer or of all."""
@@ -107,22 +134,48 @@ class Stream:
         for key in [key for key in self._bindings if buffer is None or buffer in key[1]]:
             self._driver.unbind(self._bindings.pop(key))
 
-    def _begin(self) -> Batch:
-        if len(self._in_flight) == MAX_IN_FLIGHT:
-            self.wait(self._submitted - MAX_IN_FLIGHT + 1)
-        elif self._in_flight and not self._idle:
-            self._retire_oldest(0)
-        self._open = self._idle.pop() if self._idle else self._driver.create_batch()
-        return self._open
-
-    def _recorded(self, moved_bytes: int) -> None:
-        self._commands += 1
-        self._bytes += moved_bytes
-        if self._commands >= self._driver.commands_per_batch or (
+    def _submit_if_due(self) -> None:
+        if len(self._pending) >= self._max_commands or (
             self._bytes >= SUBMIT_BYTES and (self._bytes >= self._burst_bytes or time.monotonic() > self._burst_ends)
         ):
             self.submit()
 
+    def _start(self, recording: Handle | None) -> None:
+        """Submit a recording, or else the pending commands. If this fails, they are either started or still pending."""
+        if self._submitted - self._finished >= MAX_IN_FLIGHT:
+            self.wait(self._submitted - MAX_IN_FLIGHT + 1)
+        elif not self._idle and self._finished < self._submitted:
+            self._retire_oldest(0)
+        if self.discarded:
+            self._free_discarded()
+        ticket = self._submitted + 1
+        batch = self._in_flight[ticket] = self._idle.pop() if self._idle else self._driver.create_batch()
+        try:
+            if recording is None:
+                batch.record(self._pending)
+                batch.submit()
+            else:
+                batch.submit_recording(recording)
+            self._pending, self._bytes, self._submitted = [], 0, ticket
+        except BaseException as error:
+            if batch.is_running():
+                self._pending, self._bytes, self._submitted = [], 0, ticket
+            if isinstance(error, DriverError):
+                self._driver.failure = str(error)
+            raise
+        self.stats.submits += 1
+
     def _retire_oldest(self, nanoseconds: int) -> None:
-        if self._in_flight[0].wait(nanoseconds):
-            self._idle.append(self._in_flight.popleft())
+        oldest = self._finished + 1
+        try:
+            is_done = self._in_flight[oldest].wait(nanoseconds)
+        except DriverError as error:
+            self._driver.failure = str(error)
+            raise
+        if is_done:
+            self._finished = oldest
+            self._idle.append(self._in_flight.pop(oldest))
+
+    def _free_discarded(self) -> None:
+        while self.discarded and self.discarded[0].ticket <= self._finished:
+            self.discarded.popleft().free()

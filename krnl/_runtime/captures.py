@@ -1,0 +1,58 @@
+"""The captures that are open: what the stream, the pool and staging note for `krnl.capture`."""
+
+from __future__ import annotations
+
+import threading
+import weakref
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from .._errors import CaptureError
+from .driver import Buffer, Copy, Handle
+
+
+class Launch(NamedTuple):
+    """A dispatch without its binding, which the stream may forget before the graph is dropped."""
+
+    pipeline: Handle
+    buffers: tuple[Buffer, ...]
+    push_constants: bytes
+    groups_x: int
+    groups_y: int
+
+
+@dataclass(eq=False)
+class Capture:
+    stream: object
+    steps: list[tuple[Launch | Copy, int]] = field(default_factory=list)  # Each with the bytes that it moves.
+    held: set[Any] = field(default_factory=set)  # The Storage that they touch.
+    # Arrays made inside borrow held memory, which later ones borrow again: a replay keeps the same order.
+    lent: dict[weakref.ref[Any], tuple[int, Any]] = field(default_factory=dict)
+    returned: list[weakref.ref[Any]] = field(default_factory=list)
+    spare: dict[int, list[Any]] = field(default_factory=dict)  # By size.
+
+
+# By thread. It is nearly always empty, which is all that the hot paths test.
+OPEN: dict[int, Capture] = {}
+
+
+def current() -> Capture | None:
+    return OPEN.get(threading.get_ident())
+
+
+def current_on(stream: object) -> Capture | None:
+    """This thread's capture. Work for another device is refused, as a replay would silently lack it."""
+    capture = current()
+    if capture is not None and capture.stream is not stream:
+        raise CaptureError(
+            "this call is on another device than the one being captured; "
+            "pass its device to krnl.capture(), or move it out of the block"
+        )
+    return capture
+
+
+def refuse_waiting(what: str) -> None:
+    if OPEN and current() is not None:
+        raise CaptureError(
+            f"{what} waits for the device, which a replay cannot do; move it out of the krnl.capture() block"
+        )
