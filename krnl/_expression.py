@@ -14,6 +14,7 @@ import numpy as np
 
 MAX_CHARACTERS = 10_000
 MAX_DEPTH = 100
+MAX_INTEGER_BITS = 1023  # No dtype holds more.
 ROUTINES = "shaders"  # `shaders.exp(x)` calls a routine in shaders/.
 CONSTANTS = {"inf": math.inf, "nan": math.nan, "pi": math.pi}
 
@@ -158,6 +159,8 @@ class _Parser:
             return tuple(self.term(child, depth + 1) for child in nodes)
 
         match node:
+            case ast.Constant(value=int() as whole) if whole.bit_length() > MAX_INTEGER_BITS:
+                raise ExpressionError(f"an integer may have {MAX_INTEGER_BITS} bits; write it as a float", node.lineno)
             case ast.Constant(value=int() | float() as value):
                 return Number(value)
             case ast.Name(id=name) if name in self.names:
@@ -215,19 +218,33 @@ def _chain(operator: str, terms: tuple[Term, ...]) -> Term:
 def evaluate(expression: Expression, values: Mapping[str, Any], xp: Any = np) -> Any:
     """Compute on the host an expression without calls: a row's conditions and error bounds."""
     scope = dict(values)
+    known: dict[int, Any] = {}  # A chain of comparisons shares its middle terms, and chains nest.
 
     def value(term: Term) -> Any:
+        if id(term) not in known:
+            known[id(term)] = compute(term)
+        return known[id(term)]
+
+    def compute(term: Term) -> Any:
         match term:
             case Number():
                 return term.value
             case Name():
                 return scope[term.name]
             case Select():
-                return xp.where(*map(value, term.arguments))
+                return xp.where(*map(_bounded, map(value, term.arguments)))
             case Operator():
-                return getattr(xp, term.name)(*map(value, term.arguments))
+                try:
+                    return getattr(xp, term.name)(*map(_bounded, map(value, term.arguments)))
+                except (OverflowError, TypeError, ValueError) as error:
+                    raise ExpressionError(f"`{expression.text}` cannot be computed: {error}") from None
         raise ExpressionError(f"{term.name} cannot be called on the host")
 
     for name, term in expression.assignments:
         scope[name] = value(term)
     return value(expression.results[0])
+
+
+def _bounded(value: Any) -> Any:
+    """NumPy hands an integer beyond 64 bits to Python, whose powers and shifts can take for ever."""
+    return float(value) if isinstance(value, int) and not -(1 << 63) <= value < 1 << 64 else value

@@ -7,6 +7,9 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import os
+import re
+import time
 from pathlib import Path
 
 from .. import _paths
@@ -14,7 +17,10 @@ from .._errors import CompileError
 from . import compiler
 from .kernel import Kernel
 
+MAX_BYTES = 128 << 20
 _CHECKSUM_BYTES = 32
+_ABANDONED_SECONDS = 3600  # A partial file this old was left by a writer that was killed.
+_OUR_FILES = re.compile(r"[0-9a-f]{64}|(?P<partial>\.[0-9a-f]{64}\.\w+\.partial)")
 
 
 def base_set_file(kernel: Kernel) -> str:
@@ -32,9 +38,13 @@ def load(kernel: Kernel) -> tuple[bytes, bool]:
     key = hashlib.sha256(f"{kernel.digest} {compiler.identity(program)}".encode()).hexdigest()
     path = _paths.cache_directory() / "kernels" / key
     if cached := _read_checked(path):
+        with contextlib.suppress(OSError):
+            os.utime(path)  # Entries are evicted in order of last use.
         return cached, False
 
     spirv = compiler.compile_kernel(kernel, program)
+    with contextlib.suppress(OSError):
+        _trim(path.parent, MAX_BYTES - len(spirv) - _CHECKSUM_BYTES)
     with contextlib.suppress(OSError):  # A full or read-only cache only costs time.
         _paths.write_atomically(path, spirv + hashlib.sha256(spirv).digest())
     return spirv, True
@@ -48,3 +58,21 @@ def _read_checked(path: Path) -> bytes | None:
         return None
     spirv, checksum = entry[:-_CHECKSUM_BYTES], entry[-_CHECKSUM_BYTES:]
     return spirv if hashlib.sha256(spirv).digest() == checksum else None
+
+
+def _trim(directory: Path, most_bytes: int) -> None:
+    """Delete the entries that were used longest ago. Other processes may be doing the same."""
+    entries = []
+    for path in directory.iterdir():
+        if ours := _OUR_FILES.fullmatch(path.name):
+            with contextlib.suppress(OSError):
+                status = path.stat()
+                if not ours["partial"]:
+                    entries.append((status.st_mtime_ns, status.st_size, path))
+                elif status.st_mtime < time.time() - _ABANDONED_SECONDS:
+                    path.unlink()
+    for _, size, path in sorted(entries, reverse=True):
+        most_bytes -= size
+        if most_bytes < 0:
+            with contextlib.suppress(OSError):
+                path.unlink()

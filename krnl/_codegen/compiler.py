@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from .kernel import Kernel
 
 HOW_TO_INSTALL = "install glslangValidator (Debian and Ubuntu: glslang-tools; Homebrew and conda-forge: glslang)"
 _FLAGS = ("-V", "--target-env", "vulkan1.1", "-g0", "--stdin", "-S", "comp")
+_LAST_WORD = (1 << 16 | 56).to_bytes(4, sys.byteorder)  # OpFunctionEnd.
 _REVISION = 1  # Raise this when `compile_kernel` gives other bytes for the same source, to retire cached ones.
 
 
@@ -34,11 +36,20 @@ def compile_kernel(kernel: Kernel, program: str) -> bytes:
             output = Path(directory, "kernel.spv")
             command = [program, *_FLAGS, "-o", str(output)]
             result = subprocess.run(command, input=kernel.source.encode(), capture_output=True, check=False)
-            if result.returncode == 0:
-                return spirv.make_precise(output.read_bytes())
+            code = output.read_bytes() if result.returncode == 0 else b""
     except OSError as error:
-        raise CompileError(f"{kernel.name} could not be compiled with {program}: {error}") from None
-    raise CompileError(_explain(kernel, (result.stdout + result.stderr).decode(errors="replace")))
+        raise CompileError(
+            f"{kernel.name} could not be compiled with {program} ({error}); "
+            "check that it runs, and that the folder for temporary files has room"
+        ) from None
+    complaints = (result.stdout + result.stderr).decode(errors="replace")
+    if result.returncode < 0 or (result.returncode > 0 and not complaints.strip()):
+        raise CompileError(f"{program} died on {kernel.name} with status {result.returncode}; try another version")
+    if result.returncode > 0:
+        raise CompileError(_explain(kernel, complaints))
+    if not code.endswith(_LAST_WORD):  # It does not notice a full disk, and part of a kernel can crash a driver.
+        raise CompileError(f"{program} wrote only part of {kernel.name}; make room in {tempfile.gettempdir()}")
+    return spirv.make_precise(code)
 
 
 def _explain(kernel: Kernel, output: str) -> str:

@@ -77,6 +77,8 @@ def build(target: Path | None, *, force: bool = False, stock: bool = False, say:
 
 
 def _find_compiler() -> list[str]:
+    if sysconfig.get_platform().startswith("win"):
+        raise CompileError("krnl cannot build Kompute on Windows; its direct driver needs no build, and is the default")
     command = shlex.split(os.environ.get("CXX", "")) or ["c++"]
     if shutil.which(command[0]) is None:
         raise CompileError(f"there is no C++ compiler {command[0]!r}; install GCC or Clang, or set CXX {_NEEDS}")
@@ -105,7 +107,7 @@ def _compile(root: Path, compiler: list[str]) -> bytes:
         '"support.hpp"',
         *(f'"{file.relative_to(root).as_posix()}"' for file in files),
     ]
-    (root / "all.cpp").write_text("".join(f"#include {line}\n" for line in lines))
+    (root / "all.cpp").write_text("".join(f"#include {line}\n" for line in lines), encoding="utf-8")
 
     includes = [root / "src/include", root / "src/shaders/glsl", root / "pybind11/include", _HERE]
     includes.append(Path(sysconfig.get_path("include")))

@@ -35,7 +35,7 @@ def stamp(module: Path, recipe: str) -> str:
 def recipe_of(module: Path | None) -> str | None:
     """The recipe by which krnl built this module, if it did."""
     try:
-        text = stamp_file(module).read_text() if module else ""
+        text = stamp_file(module).read_text(encoding="utf-8", errors="replace") if module else ""
         found = text.partition(" ")[0]
         return found if module and text == stamp(module, found) else None
     except OSError:
