@@ -19,7 +19,7 @@ def test_many_ops_of_mixed_sizes_leave_memory_flat(fresh_device):
     assert last.staging <= staging.CHUNKS * staging.CHUNK_BYTES
     # Over the last 100,000 ops: a leak of one object in 20 ops, or of 200 bytes an op, would show.
     assert last.python_blocks - warm.python_blocks < 5000
-    assert last.resident - last.reserved - (warm.resident - warm.reserved) < 16 * MIB
+    assert last.resident - warm.resident < 16 * MIB
 
 
 @pytest.mark.parametrize("mib", [0.3, 5.5, 5.9, 7.2, 33, 130])

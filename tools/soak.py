@@ -21,6 +21,7 @@ import numpy as np
 import numpy.typing as npt
 
 import krnl
+from krnl._runtime.pool import SLAB_BYTES
 
 from .bench.timing import seconds_per_call
 
@@ -53,6 +54,8 @@ def usage(device: krnl.Device) -> Usage:
 
 def churn(device: krnl.Device, ops: int) -> Iterator[Usage]:
     """Run ops, transfers and graphs of mixed sizes, check their results, and report after each round."""
+    # A CPU device's slab becomes resident only as it is touched, which would look like growth.
+    krnl.ones(SLAB_BYTES, "u8", device)
     choices = random.Random(0)
     for _ in range(ROUNDS):
         _round(device, ops // ROUNDS, choices)
