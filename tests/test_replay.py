@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import scipy.sparse
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -206,6 +207,25 @@ def test_any_program_replays_as_it_would_run(tiny_device, lines):
         wanted = run(list(values), np.asarray)
     for got, expected in zip(results + inputs, wanted + values, strict=True):
         assert_same(got, expected)
+
+
+def test_reductions_scans_lookups_and_sparse_rows_replay(tiny_device):
+    rows = np.int64([2, 0, -1])
+    pattern = scipy.sparse.csr_array(np.tril(np.ones((40, 40), I32)))
+    x, places, matrix = krnl.zeros((3, 9000), "i32"), krnl.zeros(3, "i64"), krnl.sparse.asarray(pattern)
+    with krnl.capture() as graph:
+        results = [krnl.sum(x), krnl.cumsum(x, axis=1), x[rows], krnl.take(x, places, axis=0, mode="wrap")]
+        row_sums = krnl.sum(matrix, axis=1)
+        with pytest.raises(krnl.KrnlError, match="waits for the device"):
+            x[places]  # Checking indices that are on the device is a download.
+    scribbled = scribble(tiny_device)
+    x[...] = values = random_bits(I32, x.shape)
+    places[...], row_sums[...] = rows, 0
+    graph.replay()
+    for got, wanted in zip(results, [values.sum(), values.cumsum(axis=1), values[rows], values[rows]], strict=True):
+        assert_same(got, wanted)
+    assert_same(row_sums, np.arange(1, 41))
+    assert_untouched(scribbled)
 
 
 def test_waiting_raises_inside(fresh_device):

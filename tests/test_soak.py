@@ -26,3 +26,10 @@ def test_many_ops_of_mixed_sizes_leave_memory_flat(fresh_device):
 def test_reserved_memory_is_within_a_tenth_and_a_slab(fresh_device, mib):
     arrays = [krnl.empty(int(mib * MIB), "u8") for _ in range(int(700 / mib))]
     assert fresh_device.memory.reserved <= 1.1 * sum(x.nbytes for x in arrays) + pool.SLAB_BYTES
+
+
+def test_the_check_of_huge_arrays_passes_on_small_segments_and_sees_a_wrong_result(tiny_device, monkeypatch):
+    assert list(soak.check_huge(tiny_device, 100_003)) == ["affine", "sum", "cumsum in uint32"]
+    monkeypatch.setattr(krnl, "cumsum", lambda x, dtype, real=krnl.cumsum: real(x, dtype=dtype) % 65_536)
+    with pytest.raises(SystemExit, match=r"cumsum .* is wrong"):
+        list(soak.check_huge(tiny_device, 100_003))
