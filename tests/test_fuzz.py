@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import krnl
 from krnl import _expression, _table, _yaml
 from krnl._codegen.elementwise import op_function
+from krnl._op import Fold
 
 TABLE = """\
 version: 1
@@ -35,6 +36,18 @@ ops:
   twice:
     dtypes: float
     expr: mix(x, x, a=2)
+reductions:
+  spread:
+    dtypes: [float]
+    state: [low, high]
+    identity: inf, -inf
+    map: x, x
+    combine: minimum(low1, low2), maximum(high1, high2)
+    finish: high - low
+    empty: 0
+  reach: {like: spread, finish: high}
+scans:
+  running: {dtypes: int, identity: 0, combine: total1 + total2}
 """
 ATOMS = ["x", "y", "n", "0", "1", "-1", "2.5", "1e400", "1e-400", "inf", "nan", "True", "9" * 20, "9" * 300]
 BINARY = ["+", "-", "*", "/", "//", "%", "**", "<<", ">>", "&", "|", "^", "<", "==", ">=", "and", "or"]
@@ -112,7 +125,7 @@ def test_any_table_is_read_or_refused_with_its_line(tmp_path, text):
     ops = {}
     message = refusal(lambda: ops.update(load(tmp_path / "t.yaml", text)), _table.TableError)
     assert message is None or re.match(r".*t\.yaml:\d+: \S", message)
-    for op in ops.values():
+    for op in (op for op in ops.values() if not isinstance(op, Fold)):
 
         def generate(op=op):
             op_function(op, op.loop([op.dtypes[-1]] * len(op.inputs)))
