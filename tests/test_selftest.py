@@ -90,8 +90,8 @@ def test_an_op_that_raises_does_not_stop_the_others(full_device, few_answers, fl
 
 def test_a_lost_device_ends_the_report(open_device, few_answers, float_ops_only, monkeypatch):
     def lose(*operands):
-        with krnl.default_device()._engine:
-            raise DriverError("lost")
+        krnl.default_device()._engine.driver.failure = "lost"
+        raise DriverError("lost")
 
     monkeypatch.setitem(BUILTIN, "multiply", lose)
     device = open_device("direct", "minimal")
