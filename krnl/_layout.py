@@ -192,6 +192,8 @@ def to_shape(shape: Any, size: int | None = None) -> Shape:
         raise ValueError(f"{size} elements cannot have the shape {given}")
     if any(length < 0 for length in lengths):
         raise ValueError(f"a shape cannot have a negative length, and {lengths} has")
+    if 0 in lengths and math.prod(length or 1 for length in lengths) >= 1 << 63:
+        raise ValueError(f"the shape {lengths} is too large, even with no elements")
     if len(lengths) > MAX_AXES:
         raise ValueError(f"an array may have {MAX_AXES} axes, not {len(lengths)}")
     return lengths

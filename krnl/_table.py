@@ -246,6 +246,8 @@ class _Reader:
         if isinstance(entry.value, dict):
             fields = self.fields(entry, ("dtype",), ("default",))
             dtype, default = self.dtype(fields["dtype"]), fields.get("default", Node("required", entry.line))
+        if default.value == "optional" and dtype and not dtype.is_float:
+            self.fail(default.line, f"only a float can be optional, as it is then NaN; give {name} a default")
         value = None if default.value in ("required", "optional") else self.real(default)
         return Argument(name, value, default.value == "required", dtype)
 
@@ -308,7 +310,7 @@ class _Reader:
     def dtypes(self, node: Node) -> tuple[DType, ...]:
         chosen: set[DType] = set()
         for item in self.items(node):
-            for name in re.split(r"\s*,\s*", self.text(item)):
+            for name in map(str.strip, self.text(item).split(",")):
                 try:
                     chosen.update(GROUPS.get(name.lower()) or [_dtypes.resolve(name.lower())])
                 except TypeError:

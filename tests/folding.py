@@ -3,11 +3,15 @@
 import warnings
 
 import numpy as np
+import scipy.special
 
 from .support import BF16, FLOATS, assert_same, random_bits
 
 REDUCTIONS = {
     **{name: getattr(np, name) for name in ("sum", "prod", "mean", "var", "std", "min", "max", "any", "all")},
+    "logsumexp": lambda x, **keywords: scipy.special.logsumexp(x.astype(float), **keywords).astype(
+        np.exp(x[None][:0]).dtype
+    ),
     "argmin": np.argmin,
     "argmax": np.argmax,
     "count_nonzero": np.count_nonzero,
@@ -17,7 +21,7 @@ REDUCTIONS = {
 }
 SCANS = {"cumsum": np.cumsum, "cumprod": np.cumprod, "cummin": np.minimum.accumulate, "cummax": np.maximum.accumulate}
 FOLDS = REDUCTIONS | SCANS
-ROUNDING = ("sum", "sum_squares", "prod", "mean", "var", "std", "cumsum", "cumprod")
+ROUNDING = ("sum", "sum_squares", "prod", "mean", "var", "std", "logsumexp", "cumsum", "cumprod")
 TOLERANCES = {np.dtype("f2"): 2**-10, BF16: 2**-7, np.dtype("f4"): 1e-5, np.dtype("f8"): 1e-13}
 
 
@@ -25,6 +29,8 @@ def sample(name, dtype, shape, seed=0):
     random = np.random.default_rng(seed)
     if name in ("any", "all"):  # So that rows differ.
         return ((random.random(shape) < 0.05) ^ (name == "all")).astype(dtype)
+    if name == "logsumexp":
+        return np.asarray(random.integers(0, 20, shape)).astype(dtype)
     if dtype in FLOATS and "prod" in name:
         return np.asarray(random.choice([-1, 1], shape) * random.uniform(0.9, 1.1, shape)).astype(dtype)
     if dtype in FLOATS or name in ("mean", "var", "std"):

@@ -27,13 +27,20 @@ def test_every_row_has_a_reference():
 
 
 @pytest.mark.parametrize("name", FOLDS)
-@pytest.mark.parametrize(
-    "dtype", [d if d in (F32, U8) else pytest.param(d, marks=pytest.mark.slow) for d in DTYPES], ids=str
-)
-def test_rows_and_columns(device, name, dtype):
+@pytest.mark.parametrize("dtype", [d if d == F32 else pytest.param(d, marks=pytest.mark.slow) for d in DTYPES], ids=str)
+def test_rows_and_columns(full_device, name, dtype):
     values = sample(name, dtype, (7, 32))
     check(name, values, 1)
     check(name, values, 0)
+
+
+@pytest.mark.parametrize("name", FOLDS)
+@pytest.mark.parametrize(
+    "dtype", [F32, *(pytest.param(np.dtype(x), marks=pytest.mark.slow) for x in ("i1", "f8"))], ids=str
+)
+def test_rows_on_a_minimal_device(shared_devices, name, dtype):
+    with shared_devices["minimal"]:
+        check(name, sample(name, dtype, (7, 32)), 1)
 
 
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
@@ -133,6 +140,12 @@ def test_special_values(full_device):
     assert_same(of("cummin", 3, 2, nan, 1), np.float32([3, 2, nan, nan]))
     assert_same(of("cumsum", -0.0, inf, -inf), np.float32([-0.0, inf, nan]))
     assert_same(of("sum", -0.0), np.float32(0))
+    assert [of("logsumexp", *x).item() for x in ((-inf, -inf), (inf, 0, inf), (1e30, -1e30))] == [
+        -inf,
+        inf,
+        np.float32(1e30),
+    ]
+    assert math.isnan(of("logsumexp", inf, nan).item())
     assert math.isnan(of("var", inf).item())
     assert of("var", 1e30, 1e30).item() == 0
     assert (of("var", 1, 2, ddof=1).item(), of("var", 1, 2, ddof=3).item()) == (0.5, inf)
@@ -211,7 +224,7 @@ def test_a_short_row_takes_one_dispatch_and_a_long_one_two(full_device):
 
 def test_methods_are_the_functions(full_device):
     values = sample("sum", F32, (7, 32))
-    for name in set(REDUCTIONS) - {"count_nonzero", "sum_squares"} | {"cumsum", "cumprod"}:
+    for name in set(REDUCTIONS) - {"count_nonzero", "sum_squares", "logsumexp"} | {"cumsum", "cumprod"}:
         assert_same(getattr(krnl.asarray(values), name)(axis=1), getattr(krnl, name)(values, 1).numpy())
 
 

@@ -134,7 +134,7 @@ def test_any_byte_but_zero_is_true(full_device):
 
 def test_an_element_is_a_view_and_a_number(full_device):
     x = krnl.arange(4, dtype="f32")
-    element = x[krnl.asarray(-1)]
+    element = x[-1]
     x[np.int8(3)] = 0.25
     assert (element.shape, f"{element:.3f}", f"{element}", f"{x[:1]}") == ((), "0.250", "0.25", repr(x[:1]))
 

@@ -38,6 +38,7 @@ def _row_kernels():
     assert_same(x.argmax(0), values.argmax(0))
     assert_same(x.cumsum(), values.cumsum())
     assert_same(x[krnl.asarray([2, -3]), 1:9], values[[2, -3], 1:9])
+    assert_same(krnl.softmax(krnl.zeros((3, 64), "f32")), np.full((3, 64), 1 / 64, np.float32))
     sparse = krnl.sparse.asarray(scipy.sparse.csr_array(values * (values > 0)))
     assert_same(sparse.max(1), values.max(1))
     assert_same(sparse.to_dense(), values * (values > 0))

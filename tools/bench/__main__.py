@@ -16,11 +16,12 @@ from tools import bench, peers
 
 from . import report
 from .cases import FAMILIES, HEADLINE, Case
-from .libraries import CuPy, Krnl, Library, NumPy, Torch
+from .libraries import CompiledTorch, CuPy, Krnl, Library, NumPy, Torch
 from .timing import seconds_per_call
 
 CASES = {name: case for family in FAMILIES.values() for name, case in family.items()}
-PEERS = ["torch", "cupy"]
+SIZES = {"10": 1 << 10, "20": 1 << 20, "24": 1 << 24, "full": None}
+PEERS = ["torch", "compile", "cupy"]
 
 
 def measure(case: Case, dtype: DType, count: int, libraries: list[Library]) -> tuple[dict[str, float], list[str]]:
@@ -47,6 +48,8 @@ def open_peers(wanted: list[str], uniform: Any) -> list[Library]:
     found: list[Library] = []
     if "torch" in wanted and (torch := peers.cuda_torch()):
         found.append(Torch(uniform, torch))
+    if "compile" in wanted and (torch := peers.cuda_torch()):
+        found.append(CompiledTorch(uniform, torch))
     if "cupy" in wanted and (cupy := peers.cuda_cupy()):
         found.append(CuPy(uniform, cupy))
     return found or [NumPy(uniform)]
@@ -59,6 +62,9 @@ def main() -> None:
     parser.add_argument("--drivers", nargs="+", default=["kompute", "direct"], choices=["kompute", "direct"])
     parser.add_argument("--peers", nargs="+", default=PEERS, choices=PEERS, help="without these, NumPy and SciPy")
     parser.add_argument("--mib", type=int, help="of each input; the default is 1024, or less on a small device")
+    parser.add_argument(
+        "--sizes", nargs="+", default=["full"], choices=list(SIZES), help="log2 of the elements, or --mib"
+    )
     parser.add_argument("--json", type=Path, metavar="FILE", help="write the figures here too")
     options = parser.parse_args()
     names = [name for given in options.names or HEADLINE for name in FAMILIES.get(given, [given])]
@@ -66,21 +72,31 @@ def main() -> None:
         sys.exit(f"there is no case {', '.join(unknown)}")
 
     dtypes = [_dtypes.BY_NAME[name] for name in options.dtypes]
+    counts = [SIZES[name] for name in options.sizes]
     size = (options.mib or default_mib()) << 20
-    uniform = np.random.default_rng(0).random(size // min(dtype.size for dtype in dtypes) + 4096, np.float32)
+    uniform = np.random.default_rng(0).random(
+        max(count or size // dtype.size for count in counts for dtype in dtypes) + 4096, np.float32
+    )
     ours = [Krnl(uniform, driver) for driver in options.drivers]
     libraries = [*ours, *open_peers(options.peers, uniform)]
     print(f"{ours[0].device.name}, {size >> 20} MiB an input, in GB/s read plus written\n")
-    print(f"{'':33}" + "".join(f"{library.name:>16}" for library in libraries) + "  against the best peer")
+    print(f"{'':42}" + "".join(f"{library.name:>16}" for library in libraries) + "  against the best peer")
 
     rows: list[dict[str, Any]] = []
-    for dtype, name in itertools.product(dtypes, names):
-        speeds, disagreeing = measure(CASES[name], dtype, size // dtype.size, libraries)
+    for count, dtype, name in itertools.product(counts, dtypes, names):
+        chosen = [x for x in libraries if name in FAMILIES["fused"] or not isinstance(x, CompiledTorch)]
+        speeds, disagreeing = measure(CASES[name], dtype, count or size // dtype.size, chosen)
         if speeds:
-            rows.append({"case": name, "dtype": dtype.name, "speeds": speeds, "disagreeing": disagreeing})
+            rows.append(
+                {"case": name, "dtype": dtype.name, "elements": count, "speeds": speeds, "disagreeing": disagreeing}
+            )
             cells = "".join(f"{speeds[x.name]:16.1f}" if x.name in speeds else f"{'-':>16}" for x in libraries)
             ratio = f"{speeds[ours[0].name] / best:7.2f}x" if (best := report.peer(speeds)) else ""
-            print(f"{name:28}{dtype.name:5}{cells}{ratio}", *(f"({x} disagrees)" for x in disagreeing), flush=True)
+            print(
+                f"{name:28}{dtype.name:5}{count or '':>9}{cells}{ratio}",
+                *(f"({x} disagrees)" for x in disagreeing),
+                flush=True,
+            )
             if options.json:
                 options.json.write_text(
                     json.dumps({"device": ours[0].device.name, "bytes": size, "rows": rows}, indent=1)

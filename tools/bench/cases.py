@@ -61,7 +61,7 @@ def _transpose(library: Library, dtype: DType, count: int) -> Call:
 
 
 def _images(library: Library, dtype: DType, count: int) -> Any:
-    shape = (64, 56, 56)
+    shape = (64, 56, 56) if count >= 1 << 20 else (64, 4, 4)
     return library.random(count // math.prod(shape) * math.prod(shape), dtype).reshape(-1, *shape)
 
 
@@ -126,6 +126,27 @@ def _sparse_row_sums(is_even: bool, library: Library, dtype: DType, count: int) 
     return run and Call(run, data.nbytes + indptr.nbytes)
 
 
+# Each is of a library's namespace and some inputs: m stands for a matrix, and r for a row.
+FORMULAS: dict[str, tuple[Callable[..., Any], str]] = {
+    "chain": (lambda xp, x: xp.sqrt(abs(xp.tanh(xp.sigmoid(2 * x + 1) * x))), "m"),
+    "bias_gelu": (lambda xp, x, bias: xp.gelu(x + bias), "mr"),
+    "swiglu": (lambda xp, x, gate: x * xp.silu(gate), "mm"),
+    "gelu_backward": (lambda xp, x, grad: xp.gelu_backward(grad, x), "mm"),
+    "softmax": (lambda xp, x: xp.softmax(x, -1), "m"),
+    "layer_norm": (lambda xp, x, weight, bias: xp.layer_norm(x, weight, bias), "mrr"),
+}
+
+
+def _formula(name: str, length: int, library: Library, dtype: DType, count: int) -> Call | None:
+    formula, kinds = FORMULAS[name]
+    function, length = library.fused(formula), min(length, count)
+    if function is None or not dtype.is_float:
+        return None
+    shapes = [(count // length, length) if kind == "m" else (length,) for kind in kinds]
+    inputs = [library.random(math.prod(shape), dtype, stream=at).reshape(shape) for at, shape in enumerate(shapes)]
+    return Call(lambda: function(*inputs), sum(x.nbytes for x in inputs))
+
+
 def _op_cases(arity: Callable[[int], bool]) -> dict[str, Case]:
     references = all_references()
     return {
@@ -153,6 +174,12 @@ FAMILIES: dict[str, dict[str, Case]] = {
         {"sum": (*ROW_LENGTHS, 1001), "max": ROW_LENGTHS, "var": [4096], "argmax": [4096]}, {"sum": (16, 4096, 1 << 20)}
     ),
     "scans": _fold_cases({"cumsum": (*ROW_LENGTHS, 1001), "cummax": ROW_LENGTHS}, {"cumsum": [1 << 16]}),
+    "fused": {name: functools.partial(_formula, name, 4096) for name in list(FORMULAS)[:4]}
+    | {
+        f"{name}_rows_of_{n}": functools.partial(_formula, name, n)
+        for name in list(FORMULAS)[4:]
+        for n in ROW_LENGTHS[:4]
+    },
     "sparse": {
         "sparse_sum_even_rows": functools.partial(_sparse_row_sums, True),
         "sparse_sum_power_law_rows": functools.partial(_sparse_row_sums, False),

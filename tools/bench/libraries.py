@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -55,6 +57,9 @@ class Library(ABC):
     def sparse_row_sums(self, data: Any, indices: Any, indptr: Any, shape: tuple[int, int]) -> Callable[[], Any] | None:
         return None
 
+    def fused(self, formula: peers.Function) -> peers.Function | None:
+        return None
+
     @abstractmethod
     def function(self, op: Op) -> peers.Function | None: ...
 
@@ -73,6 +78,12 @@ class Krnl(Library):
 
     def fold(self, name: str, is_one_row: bool) -> peers.Function | None:
         return BUILTIN[name]
+
+    def fused(self, formula: peers.Function) -> peers.Function:
+        namespace = SimpleNamespace(
+            **vars(krnl), gelu_backward=lambda grad, x: krnl.vjp(BUILTIN["gelu"], x)[1](grad)[0]
+        )
+        return krnl.fuse(functools.partial(formula, namespace))  # type: ignore[no-any-return]
 
     def sparse_row_sums(self, data: Any, indices: Any, indptr: Any, shape: tuple[int, int]) -> Callable[[], Any]:
         matrix = krnl.sparse.asarray(scipy.sparse.csr_array((data.numpy(), indices, indptr), shape), device=self.device)
@@ -110,8 +121,31 @@ class Torch(Library):
             return lambda x, axis: x.var(axis, correction=0)
         return getattr(self._torch, "amax" if name == "max" else name)  # type: ignore[no-any-return]
 
+    def fused(self, formula: peers.Function) -> peers.Function:
+        torch, functional = self._torch, self._torch.nn.functional
+        namespace = SimpleNamespace(
+            **{name: getattr(torch, name) for name in ("sqrt", "tanh", "sigmoid", "softmax")},
+            gelu=functional.gelu,
+            silu=functional.silu,
+            gelu_backward=torch.ops.aten.gelu_backward,
+            layer_norm=lambda x, weight, bias: functional.layer_norm(x, weight.shape, weight, bias),
+        )
+        return lambda *inputs: formula(namespace, *inputs)
+
     def wait(self) -> None:
         self._torch.cuda.synchronize()
+
+
+class CompiledTorch(Torch):
+    """It has only the formulas: for a single op, `torch.compile` would repeat the eager figure."""
+
+    def __init__(self, uniform: Any, torch: Any) -> None:
+        super().__init__(uniform, torch)
+        self.name = "torch.compile"
+
+    def fused(self, formula: peers.Function) -> peers.Function:
+        self._torch.compiler.reset()
+        return self._torch.compile(super().fused(formula), dynamic=False)  # type: ignore[no-any-return]
 
 
 class CuPy(Library):
