@@ -58,6 +58,18 @@ def launches(negate: Callable[[Any], Any], x: Any, wait: Callable[[], object]) -
     }
 
 
+def replay_seconds(x: krnl.Array) -> float:
+    with krnl.capture() as graph:
+        for _ in range(CHAIN):
+            x = -x
+
+    def replayed() -> None:
+        graph.replay()
+        x.device.synchronize()
+
+    return median_seconds(replayed) / CHAIN
+
+
 def transfers(
     upload: Callable[[Any], Any], download: Callable[[Any], Any], wait: Callable[[], object]
 ) -> dict[str, float]:
@@ -89,12 +101,8 @@ def of_krnl(driver: str) -> dict[str, float]:
     with krnl.Device(driver=driver) as device:
         negate, x = BUILTIN["neg"], krnl.ones(SMALL, "f32")
         figures = launches(negate, x, device.synchronize)
-        with krnl.capture() as graph:
-            for _ in range(CHAIN):
-                x = negate(x)
-        figures["the same, replayed, µs"] = median_seconds(lambda: (graph.replay(), device.synchronize())) / CHAIN * 1e6
+        figures["the same, replayed, µs"] = replay_seconds(x) * 1e6
         figures |= transfers(krnl.asarray, krnl.Array.numpy, device.synchronize)
-        del graph
         arrays = [krnl.empty(int(size), "u8") for size in np.geomspace(1 << 10, TRANSFER_BYTES, 100)]
         figures["memory reserved, over the bytes of 100 arrays of 1 KiB to 256 MiB"] = device.memory.reserved / sum(
             x.nbytes for x in arrays
