@@ -67,9 +67,11 @@ class TracedNumber:
     __xor__, __rxor__ = _both(operator.xor)
     __lshift__, __rlshift__ = _both(operator.lshift)
     __rshift__, __rrshift__ = _both(operator.rshift)
-    __lt__, __le__, __gt__, __ge__ = map(_arithmetic, (operator.lt, operator.le, operator.gt, operator.ge))
-    __eq__, __ne__ = map(_arithmetic, (operator.eq, operator.ne))  # type: ignore[assignment]
-    __neg__, __pos__, __abs__, __invert__ = map(_arithmetic, (operator.neg, operator.pos, abs, operator.invert))
+    __lt__, __gt__ = _both(operator.lt)
+    __le__, __ge__ = _both(operator.le)
+    __eq__, __ne__ = _arithmetic(operator.eq), _arithmetic(operator.ne)
+    __neg__, __pos__ = _arithmetic(operator.neg), _arithmetic(operator.pos)
+    __abs__, __invert__ = _arithmetic(abs), _arithmetic(operator.invert)
 
     def _refuse(self, *arguments: object, **keywords: object) -> NoReturn:
         raise TypeError(
@@ -95,8 +97,7 @@ def example_of(number: Any) -> Any:
 
 def identity_of(number: Any) -> Hashable:
     """Equal for two numbers only if they are the same in every call."""
-    return (
-        number.identity
-        if isinstance(number, TracedNumber)
-        else (type(number), repr(number), repr(number) == "nan" and np.signbit(number))
-    )
+    if isinstance(number, TracedNumber):
+        return number.identity
+    is_nan = isinstance(number, float | np.floating) and number != number
+    return type(number).__name__, repr(number), is_nan and bool(np.signbit(number))

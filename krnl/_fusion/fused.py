@@ -46,7 +46,7 @@ class _Call:
     def __init__(self, arguments: Any, traces_numbers: bool) -> None:
         self.arguments = arguments
         leaves: list[Any] = []
-        key = [trees.flattened(arguments, leaves)]
+        key: list[object] = [trees.flattened(arguments, leaves)]
         self.device: Device = device_of(leaves)
         self.views: list[View] = []
         self.numbers: list[Any] = []

@@ -65,7 +65,8 @@ class Lowered:
 def lower(stores: Sequence[Store], stored: Mapping[Node, Place]) -> Lowered:
     """One kernel for all of `stores`, which reads the `stored` nodes and computes all others."""
     walker = _Walker(stored, {store.source.node for store in stores if store.is_own})
-    reductions = [node for node in in_order([x.source.node for x in stores], walker.inputs) if walker.folds(node)]
+    nodes = in_order([store.source.node for store in stores], walker.inputs)
+    reductions = [node for node in nodes if isinstance(node, Reduce) and walker.folds(node)]
     if reductions:
         last = reductions[-1]
         kernel = Lowered(last.inputs[0].layout.shape, last.axes)

@@ -137,7 +137,9 @@ class _Attempt:
             return _Group([store], lowered, kernel_step(self._engine, lowered))
         except DoesNotFit:
             rewrites.for_long_rows(lowered.reductions)
-            others = [node for node in lowered.reductions if not (store.is_own and node is store.source.node)]
+            others: list[Node] = [
+                node for node in lowered.reductions if not (store.is_own and node is store.source.node)
+            ]
             raise MustStore(*others or [store.source.node.inputs[0].node]) from None
 
     def _together(self, stores: list[Store]) -> _Group | None:

@@ -110,14 +110,15 @@ class Trace:
         if op.compares:
             # A traced int may be out of range in one call and not in the next. As an i64, it compares exactly.
             is_integral = not any(x.dtype.is_float for x in views)
-            operands = elementwise.comparable(
-                *(Scalar(x.value, I64) if is_integral and _is_traced_int(x) else x for x in operands)
-            )  # type: ignore[union-attr]
-        result = self._apply(op, operands, values, shape)
-        if op is _table.builtin()["pow"] and _is_traced_int(operands[1]) and result.dtype.is_float:
+            first, second = (
+                Scalar(n, I64) if is_integral and (n := _traced_int(x)) is not None else x for x in operands
+            )
+            operands = elementwise.comparable(first, second)
+        result, ops = self._apply(op, operands, values, shape), _table.builtin()
+        if op is ops["pow"] and (exponent := _traced_int(operands[1])) is not None and result.dtype.is_float:
             # Unfused, `x ** 2` is a square, which is correctly rounded.
-            square = self._apply(_table.builtin()["square"], operands[:1], (), shape)
-            result = self._apply(_table.builtin()["where"], [Scalar(operands[1].value == 2), square, result], (), shape)  # type: ignore[union-attr]
+            square = self._apply(ops["square"], operands[:1], (), shape)
+            result = self._apply(ops["where"], [Scalar(exponent == 2), square, result], (), shape)
         if out:
             elementwise.check_cast(op, result.dtype, out)
             self.assign(out, result)
@@ -169,9 +170,10 @@ class Trace:
         return cast(N, self._known[key])
 
 
-def _is_traced_int(operand: Operand) -> bool:
-    value = operand.value if isinstance(operand, Scalar) and operand.dtype is None else None
-    return isinstance(value, TracedNumber) and type(value.example) is int
+def _traced_int(operand: Operand) -> Any:
+    """The operand's value, if that is a traced Python int."""
+    value: object = operand.value if isinstance(operand, Scalar) and operand.dtype is None else None
+    return value if isinstance(value, TracedNumber) and type(value.example) is int else None
 
 
 def _reinterpreted(node: Node, dtype: DType, shape: Shape | None = None) -> Node:

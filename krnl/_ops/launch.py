@@ -52,7 +52,6 @@ class Policy:
 
 DEFAULT_POLICY = Policy()
 REMEMBERED_LAYOUTS = 64  # By each kernel. Planning a launch costs several times what making it does.
-_REPEATING = ("dense",)
 
 
 class _Piece(NamedTuple):
@@ -145,7 +144,7 @@ class Launcher:
         in_uniform = needs_uniform(engine, self._name, len(kernel.launch_words(self.function, walk)))
         source = kernel.elementwise(self._name, self.function, walk._replace(in_uniform=in_uniform))
         # With 64-bit operands, a second turn costs more in registers than it gains.
-        gains = walk.skeleton in _REPEATING and not engine.is_cpu and max(self._sizes) < 8
+        gains = walk.skeleton == "dense" and not engine.is_cpu and max(self._sizes) < 8
         self._pipelines[walk] = engine.pipelines.get(source, self._policy.block_size, self._policy.repeats or 1 + gains)
         return self._pipelines[walk]
 

@@ -33,7 +33,7 @@ krnl.fuse(lambda x: krnl.sqrt(abs(krnl.tanh(krnl.sigmoid(2 * x + 1) * x))))(x)
 x.device.synchronize()
 print(time.perf_counter() - start)
 """
-_FIRST_RESULT = "import krnl; krnl.gelu(krnl.ones(1024, 'f32')).numpy()"
+_FIRST_RESULT = "import krnl, time; krnl.gelu(krnl.ones(1024, 'f32')).numpy(); print(time.time())"
 
 
 def median_seconds(run: Callable[[], object], rounds: int = 9) -> float:
@@ -93,7 +93,7 @@ def first_calls(driver: str) -> dict[str, float]:
 
     return {
         "a fused chain's first call, with empty caches, s": float(run(_FIRST_FUSED)),
-        "from process start to exit, with one gelu, s": median_seconds(lambda: run(_FIRST_RESULT), rounds=1),
+        "from process start to a first gelu result, with empty caches, s": -time.time() + float(run(_FIRST_RESULT)),
     }
 
 
