@@ -1125,7 +1125,7 @@ reductions:
     params: {ddof: 0}
     state: [n, base, shift, squares]
     identity: 0, 0, 0, 0
-    map: weight, x, 0, 0 if isfinite(x) else nan
+    map: weight, x, 0, x - x
     combine: |
       n = n1 + n2
       share = shaders.share(n2, n)

@@ -56,11 +56,23 @@ def views() -> Iterator[str]:
         yield from _differences("a strided sum over the element", [values], x, wanted)
 
 
+def rows() -> Iterator[str]:
+    """Reductions and scans, which depend on shared memory and barriers. Sums of these values are exact."""
+    values = np.random.default_rng(0).integers(-9, 10, (37, 9000)).astype(np.float32)
+    x = asarray(values)
+    for name, axis in itertools.product(("sum", "max", "argmin", "cumsum"), (1, 0)):
+        wanted = getattr(values, name)(axis)
+        yield from _differences(
+            f"{name} along axis {axis}, at", list(np.indices(wanted.shape)), BUILTIN[name](x, axis), wanted
+        )
+
+
 CHECKS: dict[str, Callable[[], Iterator[str]]] = {
     "assumed arithmetic": assumed_arithmetic,
     "integers": integers,
     "casts": casts,
     "views": views,
+    "rows": rows,
 }
 
 

@@ -78,14 +78,22 @@ float cosh_f32(float x) {
     return mean_of_exponentials(a, 1.0);
 }
 
-// (1 - e) / (1 + e) with e = e^(-2|x|).
+// u / (2 - u), with u = 1 - e^(-2|x|) = (1 - 2^n) - 2^n·(e^r - 1) in two parts. 1 - 2^n is exact while |x| < 8.4, and
+// beyond that so little is taken from 1 that the built-in will do.
 // Worst: 0.89 ULP at 0.17308758.
 float tanh_f32(float x) {
-    if (!is_moderate(x, 2.0e-4, 40.0)) return magnitude(x) > 1.0 ? with_sign(1.0, x) : x;
+    if (!is_moderate(x, 2.0e-4, 8.4)) {
+        return abs(x) > 1.0 ? with_sign(1.0 - 2.0 * exp2(-2.0 * LOG2_E * min(abs(x), 20.0)), x) : x;
+    }
     int n;
-    vec2 e = two_part_exp(reduce_by_ln2(-2.0 * magnitude(x), n));
-    float power = power_of_two(n);
-    return with_sign(quotient(plus_scaled(1.0, -power, e), plus_scaled(1.0, power, e)), x);
+    vec2 r = reduce_by_ln2(-2.0 * abs(x), n);
+    float reduced = r.x + r.y, tail = fma(reduced * reduced, exp_tail(reduced), r.y);
+    float power = power_of_two(n), whole = 1.0 - power;
+    float u = fma(-power, r.x + tail, whole), u_low = fma(-power, tail, fma(-power, r.x, whole - u));
+
+    float inverse = 1.0 / (2.0 - u), first = u * inverse;
+    float rest = fma(u_low, 1.0 + first, residual(-first, u, fma(-2.0, first, u)));
+    return with_sign(fma(rest, inverse, first), x);
 }
 
 // ---- Their inverses

@@ -43,8 +43,15 @@ float times_sigmoid(float factor, vec2 x) {
 
 // ---- The sigmoid and its products
 
-// Worst: 0.76 ULP at -87.74348.
-float sigmoid_f32(float x) { return times_sigmoid(1.0, vec2(x, 0.0)); }
+// 1 + e^-x = (1 + 2^n) + 2^n·(e^r - 1), whose first sum is exact while |x| < 16. That halves the work.
+// Worst: 0.93 ULP at -4.5058594.
+float sigmoid_f32(float x) {
+    if (!(abs(x) < 16.0)) return times_sigmoid(1.0, vec2(x, 0.0));
+    int n;
+    float rise = expm1_reduced(reduce_by_ln2(-x, n)), power = power_of_two(n);
+    float whole = 1.0 + power, sum = fma(power, rise, whole), inverse = 1.0 / sum;
+    return fma(fma(-inverse, fma(power, rise, whole - sum), residual(inverse, sum, 1.0)), inverse, inverse);
+}
 
 // Worst: 0.80 ULP at -91.87611.
 float silu_f32(float x) { return times_sigmoid(x, vec2(x, 0.0)); }

@@ -36,9 +36,14 @@ float extreme_square_root(float x) {
     return root * power_of_two(n);
 }
 
+// One Newton step from the built-in, taken a little too far and not quite far enough. The exact root lies between
+// the two, so where they round alike, that is the answer.
 // Worst: 0.5 ULP.
 float sqrt_f32(float x) {
-    if (suits_square_root(x)) return nearest_square_root(x);
+    float inverse = inversesqrt(x), first = x * inverse, rest = residual(first, first, x);
+    float further = fma(rest, inverse * (0.5 + 1.0 / 262144.0), first);
+    float nearer = fma(rest, inverse * (0.5 - 1.0 / 262144.0), first);
+    if (all(bvec2(further == nearer, suits_square_root(x)))) return further;
     return extreme_square_root(x);
 }
 

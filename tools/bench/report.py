@@ -1,8 +1,8 @@
-"""Writes the tables of docs/performance.md and the README from the results of `python -m tools.bench --json FILE`.
+"""Writes the tables and the chart of docs/performance.md, and the README's table, from the benchmarks' JSON files.
 
     python -m tools.bench.report FILE ...
 
-Where several files have a case, the last one counts.
+Where several files have a case, the last figure of each library counts.
 """
 
 from __future__ import annotations
@@ -12,6 +12,8 @@ import statistics
 import sys
 from collections.abc import Mapping
 from pathlib import Path
+
+import numpy as np
 
 from tools import pages
 
@@ -51,25 +53,95 @@ def unary(results: Speeds) -> str:
     return pages.table(["Dtype", "Ops", "Geometric mean against PyTorch", "Worst", "Best"], rows)
 
 
+def families(results: Speeds) -> str:
+    """Against eager PyTorch alone."""
+    rows = []
+    for family, members in FAMILIES.items():
+        ratios = [
+            speeds["kompute"] / speed
+            for (case, _), speeds in results.items()
+            for library, speed in speeds.items()
+            if case in members and library.startswith("PyTorch")
+        ]
+        rows += [[family, str(len(ratios)), f"{statistics.geometric_mean(ratios):.2f}×"]] if ratios else []
+    return pages.table(["Family", "Cases, over all dtypes", "Geometric mean against eager PyTorch"], rows)
+
+
 def cases(results: Speeds) -> str:
-    cells: dict[str, dict[str, str]] = {}
+    cells: dict[str, dict[str, str]] = {
+        case: {} for family, members in FAMILIES.items() for case in members if family != "unary"
+    }
     for (case, dtype), speeds in results.items():
-        if case not in FAMILIES["unary"]:
+        if case in cells:
             beside = f" ({ratio(speeds):.2f}×)" if peer(speeds) else ""
-            cells.setdefault(case, {})[dtype] = f"{speeds['kompute']:.0f}{beside}"
+            cells[case][dtype] = f"{speeds['kompute']:.0f}{beside}"
     dtypes = list(dict.fromkeys(dtype for row in cells.values() for dtype in row))
-    rows = ([case, *(row.get(dtype, "") for dtype in dtypes)] for case, row in cells.items())
-    return f"GB/s through Kompute, and the ratio to the fastest peer:\n\n{pages.table(['Case', *dtypes], rows)}"
+    return pages.table(
+        ["Case", *dtypes], ([case, *(row.get(x, "") for x in dtypes)] for case, row in cells.items() if row)
+    )
+
+
+def sizes(by_size: Mapping[int | None, Speeds]) -> str:
+    counts = sorted(count for count in by_size if count)
+
+    def mean(family: str, results: Speeds) -> str:
+        ratios = [ratio(speeds) for (case, _), speeds in results.items() if case in FAMILIES[family] and peer(speeds)]
+        return f"{statistics.geometric_mean(ratios):.2f}×" if ratios else ""
+
+    rows = ([family, *(mean(family, by_size[count]) for count in counts)] for family in FAMILIES)
+    return pages.table(
+        ["Family", *(f"2^{n.bit_length() - 1} elements" for n in counts)], (row for row in rows if any(row[1:]))
+    )
+
+
+def overheads(figures: Mapping[str, Mapping[str, float]]) -> str:
+    rows = ([what, *(f"{x[what]:.3g}" if what in x else "" for x in figures.values())] for what in figures["kompute"])
+    return pages.table(["", *figures], rows)
+
+
+def draw(results: Speeds, path: Path) -> None:
+    """A dot for each case, so that the losses show as well as the gains."""
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    figure = Figure((8, 3.5), layout="constrained")
+    axes = figure.subplots()
+    ratios = {
+        family: found
+        for family, members in FAMILIES.items()
+        if (found := [ratio(speeds) for (case, _), speeds in results.items() if case in members and peer(speeds)])
+    }
+    for row, found in enumerate(ratios.values()):
+        axes.scatter(found, row + np.random.default_rng(0).uniform(-0.25, 0.25, len(found)), 10, alpha=0.6)
+    axes.axvline(1, color="gray", linewidth=0.8)
+    axes.set_xscale("log")
+    axes.set_xticks(ticks := [0.5, 1, 2, 5, 10, 100], [f"{tick}×" for tick in ticks])
+    axes.set_yticks(range(len(ratios)), list(ratios))
+    axes.invert_yaxis()
+    axes.set_xlabel("krnl's speed over the fastest peer's")
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "krnl"}):
+        figure.savefig(path, metadata={"Date": None})
 
 
 def main() -> None:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    runs = (json.loads(Path(name).read_text()) for name in sys.argv[1:])
-    results = {(row["case"], row["dtype"]): row["speeds"] for run in runs for row in run["rows"]}
-    pages.write_part(pages.ROOT / "README.md", "headline", headline(results))
-    for part in (unary, cases):
-        pages.write_part(pages.ROOT / "docs" / "performance.md", part.__name__, part(results))
+    page = pages.ROOT / "docs" / "performance.md"
+    by_size: dict[int | None, dict[tuple[str, str], dict[str, float]]] = {}
+    for run in (json.loads(Path(name).read_text()) for name in sys.argv[1:]):
+        if "overheads" in run:
+            pages.write_part(page, "overheads", overheads(run["overheads"]))
+        for row in run.get("rows", []):
+            by_size.setdefault(row.get("elements"), {}).setdefault((row["case"], row["dtype"]), {}).update(
+                row["speeds"]
+            )
+    if results := by_size.get(None):
+        pages.write_part(pages.ROOT / "README.md", "headline", headline(results))
+        for part in (families, unary, cases):
+            pages.write_part(page, part.__name__, part(results))
+        draw(results, page.with_suffix(".svg"))
+    if any(by_size):
+        pages.write_part(page, "sizes", sizes(by_size))
 
 
 if __name__ == "__main__":
