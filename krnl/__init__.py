@@ -1,115 +1,27 @@
 """Array operations on any Vulkan GPU. The functions of the ops come from the rows of ops.yaml."""
 
-from typing import Any as _Any
-
-from . import _dtypes, _functions, sparse
-from ._array import Array, asarray
-from ._creation import arange, empty, full, ones, zeros
-from ._custom import ElementwiseKernel, load_ops
-from ._dtypes import ScalarType
-from ._errors import CompileError, DeviceError, KrnlError, OutOfMemoryError
-from ._fusion.fused import fuse
-from ._fusion.gradients import grad, value_and_grad, vjp
-from ._kinds import UnaryKind, unary
-from ._layers import geglu, glu, layer_norm, log_softmax, reglu, rms_norm, softmax, swiglu
-from ._manipulation import broadcast_to, cast, concatenate, copy, flip, reshape, squeeze, stack, take, transpose
-from ._ops.launch import Policy
-from ._problem import Problem
-from ._runtime.device import Device, default_device, devices, synchronize
-from ._runtime.graph import capture
-from ._scalar import ScalarElem
-from ._unary_type import UnaryType
+# Importing krnl loads nothing: the first use of a name loads `_api`, and with it NumPy and the table of ops.
+from importlib import import_module as _import_module
 
 __version__ = "0.1.0"
 
-bool = _dtypes.BOOL.numpy
-int8 = _dtypes.I8.numpy
-int16 = _dtypes.I16.numpy
-int32 = _dtypes.I32.numpy
-int64 = _dtypes.I64.numpy
-uint8 = _dtypes.U8.numpy
-uint16 = _dtypes.U16.numpy
-uint32 = _dtypes.U32.numpy
-uint64 = _dtypes.U64.numpy
-float16 = _dtypes.F16.numpy
-float32 = _dtypes.F32.numpy
-float64 = _dtypes.F64.numpy
-
-concat = concatenate
-permute = permute_dims = transpose
-
-__all__ = [
-    "Array",
-    "CompileError",
-    "Device",
-    "DeviceError",
-    "ElementwiseKernel",
-    "KrnlError",
-    "OutOfMemoryError",
-    "Policy",
-    "Problem",
-    "ScalarElem",
-    "ScalarType",
-    "UnaryKind",
-    "UnaryType",
-    "arange",
-    "asarray",
-    "bfloat16",
-    "bool",
-    "broadcast_to",
-    "capture",
-    "cast",
-    "concat",
-    "concatenate",
-    "copy",
-    "default_device",
-    "devices",
-    "empty",
-    "flip",
-    "float16",
-    "float32",
-    "float64",
-    "full",
-    "fuse",
-    "geglu",
-    "glu",
-    "grad",
-    "int8",
-    "int16",
-    "int32",
-    "int64",
-    "layer_norm",
-    "load_ops",
-    "log_softmax",
-    "ones",
-    "permute",
-    "permute_dims",
-    "reglu",
-    "reshape",
-    "rms_norm",
-    "softmax",
-    "sparse",
-    "squeeze",
-    "stack",
-    "swiglu",
-    "synchronize",
-    "take",
-    "transpose",
-    "uint8",
-    "uint16",
-    "uint32",
-    "uint64",
-    "unary",
-    "value_and_grad",
-    "vjp",
-    "zeros",
-]
-
-globals().update(_functions.BUILTIN)
-__all__ += _functions.BUILTIN
+_SUBMODULES = ("array_api", "dask", "sparse")
 
 
-def __getattr__(name: str) -> _Any:
-    if name == "bfloat16":  # On demand, as it imports ml_dtypes.
-        return _dtypes.BF16.numpy
+def __getattr__(name: str) -> object:
+    if name in _SUBMODULES:
+        return _import_module(f"krnl.{name}")
+    if name == "bfloat16":  # Apart from the rest, as it imports ml_dtypes.
+        return _import_module("krnl._dtypes").BF16.numpy
+    if name == "__all__" or not name.startswith("_"):
+        api = _import_module("krnl._api")
+        if "__all__" not in globals():
+            globals().update({export: getattr(api, export) for export in api.__all__})
+            globals()["__all__"] = sorted([*api.__all__, "array_api", "bfloat16", "sparse"])
+        if name in globals():
+            return globals()[name]
     raise AttributeError(f"module 'krnl' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__getattr__("__all__"), "__version__"]  # type: ignore[misc]

@@ -3,51 +3,27 @@
 from __future__ import annotations
 
 import inspect
-import operator
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, SupportsIndex
 
 import numpy as np
 import numpy.typing as npt
 
-from . import _dtypes, _host, _layout, _table, _view
+from . import _dlpack, _dtypes, _host, _layout, _table, _view
 from ._dtypes import DType, DTypeLike
 from ._layout import ShapeLike
 from ._op import Fold, Op
+from ._operators import Arithmetic, InPlaceArithmetic
 from ._ops import copy as copying
 from ._ops import elementwise, folds, lookup, shape
 from ._ops.elementwise import Scalar
 from ._ops.lookup import Indices, Mode
+from ._protocols import Conversions, NumPyOverrides
 from ._runtime import device as devices
 from ._runtime.device import Device, DeviceLike
 from ._scalar import to_number
 from ._view import View
-
-_REPR_ELEMENTS = 1000
-_Operator = Callable[[Any, Any], "Array"]
-
-
-def _operator(name: str, reflected: bool = False, in_place: bool = False) -> _Operator:
-    op = _table.builtin()[name]
-
-    def method(self: Any, other: Any) -> Array:
-        if not (isinstance(other, Operators | np.ndarray | list | tuple | range) or _host.is_scalar(other)):
-            return NotImplemented  # type: ignore[no-any-return]
-        out = self if in_place else None
-        if name == "pow" and type(other) is int and other == 2 and not reflected:
-            return call(_table.builtin()["square"], (self,), (), out)  # Correctly rounded, as in NumPy.
-        return call(op, (other, self) if reflected else (self, other), (), out)
-
-    return method
-
-
-def _operators(name: str) -> tuple[_Operator, _Operator]:
-    return _operator(name), _operator(name, reflected=True)
-
-
-def _in_place(name: str) -> _Operator:
-    return _operator(name, in_place=True)
 
 
 def fold_function(row: Fold) -> Callable[..., Array]:
@@ -81,7 +57,7 @@ def _method(name: str) -> Callable[..., Array]:
     return fold_function(_table.builtin_folds()[name])
 
 
-class Operators:
+class Operators(Arithmetic, NumPyOverrides):
     """What dense arrays and sparse matrices share."""
 
     __slots__ = ()
@@ -98,38 +74,8 @@ class Operators:
     @abstractmethod
     def device(self) -> Device: ...
 
-    __add__, __radd__ = _operators("add")
-    __sub__, __rsub__ = _operators("subtract")
-    __mul__, __rmul__ = _operators("multiply")
-    __truediv__, __rtruediv__ = _operators("divide")
-    __floordiv__, __rfloordiv__ = _operators("floor_divide")
-    __mod__, __rmod__ = _operators("remainder")
-    __pow__, __rpow__ = _operators("pow")
-    __and__, __rand__ = _operators("bitwise_and")
-    __or__, __ror__ = _operators("bitwise_or")
-    __xor__, __rxor__ = _operators("bitwise_xor")
-    __lshift__, __rlshift__ = _operators("left_shift")
-    __rshift__, __rrshift__ = _operators("right_shift")
-    __lt__, __le__, __gt__, __ge__ = map(_operator, ("less", "less_equal", "greater", "greater_equal"))
-    __eq__, __ne__ = map(_operator, ("equal", "not_equal"))  # type: ignore[assignment]
-
-    def __divmod__(self, other: Any) -> tuple[Array, Array]:
-        return self // other, self % other
-
-    def __rdivmod__(self, other: Any) -> tuple[Array, Array]:
-        return other // self, other % self
-
-    def __pos__(self) -> Array:
-        return self.copy()  # type: ignore[attr-defined, no-any-return]
-
-    def __neg__(self) -> Array:
-        return call(_table.builtin()["neg"], (self,), (), None)
-
-    def __abs__(self) -> Array:
-        return call(_table.builtin()["abs"], (self,), (), None)
-
-    def __invert__(self) -> Array:
-        return call(_table.builtin()["bitwise_not"], (self,), (), None)
+    @abstractmethod
+    def astype(self, dtype: DTypeLike) -> Any: ...
 
     sum, prod, mean, var, std = map(_method, ("sum", "prod", "mean", "var", "std"))
     min, max, argmin, argmax, any, all = map(_method, ("min", "max", "argmin", "argmax", "any", "all"))
@@ -165,14 +111,8 @@ class Operators:
         self, row: Fold, axis: Any, keepdims: bool, dtype: DType | None, values: Sequence[object], out: Array | None
     ) -> Array: ...
 
-    # NumPy's functions must refuse these, rather than download them unseen.
-    __array_ufunc__ = None
 
-    def __array_function__(self, *arguments: object) -> Any:
-        return NotImplemented
-
-
-class Array(Operators):
+class Array(Operators, InPlaceArithmetic, Conversions):
     """An n-dimensional array on a device. `krnl.asarray`, `krnl.zeros` and their kin make one."""
 
     __slots__ = ("__weakref__", "_view")
@@ -216,12 +156,6 @@ class Array(Operators):
         """A NumPy copy. This waits for the device."""
         return copying.download(self._view)
 
-    def item(self) -> Any:
-        """The only element, as a Python number. This waits for the device."""
-        if self.size != 1:
-            raise ValueError(f"only an array of one element is a number, and this has {self.size}; use numpy()")
-        return self.numpy().item()
-
     def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Array:
         """Cast, as `krnl.cast` does. With `copy=False`, an array of that dtype is returned as it is."""
         target = _dtypes.resolve(dtype)
@@ -231,8 +165,10 @@ class Array(Operators):
         """A contiguous copy, in C order."""
         return wrap(copying.copy(self._view))
 
-    def to_device(self, device: DeviceLike) -> Array:
+    def to_device(self, device: DeviceLike, *, stream: None = None) -> Array:
         """This array if it is on `device`, or else a copy there."""
+        if stream is not None:
+            raise ValueError("a device has one stream, which krnl orders itself; pass stream=None")
         target = devices.resolve(device)
         return self if target is self.device else wrap(_view.upload(target, self.numpy()))
 
@@ -241,6 +177,13 @@ class Array(Operators):
     @property
     def T(self) -> Array:
         return self.transpose()
+
+    @property
+    def mT(self) -> Array:
+        """A view with the last two axes swapped."""
+        if self.ndim < 2:
+            raise ValueError(f"mT needs at least two axes, and the shape is {self.shape}")
+        return self.transpose(*range(self.ndim - 2), -1, -2)
 
     def transpose(self, *axes: Any) -> Array:
         """A view with the axes in this order, by default reversed."""
@@ -251,6 +194,10 @@ class Array(Operators):
     def reshape(self, *lengths: Any, copy: bool | None = None) -> Array:
         """The elements in another shape, of which one length may be -1. It is a view wherever it can be."""
         return wrap(shape.reshape(self._view, lengths[0] if len(lengths) == 1 else lengths, copy))
+
+    def ravel(self) -> Array:
+        """The elements along one axis, in C order. It is a view wherever it can be."""
+        return self.reshape(-1)
 
     def squeeze(self, axis: ShapeLike | None = None) -> Array:
         """A view without these axes of length 1, by default without all such."""
@@ -296,7 +243,7 @@ class Array(Operators):
         target = self._view.with_layout(self._view.layout.index(key))
         if _host.is_scalar(value):
             return copying.fill(target, _host.element_bits(value, target.dtype))
-        source = on_device(value if isinstance(value, Array) else _host.to_numpy(value, target.dtype), self.device)
+        source = on_device(value if isinstance(value, Array) else _on_host(value, target.dtype), self.device)
         surplus = [axis for axis in range(len(source.shape) - len(target.shape)) if source.shape[axis] == 1]
         copying.assign(target, shape.squeeze(source, surplus))
 
@@ -314,57 +261,6 @@ class Array(Operators):
             raise TypeError("only a scalar can be assigned through a mask; use krnl.where for arrays")
         elementwise.apply(_table.builtin()["where"], (mask, chosen, bits), (), bits, self.device)
 
-    def __iter__(self) -> Iterator[Array]:
-        return map(self.__getitem__, range(len(self)))
-
-    def __len__(self) -> int:
-        if not self.shape:
-            raise TypeError("a 0-d array has no length")
-        return self.shape[0]
-
-    # ---- In-place operators
-
-    __iadd__, __isub__, __imul__, __itruediv__ = map(_in_place, ("add", "subtract", "multiply", "divide"))
-    __ifloordiv__, __imod__, __ipow__ = map(_in_place, ("floor_divide", "remainder", "pow"))
-    __iand__, __ior__, __ixor__ = map(_in_place, ("bitwise_and", "bitwise_or", "bitwise_xor"))
-    __ilshift__, __irshift__ = map(_in_place, ("left_shift", "right_shift"))
-
-    # ---- Python's and NumPy's protocols
-
-    def __bool__(self) -> bool:
-        return bool(self.item())
-
-    def __int__(self) -> int:
-        return int(self.item())
-
-    def __float__(self) -> float:
-        return float(self.item())
-
-    def __index__(self) -> int:
-        if self.shape or not self._view.dtype.is_integer:
-            raise TypeError("only a 0-d array of integers is an index")
-        return operator.index(self.item())
-
-    def __copy__(self) -> Array:
-        return self.copy()
-
-    def __deepcopy__(self, memo: object) -> Array:
-        return self.copy()
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> npt.NDArray[Any]:
-        if copy is False:
-            raise ValueError("a krnl.Array is on its device, so NumPy can only have a copy of it")
-        return self.numpy() if dtype is None else self.numpy().astype(dtype, copy=False)
-
-    def __format__(self, specification: str) -> str:
-        return super().__format__(specification) if self.shape else format(self.item(), specification)
-
-    def __repr__(self) -> str:
-        contents = f"shape={self.shape}"
-        if 0 < self.size <= _REPR_ELEMENTS and self.device._engine.failure is None:
-            contents = np.array2string(self.numpy(), separator=", ", prefix="Array(")
-        return f"Array({contents}, dtype={self.dtype})"
-
 
 def wrap(view: View) -> Array:
     array = Array.__new__(Array)
@@ -375,22 +271,53 @@ def wrap(view: View) -> Array:
 def asarray(
     data: Any, dtype: DTypeLike | None = None, device: DeviceLike | None = None, copy: bool | None = None
 ) -> Array:
-    """An Array from an Array, a NumPy array, a number or nested lists.
+    """An Array from an Array, an array of NumPy, PyTorch or JAX, a number or nested lists.
 
     `dtype` converts by the rules of `krnl.cast`, but refuses Python numbers outside an integer type's
     range, as NumPy does. `copy=True` always copies, and `copy=False` raises ValueError if it would have to.
     """
     wanted = None if dtype is None else _dtypes.resolve(dtype)
+    if copy is not False and (first := _leading_array(data)) is not None:
+        device, copy = first.device if device is None else device, None
+        data = wrap(shape.stack([asarray(item, dtype, device)._view for item in data], 0))
     if isinstance(data, Array):
         target = data.device if device is None else devices.resolve(device)
         if target is data.device and wanted in (None, data._view.dtype):
             return data.copy() if copy else data
         array = None if copy is False else data.to_device(target)
     else:
-        array = None if copy is False else wrap(_view.upload(devices.resolve(device), _host.to_numpy(data, wanted)))
+        array = None if copy is False else wrap(_view.upload(devices.resolve(device), _on_host(data, wanted)))
     if array is None:
         raise ValueError("copy=False, but another device or dtype needs a copy; pass copy=None")
     return array if wanted is None else array.astype(wanted.name, copy=False)
+
+
+asarray.__module__ = "krnl"  # Pickles name it, and must outlive any private module.
+
+
+def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None) -> Array:
+    """An Array from any library's array that offers DLPack. Unless it is krnl's own, it is copied through the host."""
+    if isinstance(x, Array):
+        return asarray(x, device=device, copy=copy)
+    if not hasattr(x, "__dlpack__"):
+        raise AttributeError(f"a {type(x).__name__} does not offer DLPack; use krnl.asarray")
+    if copy is False:
+        raise BufferError("copy=False, but another library's array must be copied to the device; pass copy=None")
+    return asarray(_dlpack.read(x), device=device)
+
+
+def _leading_array(data: Any) -> Array | None:
+    """The first item of nested lists, if it is an Array. Such lists are joined on the device."""
+    for _ in range(_layout.MAX_AXES):
+        if not (isinstance(data, list | tuple) and data):
+            break
+        if isinstance(data := data[0], Array):
+            return data
+    return None
+
+
+def _on_host(data: Any, wanted: DType | None) -> npt.NDArray[Any]:
+    return _host.to_numpy(_dlpack.readable(data), wanted)
 
 
 def device_of(operands: Sequence[object]) -> Device:
@@ -406,7 +333,7 @@ def device_of(operands: Sequence[object]) -> Device:
 def on_device(operand: Any, device: Device) -> View:
     """Host data is uploaded, but an Array is never moved unasked."""
     if not isinstance(operand, Array):
-        return _view.upload(device, _host.to_numpy(operand, None))
+        return _view.upload(device, _on_host(operand, None))
     if operand._view.device is not device:
         raise ValueError("the arrays are on different devices; move them with to_device")
     return operand._view
@@ -447,7 +374,7 @@ def call(op: Op, operands: Sequence[Any], values: Sequence[object], out: Array |
             converted.append(Scalar(operand))
         elif _host.is_scalar(operand):
             converted.append(Scalar(to_number(operand), _host.scalar_dtype(operand)))
-        elif hasattr(operand, "_call") and isinstance(operand, Operators):
+        elif isinstance(operand, Operators) and hasattr(operand, "_call"):
             return operand._call(op, operands, values, out)  # type: ignore[no-any-return]
         else:
             converted.append(on_device(operand, device))
@@ -455,3 +382,6 @@ def call(op: Op, operands: Sequence[Any], values: Sequence[object], out: Array |
         return wrap(elementwise.apply(op, converted, values, None, device))
     elementwise.apply(op, converted, values, out_view(out, device), device)
     return out
+
+
+Arithmetic._run = staticmethod(call)

@@ -23,7 +23,7 @@ def cast(x: Any, dtype: DTypeLike, *, out: Array | None = None) -> Array:
     To a float it rounds once, to nearest even.
     """
     if out is None:
-        return (x if isinstance(x, Operators) else asarray(x)).astype(dtype)  # type: ignore[attr-defined, no-any-return]
+        return (x if isinstance(x, Operators) else asarray(x)).astype(dtype)  # type: ignore[no-any-return]
     device, wanted = device_of((x, out)), _dtypes.resolve(dtype)
     source, target = on_device(x, device), out_view(out, device)
     if target.dtype is not wanted:

@@ -1,5 +1,6 @@
 """Devices for the tests. Without a device or without Kompute they fail; none is ever skipped."""
 
+import contextlib
 import os
 
 import pytest
@@ -8,7 +9,7 @@ from hypothesis import HealthCheck, settings
 import krnl
 from krnl._codegen import compiler
 from krnl._kompute import installed
-from krnl._runtime import capabilities
+from krnl._runtime import capabilities, staging
 
 settings.register_profile(
     "krnl", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -88,6 +89,30 @@ def fresh_device(request, open_device):
     with open_device(request.param, "minimal") as entered:
         yield entered
     entered.close()
+
+
+@pytest.fixture
+def downloads(monkeypatch):
+    """The bytes of each transfer to the host."""
+    sizes, download = [], staging.Staging.download
+
+    def counted(self, storage, start, target):
+        sizes.append(target.size)
+        download(self, storage, start, target)
+
+    monkeypatch.setattr(staging.Staging, "download", counted)
+    return sizes
+
+
+@pytest.fixture
+def no_downloads(downloads):
+    @contextlib.contextmanager
+    def block(allowed_bytes=0):
+        downloads.clear()
+        yield
+        assert sum(downloads) <= allowed_bytes
+
+    return block
 
 
 @pytest.fixture

@@ -1,4 +1,7 @@
 import copy
+import itertools
+import pickle
+import re
 
 import numpy as np
 import pytest
@@ -135,10 +138,47 @@ def test_python_conversions(full_device):
         krnl.zeros(2).item()
 
 
-def test_numpy_functions_do_not_download_unseen(full_device):
-    for function in (np.exp, np.sort):
-        with pytest.raises(TypeError):
-            function(krnl.ones(3))
+def test_lists_of_arrays_are_joined_on_the_device(full_device, no_downloads):
+    x = krnl.arange(3, dtype="i16")
+    with no_downloads():
+        joined = krnl.asarray([[x[2], x[0]], [x[1], 7]], "i16")
+    assert_same(joined, np.int16([[2, 0], [1, 7]]))
+
+
+def test_iteration_and_membership(full_device):
+    x = krnl.arange(6).reshape(3, 2)
+    assert [row.tolist() for row in x] == x.tolist() == [[0, 1], [2, 3], [4, 5]]
+    assert (5 in x, 6 in x, complex(x[1, 1])) == (True, False, 3)
+
+
+@pytest.mark.parametrize("shape", [(1000,), (1001,), (2000, 2), (7, 6, 50), (40, 1, 40)])
+@pytest.mark.parametrize("edge", [1, 3])
+def test_repr_downloads_only_what_it_shows(full_device, downloads, shape, edge):
+    values = np.random.default_rng(0).integers(-999, 999, shape, np.int32)
+    x = krnl.asarray(values)[::-1]
+    with np.printoptions(edgeitems=edge):
+        shown = np.array2string(values[::-1], separator=", ", prefix="Array(")
+        assert repr(x) == f"Array({shown}{f', shape={shape}' * (x.size > 1000)}, dtype=int32)"
+    assert sum(downloads) == 4 * len(re.findall(r"\d+", shown))
+
+
+def test_repr_needs_no_values(fresh_device):
+    x = krnl.ones((2, 3), "bf16")
+    fresh_device.close()
+    assert repr(x) == "Array(shape=(2, 3), dtype=bfloat16)"
+
+
+@pytest.mark.parametrize("dtype", DTYPES, ids=str)
+def test_pickles_keep_every_bit(full_device, dtype):
+    for shape, protocol in itertools.product([(), (0, 2), (3, 5)], [2, pickle.HIGHEST_PROTOCOL]):
+        values = random_bits(dtype, shape)
+        twin = pickle.loads(pickle.dumps(krnl.asarray(values).T, protocol))
+        assert type(twin) is krnl.Array
+        assert_same(twin, values.T)
+
+
+def test_a_pickle_names_nothing_private_of_krnl(full_device):
+    assert re.findall(rb"krnl.*\n\w+", pickle.dumps(krnl.ones(2), protocol=0)) == [b"krnl\nasarray"]
 
 
 def test_to_device(shared_devices):

@@ -1,0 +1,135 @@
+"""Arrays in .npy and .safetensors files."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from . import _dlpack, _dtypes, _host
+from ._array import Array, asarray
+from ._runtime.device import DeviceLike
+
+# A .safetensors file with this metadata holds one array, and not a dict that happens to have that key.
+_SINGLE_NAME = "array"
+_SINGLE = {"krnl": "single array"}
+
+
+def save(path: str | os.PathLike[str], data: Any) -> None:
+    """Write an array to a .npy or .safetensors file, or a dict of named arrays to the latter.
+
+    The file is replaced at once when all is written, so a failure leaves what was there.
+    """
+    if _is_npy(path):
+        if isinstance(data, Mapping):
+            raise TypeError("a .npy file holds one array; save a dict to a .safetensors file")
+        array = _downloaded(data)
+        check_npy_dtype(array.dtype)
+        with replacing(path) as partial, partial.open("wb") as file:
+            np.save(file, array, allow_pickle=False)
+        return
+
+    import safetensors.numpy
+
+    named, metadata = (data, None) if isinstance(data, Mapping) else ({_SINGLE_NAME: data}, _SINGLE)
+    for name in named:
+        if not isinstance(name, str):
+            raise TypeError(f"the name of an array must be a str, not {name!r}")
+        if name == "__metadata__":
+            raise ValueError("safetensors reserves the name '__metadata__'; choose another")
+    arrays = {name: _downloaded(array) for name, array in named.items()}
+    with replacing(path) as partial:
+        try:
+            safetensors.numpy.save_file(arrays, partial, metadata)
+        except safetensors.SafetensorError as error:
+            raise OSError(f"{os.fspath(path)} could not be written: {error}") from None
+
+
+def load(path: str | os.PathLike[str], device: DeviceLike | None = None) -> Any:
+    """What `save` was given: an Array, or a dict of them. Another program's .safetensors file gives a dict.
+
+    Nothing is ever unpickled.
+    """
+    if _is_npy(path):
+        return asarray(mapped_npy(path), device=device)
+
+    import ml_dtypes  # noqa: F401  Until then NumPy does not know the name "bfloat16", which safetensors asks for.
+    import safetensors
+
+    Path(path).open("rb").close()  # For Python's own errors, which name the file.
+    try:
+        with safetensors.safe_open(os.fspath(path), framework="numpy") as file:
+            names = file.keys()
+            for name in names:
+                _check_stored_dtype(path, name, file.get_slice(name).get_dtype())
+            arrays: dict[str, Array] = {name: asarray(file.get_tensor(name), device=device) for name in names}
+            return arrays[_SINGLE_NAME] if file.metadata() == _SINGLE and names == [_SINGLE_NAME] else arrays
+    except safetensors.SafetensorError as error:
+        raise ValueError(f"{os.fspath(path)} is damaged, or no safetensors file: {error}") from None
+
+
+def mapped_npy(path: str | os.PathLike[str]) -> npt.NDArray[Any]:
+    """A .npy file's elements, which are read from the disk as they are used."""
+    try:
+        array: npt.NDArray[Any] = np.lib.format.open_memmap(os.fspath(path), mode="r")
+    except ValueError as error:
+        raise ValueError(f"{os.fspath(path)} is damaged, or no .npy file of numbers: {error}") from None
+    if array.dtype == "V2":
+        raise TypeError(f"{os.fspath(path)} has lost its dtype; if it was bf16, use np.load(path).view(krnl.bfloat16)")
+    try:
+        _dtypes.resolve(array.dtype)
+    except TypeError as error:
+        raise TypeError(f"{os.fspath(path)}: {error}") from None
+    return array
+
+
+def check_npy_dtype(dtype: np.dtype[Any]) -> None:
+    if _dtypes.resolve(dtype) is _dtypes.BF16:
+        raise TypeError("a .npy file would lose the dtype bf16; cast to f32, or use krnl.save with a .safetensors file")
+
+
+@contextlib.contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """A new file, which takes the place of `path` if the block succeeds and is removed if not."""
+    target = Path(path).resolve()  # A link stays a link.
+    if target.exists() and not target.is_file():
+        raise OSError(f"{os.fspath(path)} is not a regular file; choose another name")
+    partial = target.with_name(f".krnl-{os.urandom(8).hex()}.partial")
+    try:
+        try:
+            partial.touch(exist_ok=False)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+        if target.exists():
+            shutil.copymode(target, partial)
+        mode = partial.stat().st_mode
+        yield partial
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())  # Or a crash could keep the new name without the new contents.
+        partial.chmod(mode)  # safetensors puts a private file of its own in its place.
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _is_npy(path: str | os.PathLike[str]) -> bool:
+    suffix = Path(path).suffix.lower()
+    if suffix not in (".npy", ".safetensors"):
+        raise ValueError(f"the file's name chooses its format, so end {os.fspath(path)!r} in .npy or .safetensors")
+    return suffix == ".npy"
+
+
+def _downloaded(data: Any) -> npt.NDArray[Any]:
+    array = _host.to_numpy(_dlpack.readable(data), None)
+    return np.asarray(array, _dtypes.resolve(array.dtype).numpy, order="C")  # safetensors ignores strides.
+
+
+def _check_stored_dtype(path: str | os.PathLike[str], name: str, dtype: str) -> None:
+    if dtype.lower() not in _dtypes.BY_NAME:
+        raise TypeError(f"{os.fspath(path)}: krnl has no dtype {dtype}, which {name!r} has; convert the file first")

@@ -1,0 +1,121 @@
+"""The standard's reductions, scans and differences."""
+
+from __future__ import annotations
+
+import math
+import operator
+
+from .. import _layout
+from .._array import Array, asarray
+from .._creation import full
+from .._dtypes import DTypeLike
+from .._functions import BUILTIN
+from .._layout import ShapeLike
+from ._manipulation import concat, sliced
+
+
+def sum(x: Array, /, *, axis: ShapeLike | None = None, dtype: DTypeLike | None = None, keepdims: bool = False) -> Array:
+    """The sum."""
+    return BUILTIN["sum"](x, axis, dtype=dtype, keepdims=keepdims)
+
+
+def prod(
+    x: Array, /, *, axis: ShapeLike | None = None, dtype: DTypeLike | None = None, keepdims: bool = False
+) -> Array:
+    """The product."""
+    return BUILTIN["prod"](x, axis, dtype=dtype, keepdims=keepdims)
+
+
+def max(x: Array, /, *, axis: ShapeLike | None = None, keepdims: bool = False) -> Array:
+    """The largest element."""
+    return BUILTIN["max"](x, axis, keepdims=keepdims)
+
+
+def min(x: Array, /, *, axis: ShapeLike | None = None, keepdims: bool = False) -> Array:
+    """The smallest element."""
+    return BUILTIN["min"](x, axis, keepdims=keepdims)
+
+
+def mean(x: Array, /, *, axis: ShapeLike | None = None, keepdims: bool = False) -> Array:
+    """The sum over the count."""
+    return BUILTIN["mean"](x, axis, keepdims=keepdims)
+
+
+def all(x: Array, /, *, axis: ShapeLike | None = None, keepdims: bool = False) -> Array:
+    """Whether every element is other than zero."""
+    return BUILTIN["all"](x, axis, keepdims=keepdims)
+
+
+def any(x: Array, /, *, axis: ShapeLike | None = None, keepdims: bool = False) -> Array:
+    """Whether any element is other than zero."""
+    return BUILTIN["any"](x, axis, keepdims=keepdims)
+
+
+def count_nonzero(x: Array, /, *, axis: ShapeLike | None = None, keepdims: bool = False) -> Array:
+    """How many elements are other than zero."""
+    return BUILTIN["count_nonzero"](x, axis, keepdims=keepdims)
+
+
+def argmax(x: Array, /, *, axis: int | None = None, keepdims: bool = False) -> Array:
+    """The index of the first largest element."""
+    return BUILTIN["argmax"](x, axis, keepdims=keepdims)
+
+
+def argmin(x: Array, /, *, axis: int | None = None, keepdims: bool = False) -> Array:
+    """The index of the first smallest element."""
+    return BUILTIN["argmin"](x, axis, keepdims=keepdims)
+
+
+def var(x: Array, /, *, axis: ShapeLike | None = None, correction: float = 0.0, keepdims: bool = False) -> Array:
+    """The variance. It is NaN unless there are more elements than `correction`."""
+    return _spread("var", asarray(x), axis, correction, keepdims)
+
+
+def std(x: Array, /, *, axis: ShapeLike | None = None, correction: float = 0.0, keepdims: bool = False) -> Array:
+    """The square root of the variance."""
+    return _spread("std", asarray(x), axis, correction, keepdims)
+
+
+def cumulative_sum(
+    x: Array, /, *, axis: int | None = None, dtype: DTypeLike | None = None, include_initial: bool = False
+) -> Array:
+    """The sum of the elements up to each one, along an axis that only a vector may leave out."""
+    return _scan("cumsum", x, axis, dtype, 0 if include_initial else None)
+
+
+def cumulative_prod(
+    x: Array, /, *, axis: int | None = None, dtype: DTypeLike | None = None, include_initial: bool = False
+) -> Array:
+    """The product of the elements up to each one, along an axis that only a vector may leave out."""
+    return _scan("cumprod", x, axis, dtype, 1 if include_initial else None)
+
+
+def diff(
+    x: Array, /, *, axis: int = -1, n: int = 1, prepend: Array | None = None, append: Array | None = None
+) -> Array:
+    """Each element less the one before it, taken n times. Of bools, whether they differ."""
+    axis = _layout.to_axis(axis, x.ndim)
+    if operator.index(n) < 0:
+        raise ValueError(f"n cannot be negative, and {n} is")
+    parts = [part for part in (prepend, x, append) if part is not None]
+    x = concat(parts, axis=axis) if len(parts) > 1 or n == 0 else x
+    for _ in range(n):
+        x = BUILTIN["not_equal" if x.dtype == bool else "subtract"](sliced(x, axis, 1, None), sliced(x, axis, 0, -1))
+    return x
+
+
+def _spread(name: str, x: Array, axis: ShapeLike | None, correction: float, keepdims: bool) -> Array:
+    result = BUILTIN[name](x, axis, keepdims=keepdims, ddof=correction)
+    count = math.prod(x.shape[each] for each in _layout.to_axes(axis, x.ndim))
+    return result if count > correction else full(result.shape, math.nan, result.dtype, result.device)
+
+
+def _scan(name: str, x: Array, axis: int | None, dtype: DTypeLike | None, initial: int | None) -> Array:
+    if axis is None and x.ndim > 1:
+        raise ValueError(f"a cumulative function needs an axis for an array of shape {x.shape}")
+    result = BUILTIN[name](x, axis, dtype=dtype)
+    if initial is None:
+        return result
+    axis = _layout.to_axis(axis or 0, result.ndim)
+    first = full((*result.shape[:axis], 1, *result.shape[axis + 1 :]), initial, result.dtype, result.device)
+    return concat([first, result], axis=axis)
