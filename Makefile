@@ -42,7 +42,7 @@ selftest: setup ## Work out the answers that a wheel carries, and check the best
 bench: setup ## Measure speed, beside PyTorch if .venv has it with CUDA; OPS="exp gelu" for others than the headline
 	@$(RUN) -m tools.bench $(OPS) $(ARGS)
 
-docs: $(VENV)/installed ## Rewrite the pages that are made from ops.yaml
+docs: $(VENV)/installed ## Rewrite the page and the type stub that are made from ops.yaml
 	@$(RUN) -m tools.write_docs
 
 wheel: $(VENV)/installed | system ## Build a wheel into dist/

@@ -74,6 +74,10 @@ class Operators(Arithmetic, NumPyOverrides):
     @abstractmethod
     def device(self) -> Device: ...
 
+    @property
+    @abstractmethod
+    def dtype(self) -> np.dtype[Any]: ...
+
     @abstractmethod
     def astype(self, dtype: DTypeLike) -> Any: ...
 

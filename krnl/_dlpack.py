@@ -95,7 +95,7 @@ def read(producer: Any) -> npt.NDArray[Any]:
         producer = producer.detach().resolve_neg().cpu()  # DLPack has no place for a gradient or a pending negation.
     source = _Relabelled(producer)
     is_on_host = producer.__dlpack_device__()[0] == DeviceType.CPU
-    array = np.from_dlpack(source, device=None if is_on_host else "cpu")  # type: ignore[arg-type]
+    array = np.from_dlpack(source, device=None if is_on_host else "cpu")
     return array.view(BF16.numpy) if source.is_bf16 else array
 
 

@@ -23,6 +23,7 @@ DRIVERS = ("kompute", "direct")
 
 def pytest_addoption(parser):
     parser.addoption("--swap-drivers", action="store_true", help="pair each profile with the other driver")
+    parser.addoption("--direct-only", action="store_true", help="use the direct driver in place of Kompute")
 
 
 def pytest_configure(config):
@@ -43,9 +44,10 @@ def private_cache(request):
 
 
 @pytest.fixture(scope="session")
-def open_device():
+def open_device(request):
     def opened(driver, profile, limits=None):
-        assert installed.is_current(), "the tests need Kompute: run `make kompute`"
+        driver = "direct" if request.config.getoption("--direct-only") else driver
+        assert driver == "direct" or installed.is_current(), "the tests need Kompute: run `make kompute`"
         with pytest.MonkeyPatch.context() as patch:
             if limits:
                 patch.setattr(capabilities, "MINIMAL_LIMITS", limits)

@@ -10,8 +10,7 @@ import numpy as np
 import scipy.special
 
 import krnl
-
-from .bench.timing import seconds_per_call
+from krnl._timing import seconds_per_call
 
 NUMPY_FORMULAS: dict[str, Callable[[Any], Any]] = {
     "neg": np.negative,

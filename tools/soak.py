@@ -22,8 +22,7 @@ import numpy.typing as npt
 
 import krnl
 from krnl._runtime.pool import SLAB_BYTES
-
-from .bench.timing import seconds_per_call
+from krnl._timing import seconds_per_call
 
 MIB = 1 << 20
 HUGE = 2**32 + MIB + 3

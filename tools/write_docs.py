@@ -2,28 +2,16 @@
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
-import krnl
 from krnl import _table
+from krnl._cli.catalog import call_text, dtype_names
 from krnl._dtypes import DType
 from krnl._expression import Expression
-from krnl._op import Op
+from krnl._op import Fold, Op
 
-from . import pages
-
-
-def dtype_names(dtypes: Collection[DType]) -> str:
-    """As ops.yaml would have them, in groups where it can."""
-    names, left = [], list(dtypes)
-    while left:
-        groups = (item for item in _table.GROUPS.items() if item[1][0] is left[0] and set(item[1]) <= set(left))
-        name, members = max(groups, key=lambda item: len(item[1]))
-        names.append(name)
-        left = [dtype for dtype in left if dtype not in members]
-    return ", ".join(names)
+from . import pages, write_stub
 
 
 def bound(ulp: Mapping[DType, Expression]) -> str:
@@ -35,24 +23,31 @@ def bound(ulp: Mapping[DType, Expression]) -> str:
     return "; ".join(f"{dtype_names(dtypes)}: {text}" for text, dtypes in by_text.items())
 
 
-def _call(name: str) -> str:
-    declared = inspect.signature(getattr(krnl, name)).parameters.values()
-    shown = (str(x.replace(annotation=x.empty)) for x in declared if x.name != "out")
-    return f"`{name}({', '.join(shown)})`"
+def _described(op: Op) -> list[str]:
+    aliases = f" Also {', '.join(f'`{alias}`' for alias in op.aliases)}." if op.aliases else ""
+    return [f"`{call_text(op)}`", op.doc + aliases, dtype_names(op.dtypes)]
 
 
 def _row(op: Op) -> list[str]:
-    aliases = f" Also {', '.join(f'`{alias}`' for alias in op.aliases)}." if op.aliases else ""
     units = f" (of the largest of the result, {', '.join(f'`{x.text}`' for x in op.ulp_of)})" if op.ulp_of else ""
-    number = "" if op.number is None else str(op.number)
-    return [_call(op.name), op.doc + aliases, dtype_names(op.dtypes), bound(op.ulp) + units, number]
+    return [*_described(op), bound(op.ulp) + units, "" if op.number is None else str(op.number)]
+
+
+def _fold_row(row: Fold) -> list[str]:
+    return [*_described(row), "empty" if row.is_scan else "raises" if row.empty is None else f"{row.empty:g}"]
 
 
 def files() -> dict[Path, str]:
     """What each file should hold."""
     page = pages.ROOT / "docs" / "ops.md"
     ops = pages.table(["Function", "Result", "Dtypes", "Bound, ULP", "Kind"], map(_row, _table.builtin().values()))
-    return {page: pages.with_part(page, "ops", ops)}
+    folds = pages.table(
+        ["Function", "Result", "Dtypes", "Of no elements"], map(_fold_row, _table.builtin_folds().values())
+    )
+    return {
+        page: pages.with_parts(page, {"ops": ops, "folds": folds}),
+        pages.ROOT / "krnl" / "__init__.pyi": write_stub.text(),
+    }
 
 
 if __name__ == "__main__":

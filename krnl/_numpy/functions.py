@@ -144,8 +144,7 @@ def _square(x: Array) -> Array:
 
 
 def _padded(x: Any, ndim: int) -> Array:
-    x = _on(x)
-    return x[(*[None] * (ndim - x.ndim), ...)]
+    return _on(x)[(*[None] * (ndim - np.ndim(x)), ...)]
 
 
 def _one_or_all(arrays: Sequence[Array]) -> Any:
@@ -275,19 +274,6 @@ def _diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any =
 # ---- Reductions and scans
 
 
-def _total(
-    name: str,
-    a: Any,
-    axis: Any = None,
-    dtype: Any = None,
-    out: Any = None,
-    keepdims: bool = False,
-    initial: Any = None,
-    where: Any = True,
-) -> Array:
-    return shared.reduce(name, a, axis, dtype, out, keepdims, initial, where)
-
-
 def _extreme(
     name: str, a: Any, axis: Any = None, out: Any = None, keepdims: bool = False, initial: Any = None, where: Any = True
 ) -> Array:
@@ -329,7 +315,7 @@ def _nan_extreme(name: str, filler: float, a: Any, axis: Any = None, out: Any = 
 
 
 for _shared, _names in (
-    (_total, "sum prod"),
+    (shared.reduce, "sum prod"),
     (_extreme, "max min amax amin any all"),
     (_place, "argmax argmin"),
     (_spread, "var std"),

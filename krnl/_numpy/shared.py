@@ -34,7 +34,7 @@ def significant(keywords: Mapping[str, Any]) -> dict[str, Any]:
 
     def is_neutral(name: str, value: Any) -> bool:
         is_default = name in _NEUTRAL and type(value) is type(_NEUTRAL[name]) and value == _NEUTRAL[name]
-        return is_default or name == "subok" or value is np._NoValue  # type: ignore[attr-defined]
+        return is_default or name == "subok" or value is np._NoValue
 
     kept = {name: value for name, value in keywords.items() if not is_neutral(name, value)}
     return kept | {"dtype": numpy_dtype(kept["dtype"])} if "dtype" in kept else kept
@@ -53,13 +53,22 @@ def delivered(name: str, result: Array, out: Any) -> Array:
     return out  # type: ignore[no-any-return]
 
 
-def reduce(name: str, x: Any, axis: Any, dtype: Any, out: Any, keepdims: bool, initial: Any, where: Any) -> Array:
+def reduce(
+    name: str,
+    a: Any,
+    axis: Any = None,
+    dtype: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> Array:
     """One of `REDUCTIONS`, with all of NumPy's options."""
     dtype, fold = numpy_dtype(dtype), BUILTIN[name]
     if initial is None and where is True:
-        return fold(x, axis, dtype=dtype, out=out, keepdims=keepdims)
+        return fold(a, axis, dtype=dtype, out=out, keepdims=keepdims)
     join, identity = REDUCTIONS[name]
-    x = asarray(x, device=device_of([x, where, out]))
+    x = asarray(a, device=device_of([a, where, out]))
     if identity is None:
         if initial is None:
             raise ValueError(f"{name} with where= needs initial=, for the places where nothing is chosen")

@@ -55,8 +55,8 @@ def dispatch(ufunc: np.ufunc, method: str, inputs: Sequence[Any], keywords: dict
         if options.keys() <= {"dtype", "where"}:
             return _call(ufunc, name, inputs if method == "__call__" else _crossed(*inputs), outputs, **options)
     elif method == "reduce" and name in _REDUCTIONS:
-        defaults = {"axis": 0 if np.ndim(inputs[0]) else None, "dtype": None, "keepdims": False, "initial": None}
-        return shared.reduce(_REDUCTIONS[name], inputs[0], out=outputs[0], **defaults | {"where": True} | options)
+        axis = options.pop("axis", 0 if np.ndim(inputs[0]) else None)
+        return shared.reduce(_REDUCTIONS[name], inputs[0], axis, out=outputs[0], **options)
     elif method == "accumulate" and name in _SCANS:
         dtype = options.get("dtype", np.dtype(bool) if name.startswith("logical") else None)
         return BUILTIN[_SCANS[name]](inputs[0], options.get("axis", 0), dtype=dtype, out=outputs[0])

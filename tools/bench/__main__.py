@@ -12,12 +12,12 @@ import numpy as np
 from krnl import KrnlError, _dtypes
 from krnl._dtypes import DType
 from krnl._runtime import choice
+from krnl._timing import seconds_per_call
 from tools import bench, peers
 
 from . import report
 from .cases import FAMILIES, HEADLINE, Case
 from .libraries import CompiledTorch, CuPy, Krnl, Library, NumPy, Torch
-from .timing import seconds_per_call
 
 CASES = {name: case for family in FAMILIES.values() for name, case in family.items()}
 SIZES = {"10": 1 << 10, "20": 1 << 20, "24": 1 << 24, "full": None}

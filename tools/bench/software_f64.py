@@ -12,9 +12,8 @@ import numpy as np
 
 import krnl
 from krnl import _table
+from krnl._timing import seconds_per_call
 from tools import pages
-
-from .timing import seconds_per_call
 
 NAMES = ("add", "multiply", "divide", "sqrt", "exp", "log", "sin", "gelu", "digamma")
 

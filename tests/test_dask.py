@@ -1,0 +1,79 @@
+import os
+import signal
+import time
+
+import dask.array as da
+import distributed
+import numpy as np
+import pytest
+
+import krnl
+import krnl.dask
+
+pytestmark = pytest.mark.device
+HOST = np.random.default_rng(0).uniform(1, 2, (6, 10)).astype(np.float32)
+MIB = 1 << 20
+
+
+@pytest.mark.parametrize(
+    "expression",
+    """np.exp(x) * 2 + x[0]; x.sum(); x.mean(axis=0); x.var(); x.std(axis=1); x.max(axis=1); x.prod(axis=0); (x > 1).all()
+    x.argmax(axis=1); x.argmin(); x.cumsum(axis=1); x.T[::2, 1:].rechunk(4); x.astype("i4"); x.reshape(3, 2, 10)
+    np.concatenate([x, x]); np.stack([x, x]); np.where(x > 1.5, x, 0); x[[4, 0, 1]]; np.clip(x, 1.2, 1.8)
+    np.zeros_like(x); x - x.mean(); np.nansum(x); x + row; row * x""".replace("\n", ";").split(";"),
+)
+def test_chunks_stay_on_the_device(no_downloads, expression):
+    names = {"x": krnl.dask.asarray(HOST, chunks=(4, 5)), "row": krnl.asarray(HOST[0])}
+    lazy = eval(expression.strip(), {"np": np, **names})
+    with no_downloads(allowed_bytes=200 * ("arg" in expression)):
+        got = lazy.compute()
+    wanted = eval(expression.strip().removesuffix(".rechunk(4)"), {"np": np, "x": HOST, "row": HOST[0]})
+    assert type(got) is krnl.Array
+    np.testing.assert_allclose(got.numpy(), wanted, rtol=1e-5, atol=1e-6, strict=True)
+
+
+def test_there_and_back():
+    x = krnl.dask.asarray(da.from_array(HOST), "bf16", chunks=3).map_blocks(krnl.neg)
+    got = krnl.dask.to_host(x).compute()
+    assert (type(got), got.dtype, x.numblocks) == (np.ndarray, krnl.bfloat16, (2, 4))
+    assert got.tolist() == (-HOST.astype(krnl.bfloat16)).tolist()
+    assert da.from_array(krnl.asarray(HOST), 4).max().compute().item() == HOST.max()
+
+
+@pytest.mark.slow
+def test_a_cluster_outlasts_its_memory_and_a_worker(tmp_path):
+    limit, chunk, chunks = 16 * MIB, MIB // 4, 96  # Three times what the two devices hold together.
+    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path)}
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, memory_limit="2GB", **options) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        krnl.dask.assign_devices(client, memory_limit=limit)
+        gate = distributed.Event()
+
+        def held_back_halfway(x, block_id=None):
+            assert type(x) is krnl.Array
+            assert x.device.memory.limit == limit
+            if block_id[0] >= chunks // 2:
+                gate.wait(300)
+            return x
+
+        source = krnl.dask.asarray(da.arange(chunk * chunks, chunks=chunk, dtype=np.int32))
+        x = (source % 1000).map_blocks(held_back_halfway, meta=source._meta).persist()
+        # The victim holds finished chunks, and the gate keeps the rest unfinished.
+        deadline = time.monotonic() + 300
+        while not (holders := [worker for worker, keys in client.has_what().items() if x.name in str(keys)]):
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+        victim = client.run(os.getpid)[holders[0]]
+        os.kill(victim, signal.SIGKILL)
+        gate.set()
+
+        wanted = np.arange(chunk * chunks, dtype=np.int32) % 1000
+        total, farthest = client.gather(client.compute([x.sum(), (x - x.max()).min()]))
+        assert (type(total), total.item(), farthest.item()) == (krnl.Array, wanted.sum(), -999)
+        assert np.array_equal(krnl.dask.to_host(x).compute(), wanted)
+
+        client.wait_for_workers(2, timeout=300)
+        assert victim not in client.run(os.getpid).values()
+        assert sum(client.run(lambda dask_worker: len(dask_worker.data.disk)).values()) > chunks / 2

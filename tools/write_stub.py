@@ -1,0 +1,77 @@
+"""krnl/__init__.pyi, through which editors and type checkers see the functions that are made from ops.yaml."""
+
+from __future__ import annotations
+
+import inspect
+import json
+from collections.abc import Iterator
+
+from krnl import _api, _table
+from krnl._functions import BUILTIN
+from krnl._kinds import UnaryKind
+from krnl._op import Fold, Op
+
+_HEAD = """\
+# `make docs` writes this from ops.yaml and _api.py.
+import builtins
+import enum
+from collections.abc import Sequence
+from typing import Any, SupportsIndex, TypeAlias
+
+import numpy as np
+import numpy.typing as npt
+
+from . import array_api as array_api, dask as dask, sparse as sparse
+from ._dtypes import DTypeLike
+"""
+_ALIASES = """
+_Scalar: TypeAlias = float | np.generic | ScalarElem
+_Operand: TypeAlias = Array | sparse.Matrix | npt.ArrayLike | ScalarElem | Sequence[Any]
+_Axes: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+
+__version__: str
+bfloat16: np.dtype[Any]
+"""
+# `bool` is a dtype in this module.
+_OPTION_TYPES = {"out": "Array", "dtype": "DTypeLike", "keepdims": "builtins.bool"}
+
+
+def _parameters(op: Op) -> Iterator[str]:
+    is_scan = isinstance(op, Fold) and op.is_scan
+    types = dict.fromkeys(op.input_names, "_Operand") | {x.name: "_Scalar" for x in op.parameters}
+    types = _OPTION_TYPES | {"axis": "SupportsIndex" if is_scan else "_Axes"} | types
+    starred = False
+    for parameter in inspect.signature(BUILTIN[op.name]).parameters.values():
+        if parameter.kind is parameter.KEYWORD_ONLY and not starred:
+            starred = True
+            yield "*"
+        annotation = types[parameter.name] + (" | None" if parameter.default is None else "")
+        yield f"{parameter.name}: {annotation}" + (
+            "" if parameter.default is parameter.empty else f" = {parameter.default}"
+        )
+
+
+def _definition(op: Op) -> str:
+    doc = json.dumps(" ".join(str(BUILTIN[op.name].__doc__).split()), ensure_ascii=False)
+    aliases = "".join(f"\n{alias} = {op.name}" for alias in op.aliases)
+    return f'def {op.name}({", ".join(_parameters(op))}) -> Array:\n    ""{doc}""{aliases}'
+
+
+def text() -> str:
+    generated = [op for op in _table.builtin_rows().values() if hasattr(BUILTIN[op.name], "__signature__")]
+    written = sorted(set(_api.__all__) - _table.by_any_name(generated).keys() - {"UnaryKind"})
+    modules: dict[str, list[str]] = {}
+    for name in written:
+        module = BUILTIN[name].__module__.removeprefix("krnl") if name in BUILTIN else "._api"
+        modules.setdefault(module, []).append(f"{name} as {name}")
+    members = "; ".join(f"{kind.name} = {kind.value}" for kind in UnaryKind)
+    return "\n".join(
+        [
+            _HEAD.rstrip(),
+            *(f"from {module} import {', '.join(names)}" for module, names in modules.items()),
+            _ALIASES,
+            f'class UnaryKind(enum.IntEnum):\n    """{UnaryKind.__doc__}"""\n    {members}\n',
+            *map(_definition, generated),
+            "",
+        ]
+    )
