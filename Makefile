@@ -5,6 +5,11 @@ VENV := .venv
 RUN := $(VENV)/bin/python
 PYTEST := $(RUN) -m pytest -n 2
 NEW_MESA := build/mesa
+PYTHONS := $(foreach version,3.10 3.11 3.13,build/python$(version)/bin/python)
+# Its arguments are a directory and a package.
+from_conda_forge = conda=$$(command -v micromamba || command -v mamba || command -v conda) || \
+	{ echo "make test-all takes $(2) from conda-forge; install micromamba, mamba or conda" >&2; exit 1; }; \
+	rm -rf $(1) && $$conda create --yes --quiet --prefix $(abspath $(1)) --override-channels -c conda-forge "$(2)"
 
 .PHONY: help demo test test-all lint shaders kompute accuracy selftest bench docs wheel clean setup system stock-kompute
 
@@ -17,7 +22,7 @@ demo: setup ## Run a few ops through Kompute on the best device
 test: setup stock-kompute ## The quick tests
 	$(PYTEST) -m "not slow"
 
-test-all: test $(NEW_MESA)/lavapipe.json ## The quick tests, the slow ones, and other drivers, profiles and Mesa versions
+test-all: test $(VENV)/peers $(PYTHONS) $(NEW_MESA)/lavapipe.json ## The quick tests, the slow ones, and other drivers, profiles and Mesa versions
 	$(PYTEST) -m slow
 	VK_DRIVER_FILES=$(abspath $(NEW_MESA)/lavapipe.json) $(PYTEST) -m "device and not slow" --swap-drivers
 
@@ -61,13 +66,20 @@ $(VENV)/installed: pyproject.toml | system
 	$(RUN) -m pip install --quiet --editable ".[dev]"
 	@touch $@
 
+# PyTorch and JAX are large, and only the slow tests need them.
+$(VENV)/peers: $(VENV)/installed
+	$(RUN) -m pip install --quiet --editable ".[peers]"
+	@touch $@
+
+# The wheel is tested on each of these.
+build/python%/bin/python:
+	@$(call from_conda_forge,build/python$*,python=$*)
+
 # The tests also run on Kompute as its authors ship it.
 stock-kompute: $(VENV)/installed | system
 	@$(RUN) -m tools.build_stock_kompute build/stock-kompute
 
 # A recent lavapipe fuses fma and flushes subnormals as GPUs do, which Debian 12's does not.
 $(NEW_MESA)/lavapipe.json:
-	@conda=$$(command -v micromamba || command -v mamba || command -v conda) || \
-		{ echo "make test-all takes a recent Mesa from conda-forge; install micromamba, mamba or conda" >&2; exit 1; }; \
-	rm -rf $(NEW_MESA) && $$conda create --yes --quiet --prefix $(abspath $(NEW_MESA)) --override-channels -c conda-forge "mesa-lavapipe>=26"
+	@$(call from_conda_forge,$(NEW_MESA),mesa-lavapipe>=26)
 	cp $(NEW_MESA)/share/vulkan/icd.d/lvp_icd*.json $@

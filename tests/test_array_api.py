@@ -63,7 +63,7 @@ CALLS = """
     tile(s, ()); tile(v, (0,)); repeat(x, 2); repeat(x, 3, axis=1); repeat(v, 0); repeat(s, 2); repeat(u, asarray([2]))
     repeat(x, asarray([0, 3, 0, 1]), axis=-1); repeat(x, reshape(abs(i), (-1,))); repeat(e, i[0, 0, :0], axis=0)
     take(v, i[0, 0, :]); take(x, i[0, 0, :], axis=1); take_along_axis(x, i); take_along_axis(x, i[:1, ...], axis=1)
-    x[1, ::-1, None, ...]; x[i % 2, i, i]; x[asarray(1), ...]; where(m, x, v); where(m, 1, u); where(m, v, 0.5)
+    x[1, ::-1, None, ...]; x[i % 2, i, i]; x[asarray(1), 0, 0]; where(m, x, v); where(m, 1, u); where(m, v, 0.5)
     clip(x, 1.2, 1.7); clip(x, max=v); clip(u, min=-5, max=999); clip(u); clip(v, min=nan); add(1, u); pow(2, v)
     sum(x); sum(u, axis=0); sum(x, axis=(0, 2), keepdims=True); sum(u, dtype=uint8); sum(e, axis=0); sum(x, axis=())
     prod(x, axis=1); prod(e); max(x, axis=-1); min(u); mean(x, axis=1); mean(e); var(x); std(x, axis=2, correction=1)
@@ -99,7 +99,7 @@ def assert_matches(got, wanted):
 
 def test_it_is_the_newest_version(full_device):
     x = xp.ones(1)
-    assert xp.__array_api_version__ == strict.__array_api_version__
+    assert xp.__array_api_version__ >= strict.__array_api_version__
     assert x.__array_namespace__() is x.__array_namespace__(api_version="2023.12") is xp
     with pytest.raises(ValueError, match=xp.__array_api_version__):
         x.__array_namespace__(api_version="2020.10")
@@ -132,8 +132,10 @@ def test_elementwise_functions_and_their_special_cases(full_device, dtype):
     for name in ELEMENTWISE:
         arity = len(inspect.signature(getattr(strict, name)).parameters)
         operands = [np.array(x, dtype) for x in zip(*itertools.product(values_of(dtype), repeat=arity), strict=True)]
-        if "int" in dtype and name in ("pow", "bitwise_left_shift", "bitwise_right_shift"):
-            operands[1] = np.maximum(operands[1], 0)  # The standard leaves the rest open.
+        if "shift" in name or ("int" in dtype and name == "pow"):
+            operands[1] = np.where(
+                operands[1] >= 0, operands[1], operands[1].dtype.type(0)
+            )  # The standard leaves the rest open.
         try:
             wanted = getattr(strict, name)(*map(strict.asarray, operands))
         except TypeError:

@@ -41,7 +41,7 @@ CALLS = """
     np.shape(x); np.ndim(x); np.size(x); np.size(x, 1); np.iscomplexobj(x); np.isrealobj(x); np.result_type(x, "i8", 1)
     np.result_type(x, 1j); np.copy(x); np.astype(x, "i8"); np.zeros_like(x); np.ones_like(i, "f4", shape=2)
     np.full_like(i, 7); np.empty_like(x).shape; np.empty(2, like=x).shape; np.zeros(2, like=x); np.ones(2, "i8", like=x)
-    np.asarray([1], like=x); np.asanyarray(x, like=x); np.array([1.5], like=x); np.full(2, 3, like=x)
+    np.asarray([1], like=x); np.asanyarray(x, like=x); np.array(1.5, ndmin=2, like=x); np.full(2, 3, like=x)
     np.arange(2, 5, like=x); np.eye(2, 3, 1, like=x)
     np.reshape(x, (2, -1)); np.ravel(x.T); np.transpose(x); np.matrix_transpose(x); np.moveaxis(x, 0, 1)
     np.swapaxes(x, -1, 0); np.squeeze(x[:1]); np.expand_dims(x, (0, 3)); np.broadcast_to(v, (2, 4))
@@ -55,6 +55,7 @@ CALLS = """
     np.nan_to_num(n, nan=1); np.nan_to_num(i, nan=0.5); (np.copyto(x, v, where=m), x); np.isclose(x, host)
     np.allclose(x, host); np.allclose(x, v, 0.1); np.array_equal(n, n); np.array_equal(n, n, equal_nan=True)
     np.array_equal(x, v); np.diff(x); np.diff(m, 2, 0); np.diff(v, prepend=v[0], append=v)
+    np.unravel_index(i, (2, 2)); np.ravel_multi_index((i, 1), (4, 3))
 """
 EXPRESSIONS = [call.strip() for line in CALLS.strip().splitlines() for call in line.split(";")]
 
@@ -80,7 +81,9 @@ def assert_matches(got, wanted):
 @pytest.mark.parametrize("expression", EXPRESSIONS)
 def test_it_runs_on_the_device(full_device, no_downloads, expression):
     # A bool, or the two numbers that check indices or counts.
-    needs_numbers = any(word in expression for word in ("allclose", "array_equal", "along_axis", "repeat(x, ["))
+    needs_numbers = any(
+        word in expression for word in ("allclose", "array_equal", "along_axis", "_index", "repeat(x, [")
+    )
     with no_downloads(allowed_bytes=32 * needs_numbers):
         got = evaluated(expression, krnl.asarray)
     assert_matches(got, evaluated(expression, np.asarray))
@@ -115,6 +118,21 @@ def test_a_lossy_dtype_is_refused_as_in_numpy(full_device):
     for call in (lambda: np.add(x, x, dtype=int), lambda: np.concatenate([x], dtype=int)):
         with pytest.raises(TypeError, match="cast"):
             call()
+
+
+def test_a_mask_is_never_dropped(full_device):
+    with pytest.raises(TypeError, match="filled"):
+        np.ma.array([1.0], mask=[True]) + krnl.ones(1)
+
+
+def test_it_can_be_fused(full_device):
+    def rolled_share(x):
+        assert np.ndim(x) == 2
+        if isinstance(x, krnl.Array):
+            assert repr(x) == "Array(shape=(3, 4), dtype=float32)"
+        return np.roll(np.tril(np.exp(x) / np.sum(x, axis=1, keepdims=True)), 1, axis=1)
+
+    assert_matches(krnl.fuse(rolled_share)(krnl.asarray(DATA["x"])), rolled_share(DATA["x"]))
 
 
 def test_bf16_stays_bf16(full_device):

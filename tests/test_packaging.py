@@ -4,13 +4,13 @@ import os
 import shutil
 import subprocess
 import sys
-import venv
 
 import pytest
 
 from .support import ROOT, run_python
 
 pytestmark = [pytest.mark.slow, pytest.mark.toolchain]
+INTEROP_TESTS = ("array_api", "cli", "dask", "dlpack", "files", "imports", "numpy_protocols")
 GELU = """
     import math, krnl
     assert "site-packages" in krnl.__file__
@@ -26,11 +26,18 @@ def run(*command, **options):
     return result.stdout
 
 
-def installed(directory, requirement):
-    venv.create(directory, with_pip=True)
+def installed(directory, *requirements, base=sys.executable):
+    run(base, "-m", "venv", directory)
     python = directory / "bin" / "python"
-    run(python, "-m", "pip", "install", "--quiet", requirement)
+    run(python, "-m", "pip", "install", "--quiet", "--no-compile", *requirements)
     return python
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("wheel")
+    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", directory, ROOT)
+    return next(directory.glob("*.whl"))
 
 
 def gelu_without_compiler(python):
@@ -39,13 +46,31 @@ def gelu_without_compiler(python):
     return run_python(GELU, python=python, cwd=python.parent, environment=environment).split()
 
 
-def test_a_wheel_runs_with_no_compiler_and_then_builds_kompute(tmp_path):
-    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT)
-    python = installed(tmp_path / "venv", *tmp_path.glob("*.whl"))
+def test_a_wheel_runs_with_no_compiler_and_then_builds_kompute(wheel, tmp_path):
+    python = installed(tmp_path / "venv", wheel)
     assert gelu_without_compiler(python) == ["direct", "0"]
     assert "None failed" in run(python.with_name("krnl"), "selftest", cwd=tmp_path, env={**os.environ, "PATH": ""})
     run(python.with_name("krnl"), "build-kompute", cwd=tmp_path)
     assert gelu_without_compiler(python) == ["kompute", "0"]
+
+
+@pytest.mark.parametrize("version", ["3.10", "3.11", "3.13"])
+def test_a_wheel_fits_into_each_python(wheel, tmp_path, version):
+    base = ROOT / "build" / f"python{version}" / "bin" / "python"
+    assert base.exists(), f"run `make {base.relative_to(ROOT)}`"
+    tools = ["array-api-strict", "hypothesis", "mypy", "pytest", "scipy"]
+    python = installed(tmp_path / "venv", f"{wheel}[dask]", *tools, base=base)
+    # With the tests alone beside it, only the installed krnl can be found.
+    shutil.copytree(ROOT / "tests", tmp_path / "tests")
+    (tmp_path / "build").symlink_to(ROOT / "build")  # For the cache of kernels.
+    files = [f"tests/test_{name}.py" for name in INTEROP_TESTS]
+    files += [
+        f"tests/test_array.py::test_{name}" for name in ("pickles_keep_every_bit", "repr_downloads_only_what_it_shows")
+    ]
+    options = ["--direct-only", "--rootdir=.", "-q", "-k", "not (torch or tensor or jax or int8 or int32 or int64)"]
+    environment = {**os.environ, "PYTHONPATH": "", "KRNL_DRIVER": "", "PYTHONDONTWRITEBYTECODE": ""}
+    assert " passed" in run(python, "-m", "pytest", *options, *files, cwd=tmp_path, env=environment)
+    assert "gelu(x)" in run(python.with_name("krnl"), "ops", cwd=tmp_path)
 
 
 def test_pip_installs_from_git(tmp_path):

@@ -85,7 +85,6 @@ def _result_type(*operands: Any) -> np.dtype[Any]:
 # ---- New arrays. Those that take no array come here through `like=`.
 
 _register("asarray asanyarray", lambda a, dtype=None, *, copy=None: xp.asarray(a, dtype=numpy_dtype(dtype), copy=copy))
-_register("array", lambda object, dtype=None, *, copy=True: xp.asarray(object, dtype=numpy_dtype(dtype), copy=copy))
 _register("empty", lambda shape, dtype=None: xp.empty(shape, dtype=numpy_dtype(dtype)))
 _register("zeros", lambda shape, dtype=None: xp.zeros(shape, dtype=numpy_dtype(dtype)))
 _register("ones", lambda shape, dtype=None: xp.ones(shape, dtype=numpy_dtype(dtype)))
@@ -93,6 +92,11 @@ _register("full", lambda shape, fill_value, dtype=None: xp.full(shape, fill_valu
 _register("eye", lambda N, M=None, k=0, dtype=None: xp.eye(N, M, k=k, dtype=numpy_dtype(dtype)))
 _register("copy", lambda a, order="K": a.copy())
 _register("astype", lambda x, dtype, copy=True, device=None: xp.astype(x, np.dtype(dtype), copy=copy, device=device))
+
+
+@_implements("array")
+def _new_array(object: Any, dtype: Any = None, *, copy: bool | None = True, ndmin: int = 0) -> Array:
+    return _padded(xp.asarray(object, dtype=numpy_dtype(dtype), copy=copy), ndmin)
 
 
 @_implements("arange")
@@ -216,6 +220,29 @@ _register("outer", lambda a, b, out=None: BUILTIN["multiply"](_on(a).reshape(-1,
 @_implements("take_along_axis")
 def _take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> Array:
     return xp.take_along_axis(_on(arr).ravel() if axis is None else _on(arr), _on(indices), axis=axis or 0)
+
+
+@_implements("unravel_index")
+def _unravel_index(indices: Any, shape: Any) -> tuple[Array, ...]:
+    layout = _layout.contiguous(_layout.to_shape(shape))
+    places = _within(indices, math.prod(layout.shape))
+    return tuple(places // stride % length for length, stride in zip(layout.shape, layout.strides, strict=True))
+
+
+@_implements("ravel_multi_index")
+def _ravel_multi_index(multi_index: Any, dims: Any) -> Any:
+    layout = _layout.contiguous(_layout.to_shape(dims))
+    return sum(_within(x, n) * step for x, n, step in zip(multi_index, layout.shape, layout.strides, strict=True))
+
+
+def _within(indices: Any, length: int) -> Array:
+    """As i64. The check waits for the device."""
+    places = _on(indices)
+    if not xp.isdtype(places.dtype, "integral"):
+        raise TypeError(f"indices must be integers, not {places.dtype}")
+    if ((places < 0) | (places >= length)).any():
+        raise ValueError(f"each index must be from 0 to {length - 1}")
+    return places.astype("i64", copy=False)
 
 
 @_implements("clip")

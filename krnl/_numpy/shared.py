@@ -13,7 +13,7 @@ from .._functions import BUILTIN
 from .._ops import folds
 
 # Values of NumPy's keywords that ask for what krnl does anyway.
-_NEUTRAL = {"where": True, "casting": "same_kind", "order": "C", "out": None}
+_NEUTRAL = {"where": True, "casting": "same_kind", "order": "C", "out": None, "device": None}
 # For each reduction: the op that joins two results, and the element that changes nothing, if all dtypes have one.
 REDUCTIONS = {
     "sum": ("add", False),
