@@ -30,7 +30,6 @@ class NumPyOverrides:
     """NEP 13 and NEP 18."""
 
     __slots__ = ()
-    __array_priority__ = 100  # The operators of masked arrays and np.matrix go by this.
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **keywords: Any) -> Any:
         from ._numpy import ufuncs

@@ -43,7 +43,7 @@ def test_there_and_back():
 @pytest.mark.slow
 def test_a_cluster_outlasts_its_memory_and_a_worker(tmp_path):
     limit, chunk, chunks = 16 * MIB, MIB // 4, 96  # Three times what the two devices hold together.
-    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path)}
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": str(tmp_path)}
     with (
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, memory_limit="2GB", **options) as cluster,
         distributed.Client(cluster) as client,
@@ -51,18 +51,18 @@ def test_a_cluster_outlasts_its_memory_and_a_worker(tmp_path):
         krnl.dask.assign_devices(client, memory_limit=limit)
         gate = distributed.Event()
 
-        def held_back_halfway(x, block_id=None):
+        def held_back_halfway(x):
             assert type(x) is krnl.Array
             assert x.device.memory.limit == limit
-            if block_id[0] >= chunks // 2:
-                gate.wait(300)
+            if len(distributed.get_worker().data) >= chunks // 4:
+                gate.wait(120)
             return x
 
         source = krnl.dask.asarray(da.arange(chunk * chunks, chunks=chunk, dtype=np.int32))
         x = (source % 1000).map_blocks(held_back_halfway, meta=source._meta).persist()
         # The victim holds finished chunks, and the gate keeps the rest unfinished.
-        deadline = time.monotonic() + 300
-        while not (holders := [worker for worker, keys in client.has_what().items() if x.name in str(keys)]):
+        deadline = time.monotonic() + 60
+        while not (holders := [worker for worker, keys in client.has_what().items() if str(keys).count(x.name) > 4]):
             assert time.monotonic() < deadline
             time.sleep(0.05)
         victim = client.run(os.getpid)[holders[0]]
@@ -74,6 +74,6 @@ def test_a_cluster_outlasts_its_memory_and_a_worker(tmp_path):
         assert (type(total), total.item(), farthest.item()) == (krnl.Array, wanted.sum(), -999)
         assert np.array_equal(krnl.dask.to_host(x).compute(), wanted)
 
-        client.wait_for_workers(2, timeout=300)
+        client.wait_for_workers(2, timeout=120)
         assert victim not in client.run(os.getpid).values()
         assert sum(client.run(lambda dask_worker: len(dask_worker.data.disk)).values()) > chunks / 2

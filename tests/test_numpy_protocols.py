@@ -122,7 +122,7 @@ def test_a_lossy_dtype_is_refused_as_in_numpy(full_device):
 
 def test_a_mask_is_never_dropped(full_device):
     with pytest.raises(TypeError, match="filled"):
-        np.ma.array([1.0], mask=[True]) + krnl.ones(1)
+        np.add(np.ma.array([1.0], mask=[True]), krnl.ones(1))
 
 
 def test_it_can_be_fused(full_device):
