@@ -25,8 +25,11 @@ except ImportError as error:
 
 __all__ = ["asarray", "assign_devices", "to_host"]
 
-# The part of a device's memory in which a worker may keep finished chunks. The rest is for running tasks.
-_KEPT_SHARE = 0.25
+# Parts of a device's memory: for finished chunks, and for one message of chunks between workers. With those that
+# are arriving and leaving, that leaves three eighths for running tasks.
+_KEPT_SHARE = 1 / 4
+_MESSAGE_SHARE = 1 / 16
+_MESSAGES = 2  # In each direction. Dask sends twice as many within a machine.
 
 dask.array.register_chunk_type(Array)
 dask.sizeof.sizeof.register(Array, lambda x: x.nbytes)
@@ -85,8 +88,17 @@ class _Assignment(distributed.WorkerPlugin):  # type: ignore[misc]
         if _devices.default_device() is not device:
             raise ValueError("this worker's process already uses another device; call assign_devices before any work")
         device.memory.limit = self.memory_limit
-        if hasattr(worker.data, "n"):  # A worker with no limit on host memory has nowhere to spill.
-            worker.data.n = min(worker.data.n or float("inf"), int(device.memory.limit * _KEPT_SHARE))
+        _fit(worker, device.memory.limit)
+
+
+def _fit(worker: Any, limit: int) -> None:
+    """Dask sizes these for the host's memory, but what a worker keeps, sends and receives is on its device."""
+    state, message = worker.state, int(limit * _MESSAGE_SHARE)
+    state.transfer_message_bytes_limit = min(state.transfer_message_bytes_limit, message)
+    state.transfer_incoming_bytes_limit = min(state.transfer_incoming_bytes_limit, _MESSAGES * message)
+    worker.transfer_outgoing_count_limit = _MESSAGES
+    if hasattr(worker.data, "n"):  # A worker with no limit on host memory has nowhere to spill.
+        worker.data.n = min(worker.data.n, int(limit * _KEPT_SHARE))
 
 
 def _best_devices() -> list[int]:

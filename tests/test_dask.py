@@ -73,6 +73,8 @@ def test_a_cluster_outlasts_its_memory_and_a_worker(tmp_path):
         total, farthest = client.gather(client.compute([x.sum(), (x - x.max()).min()]))
         assert (type(total), total.item(), farthest.item()) == (krnl.Array, wanted.sum(), -999)
         assert np.array_equal(krnl.dask.to_host(x).compute(), wanted)
+        # This moves many chunks from one worker to the other.
+        assert (x - x[::-1]).max().compute(workers=[*client.nthreads()][:1]).item() == (wanted - wanted[::-1]).max()
 
         client.wait_for_workers(2, timeout=120)
         assert victim not in client.run(os.getpid).values()
