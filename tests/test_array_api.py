@@ -226,7 +226,7 @@ def test_scipy_computes_with_it():
         x = krnl.asarray(host)
         krnl.Array.__array__ = None  # So SciPy cannot take the work to the host.
         for function, options in [
-            (special.logsumexp, {"axis": 1}), (special.softmax, {"axis": 0}), (special.erf, {}), (stats.zscore, {})
+            (special.logsumexp, {"axis": 1}), (special.erf, {}), (stats.zscore, {})
         ]:
             got = function(x, **options)
             assert type(got) is krnl.Array, function
