@@ -337,7 +337,9 @@ def device_of(operands: Sequence[object]) -> Device:
 def on_device(operand: Any, device: Device) -> View:
     """Host data is uploaded, but an Array is never moved unasked."""
     if not isinstance(operand, Array):
-        return _view.upload(device, _on_host(operand, None))
+        if _leading_array(operand) is None:
+            return _view.upload(device, _on_host(operand, None))
+        operand = asarray(operand)
     if operand._view.device is not device:
         raise ValueError("the arrays are on different devices; move them with to_device")
     return operand._view

@@ -142,6 +142,8 @@ def test_lists_of_arrays_are_joined_on_the_device(full_device, no_downloads):
     x = krnl.arange(3, dtype="i16")
     with no_downloads():
         joined = krnl.asarray([[x[2], x[0]], [x[1], 7]], "i16")
+        negated = krnl.neg([x[1], x[2]])
+    assert_same(negated, np.int16([-1, -2]))
     assert_same(joined, np.int16([[2, 0], [1, 7]]))
 
 

@@ -17,10 +17,12 @@ MIB = 1 << 20
 
 @pytest.mark.parametrize(
     "expression",
-    """np.exp(x) * 2 + x[0]; x.sum(); x.mean(axis=0); x.var(); x.std(axis=1); x.max(axis=1); x.prod(axis=0); (x > 1).all()
-    x.argmax(axis=1); x.argmin(); x.cumsum(axis=1); x.T[::2, 1:].rechunk(4); x.astype("i4"); x.reshape(3, 2, 10)
+    """np.exp(x) * 2 + x[0]; x.sum(); x.mean(axis=0); x.var(); x.std(axis=1); x.max(axis=1); x.prod(axis=0)
+    (x > 1).all(); x.argmax(axis=1); x.argmin(); x.cumsum(axis=1); x.T[::2, 1:].rechunk(4); x.astype("i4")
     np.concatenate([x, x]); np.stack([x, x]); np.where(x > 1.5, x, 0); x[[4, 0, 1]]; np.clip(x, 1.2, 1.8)
-    np.zeros_like(x); x - x.mean(); np.nansum(x); x + row; row * x""".replace("\n", ";").split(";"),
+    x.reshape(3, 2, 10); np.zeros_like(x); x - x.mean(); np.nansum(x); x + row; row * x""".replace("\n", ";").split(
+        ";"
+    ),
 )
 def test_chunks_stay_on_the_device(no_downloads, expression):
     names = {"x": krnl.dask.asarray(HOST, chunks=(4, 5)), "row": krnl.asarray(HOST[0])}

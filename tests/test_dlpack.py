@@ -1,5 +1,7 @@
 """Arrays to and from other libraries."""
 
+import ctypes
+
 import numpy as np
 import pytest
 
@@ -38,6 +40,10 @@ def test_the_consumer_owns_its_copy(full_device):
     np.from_dlpack(x, copy=True)[0] = 5
     assert x.tolist() == [1, 1]
     assert x.__dlpack_device__()[0] == 7
+    address_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    capsule = x.__dlpack__(max_version=(1, 0))
+    address = address_of(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor_versioned")
+    assert ctypes.c_uint64.from_address(address + 24).value == 2  # The flags say "copied", and not "read-only".
 
 
 def test_what_cannot_be_shared_is_refused(full_device):

@@ -67,7 +67,7 @@ def test_a_wheel_fits_into_each_python(wheel, tmp_path, version):
     files += [
         f"tests/test_array.py::test_{name}" for name in ("pickles_keep_every_bit", "repr_downloads_only_what_it_shows")
     ]
-    options = ["--direct-only", "--rootdir=.", "-q", "-k", "not (torch or tensor or jax or int8 or int32 or int64)"]
+    options = ["--direct-only", "--rootdir=.", "-q", "-k", "not (torch or tensor or jax)"]
     environment = {**os.environ, "PYTHONPATH": "", "KRNL_DRIVER": "", "PYTHONDONTWRITEBYTECODE": ""}
     assert " passed" in run(python, "-m", "pytest", *options, *files, cwd=tmp_path, env=environment)
     assert "gelu(x)" in run(python.with_name("krnl"), "ops", cwd=tmp_path)
