@@ -219,15 +219,16 @@ def test_new_arrays_follow_their_inputs_device(shared_devices):
 @pytest.mark.device
 def test_scipy_computes_with_it():
     code = """
-        import numpy as np, krnl
+        import numpy as np, krnl, scipy
         from scipy import special, stats
 
         host = np.random.default_rng(0).normal(size=(5, 30)).astype(np.float32)
         x = krnl.asarray(host)
         krnl.Array.__array__ = None  # So SciPy cannot take the work to the host.
-        for function, options in [
-            (special.logsumexp, {"axis": 1}), (special.erf, {}), (stats.zscore, {})
-        ]:
+        cases = [(special.logsumexp, {"axis": 1}), (stats.zscore, {})]
+        if np.lib.NumpyVersion(scipy.__version__) >= "1.17.0":  # The last one for Python 3.10 is older.
+            cases += [(special.softmax, {"axis": 0}), (special.erf, {})]
+        for function, options in cases:
             got = function(x, **options)
             assert type(got) is krnl.Array, function
             np.testing.assert_allclose(got.numpy(), function(host, **options), rtol=1e-5, atol=1e-6, strict=True)
