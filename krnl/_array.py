@@ -339,7 +339,7 @@ def on_device(operand: Any, device: Device) -> View:
     if not isinstance(operand, Array):
         if _leading_array(operand) is None:
             return _view.upload(device, _on_host(operand, None))
-        operand = asarray(operand)
+        return on_device(asarray(operand), device)
     if operand._view.device is not device:
         raise ValueError("the arrays are on different devices; move them with to_device")
     return operand._view
