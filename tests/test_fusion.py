@@ -165,6 +165,13 @@ def test_reductions_of_long_rows_share_their_passes(device):
     check(lambda x: ((x * x).sum(1), x.min(1), x * 2), normal(2, 50_000), dispatches=2, tolerance=1e-6)
 
 
+@pytest.mark.parametrize("length", [1, 3, 8, 9001])
+def test_rows_that_repeat_one_element(full_device, length):
+    rows = krnl.broadcast_to(krnl.asarray([[2], [3]], "i32"), (2, length))
+    assert krnl.fuse(lambda x: x.sum(1))(rows).numpy().tolist() == [2 * length, 3 * length]
+    assert krnl.fuse(lambda: krnl.ones(length, "i32").sum())().item() == length
+
+
 def test_row_programs_across_buffers(tiny_device):
     check(lambda x, w: (x - x.mean(1, keepdims=True)) * w, normal(40, 300), normal(300), tolerance=3e-6)
     check(lambda x: (krnl.exp(x), x.T + 1), normal(100, 100))

@@ -248,5 +248,8 @@ def _is_aligned(program: Program, box: _Box) -> bool:
     def has_packets(layout: Layout) -> bool:
         return paths.has_packets(layout.canonical(), len(layout.shape) - 1, program.lanes)
 
-    ports = program.element_ports
-    return all(port.value.dtype.kind != "record" and has_packets(box.operands[port.name].layout) for port in ports)
+    # The length counts by itself, as there may be no operand that changes along the row.
+    return box.length % program.lanes == 0 and all(
+        port.value.dtype.kind != "record" and has_packets(box.operands[port.name].layout)
+        for port in program.element_ports
+    )
