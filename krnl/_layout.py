@@ -11,6 +11,8 @@ from typing import Any, NamedTuple, SupportsIndex, TypeAlias
 
 import numpy as np
 
+from ._tracing import TracedNumber
+
 MAX_AXES = 64  # As in NumPy.
 Shape: TypeAlias = tuple[int, ...]
 ShapeLike: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
@@ -229,6 +231,8 @@ def index_item(item: Any) -> Any:
     if not isinstance(item, bool | np.bool_) and getattr(item, "shape", ()) == ():
         with contextlib.suppress(TypeError):
             return operator.index(item)
+    if isinstance(item, TracedNumber):
+        return operator.index(item)  # Its own refusal says what to do.
     raise IndexError(
         f"only integers, slices, None and `...` can be indices here, and this {type(item).__name__} is none"
     )

@@ -31,12 +31,7 @@ def _arithmetic(function: Callable[..., Any], is_reflected: bool = False) -> Cal
             return function(*others, self) if is_reflected else function(self, *others)
         if not all(isinstance(other, TracedNumber | int | float | np.generic) for other in others):
             return NotImplemented
-        operands = (*others, self) if is_reflected else (self, *others)
-        return TracedNumber(
-            function(*(x.example if isinstance(x, TracedNumber) else x for x in operands)),
-            lambda given: function(*(value_of(x, given) for x in operands)),
-            (function, *map(identity_of, operands)),
-        )
+        return self.formulas.number(function, (*others, self) if is_reflected else (self, *others))
 
     return method
 
@@ -50,8 +45,8 @@ class TracedNumber:
 
     __array_ufunc__ = None
 
-    def __init__(self, example: Any, evaluate: Callable[[Sequence[Any]], Any], identity: Hashable) -> None:
-        self.example, self.evaluate, self.identity = example, evaluate, identity
+    def __init__(self, example: Any, formulas: Formulas, place: int) -> None:
+        self.example, self.formulas, self.place = example, formulas, place
         if hasattr(example, "dtype"):
             self.dtype = example.dtype
 
@@ -85,9 +80,33 @@ class TracedNumber:
         return "<a traced number; name its argument in static= to have its value>"
 
 
+class Formulas:
+    """How the traced numbers of one function follow from its scalar arguments, which have the first places."""
+
+    def __init__(self, examples: Sequence[Any]) -> None:
+        self.arguments = [TracedNumber(example, self, place) for place, example in enumerate(examples)]
+        self._steps: list[tuple[Callable[..., Any], Sequence[Any]]] = []
+        self._known: dict[Hashable, TracedNumber] = {}
+
+    def number(self, function: Callable[..., Any], operands: Sequence[Any]) -> TracedNumber:
+        key = (function, *map(identity_of, operands))
+        if key not in self._known:
+            example = function(*map(example_of, operands))
+            self._known[key] = TracedNumber(example, self, len(self.arguments) + len(self._steps))
+            self._steps.append((function, operands))
+        return self._known[key]
+
+    def evaluate(self, arguments: Sequence[Any]) -> list[Any]:
+        """All the numbers of one call, by place."""
+        numbers = list(arguments)
+        for function, operands in self._steps:
+            numbers.append(function(*[value_of(x, numbers) for x in operands]))
+        return numbers
+
+
 def value_of(number: Any, given: Sequence[Any]) -> Any:
-    """In the call that has the `given` scalar arguments."""
-    return number.evaluate(given) if isinstance(number, TracedNumber) else number
+    """In the call for which `Formulas.evaluate` has `given` these."""
+    return given[number.place] if isinstance(number, TracedNumber) else number
 
 
 def example_of(number: Any) -> Any:
@@ -98,6 +117,7 @@ def example_of(number: Any) -> Any:
 def identity_of(number: Any) -> Hashable:
     """Equal for two numbers only if they are the same in every call."""
     if isinstance(number, TracedNumber):
-        return number.identity
+        return number.place
+    number = number[()] if isinstance(number, np.ndarray) else number  # An array's repr drops digits.
     is_nan = isinstance(number, float | np.floating) and number != number
     return type(number).__name__, repr(number), is_nan and bool(np.signbit(number))

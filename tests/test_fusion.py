@@ -1,5 +1,6 @@
 """A fused function gives what it gives unfused, in few dispatches."""
 
+import gc
 import math
 import pickle
 
@@ -276,6 +277,42 @@ def test_writes_and_arrays_from_outside(full_device):
         outside *= 3
 
 
+def test_a_write_shows_in_the_arrays_that_overlap_it(full_device):
+    def bump(written, read):
+        written += 1
+        return read * 1
+
+    x = krnl.asarray([1, 2, 3], "i32")
+    assert krnl.fuse(bump)(x, x).numpy().tolist() == [2, 3, 4]
+    assert krnl.fuse(bump)(x[1:], x[:2]).numpy().tolist() == [2, 4]
+    assert krnl.fuse(lambda y: bump(y, x))(x).numpy().tolist() == [3, 5, 6]
+    with pytest.raises(ValueError, match="on the host"):
+        krnl.fuse(bump)(np.int32([1, 2, 3]), x)
+    with pytest.raises(ValueError, match="overlaps"):
+        krnl.grad(lambda w, a, b: (w * bump(a, b)).sum())(normal(3), x, x)
+    assert x.numpy().tolist() == [3, 5, 6]
+
+
+def test_long_arithmetic_on_scalars(full_device):
+    def grown(x, rate):
+        for _ in range(2000):
+            rate = rate + rate * 1e-3
+        return x * rate
+
+    check(grown, normal(3), 1.5)
+
+
+def test_a_sparse_argument_is_not_kept_alive(fresh_device):
+    total = krnl.fuse(lambda s: (s * 2).sum(1))
+
+    def used_after_a_call():
+        total(krnl.sparse.asarray(scipy.sparse.eye_array(1000, dtype=np.float32)))
+        gc.collect()
+        return fresh_device.memory.used
+
+    assert used_after_a_call() == used_after_a_call()
+
+
 def test_users_ops_and_kernels(full_device):
     kernel = krnl.ElementwiseKernel(krnl.Problem({"a": "f32"}, operation="a * c", params=["c"]))
     check(lambda x: kernel(x + 1, 2.0) - x, normal(8), dispatches=3)
@@ -309,6 +346,7 @@ def test_without_a_compiler_it_runs_unfused(no_compiler):
         ("x.T.numpy()", TypeError, "no values"),
         ("x if s > 0 else -x", TypeError, "static="),
         ("x.sum(s)", TypeError, "static="),
+        ("x[s]", TypeError, "static="),
         ("math.sqrt(s) * x", TypeError, "static="),
         ("x + x[:, :2]", ValueError, "cannot be broadcast"),
         ("krnl.neg(x, out=outside)", ValueError, "may write only"),

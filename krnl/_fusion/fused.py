@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import functools
 import inspect
-import operator
+import threading
 import types
+import weakref
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -17,7 +18,8 @@ from .._ops import copy
 from .._runtime.device import Device
 from .._scalar import ScalarElem
 from .._sparse.matrix import Matrix, matrix
-from .._tracing import TracedNumber
+from .._sparse.pattern import Pattern
+from .._tracing import Formulas, TracedNumber
 from .._view import View
 from . import planner, trees
 from .graph import Ref
@@ -25,6 +27,7 @@ from .steps import Schedule
 from .trace import Trace
 
 _REMEMBERED_CALLS = 256
+_CACHE_LOCK = threading.Lock()
 
 
 class _Static:
@@ -36,7 +39,8 @@ class _Static:
 
 class _Traced(NamedTuple):
     schedule: Schedule
-    rebuild: Callable[[Sequence[View], Sequence[Any]], Any]  # From the schedule's results and the scalar arguments.
+    formulas: Formulas
+    rebuild: Callable[[Sequence[View], Sequence[Any]], Any]  # From the schedule's results and the traced numbers.
     written: list[int]  # The arguments whose new values are the schedule's last results.
 
 
@@ -49,13 +53,16 @@ class _Call:
         key: list[object] = [trees.flattened(arguments, leaves)]
         self.device: Device = device_of(leaves)
         self.views: list[View] = []
+        self.uploaded: list[int] = []  # The places of those that came from the host.
         self.numbers: list[Any] = []
-        # Which results are sparse depends on the scalars.
-        traces_numbers = traces_numbers and not any(isinstance(leaf, Matrix) for leaf in leaves)
+        self.pattern: Pattern | None = next((leaf._pattern for leaf in leaves if isinstance(leaf, Matrix)), None)
+        traces_numbers = traces_numbers and not self.pattern  # Which results are sparse depends on the scalars.
         self.roles: list[str] = []
         for leaf in leaves:
             if isinstance(leaf, Array | Matrix | list | np.ndarray):
                 view = on_device(leaf.data if isinstance(leaf, Matrix) else leaf, self.device)
+                if isinstance(leaf, list | np.ndarray):
+                    self.uploaded.append(len(self.views))
                 self.views.append(view)
                 self.roles.append("array")
                 key.append((view.dtype, view.layout, view.is_writeable, isinstance(leaf, Matrix) and leaf._pattern))
@@ -90,16 +97,20 @@ class Fused:
         call = self._sorted(arguments, keywords)
         if self._traces_numbers and not copy.can_compile(call.device._engine):
             return self._function(*arguments, **keywords)
-        traced = self._traced.get(call.key) or self._trace(call)
-        results = traced.schedule.run(call.device, call.views, call.numbers)
+        traced = self._recalled(call)
+        if traced.written and _writes_are_seen_elsewhere(traced, call):
+            if not self._traces_numbers:
+                raise ValueError("a function under grad may not write to an argument that overlaps another; copy it")
+            return self._function(*arguments, **keywords)
+        numbers = traced.formulas.evaluate(call.numbers)
+        results = traced.schedule.run(call.device, call.views, numbers)
         for argument, value in zip(traced.written, results[len(results) - len(traced.written) :], strict=True):
             copy.assign(call.views[argument], value)
-        return traced.rebuild(results, call.numbers)
+        return traced.rebuild(results, numbers)
 
     def explain(self, *arguments: Any, **keywords: Any) -> str:
         """The steps that this call would take, with the GLSL of their kernels. Nothing is run."""
-        call = self._sorted(arguments, keywords)
-        return (self._traced.get(call.key) or self._trace(call)).schedule.explain()
+        return self._recalled(self._sorted(arguments, keywords)).schedule.explain()
 
     def __get__(self, instance: object, owner: object = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)
@@ -118,18 +129,30 @@ class Fused:
             keywords = {name: _Static(x) if name in self._static else x for name, x in keywords.items()}
         return _Call((arguments, keywords), self._traces_numbers)
 
+    def _recalled(self, call: _Call) -> _Traced:
+        # What was planned for a sparse matrix holds its pattern, so it is kept there, and the two go together.
+        cache = self._traced
+        if call.pattern:
+            cache = call.pattern.derived(Fused, weakref.WeakKeyDictionary[Fused, Any]).setdefault(self, {})
+        if not (traced := cache.get(call.key)):
+            traced = self._trace(call)
+            with _CACHE_LOCK:
+                if len(cache) >= _REMEMBERED_CALLS:
+                    del cache[next(iter(cache))]
+                cache[call.key] = traced
+        return traced
+
     def _trace(self, call: _Call) -> _Traced:
-        trace = Trace(call.device)
+        trace, formulas = Trace(call.device), Formulas(call.numbers)
         inputs = [trace.argument(view) for view in call.views]
         originals = [trace.ref(view) for view in inputs]
-        roles, views, numbers = iter(call.roles), iter(inputs), enumerate(call.numbers)
+        roles, views, numbers = iter(call.roles), iter(inputs), iter(formulas.arguments)
 
         def traced(leaf: Any) -> Any:
             if (role := next(roles)) == "array":
                 return matrix(leaf._pattern, next(views)) if isinstance(leaf, Matrix) else wrap(next(views))
             if role == "number":
-                at, example = next(numbers)
-                return TracedNumber(example, operator.itemgetter(at), at)
+                return next(numbers)
             return leaf.value if isinstance(leaf, _Static) else leaf
 
         arguments, keywords = trees.mapped(traced, call.arguments)
@@ -140,10 +163,15 @@ class Fused:
         results += [trace.ref(inputs[at]) for at in written]
         with call.device._engine:
             schedule = planner.plan(trace, results, len(inputs))
-            if len(self._traced) >= _REMEMBERED_CALLS:
-                del self._traced[next(iter(self._traced))]
-            made = _Traced(schedule, lambda *given: trees.mapped(lambda make: make(*given), template), written)
-            return self._traced.setdefault(call.key, made)
+        return _Traced(schedule, formulas, lambda *given: trees.mapped(lambda make: make(*given), template), written)
+
+
+def _writes_are_seen_elsewhere(traced: _Traced, call: _Call) -> bool:
+    """A trace takes its arrays to be apart, and writes to the arguments last."""
+    if any(at in call.uploaded for at in traced.written):
+        raise ValueError("a traced function cannot write to an argument on the host; pass a krnl.Array, or copy it")
+    arrays = [*call.views, *filter(None, traced.schedule.slots)]
+    return any(arrays[at].may_overlap(x) for at in traced.written for other, x in enumerate(arrays) if other != at)
 
 
 def _maker(trace: Trace, results: list[Ref], leaf: Any) -> Callable[[Sequence[View], Sequence[Any]], Any]:

@@ -12,7 +12,7 @@ from .._layout import Layout, Shape, contiguous
 from .._op import Fold, Loop, Op
 from .._view import View
 
-Numbers = Sequence[Any]  # The scalar arguments of a call.
+Numbers = Sequence[Any]  # The values that the traced numbers have in one call.
 _serials = itertools.count()
 
 
