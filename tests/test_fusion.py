@@ -199,6 +199,22 @@ def test_long_chains_and_repeated_stencils(full_device):
     check(smoothed, krnl.arange(40, dtype="i32"))
 
 
+def test_loops_give_small_kernels_and_few_steps(full_device):
+    def integrated(x):
+        for _ in range(300):
+            x = x + krnl.sin(x) * 0.01
+        return x
+
+    def doubled(x):
+        for at in range(30):
+            x[at + 1] = x[at] * 2
+        return x
+
+    assert max(step.count("sin,") for step in krnl.fuse(integrated).explain(normal(4)).split("Step ")) <= 20
+    got, dispatches = counted(krnl.fuse(doubled), krnl.ones(31, "i32"))
+    assert (got.numpy().tolist(), dispatches <= 62) == ([2**n for n in range(31)], True)
+
+
 def test_a_half_chain_rounds_once(device):
     x, y = normal(1000, dtype=BF16), normal(1000, dtype=BF16, seed=1)
     a, b = x.numpy().astype(np.float32), y.numpy().astype(np.float32)

@@ -9,19 +9,21 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from .._codegen.elementwise import inlined
+from .._codegen.elementwise import inlined, op_function
 from .._codegen.folds import MAX_STATE_WORDS, Use, accumulate, parameter_dtypes
 from .._codegen.function import Function, Value
 from .._codegen.program import Accumulator
 from .._dtypes import DType
 from .._layout import Layout, Shape, compose, contiguous
-from .._op import Fold
+from .._op import Fold, Loop, Op
 from .._ops import folds, parameters
+from .._paths import SHADERS
 from .._tracing import TracedNumber, value_of
 from .graph import Apply, Constant, Copy, Leaf, Node, Numbers, Reduce, Ref, in_order
 
 _MOST_COPIES = 4  # Of a node that is seen through several views. Repeated stencils would multiply them without end.
-_MOST_STATEMENTS = 512  # Drivers take ever longer over larger kernels, and memory is no longer their limit.
+MOST_WORK = 640  # In statements. Drivers take ever longer over larger kernels, and memory is no longer their limit.
+_APPROXIMATION_WORK = 32  # A call of exp or sin is one statement here, but drivers inline it.
 
 Packer: TypeAlias = Callable[[Numbers], bytes]
 
@@ -78,6 +80,13 @@ def lower(stores: Sequence[Store], stored: Mapping[Node, Place]) -> Lowered:
     kernel.function.returning(*results)
     kernel.outputs = [store.target for store in stores]
     return kernel
+
+
+@functools.lru_cache(maxsize=1024)
+def work_of(op: Op, loop: Loop) -> int:
+    function = op_function(op, loop)
+    approximations = sum((SHADERS / "fits" / file.replace("/", "_")).exists() for file in function.includes)
+    return len(function.statements) + _APPROXIMATION_WORK * approximations
 
 
 def _along_rows(store: Store, reduction: Reduce) -> Store:
@@ -148,6 +157,7 @@ class _Emitter:
     def __init__(self, kernel: Lowered, walker: _Walker) -> None:
         self._kernel, self._function, self._walker = kernel, kernel.function, walker
         self._parameters: dict[Node, list[Value]] = {}
+        self._work = 0
 
     def emit(self, uses: Mapping[Ref, list[Ref]]) -> dict[Ref, Value]:
         """Reductions that need equally many others before them share a pass."""
@@ -164,11 +174,8 @@ class _Emitter:
             if is_plain:
                 for ref in refs:
                     values[ref] = self._value(ref, [values[x] for x in uses[ref]])
-                    if (
-                        len(self._function.statements) > _MOST_STATEMENTS
-                        and ref.node not in self._walker.own
-                        and uses[ref]
-                    ):
+                    is_large = max(self._work, len(self._function.statements)) > MOST_WORK
+                    if is_large and ref.node not in self._walker.own and uses[ref]:
                         raise MustStore(ref.node)
             else:
                 values.update(zip(refs, self._fold([(x.node, values[uses[x][0]]) for x in refs]), strict=True))  # type: ignore[misc]
@@ -207,6 +214,7 @@ class _Emitter:
             for x, dtype in zip(node.operands, loop.inputs, strict=True)
         ]
         self._kernel.names.append(op.name)
+        self._work += work_of(op, loop)
         return inlined(self._function, op, loop, operands, list(declared))
 
     def _fold(self, reductions: Sequence[tuple[Reduce, Value]]) -> list[Value]:

@@ -14,8 +14,8 @@ from .._dtypes import DType
 from .._layout import Shape, compose, contiguous
 from .._ops.rows import DoesNotFit
 from . import rewrites
-from .graph import Assemble, Leaf, Node, Opaque, Ref, in_order
-from .lowering import Lowered, MustStore, Place, Store, lower
+from .graph import Apply, Assemble, Leaf, Node, Opaque, Ref, in_order
+from .lowering import MOST_WORK, Lowered, MustStore, Place, Store, lower, work_of
 from .steps import Allocation, Schedule, Step, kernel_step, opaque_step
 from .trace import Trace
 
@@ -29,7 +29,7 @@ class _Group(NamedTuple):
 
 
 def plan(trace: Trace, results: Sequence[Ref], argument_count: int) -> Schedule:
-    cut: set[Node] = set()
+    cut = _ends_of_long_chains(results)
     while True:
         try:
             return _Attempt(trace, results, cut).schedule(argument_count)
@@ -37,6 +37,21 @@ def plan(trace: Trace, results: Sequence[Ref], argument_count: int) -> Schedule:
             if cut.issuperset(needed.nodes):
                 raise
             cut.update(needed.nodes)
+
+
+def _ends_of_long_chains(results: Sequence[Ref]) -> set[Node]:
+    """Found in one pass, since an attempt for each would take quadratic time."""
+    ends: set[Node] = set()
+    work: dict[Node, dict[Node, int]] = {}  # For each node, that of the ops which a kernel needs for it.
+    for node in in_order([ref.node for ref in results]):
+        inputs = () if isinstance(node, Opaque | Assemble) else node.inputs
+        work[node] = {op: amount for ref in inputs for op, amount in work[ref.node].items()}
+        if isinstance(node, Apply):
+            work[node][node] = work_of(node.op, node.loop)
+            if sum(work[node].values()) > MOST_WORK * 3 // 4:
+                ends.add(node)
+                work[node] = {}
+    return ends
 
 
 class _Attempt:

@@ -44,6 +44,7 @@ class Trace:
         self.device = device
         self.leaves: list[View] = []  # The arguments come first.
         self._known: dict[Hashable, Any] = {}
+        self._read: set[Node] = set()
 
     def argument(self, view: View) -> View:
         traced = self.view(self._leaf(view).whole)
@@ -57,6 +58,11 @@ class Trace:
 
     def ref(self, view: View) -> Ref:
         """The present values of a view."""
+        ref = self._located(view)
+        self._read.add(ref.node)
+        return ref
+
+    def _located(self, view: View) -> Ref:
         symbol: object = view.storage
         if not isinstance(symbol, Symbol):
             return self._once((symbol, view.layout, view.dtype), lambda: self._leaf(view)).whole
@@ -90,13 +96,11 @@ class Trace:
         symbol: object = out.storage
         if not isinstance(symbol, Symbol):
             raise ValueError("a traced function may write only to its arguments and to arrays that it computed")
-        value, old = (
-            self.ref(self.copy(source, None if source.dtype is out.dtype else out.dtype, out.shape)),
-            self.ref(out).node,
-        )
+        value = self.ref(self.copy(source, None if source.dtype is out.dtype else out.dtype, out.shape))
+        old = self._located(out).node
         if out.is_whole:
             new = self.view(Ref(value.node, contiguous(old.shape))).storage.node  # type: ignore[attr-defined]
-        elif isinstance(old, Assemble):
+        elif isinstance(old, Assemble) and old not in self._read:  # Otherwise its writes would be done twice.
             new = Assemble(old.shape, old.dtype, (*old.inputs, value), (*old.places, out.layout))
         else:
             new = Assemble(old.shape, old.dtype, (old.whole, value), (old.whole.layout, out.layout))
