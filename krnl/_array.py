@@ -11,7 +11,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 import numpy.typing as npt
 
-from . import _dtypes, _host, _layout, _table, _view
+from . import _dtypes, _host, _layout, _table, _tracing, _view
 from ._dtypes import DType, DTypeLike
 from ._layout import ShapeLike
 from ._op import Fold, Op
@@ -289,6 +289,8 @@ class Array(Operators):
 
     def __setitem__(self, key: Any, value: Any) -> None:
         copying.check_writeable(self._view)
+        if _host.is_scalar(value) and (trace := _tracing.active.get()):
+            value = wrap(trace.full((), value, self._view.dtype))
         if isinstance(key, Array | np.ndarray | list):
             indices = key if isinstance(key, Array) else np.asarray(key)
             if indices.dtype == bool:
@@ -304,10 +306,10 @@ class Array(Operators):
         if mask.shape != self.shape[: len(mask.shape)]:
             raise IndexError(f"a mask of shape {mask.shape} does not fit an array of shape {self.shape}")
         mask = mask.with_layout(mask.layout.index((..., *[None] * (self.ndim - len(mask.shape)))))
-        bits = self._view.as_bits()
+        bits = self._view if _tracing.active.get() else self._view.as_bits()  # No gradient flows through bits.
         chosen: elementwise.Operand
         if isinstance(value, Array) and value.ndim == 0:
-            chosen = copying.copy(on_device(value, self.device), self._view.dtype).as_bits()
+            chosen = shape.reinterpret(copying.copy(on_device(value, self.device), self._view.dtype), bits.dtype)
         elif _host.is_scalar(value):
             chosen = Scalar(_host.element_bits(value, self._view.dtype), bits.dtype)
         else:

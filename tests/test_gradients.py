@@ -181,6 +181,38 @@ def test_casts_and_mixed_dtypes(device):
     assert (by_x.dtype, by_x.numpy().tolist(), by_w.numpy().tolist()) == (x.dtype, [9, 9], [[3], [3]])
 
 
+def test_a_half_gradient_rounds_once(full_device):
+    count = 3_000_000  # Its reciprocal has three bits in f16.
+    gradient = krnl.grad(lambda x: (x * 1000).mean())(krnl.ones(count, "f16"))
+    assert gradient[-1].numpy() == np.float16(1000 / count)
+
+
+def test_assignments_of_scalars(full_device):
+    def loss(x, floor, first):
+        y = x * 2
+        y[y < 5] = floor
+        y[y > 7] = 0
+        y[0] = first
+        return y.sum()
+
+    value, (by_x, by_floor) = krnl.value_and_grad(krnl.fuse(loss), (0, 1))(np.float32([1, 2, 3, 4]), 0.5, 7.0)
+    assert (value.item(), by_x.numpy().tolist(), by_floor.item()) == (13.5, [0, 0, 2, 0], 1)
+
+
+def test_a_pullback_belongs_to_the_call_that_gave_the_value(full_device):
+    x, outside, random = krnl.asarray([1, 2, 3], "f32"), krnl.ones(2, "f32"), np.random.default_rng(0)
+
+    def noisy(x):
+        x *= x
+        return {"noisy": x * random.integers(1, 99, 3).astype(np.float32), "square": x, "outside": outside}
+
+    value, pullback = krnl.vjp(noisy, x)
+    (gradient,) = pullback({"outside": outside, "square": x * 0, "noisy": x})
+    assert gradient.numpy().tolist() == (2 * value["noisy"].numpy()).tolist()
+    assert (x.numpy().tolist(), value["outside"].numpy().tolist()) == ([1, 2, 3], [1, 1])
+    assert krnl.fuse(lambda x: krnl.vjp(krnl.square, x)[1](x)[0])(x).numpy().tolist() == [2, 8, 18]
+
+
 def test_argnums_trees_and_scalars(full_device):
     def loss(parameters, x, scale, axis):
         return ((parameters["w"] * x + parameters["b"][0]) * scale).sum(axis)
@@ -213,6 +245,7 @@ def test_the_backward_pass_is_fused(device):
         ),
         ("krnl.grad(krnl.grad(krnl.exp))(x[0])", TypeError, "gradient of a gradient"),
         ("krnl.vjp(krnl.exp, x)[1](x[:1])", ValueError, "cotangent has the shape"),
+        ("krnl.vjp(lambda x: {'a': x}, x)[1]({'b': x})", ValueError, "keys"),
         ("krnl.vjp(lambda x: (x, x), x)[1](x)", ValueError, "2 results"),
     ],
 )

@@ -35,7 +35,9 @@ def backward(trace: Trace, cotangents: Sequence[tuple[Ref, Array]], wanted: Sequ
     totals: dict[Node, Array] = {}
 
     def add(ref: Ref, gradient: Array) -> None:
-        part = _unviewed(gradient, ref).astype(ref.node.dtype.name, copy=False)
+        part = _unviewed(gradient, ref)
+        if part._view.dtype is not ref.node.dtype:  # Not by astype, which would round a half in mid-chain.
+            part = wrap(trace.view(Copy(part.shape, ref.node.dtype, (trace.ref(part._view),)).whole))
         totals[ref.node] = totals[ref.node] + part if ref.node in totals else part
 
     for ref, cotangent in cotangents:

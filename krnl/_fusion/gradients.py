@@ -4,33 +4,40 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import _layout, _tracing
-from .._array import Array, asarray, wrap
+from .._array import Array, asarray, device_of, wrap
 from .._codegen.compiler import HOW_TO_INSTALL
 from .._creation import full, ones
 from .._errors import CompileError
-from .._sparse.matrix import Matrix
+from .._sparse.matrix import Matrix, matrix
+from .._view import View
 from . import trees
 from .backward import backward
 from .fused import Fused
-from .graph import Copy
+from .graph import Copy, Node, Ref, rebuilt
 from .trace import Trace
 
 
 def vjp(function: Callable[..., Any], *primals: Any) -> tuple[Any, Callable[[Any], tuple[Any, ...]]]:
     """`function(*primals)`, and a pullback from a cotangent of that result to a tuple with one for each primal.
 
-    The pullback computes again what it needs of the forward pass, from what the primals then hold.
+    `function` is called once. The pullback computes again what it needs of the forward pass, from what the
+    arrays then hold.
     """
     primals = trees.mapped(_differentiable, primals)
-
-    def pulled(given: tuple[Any, ...], cotangent: Any) -> Any:
-        return _forward(function, given)[1](cotangent)
-
-    forward = function if isinstance(function, Fused) else Fused(function)
-    return forward(*primals), functools.partial(Fused(pulled), primals)
+    if _tracing.active.get():
+        forward = _forward(function, primals)
+        return forward.result, forward.pullback
+    recorded = Trace(device_of(trees.leaves_of(primals)))
+    with recorded.device, _tracing.recording(recorded):
+        forward = _forward(function, primals)
+        forward = forward._replace(result=trees.mapped(_settled, forward.result))
+        forward.roots()  # A result may be an array from elsewhere, which this makes a leaf.
+    arrays = tuple(map(wrap, recorded.leaves))
+    value = Fused(lambda given: forward.on(given).result)(arrays)
+    return value, functools.partial(Fused(lambda given, cotangent: forward.on(given).pullback(cotangent)), arrays)
 
 
 def value_and_grad(function: Callable[..., Any], argnums: int | Sequence[int] = 0) -> Callable[..., Any]:
@@ -73,11 +80,12 @@ def _differentiated(
             replaced = {at % count: value for at, value in zip(positions, chosen, strict=True)}
             return function(*(replaced.get(at, x) for at, x in enumerate(arguments)), **keywords)
 
-        value, pullback = _forward(of_chosen, tuple(arguments[at] for at in positions))
+        forward = _forward(of_chosen, tuple(arguments[at] for at in positions))
+        value = forward.result
         if not isinstance(value, Array) or value.shape or not value._view.dtype.is_float:
             shown = f"{value.dtype} of shape {value.shape}" if isinstance(value, Array) else type(value).__name__
             raise TypeError(f"grad needs a 0-d float result, not {shown}; sum it, or use vjp")
-        gradients = pullback(ones((), value.dtype))
+        gradients = forward.pullback(ones((), value.dtype))
         return choose(value, gradients if isinstance(argnums, Sequence) else gradients[0])
 
     return Fused(differentiated, function._static) if isinstance(function, Fused) else differentiated
@@ -85,7 +93,7 @@ def _differentiated(
 
 def _differentiable(primal: Any) -> Array:
     if isinstance(primal, Matrix):
-        raise TypeError("there is no gradient by a sparse matrix; take one by its `data`, or call to_dense()")
+        raise TypeError("there is no gradient by a sparse matrix; call to_dense() on it")
     array = _as_array(primal, None)
     if not array._view.dtype.is_float:
         raise TypeError(f"a gradient is taken by floats, not by {array.dtype}; cast the argument, or leave it out")
@@ -96,23 +104,26 @@ def _as_array(data: Any, dtype: Any) -> Array:
     return full((), data, dtype) if isinstance(data, _tracing.TracedNumber) else asarray(data, dtype)
 
 
-def _forward(function: Callable[..., Any], primals: tuple[Any, ...]) -> tuple[Any, Callable[[Any], Any]]:
-    """Inside a trace: the result, and its pullback."""
-    trace: Trace = _tracing.active.get()
+def _settled(leaf: Any) -> Any:
+    return leaf._settled() if isinstance(leaf, Matrix) else leaf
+
+
+def _active_trace() -> Trace:
+    trace: Trace | None = _tracing.active.get()
     if trace is None:
         raise CompileError(f"gradients need a shader compiler: {HOW_TO_INSTALL}")
-    nodes = []
+    return trace
 
-    def marked(primal: Any) -> Array:
-        """A node of its own, so that other uses of the same array do not count."""
-        view = _differentiable(primal)._view
-        nodes.append(Copy(view.shape, view.dtype, (trace.ref(view),)))
-        return wrap(trace.view(nodes[-1].whole))
 
-    result = function(*trees.mapped(marked, primals))
+class _Forward(NamedTuple):
+    """A traced call of a function."""
 
-    def pullback(cotangent: Any) -> Any:
-        outputs, given = trees.leaves_of(result), trees.leaves_of(cotangent)
+    trace: Trace
+    result: Any
+    primals: Any  # Nested as the arguments are, with the node of each.
+
+    def pullback(self, cotangent: Any) -> Any:
+        outputs, given = trees.leaves_of(self.result), trees.leaves_of(trees.ordered_like(self.result, cotangent))
         if len(outputs) != len(given):
             raise ValueError(
                 f"the function has {len(outputs)} results, so it needs as many cotangents, not {len(given)}"
@@ -122,8 +133,38 @@ def _forward(function: Callable[..., Any], primals: tuple[Any, ...]) -> tuple[An
             if isinstance(output, Array) and output._view.dtype.is_float:
                 if (each := _as_array(each, output.dtype)).shape != output.shape:
                     raise ValueError(f"a cotangent has the shape {each.shape}, but its result has {output.shape}")
-                pairs.append((trace.ref(output._view), each))
-        gradients = iter(backward(trace, pairs, nodes))
-        return trees.mapped(lambda primal: next(gradients), primals)
+                pairs.append((self.trace.ref(output._view), each))
+        gradients = iter(backward(self.trace, pairs, trees.leaves_of(self.primals)))
+        return trees.mapped(lambda primal: next(gradients), self.primals)
 
-    return result, pullback
+    def roots(self) -> list[Node]:
+        arrays = [x.data if isinstance(x, Matrix) else x for x in trees.leaves_of(self.result)]
+        return [*trees.leaves_of(self.primals), *(self.trace.ref(x._view).node for x in arrays if isinstance(x, Array))]
+
+    def on(self, arrays: Sequence[Array]) -> _Forward:
+        """The same in the active trace, where `arrays` stand for the leaves of its own."""
+        trace = _active_trace()
+        copies = rebuilt(self.roots(), [trace.ref(array._view).node for array in arrays])
+
+        def moved(view: View) -> View:
+            node, layout = self.trace.ref(view)
+            return trace.view(Ref(copies[node], layout))
+
+        def part(leaf: Any) -> Any:
+            if isinstance(leaf, Matrix):
+                return matrix(leaf._pattern, moved(leaf._data))
+            return wrap(moved(leaf._view)) if isinstance(leaf, Array) else leaf
+
+        return _Forward(trace, trees.mapped(part, self.result), trees.mapped(copies.__getitem__, self.primals))
+
+
+def _forward(function: Callable[..., Any], primals: tuple[Any, ...]) -> _Forward:
+    trace = _active_trace()
+
+    def marked(primal: Any) -> Node:
+        """A node of its own, so that other uses of the same array do not count."""
+        view = _differentiable(primal)._view
+        return Copy(view.shape, view.dtype, (trace.ref(view),))
+
+    nodes = trees.mapped(marked, primals)
+    return _Forward(trace, function(*trees.mapped(lambda node: wrap(trace.view(node.whole)), nodes)), nodes)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from .._dtypes import DType
@@ -50,7 +50,7 @@ class Constant(Node):
 class Copy(Node):
     """Its input, converted to its dtype. Like those of Apply, that is broadcast to its shape already."""
 
-    rounds: bool = False  # Whether a half is rounded even though its dtype stays.
+    rounds: bool = False  # Otherwise a half keeps all the digits of the f32 that it is held in or comes from.
     is_differentiable: bool = True
 
 
@@ -100,3 +100,12 @@ def in_order(roots: Iterable[Node], inputs: Callable[[Node], Iterable[Node]] | N
             needed = list(inputs(node)) if inputs else [ref.node for ref in node.inputs]
             pending += [(node, True), *((x, False) for x in reversed(needed))]
     return list(ordered)
+
+
+def rebuilt(roots: Iterable[Node], leaves: Sequence[Node]) -> dict[Node, Node]:
+    """A copy of each node that the roots need, computed from other `leaves`, by slot."""
+    copies: dict[Node, Node] = {}
+    for node in in_order(roots):
+        inputs = tuple(Ref(copies[ref.node], ref.layout) for ref in node.inputs)
+        copies[node] = leaves[node.slot] if isinstance(node, Leaf) else replace(node, inputs=inputs)
+    return copies

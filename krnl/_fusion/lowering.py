@@ -194,7 +194,10 @@ class _Emitter:
             (value,) = self._declare(node, [node.dtype], functools.partial(_pack_constant, node.bits, node.dtype), [])
             return value
         if isinstance(node, Copy):
-            return function.cast(inputs[0], node.dtype) if node.rounds else function.convert(inputs[0], node.dtype)
+            if node.rounds:
+                return function.cast(inputs[0], node.dtype)
+            is_held = inputs[0].dtype is node.dtype.compute
+            return inputs[0].standing_for(node.dtype) if is_held else function.convert(inputs[0], node.dtype)
         assert isinstance(node, Apply)
         return self._apply(node, inputs)
 

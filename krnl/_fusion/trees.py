@@ -32,6 +32,17 @@ def leaves_of(tree: Any) -> list[Any]:
     return leaves
 
 
+def ordered_like(model: Any, tree: Any) -> Any:
+    """With the items of its dicts in the order that they have in `model`."""
+    if isinstance(model, dict) and isinstance(tree, dict):
+        if model.keys() != tree.keys():
+            raise ValueError(f"expected a dict with the keys {list(model)}, not {list(tree)}")
+        return {key: ordered_like(item, tree[key]) for key, item in model.items()}
+    if _is_branch(model) and _is_branch(tree) and len(model) == len(tree):
+        return tuple(map(ordered_like, model, tree))
+    return tree
+
+
 def _is_branch(tree: Any) -> bool:
     """A list that holds only numbers is an array's data, as it is everywhere else."""
     return isinstance(tree, tuple) or (isinstance(tree, list) and not _is_data(tree))
