@@ -152,3 +152,12 @@ def test_memory_grows_with_the_entries(fresh_device):
     s = krnl.sign(krnl.sparse.asarray(source))
     assert_same(s.sum(1), lengths.astype(F32))
     assert (s.sum().item(), s[0, 7000].item(), s[0, 7001].item()) == (len(rows), 1, 0)
+
+
+def test_a_capture_takes_new_ops_and_sees_new_values(fresh_device):
+    s = sparse(np.float32([[0, 1], [2, 0]]))
+    with krnl.capture() as graph:
+        sums = (s * 7).sum(1)
+    s.data *= 2
+    graph.replay()
+    assert sums.numpy().tolist() == [14, 28]

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
 import weakref
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -49,6 +51,17 @@ def current_on(stream: object) -> Capture | None:
             "pass its device to krnl.capture(), or move it out of the block"
         )
     return capture
+
+
+@contextlib.contextmanager
+def paused() -> Iterator[None]:
+    """For work that only informs the host, and that a replay need not repeat."""
+    capture = OPEN.pop(threading.get_ident(), None)
+    try:
+        yield
+    finally:
+        if capture is not None:
+            OPEN[threading.get_ident()] = capture
 
 
 def refuse_waiting(what: str) -> None:

@@ -16,6 +16,7 @@ from .._functions import BUILTIN
 from .._op import Fold, Op
 from .._ops import copy, folds, lookup
 from .._ops.lookup import Indices, Mode
+from .._runtime import captures
 from .._runtime import device as devices
 from .._runtime.device import Device, DeviceLike
 from .._view import View
@@ -56,6 +57,10 @@ class Matrix(Operators):
     def data(self) -> Array:
         """The stored values, row by row. Writing to it changes the matrix."""
         return wrap(self._data)
+
+    @data.setter
+    def data(self, values: Any) -> None:
+        self.data[...] = values
 
     @property
     def indices(self) -> Array:
@@ -143,7 +148,8 @@ class Matrix(Operators):
         data = called(lambda x: x._in(pattern))
 
         def is_zero() -> bool:
-            return not called(Matrix._gap)
+            with captures.paused():
+                return not called(Matrix._gap)
 
         with _tracing.recording(None):
             key = (
