@@ -173,6 +173,10 @@ def test_rows_that_repeat_one_element(full_device, length):
     assert krnl.fuse(lambda: krnl.ones(length, "i32").sum())().item() == length
 
 
+def test_a_reduction_that_is_reordered_by_a_copy(full_device):
+    check(lambda x: x.sum(-1).T.reshape(2, 3, 4), normal(2, 3, 4, 5, dtype="i32"))
+
+
 def test_row_programs_across_buffers(tiny_device):
     check(lambda x, w: (x - x.mean(1, keepdims=True)) * w, normal(40, 300), normal(300), tolerance=3e-6)
     check(lambda x: (krnl.exp(x), x.T + 1), normal(100, 100))

@@ -75,7 +75,12 @@ def lower(stores: Sequence[Store], stored: Mapping[Node, Place]) -> Lowered:
         stores = [_along_rows(store, last) for store in stores]
     else:
         kernel = Lowered(stores[0].source.layout.shape, None)
-    values = _Emitter(kernel, walker).emit(walker.uses([store.source for store in stores], kernel))
+    try:
+        uses = walker.uses([store.source for store in stores], kernel)
+    except MustStore as needed:
+        # A node that is being stored already fails only because it was laid along the rows.
+        raise MustStore(*reductions) if walker.own.issuperset(needed.nodes) else needed from None
+    values = _Emitter(kernel, walker).emit(uses)
     results = [_stored_as(kernel.function, values[store.source], store.target.dtype) for store in stores]
     kernel.function.returning(*results)
     kernel.outputs = [store.target for store in stores]
