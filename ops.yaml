@@ -824,8 +824,8 @@ ops:
     dtypes: [float]
     expr: shaders.atan2(y, x)
     derivative:
-      y: x / hypot(x, y) / hypot(x, y)
-      x: -y / hypot(x, y) / hypot(x, y)
+      y: 0 if x == 0 and y == 0 else grad * (x / hypot(x, y) / hypot(x, y))
+      x: 0 if x == 0 and y == 0 else grad * (-y / hypot(x, y) / hypot(x, y))
     ulp: {half: 0.51, f32: 1, f64: 1}
 
   # ---- Hyperbolic functions

@@ -111,6 +111,7 @@ def test_tails_and_trigamma_against_mpmath(full_device, dtype, tolerance):
         ("krnl.clip(x, 0, 1)", [-1, 0, 1, 2], [0, 1, 1, 0]),
         ("krnl.maximum(x, 1) + 2 * krnl.minimum(x, 1) + 8 * krnl.fmax(x, 1)", [1], [9.5]),
         ("x**0 + 0.0**x", [0], [0]),
+        ("krnl.atan2(x, x)", [0], [0]),
         ("x.max()", [3, 1, 3], [0.5, 0, 0.5]),
         ("x.prod()", [2, 0, 3], [0, 6, 0]),
         ("x.prod() + x.std()", [0, 0], [0, 0]),
