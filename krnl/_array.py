@@ -363,7 +363,7 @@ class Array(Operators):
 
     def __repr__(self) -> str:
         contents = f"shape={self.shape}"
-        if 0 < self.size <= _REPR_ELEMENTS and self.device._engine.failure is None:
+        if 0 < self.size <= _REPR_ELEMENTS and self.device._engine.failure is None and not _tracing.active.get():
             contents = np.array2string(self.numpy(), separator=", ", prefix="Array(")
         return f"Array({contents}, dtype={self.dtype})"
 

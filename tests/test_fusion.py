@@ -252,6 +252,7 @@ def test_scalars_keep_their_unfused_meaning(full_device):
             assert_same(f(array, n)[1], (array**n).numpy())
     compare = krnl.fuse(lambda x, n: x < n)
     assert [compare(small, n).numpy().tolist() for n in (2, 300, -1)] == [[True, False], [True, True], [False, False]]
+    assert compare(krnl.asarray([2**63, 2**63 + 1], "u64"), 2**63 + 1).numpy().tolist() == [True, False]
     with pytest.raises(ValueError, match="300"):
         f(small, 300)
     check(
@@ -385,6 +386,7 @@ def test_a_mistake_is_named(full_device, code, error, message):
 def test_a_traced_array_cannot_escape(full_device):
     escaped = []
     krnl.fuse(escaped.append)(normal(3))
+    assert krnl.fuse(repr)(normal(3)) == "Array(shape=(3,), dtype=float32)"
     for use in (krnl.exp, krnl.fuse(lambda x: x + 1)):
         with pytest.raises(TypeError, match="outlive"):
             use(escaped[0])

@@ -14,6 +14,7 @@ import numpy as np
 
 from .. import _tracing
 from .._array import Array, device_of, on_device, wrap
+from .._dtypes import I64
 from .._ops import copy
 from .._runtime.device import Device
 from .._scalar import ScalarElem
@@ -66,7 +67,7 @@ class _Call:
                 self.views.append(view)
                 self.roles.append("array")
                 key.append((view.dtype, view.layout, view.is_writeable, isinstance(leaf, Matrix) and leaf._pattern))
-            elif traces_numbers and (type(leaf) in (int, float) or _is_typed_number(leaf)):
+            elif traces_numbers and _can_be_traced(leaf):
                 self.numbers.append(leaf.cast(leaf.dtype) if isinstance(leaf, ScalarElem) else leaf)
                 self.roles.append("number")
                 key.append(type(self.numbers[-1]))
@@ -191,8 +192,14 @@ def _maker(trace: Trace, results: list[Ref], leaf: Any) -> Callable[[Sequence[Vi
     return lambda views, numbers: _tracing.value_of(leaf, numbers)
 
 
-def _is_typed_number(leaf: Any) -> bool:
-    return isinstance(leaf, ScalarElem) or (isinstance(leaf, np.generic) and leaf.dtype.kind in "iufV")
+def _can_be_traced(leaf: Any) -> bool:
+    if type(leaf) is int:
+        return I64.min <= leaf <= I64.max  # A traced one is compared as an i64.
+    return (
+        type(leaf) is float
+        or isinstance(leaf, ScalarElem)
+        or (isinstance(leaf, np.generic) and leaf.dtype.kind in "iufV")
+    )
 
 
 def _static_key(value: Any) -> Hashable:
