@@ -22,26 +22,25 @@ def _fused(function: F) -> F:
 
 def _floats(x: Any) -> Array:
     """Integers are promoted as they are for exp."""
-    x = asarray(x)
-    return x.astype(_table.builtin()["exp"].loop([x._view.dtype]).dtype.name, copy=False)
+    array = asarray(x)
+    return array.astype(_table.builtin()["exp"].loop([array._view.dtype]).dtype.name, copy=False)
 
 
-def _shifted(x: Any, axis: Any) -> Array:
-    x = _floats(x)
+def _shifted(x: Array, axis: Any) -> Array:
     return x - held_fixed(x.max(axis, keepdims=True)) if x.size else x
 
 
 @_fused
 def softmax(x: Any, axis: Any = -1) -> Array:
     """exp(x) over its sum along `axis`."""
-    powers = exp(_shifted(x, axis))
+    powers = exp(_shifted(_floats(x), axis))
     return powers * (1 / powers.sum(axis, keepdims=True))
 
 
 @_fused
 def log_softmax(x: Any, axis: Any = -1) -> Array:
     """The logarithm of softmax, which stays finite where that underflows."""
-    shifted = _shifted(x, axis)
+    shifted = _shifted(_floats(x), axis)
     return shifted - log(exp(shifted).sum(axis, keepdims=True))
 
 
@@ -64,8 +63,8 @@ def rms_norm(x: Any, weight: Any = None, eps: float = 1e-5, axis: Any = -1) -> A
     return _scaled(_floats(x), weight, None, eps, axis)
 
 
-def _gated(activation: str, x: Any, gate: Any, axis: Any) -> Array:
-    x = asarray(x)
+def _gated(activation: str, data: Any, gate: Any, axis: Any) -> Array:
+    x = asarray(data)
     if gate is None:
         axis = _layout.to_axis(axis, x.ndim)
         if x.shape[axis] % 2:

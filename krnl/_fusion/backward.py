@@ -154,7 +154,7 @@ def _deviation(grad: Array, x: Array, result: Array, axes: Any, count: int, ddof
     return _variance(where(result == 0, 0, grad / (2 * result)), x, result, axes, count, ddof)
 
 
-def _over(grad: Array, count: Any) -> Array:
+def _over(grad: Array, count: float) -> Array:
     """In the compute type, since a half cannot hold most counts."""
     return grad.astype(grad._view.dtype.compute.name, copy=False) / count
 
