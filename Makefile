@@ -44,8 +44,10 @@ selftest: setup ## Work out the answers that a wheel carries, and check the best
 	@$(RUN) -m tools.accuracy.answers
 	@$(RUN) -m krnl selftest
 
-bench: setup ## Measure speed, beside PyTorch if .venv has it with CUDA; OPS="exp gelu" for others than the headline
-	@$(RUN) -m tools.bench $(OPS) $(ARGS)
+bench: setup ## Measure speed into build/bench, beside PyTorch and CuPy if .venv has them with CUDA; OPS="exp scans" for some
+	@mkdir -p build/bench
+	@$(RUN) -m tools.bench $(OPS) --json build/bench/cases.json $(ARGS)
+	@$(if $(OPS),:,$(RUN) -m tools.bench.overheads --json build/bench/overheads.json)
 
 docs: $(VENV)/installed ## Rewrite the page and the type stub that are made from ops.yaml
 	@$(RUN) -m tools.write_docs

@@ -10,7 +10,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 import numpy.typing as npt
 
-from . import _dlpack, _dtypes, _host, _layout, _table, _view
+from . import _dlpack, _dtypes, _host, _layout, _table, _tracing, _view
 from ._dtypes import DType, DTypeLike
 from ._layout import ShapeLike
 from ._op import Fold, Op
@@ -240,6 +240,8 @@ class Array(Operators, InPlaceArithmetic, Conversions):
 
     def __setitem__(self, key: Any, value: Any) -> None:
         copying.check_writeable(self._view)
+        if _host.is_scalar(value) and (trace := _tracing.active.get()):
+            value = wrap(trace.full((), value, self._view.dtype))
         if isinstance(key, Array | np.ndarray | list):
             indices = key if isinstance(key, Array) else np.asarray(key)
             if indices.dtype == bool:
@@ -255,10 +257,10 @@ class Array(Operators, InPlaceArithmetic, Conversions):
         if mask.shape != self.shape[: len(mask.shape)]:
             raise IndexError(f"a mask of shape {mask.shape} does not fit an array of shape {self.shape}")
         mask = mask.with_layout(mask.layout.index((..., *[None] * (self.ndim - len(mask.shape)))))
-        bits = self._view.as_bits()
+        bits = self._view if _tracing.active.get() else self._view.as_bits()  # No gradient flows through bits.
         chosen: elementwise.Operand
         if isinstance(value, Array) and value.ndim == 0:
-            chosen = copying.copy(on_device(value, self.device), self._view.dtype).as_bits()
+            chosen = shape.reinterpret(copying.copy(on_device(value, self.device), self._view.dtype), bits.dtype)
         elif _host.is_scalar(value):
             chosen = Scalar(_host.element_bits(value, self._view.dtype), bits.dtype)
         else:

@@ -1,5 +1,6 @@
 """A fused function gives what it gives unfused, in few dispatches."""
 
+import gc
 import math
 import pickle
 
@@ -165,6 +166,17 @@ def test_reductions_of_long_rows_share_their_passes(device):
     check(lambda x: ((x * x).sum(1), x.min(1), x * 2), normal(2, 50_000), dispatches=2, tolerance=1e-6)
 
 
+@pytest.mark.parametrize("length", [1, 3, 8, 9001])
+def test_rows_that_repeat_one_element(full_device, length):
+    rows = krnl.broadcast_to(krnl.asarray([[2], [3]], "i32"), (2, length))
+    assert krnl.fuse(lambda x: x.sum(1))(rows).numpy().tolist() == [2 * length, 3 * length]
+    assert krnl.fuse(lambda: krnl.ones(length, "i32").sum())().item() == length
+
+
+def test_a_reduction_that_is_reordered_by_a_copy(full_device):
+    check(lambda x: x.sum(-1).T.reshape(2, 3, 4), normal(2, 3, 4, 5, dtype="i32"))
+
+
 def test_row_programs_across_buffers(tiny_device):
     check(lambda x, w: (x - x.mean(1, keepdims=True)) * w, normal(40, 300), normal(300), tolerance=3e-6)
     check(lambda x: (krnl.exp(x), x.T + 1), normal(100, 100))
@@ -189,6 +201,22 @@ def test_long_chains_and_repeated_stencils(full_device):
 
     check(chain, krnl.arange(8, dtype="i32"))
     check(smoothed, krnl.arange(40, dtype="i32"))
+
+
+def test_loops_give_small_kernels_and_few_steps(full_device):
+    def integrated(x):
+        for _ in range(300):
+            x = x + krnl.sin(x) * 0.01
+        return x
+
+    def doubled(x):
+        for at in range(30):
+            x[at + 1] = x[at] * 2
+        return x
+
+    assert max(step.count("sin,") for step in krnl.fuse(integrated).explain(normal(4)).split("Step ")) <= 20
+    got, dispatches = counted(krnl.fuse(doubled), krnl.ones(31, "i32"))
+    assert (got.numpy().tolist(), dispatches <= 62) == ([2**n for n in range(31)], True)
 
 
 def test_a_half_chain_rounds_once(device):
@@ -224,6 +252,7 @@ def test_scalars_keep_their_unfused_meaning(full_device):
             assert_same(f(array, n)[1], (array**n).numpy())
     compare = krnl.fuse(lambda x, n: x < n)
     assert [compare(small, n).numpy().tolist() for n in (2, 300, -1)] == [[True, False], [True, True], [False, False]]
+    assert compare(krnl.asarray([2**63, 2**63 + 1], "u64"), 2**63 + 1).numpy().tolist() == [True, False]
     with pytest.raises(ValueError, match="300"):
         f(small, 300)
     check(
@@ -269,6 +298,42 @@ def test_writes_and_arrays_from_outside(full_device):
         outside *= 3
 
 
+def test_a_write_shows_in_the_arrays_that_overlap_it(full_device):
+    def bump(written, read):
+        written += 1
+        return read * 1
+
+    x = krnl.asarray([1, 2, 3], "i32")
+    assert krnl.fuse(bump)(x, x).numpy().tolist() == [2, 3, 4]
+    assert krnl.fuse(bump)(x[1:], x[:2]).numpy().tolist() == [2, 4]
+    assert krnl.fuse(lambda y: bump(y, x))(x).numpy().tolist() == [3, 5, 6]
+    with pytest.raises(ValueError, match="on the host"):
+        krnl.fuse(bump)(np.int32([1, 2, 3]), x)
+    with pytest.raises(ValueError, match="overlaps"):
+        krnl.grad(lambda w, a, b: (w * bump(a, b)).sum())(normal(3), x, x)
+    assert x.numpy().tolist() == [3, 5, 6]
+
+
+def test_long_arithmetic_on_scalars(full_device):
+    def grown(x, rate):
+        for _ in range(2000):
+            rate = rate + rate * 1e-3
+        return x * rate
+
+    check(grown, normal(3), 1.5)
+
+
+def test_a_sparse_argument_is_not_kept_alive(fresh_device):
+    total = krnl.fuse(lambda s: (s * 2).sum(1))
+
+    def used_after_a_call():
+        total(krnl.sparse.asarray(scipy.sparse.eye_array(1000, dtype=np.float32)))
+        gc.collect()
+        return fresh_device.memory.used
+
+    assert used_after_a_call() == used_after_a_call()
+
+
 def test_users_ops_and_kernels(full_device):
     kernel = krnl.ElementwiseKernel(krnl.Problem({"a": "f32"}, operation="a * c", params=["c"]))
     check(lambda x: kernel(x + 1, 2.0) - x, normal(8), dispatches=3)
@@ -302,6 +367,7 @@ def test_without_a_compiler_it_runs_unfused(no_compiler):
         ("x.T.numpy()", TypeError, "no values"),
         ("x if s > 0 else -x", TypeError, "static="),
         ("x.sum(s)", TypeError, "static="),
+        ("x[s]", TypeError, "static="),
         ("math.sqrt(s) * x", TypeError, "static="),
         ("x + x[:, :2]", ValueError, "cannot be broadcast"),
         ("krnl.neg(x, out=outside)", ValueError, "may write only"),
@@ -320,6 +386,7 @@ def test_a_mistake_is_named(full_device, code, error, message):
 def test_a_traced_array_cannot_escape(full_device):
     escaped = []
     krnl.fuse(escaped.append)(normal(3))
+    assert krnl.fuse(repr)(normal(3)) == "Array(shape=(3,), dtype=float32)"
     for use in (krnl.exp, krnl.fuse(lambda x: x + 1)):
         with pytest.raises(TypeError, match="outlive"):
             use(escaped[0])

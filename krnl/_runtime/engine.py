@@ -35,7 +35,7 @@ class Engine:
         self.driver = watched = WatchedDriver(driver)
         self.is_cpu = info.kind == "cpu"
         self.stream = Stream(watched, limits.workgroup_count, watchdog.burst_bytes(info), polls=not self.is_cpu)
-        self.pool = Pool(watched, self.stream, limits, memory_limit, watchdog.segment_bytes(info))
+        self.pool = Pool(watched, self.stream, limits, memory_limit, info)
         self.staging = Staging(watched, self.stream, self.pool)
         self.pipelines = Pipelines(watched, self.stream, info.name, features, limits)
         self.plans: dict[Hashable, Any] = {}  # For the layers above to remember how they launch a call.

@@ -6,13 +6,14 @@ Commands run in order, so a block can be reused as soon as its array is dropped,
 from __future__ import annotations
 
 import gc
+import mmap
 from collections import defaultdict
 from weakref import ref
 
 from .._errors import OutOfMemoryError
-from . import captures
+from . import captures, watchdog
 from .blocks import Block, FreeList
-from .capabilities import Limits
+from .capabilities import DeviceInfo, Limits
 from .captures import OPEN, Capture
 from .driver import Buffer, Driver
 from .stream import Stream
@@ -44,8 +45,9 @@ class Storage:
 
 
 class Pool:
-    def __init__(self, driver: Driver, stream: Stream, limits: Limits, limit: int, most_segment_bytes: int) -> None:
-        largest = min(limits.binding_bytes, limits.allocation_bytes, most_segment_bytes, _MAX_BUFFER_BYTES)
+    def __init__(self, driver: Driver, stream: Stream, limits: Limits, limit: int, info: DeviceInfo) -> None:
+        self._is_on_host = info.kind == "cpu"
+        largest = min(limits.binding_bytes, limits.allocation_bytes, watchdog.segment_bytes(info), _MAX_BUFFER_BYTES)
         self.segment_bytes = 1 << (largest.bit_length() - 1)
         self.limit = limit
         self.reserved = 0
@@ -186,14 +188,23 @@ class Pool:
         if wanted < size or len(self._buffers) >= self._max_buffers:
             raise OutOfMemoryError
         try:
-            buffer = self._driver.allocate(wanted, on_host=False)
+            buffer = self._new_buffer(wanted)
         except OutOfMemoryError:
             if wanted == size:
                 raise
-            buffer = self._driver.allocate(size, on_host=False)  # There may be room for less than a slab.
+            buffer = self._new_buffer(size)  # There may be room for less than a slab.
         self._buffers.add(buffer)
         self.reserved += buffer.size
         self._free.add_buffer(buffer)
+
+    def _new_buffer(self, size: int) -> Buffer:
+        """Lavapipe 26 reports success when the host refuses it memory, and crashes at the first use."""
+        has_room = not self._is_on_host or _host_can_map(size)
+        buffer = self._driver.allocate(size, on_host=False)
+        if not has_room:
+            self._driver.free(buffer)
+            raise OutOfMemoryError
+        return buffer
 
     def _rebuild(self) -> None:
         self._spare.clear()
@@ -207,3 +218,11 @@ class Pool:
             self._free.add_buffer(buffer, blocks)
         self.used = sum(size for size, _ in self._leases.values())
         self.reserved = sum(buffer.size for buffer in self._buffers)
+
+
+def _host_can_map(size: int) -> bool:
+    try:
+        mmap.mmap(-1, size).close()
+    except OSError:
+        return False
+    return True

@@ -16,7 +16,7 @@ from krnl._timing import seconds_per_call
 from tools import bench, peers
 
 from . import report
-from .cases import FAMILIES, HEADLINE, Case
+from .cases import FAMILIES, Case
 from .libraries import CompiledTorch, CuPy, Krnl, Library, NumPy, Torch
 
 CASES = {name: case for family in FAMILIES.values() for name, case in family.items()}
@@ -63,11 +63,11 @@ def main() -> None:
     parser.add_argument("--peers", nargs="+", default=PEERS, choices=PEERS, help="without these, NumPy and SciPy")
     parser.add_argument("--mib", type=int, help="of each input; the default is 1024, or less on a small device")
     parser.add_argument(
-        "--sizes", nargs="+", default=["full"], choices=list(SIZES), help="log2 of the elements, or --mib"
+        "--sizes", nargs="+", default=list(SIZES), choices=list(SIZES), help="log2 of the elements, or --mib"
     )
     parser.add_argument("--json", type=Path, metavar="FILE", help="write the figures here too")
     options = parser.parse_args()
-    names = [name for given in options.names or HEADLINE for name in FAMILIES.get(given, [given])]
+    names = [name for given in options.names or FAMILIES for name in FAMILIES.get(given, [given])]
     if unknown := set(names) - set(CASES):
         sys.exit(f"there is no case {', '.join(unknown)}")
 
