@@ -82,6 +82,7 @@ bitwise_xor = _binary("bitwise_xor")
 copysign = _binary("copysign")
 divide = _binary("divide")
 equal = _binary("equal")
+floor_divide = _binary("floor_divide")
 greater = _binary("greater")
 greater_equal = _binary("greater_equal")
 hypot = _binary("hypot")
@@ -131,12 +132,3 @@ def imag(x: Array, /) -> Array:
     """Zeros, as every dtype is real."""
     x = asarray(x)
     return zeros(x.shape, x.dtype, x.device)
-
-
-def floor_divide(x1: Operand, x2: Operand, /) -> Array:
-    """x1 // x2. With an infinite operand it is x1 / x2, as the standard prefers, where NumPy gives NaN or -1."""
-    floor, isinf = BUILTIN["floor_divide"](x1, x2), BUILTIN["isinf"]
-    if not floor._view.dtype.is_float:
-        return floor
-    x1, x2 = (asarray(x, floor.dtype, floor.device) for x in (x1, x2))
-    return BUILTIN["where"](isinf(x1) | isinf(x2), x1 / x2, floor)
