@@ -7,11 +7,16 @@ import scipy.special
 
 from .support import BF16, FLOATS, assert_same, random_bits
 
+
+def _logsumexp(x, **keywords):
+    """With NumPy's shapes and promotion; SciPy gives a 0-d array an axis."""
+    result = scipy.special.logsumexp(x.astype(float), **keywords)
+    return np.reshape(result, np.sum(x, **keywords).shape).astype(np.exp(x[None][:0]).dtype)
+
+
 REDUCTIONS = {
     **{name: getattr(np, name) for name in ("sum", "prod", "mean", "var", "std", "min", "max", "any", "all")},
-    "logsumexp": lambda x, **keywords: scipy.special.logsumexp(x.astype(float), **keywords).astype(
-        np.exp(x[None][:0]).dtype
-    ),
+    "logsumexp": _logsumexp,
     "argmin": np.argmin,
     "argmax": np.argmax,
     "count_nonzero": np.count_nonzero,

@@ -40,7 +40,7 @@ def test_every_op_with_a_float_result_has_its_derivatives():
 
 def check_derivative(name, by, dtype, tolerance):
     op, random = OPS[name], np.random.default_rng(0)
-    low, high = op.sample
+    low, high = (0.01, 4) if name == "pow" else op.sample  # So that the powers fit an f16.
     values = {x.name: random.uniform(low + (high - low) / 20, high - (high - low) / 20, 32) for x in op.inputs}
     values = {
         x.name: (values[x.name].astype(int) if x.dtype else values[x.name].astype(dtype).astype(float))
