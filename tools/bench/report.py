@@ -95,7 +95,7 @@ def sizes(by_size: Mapping[int | None, Speeds]) -> str:
 
 
 def overheads(figures: Mapping[str, Mapping[str, float]]) -> str:
-    rows = ([what, *(f"{x[what]:.3g}" if what in x else "" for x in figures.values())] for what in figures["kompute"])
+    rows = ([what, *(f"{x[what]:#.3g}" if what in x else "" for x in figures.values())] for what in figures["kompute"])
     return pages.table(["", *figures], rows)
 
 
