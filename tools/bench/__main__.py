@@ -112,6 +112,7 @@ def default_mib() -> int:
 
 
 if __name__ == "__main__":
+    np.seterr(all="ignore")  # Rounded to a half, some inputs land on a pole.
     try:
         main()
     except KrnlError as error:

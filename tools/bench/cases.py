@@ -98,6 +98,8 @@ def _fold(name: str, length: int, axis: int, library: Library, dtype: DType, cou
     if function is None:
         return None
     x = _rows(library, dtype, count, length)
+    if dtype.is_half and name in library.sums_in_halves:  # Left to itself, it would get few digits right.
+        return Call(lambda: library.cast(function(library.cast(x, _dtypes.F32), axis), dtype), x.nbytes)
     return Call(lambda: function(x, axis), x.nbytes)
 
 

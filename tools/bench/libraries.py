@@ -24,6 +24,7 @@ _SAMPLES = 10_007
 class Library(ABC):
     name: str
     prelu: peers.Function | None = None
+    sums_in_halves: tuple[str, ...] = ()  # The folds that do not accumulate in f32.
     uniform: Any  # The same f32 values in [0, 1) in every library.
 
     def random(self, count: int, dtype: DType, interval: tuple[float, float] = (-4, 4), stream: int = 0) -> Any:
@@ -94,6 +95,8 @@ class Krnl(Library):
 
 
 class Torch(Library):
+    sums_in_halves = ("cumsum",)
+
     def __init__(self, uniform: Any, torch: Any) -> None:
         self.name, self._torch = f"PyTorch {torch.__version__.partition('+')[0]}", torch
         self.uniform = torch.from_numpy(uniform).cuda()
@@ -176,6 +179,7 @@ class CuPy(Library):
 
 class NumPy(Library):
     name = f"NumPy {np.__version__}"
+    sums_in_halves = ("sum", "var", "cumsum")
 
     def __init__(self, uniform: Any) -> None:
         self.uniform = uniform

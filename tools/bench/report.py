@@ -81,21 +81,19 @@ def cases(results: Speeds) -> str:
     )
 
 
-def sizes(by_size: Mapping[int | None, Speeds]) -> str:
-    counts = sorted(count for count in by_size if count)
+def by_family(columns: Mapping[str, Speeds]) -> str:
+    """Geometric means against the fastest peer."""
 
     def mean(family: str, results: Speeds) -> str:
         ratios = [ratio(speeds) for (case, _), speeds in results.items() if case in FAMILIES[family] and peer(speeds)]
         return f"{statistics.geometric_mean(ratios):.2f}×" if ratios else ""
 
-    rows = ([family, *(mean(family, by_size[count]) for count in counts)] for family in FAMILIES)
-    return pages.table(
-        ["Family", *(f"2^{n.bit_length() - 1} elements" for n in counts)], (row for row in rows if any(row[1:]))
-    )
+    rows = ([family, *(mean(family, results) for results in columns.values())] for family in FAMILIES)
+    return pages.table(["Family", *columns], (row for row in rows if any(row[1:])))
 
 
 def overheads(figures: Mapping[str, Mapping[str, float]]) -> str:
-    rows = ([what, *(f"{x[what]:#.3g}" if what in x else "" for x in figures.values())] for what in figures["kompute"])
+    rows = ([what, *(f"{x[what]:.3g}" if what in x else "" for x in figures.values())] for what in figures["kompute"])
     return pages.table(["", *figures], rows)
 
 
@@ -127,21 +125,25 @@ def main() -> None:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     page = pages.ROOT / "docs" / "performance.md"
-    by_size: dict[int | None, dict[tuple[str, str], dict[str, float]]] = {}
+    parts: dict[str, dict[str, dict[tuple[str, str], dict[str, float]]]] = {}  # By part of the page, then by column.
     for run in (json.loads(Path(name).read_text()) for name in sys.argv[1:]):
-        if "overheads" in run:
+        is_lavapipe = run.get("device", "").startswith("llvmpipe")
+        if "overheads" in run and not is_lavapipe:
             pages.write_part(page, "overheads", overheads(run["overheads"]))
         for row in run.get("rows", []):
-            by_size.setdefault(row.get("elements"), {}).setdefault((row["case"], row["dtype"]), {}).update(
-                row["speeds"]
-            )
-    if results := by_size.get(None):
+            if count := row.get("elements"):
+                part, column = "ignored" if is_lavapipe else "sizes", f"2^{count.bit_length() - 1} elements"
+            else:
+                part, column = ("lavapipe", run["device"]) if is_lavapipe else ("full", "")
+            speeds = parts.setdefault(part, {}).setdefault(column, {})
+            speeds.setdefault((row["case"], row["dtype"]), {}).update(row["speeds"])
+    for name in parts.keys() & {"sizes", "lavapipe"}:
+        pages.write_part(page, name, by_family(parts[name]))
+    for results in parts.get("full", {}).values():
         pages.write_part(pages.ROOT / "README.md", "headline", headline(results))
-        for part in (families, unary, cases):
-            pages.write_part(page, part.__name__, part(results))
+        for table in (families, unary, cases):
+            pages.write_part(page, table.__name__, table(results))
         draw(results, page.with_suffix(".svg"))
-    if any(by_size):
-        pages.write_part(page, "sizes", sizes(by_size))
 
 
 if __name__ == "__main__":
