@@ -68,16 +68,18 @@ def lanes(function: Function, wanted: int | None = None) -> int:
 
 def launch_words(function: Function, walk: Walk) -> list[str]:
     """The names of the words that a launch passes, in the order in which krnl/_ops/paths.py gives them."""
-    operands = range(len(function.operands))
-    words = ["turns", *(f"start{operand}" for operand in operands)]
-    if walk.skeleton != "dense":
-        words += [f"{word}{axis}" for axis in range(1, walk.rank) for word in ("length", "divider")]
-        words += [f"stride{operand}_{axis}" for operand in operands for axis in range(walk.rank)]
+    words = _walk_words(len(function.operands), 0 if walk.skeleton == "dense" else walk.rank)
     if walk.skeleton == "gather":
         words += ["elements"]
     if "column" in walk.reads:
         words += ["packets_down", "packets_across", "tile_height_log2", "tile_width_log2"]
     return words + function_words(function)
+
+
+def _walk_words(operands: int, rank: int) -> list[str]:
+    words = ["turns", *(f"start{operand}" for operand in range(operands))]
+    words += [f"{word}{axis}" for axis in range(1, rank) for word in ("length", "divider")]
+    return words + [f"stride{operand}_{axis}" for operand in range(operands) for axis in range(rank)]
 
 
 def function_words(function: Function) -> list[str]:
@@ -98,11 +100,7 @@ def elementwise(name: str, function: Function, walk: Walk | None = None) -> Kern
 
 
 def lookup(dtype: DType, is_put: bool) -> Kernel:
-    axes, operands = range(LOOKUP_RANK), range(3)
-    words = ["turns", *(f"start{operand}" for operand in operands)]
-    words += [f"{word}{axis}" for axis in axes[1:] for word in ("length", "divider")]
-    words += [f"stride{operand}_{axis}" for operand in operands for axis in axes]
-    words += ["rest", "segment_length", "wraps", "backward"]
+    words = [*_walk_words(3, LOOKUP_RANK), "rest", "segment_length", "wraps", "backward"]
     words += [f"{word}_{half}" for word in ("last", "step", "base") for half in ("low", "high")]
     values = {"words": words, "rank": LOOKUP_RANK, "dtype": dtype, "index_dtype": I64, "is_put": is_put}
     return fill(f"{'put' if is_put else 'take'}_{dtype}", "lookup", Signature(3, len(words)), **values)

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from .._dtypes import DType
@@ -13,7 +12,6 @@ from .._op import Fold, Loop, Op
 from .._view import View
 
 Numbers = Sequence[Any]  # The values that the traced numbers have in one call.
-_serials = itertools.count()
 
 
 @dataclass(eq=False, repr=False)
@@ -21,7 +19,6 @@ class Node:
     shape: Shape
     dtype: DType
     inputs: tuple[Ref, ...]
-    serial: int = field(default_factory=lambda: next(_serials), init=False)
 
     @property
     def whole(self) -> Ref:

@@ -53,7 +53,7 @@ class Trace:
 
     def view(self, ref: Ref) -> View:
         """A new traced array with the values of `ref`."""
-        node = ref.node if ref.layout == ref.node.whole.layout else Copy(ref.layout.shape, ref.node.dtype, (ref,))
+        node = _as_node(ref)
         return View(self.device, cast(Storage, Symbol(self, node)), node.dtype, node.shape)
 
     def ref(self, view: View) -> Ref:
@@ -99,7 +99,7 @@ class Trace:
         value = self.ref(self.copy(source, None if source.dtype is out.dtype else out.dtype, out.shape))
         old = self._located(out).node
         if out.is_whole:
-            new = self.view(Ref(value.node, contiguous(old.shape))).storage.node  # type: ignore[attr-defined]
+            new = _as_node(Ref(value.node, contiguous(old.shape)))
         elif isinstance(old, Assemble) and old not in self._read:  # Otherwise its writes would be done twice.
             new = Assemble(old.shape, old.dtype, (*old.inputs, value), (*old.places, out.layout))
         else:
@@ -124,7 +124,7 @@ class Trace:
             square = self._apply(ops["square"], operands[:1], (), shape)
             result = self._apply(ops["where"], [Scalar(exponent == 2), square, result], (), shape)
         if out:
-            elementwise.check_cast(op, result.dtype, out)
+            copying.check_cast(op.name, result.dtype, out)
             self.assign(out, result)
         return out or result
 
@@ -172,6 +172,10 @@ class Trace:
         if key not in self._known:
             self._known[key] = make()
         return cast(N, self._known[key])
+
+
+def _as_node(ref: Ref) -> Node:
+    return ref.node if ref.layout == ref.node.whole.layout else Copy(ref.layout.shape, ref.node.dtype, (ref,))
 
 
 def _traced_int(operand: Operand) -> Any:

@@ -15,7 +15,7 @@ from .. import _tracing, _view
 from .._codegen import compiler
 from .._codegen.elementwise import arange_function, cast_function, fill_function, kernel_name
 from .._codegen.function import Function
-from .._dtypes import DType
+from .._dtypes import DType, can_cast_same_kind
 from .._layout import Shape
 from .._runtime.engine import Engine
 from .._view import View
@@ -32,6 +32,17 @@ def can_compile(engine: Engine) -> bool:
 def check_writeable(out: View) -> None:
     if not out.is_writeable:
         raise ValueError("this array cannot be written to: it is a broadcast view, or a sparse pattern; copy it first")
+
+
+def check_target(name: str, out: View, shape: Shape) -> None:
+    check_writeable(out)
+    if out.shape != shape:
+        raise ValueError(f"{name}: out has the shape {out.shape}, but the result has {shape}")
+
+
+def check_cast(name: str, result: DType, out: View, remedy: str = "use astype") -> None:
+    if not can_cast_same_kind(result, out.dtype):
+        raise TypeError(f"{name} gives {result.numpy}, which out cannot hold as {out.dtype.numpy}; {remedy}")
 
 
 def assign(out: View, source: View) -> None:

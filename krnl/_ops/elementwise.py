@@ -78,18 +78,13 @@ def _plan(engine: Engine, op: Op, operands: Sequence[Operand], out: View | None)
     function, name = op_function(op, loop), op_kernel_name(op, loop.inputs)
     result = function.result.dtype
     if out:
-        check_cast(op, result, out)
+        copy.check_cast(op.name, result, out)
     inputs = tuple(x.dtype if isinstance(x, View) else None for x in operands)
     output = out.dtype if out else result
     is_specialized = copy.can_compile(engine) and any(inputs)
     if is_specialized and (inputs, output) != (loop.inputs, result):
         function, name = op_function(op, loop, inputs, output), f"{op_kernel_name(op, inputs)}_to_{output}"
     return _Call(loop, Plan(engine, name, function), result, is_specialized)
-
-
-def check_cast(op: Op, result: DType, out: View) -> None:
-    if not _dtypes.can_cast_same_kind(result, out.dtype):
-        raise TypeError(f"{op.name} gives {result.numpy}, which out cannot hold as {out.dtype.numpy}; use astype")
 
 
 def comparable(first: Operand, second: Operand) -> tuple[Operand, Operand]:

@@ -6,7 +6,7 @@ import functools
 import math
 from collections.abc import Sequence
 
-from .. import _bits, _dtypes, _tracing, _view
+from .. import _bits, _tracing, _view
 from .._codegen.folds import fold_program, parameter_dtypes
 from .._codegen.program import Program
 from .._dtypes import DType
@@ -55,11 +55,8 @@ def empty_result(row: Fold) -> float:
 
 
 def check_out(name: str, out: View, shape: Shape, dtype: DType) -> None:
-    copy.check_writeable(out)
-    if out.shape != shape:
-        raise ValueError(f"{name}: out has the shape {out.shape}, but the result has {shape}")
-    if not _dtypes.can_cast_same_kind(dtype, out.dtype):
-        raise TypeError(f"{name} gives {dtype.numpy}, which out cannot hold as {out.dtype.numpy}; pass dtype=")
+    copy.check_target(name, out, shape)
+    copy.check_cast(name, dtype, out, "pass dtype=")
 
 
 def fold(

@@ -32,10 +32,7 @@ def index(x: View, key: Sequence[Any], mode: Mode = "raise") -> View:
     """NumPy's advanced indexing, for a key that holds `Indices` among its basic items."""
     layout, chosen, first = _basic_part(x.layout, key)
     indices = {axis: item for axis, item in chosen.items() if not isinstance(item, int)}
-    try:
-        index_shape = _layout.broadcast_shapes([item.shape for item in indices.values()])
-    except ValueError as error:
-        raise IndexError(f"the index arrays do not fit together: {error}") from None
+    index_shape = common_shape([item.shape for item in indices.values()])
     rest = layout.axes(axis for axis in range(len(layout.shape)) if axis not in chosen)
     shape = _layout.to_shape((*rest.shape[:first], *index_shape, *rest.shape[first:]))
     if _tracing.active.get():
@@ -102,6 +99,14 @@ def _checked_later(device: Device, item: Indices, length: int) -> View:
     return _view.unfused(
         "a check of indices", run, [item if isinstance(item, View) else _view.upload(device, item)], item.shape, I64
     )
+
+
+def common_shape(shapes: Sequence[Shape]) -> Shape:
+    """Of index arrays."""
+    try:
+        return _layout.broadcast_shapes(shapes)
+    except ValueError as error:
+        raise IndexError(f"the index arrays do not fit together: {error}") from None
 
 
 def from_front(place: View, length: int, mode: Mode) -> View:

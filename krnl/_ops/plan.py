@@ -65,7 +65,5 @@ def result_shape(name: str, inputs: Sequence[View], out: View | None) -> Shape:
         if view.shape != shape:
             shape = _layout.broadcast_shapes([x.shape for x in views])
     if out is not None:
-        copy.check_writeable(out)
-        if out.shape != shape:
-            raise ValueError(f"{name}: out has the shape {out.shape}, but the result has {shape}")
+        copy.check_target(name, out, shape)
     return shape

@@ -203,10 +203,7 @@ class Matrix(Operators):
 
     def _search(self, row: Array, column: Array) -> Array:
         """Bisects each row for its column, all at once."""
-        try:
-            shape = _layout.broadcast_shapes([row.shape, column.shape])
-        except ValueError as error:
-            raise IndexError(f"the index arrays do not fit together: {error}") from None
+        shape = lookup.common_shape([row.shape, column.shape])
         if not self.nnz:
             return wrap(copy.copy(self._gap()._view, shape=shape))
         where, columns = BUILTIN["where"], self.indices
