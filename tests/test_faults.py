@@ -237,6 +237,23 @@ def test_a_forked_child_exits_cleanly_while_a_thread_has_the_device():
     assert run_python(code) == "0\n"
 
 
+@pytest.mark.device
+@pytest.mark.parametrize("driver", DRIVERS)
+def test_the_exit_of_a_forked_child_leaves_the_parent_its_device(driver):
+    code = """
+        import ctypes, os, sys, warnings, krnl
+        warnings.simplefilter("ignore", DeprecationWarning)
+        libc, x = ctypes.CDLL(None), krnl.ones(3, "i32")
+        libc["__cxa_atexit"](libc.puts, b"handler", None)  # As a driver's: only the parent may run it.
+        if os.fork() == 0:
+            libc.puts(b"child")
+            sys.exit(7)
+        print(os.waitstatus_to_exitcode(os.wait()[1]), (x + 1).numpy(), flush=True)
+    """
+    printed = run_python(code, environment={"KRNL_DRIVER": driver, "PYTHONUNBUFFERED": ""})
+    assert printed.splitlines() == ["child", "7 [2 2 2]", "handler"]
+
+
 def test_no_loader_is_a_clear_error():
     code = """
         import sys, krnl, pytest

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 
 from .._errors import DeviceError
 from .._kompute import installed
-from . import capabilities
+from . import capabilities, forks
 from .capabilities import PROFILES, DeviceInfo, Features
 from .driver import Driver
-from .engine import FORKED, Engine
+from .engine import Engine
 
 if TYPE_CHECKING:
     from .adapters import Adapter
@@ -22,17 +22,13 @@ if TYPE_CHECKING:
 DRIVERS = ("kompute", "direct")
 _PREFERENCE = ("discrete", "integrated", "virtual", "other", "cpu")
 
-_vulkan_process: int | None = None
 _warned_of_cpu = False
 
 
 def find_adapters() -> tuple[Adapter, ...]:
-    global _vulkan_process
-    if _vulkan_process not in (None, os.getpid()):
-        raise DeviceError(FORKED)
+    forks.claim_vulkan()
     from . import adapters  # Loads Vulkan, which `import krnl` must not.
 
-    _vulkan_process = os.getpid()
     return adapters.find()
 
 

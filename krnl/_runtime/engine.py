@@ -16,12 +16,12 @@ from .._errors import DeviceError
 from . import watchdog
 from .capabilities import DeviceInfo, Features, Limits
 from .driver import Buffer, Driver, WatchedDriver
+from .forks import FORKED
 from .pipelines import Pipelines
 from .pool import Pool
 from .staging import Staging
 from .stream import Stream
 
-FORKED = 'Vulkan cannot be used after a fork; start processes with multiprocessing\'s "spawn" method'
 _REMEMBERED_PLANS = 1024
 
 T = TypeVar("T")
