@@ -94,8 +94,11 @@ class Staging:
             emptying[0][0].finish()
             emptying.popleft()
 
+        # Both ends of a new array lie in small pages, whose faults are slow, so neither is left for last.
+        pieces = deque(self._pieces(storage, start, start + target.size))
+        pieces.rotate(2)
         try:
-            for position, size, buffer, offset in self._pieces(storage, start, start + target.size):
+            for position, size, buffer, offset in pieces:
                 if len(emptying) == CHUNKS - 1:
                     finish_oldest()
                 ticket, staged = self._fetch(buffer, offset, size)

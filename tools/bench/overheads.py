@@ -87,14 +87,15 @@ def first_calls(driver: str) -> dict[str, float]:
         with tempfile.TemporaryDirectory() as empty:
             # The last two keep NVIDIA's and Mesa's own caches of compiled shaders out of it.
             caches = dict.fromkeys(("KRNL_CACHE_DIR", "__GL_SHADER_DISK_CACHE_PATH", "MESA_SHADER_CACHE_DIR"), empty)
-            return subprocess.check_output(
-                [sys.executable, "-c", code], env={**os.environ, **caches, "KRNL_DRIVER": driver}, text=True
-            )
+            settings = {"KRNL_DRIVER": driver, "PYTHONPYCACHEPREFIX": bytecode, "PYTHONDONTWRITEBYTECODE": ""}
+            return subprocess.check_output([sys.executable, "-c", code], env=os.environ | caches | settings, text=True)
 
-    return {
-        "a fused chain's first call, with empty caches, s": float(run(_FIRST_FUSED)),
-        "from process start to a first gelu result, with empty caches, s": -time.time() + float(run(_FIRST_RESULT)),
-    }
+    with tempfile.TemporaryDirectory() as bytecode:
+        run(_FIRST_RESULT)  # Python's bytecode is then there, as it is after `pip install`.
+        return {
+            "a fused chain's first call, with empty caches, s": float(run(_FIRST_FUSED)),
+            "from process start to a first gelu result, with empty caches, s": -time.time() + float(run(_FIRST_RESULT)),
+        }
 
 
 def of_krnl(driver: str) -> dict[str, float]:

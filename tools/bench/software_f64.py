@@ -5,6 +5,7 @@ python -m tools.bench.software_f64
 
 from __future__ import annotations
 
+import sys
 import time
 from functools import partial
 
@@ -37,6 +38,7 @@ def main() -> None:
     rows = []
     for name in NAMES:
         (fast, first_fast), (slow, first_slow) = (measure(device, name, elements) for device in (native, software))
+        print(f"measured {name}", file=sys.stderr)  # A driver may take a minute over all of them.
         rows.append([name, f"{fast:.1f}", f"{slow:.1f}", f"{fast / slow:.1f}", f"{first_fast:.2f} / {first_slow:.2f}"])
     print(f"{native.name}, {elements:,} elements\n")
     print(pages.table(["Op", "Native, M/s", "Software, M/s", "Ratio", "First call, s"], rows))
