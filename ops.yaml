@@ -1148,7 +1148,7 @@ reductions:
     combine: |
       gap = shaders.gap(top1, top2)
       first = not signbit(gap)
-      lesser = (scaled2 if first else scaled1) * exp(-abs(gap))
+      lesser = (scaled2 if first else scaled1) * shaders.fading(gap)
       top1 if first else top2, (scaled1 if first else scaled2) + lesser
     finish: top + log(scaled)
     empty: -inf

@@ -41,7 +41,9 @@ def encode(value: float | Fraction, dtype: DType) -> int:
 
 
 def _round_to_float(value: float | Fraction, dtype: DType) -> int:
-    if type(value) is float and dtype.size >= 4 and abs(value) <= _F32_MAX:  # The quick way, for parameters.
+    # The quick way, for parameters. An integer must be an f64 exactly, or it would be rounded twice.
+    most = 2.0**53 if type(value) is int else _F32_MAX
+    if dtype.size >= 4 and type(value) in (float, int) and -most <= value <= most:
         return int.from_bytes(struct.pack(_FLOAT_CODES[dtype.size], value), "little")
     fraction_bits = dtype.precision - 1
     infinity = (1 << (dtype.bits - 1)) - (1 << fraction_bits)

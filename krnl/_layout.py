@@ -203,8 +203,11 @@ def to_shape(shape: Any, size: int | None = None) -> Shape:
 
 def to_axes(axes: Any, count: int) -> tuple[int, ...]:
     """Distinct axes of an array that has `count`, counted from the front. None means all."""
-    chosen = range(count) if axes is None else to_integers(axes, "an axis")
-    return np.lib.array_utils.normalize_axis_tuple(tuple(chosen), count)
+    if axes is None:
+        return tuple(range(count))
+    if type(axes) is int and -count <= axes < count:
+        return (axes % count,)
+    return np.lib.array_utils.normalize_axis_tuple(tuple(to_integers(axes, "an axis")), count)
 
 
 def to_axis(axis: Any, count: int) -> int:

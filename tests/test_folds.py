@@ -63,6 +63,16 @@ def test_columns_around_every_tile(device, name):
         check(name, sample(name, I32, shape), 0)
 
 
+@pytest.mark.parametrize(("name", "dtype"), [("sum", BF16), ("argmin", BF16), ("var", np.dtype("f2"))], ids=str)
+def test_columns_that_share_their_words(tiny_device, name, dtype):
+    values = sample(name, dtype, (3, 700, 10))
+    x = krnl.asarray(values)
+    for key in (np.s_[:], np.s_[:, ::-1, 2:], np.s_[1, :, :2], np.s_[..., 1:9]):
+        check(name, values[key], -2, x[key])
+    out = krnl.zeros((10, 3), "i64" if name == "argmin" else dtype)
+    assert_folded(name, getattr(krnl, name)(x, 1, out=out[::-1].T), reference(name, values, 1))
+
+
 def check_any_view(data, name, dtype, max_axes):
     shape = data.draw(shapes(max_axes))
     needed, cut = data.draw(placements(shape))
@@ -107,6 +117,7 @@ def test_rows_longer_than_a_binding(tiny_device, name):
     for axis in (0, 1, None):
         check(name, values, axis, x)
     check(name, values[::-1, ::-1], 1, x[::-1, ::-1])
+    check(name, values[1, :8999], 0, x[1, :8999])  # Its later parts are whole packets, at odd indices.
 
 
 @pytest.mark.parametrize("name", ["sum", "mean", "var", "min", "argmax", "all", "cumsum", "cummax"])

@@ -301,6 +301,15 @@ def test_each_input_of_a_tile_is_read_its_own_way(full_device, walks):
     assert [walk.reads for walk in walks] == [("repeated", "column", "row")]
 
 
+@pytest.mark.parametrize("rows", [(2,), (7,), (3, 5)], ids=str)
+def test_a_long_row_is_shared_by_a_tile(device, walks, rows):
+    (x, values), (row, added) = twins("u4", (*rows, 16_400)), twins("u4", (16_400,))
+    x[..., :-4] += row[4:]
+    values[..., :-4] += added[4:]
+    assert_same(x, values)
+    assert [walk.reads for walk in walks] == [("row", "common")]
+
+
 @pytest.mark.parametrize("shape", [(2, 3, 8, 8), (2, 64, 6, 6), (1, 4, 40, 52), (3, 1028, 2, 2)], ids=str)
 def test_channels_first_to_last_and_back(full_device, shape):
     x, values = twins(U32, shape)

@@ -74,6 +74,17 @@ def fold_program(row: Fold, source: DType, through: DType, target: DType | None,
     return Program(f"{row.name}_{source}", function, [fold], ports)
 
 
+def pair_program(row: Fold, source: DType, through: DType, target: DType | None) -> Program:
+    """The same reduction of two columns of a 16-bit dtype at once, whose elements share their words."""
+    function = Function()
+    word = function.input("x", _dtypes.U32)
+    use = _use(function, row, function.convert(function.assign(source, f"unpack_{source}({{}}, 0)", word), through))
+    second = function.convert(function.assign(source, f"unpack_{source}({{}}, 16)", word), through)
+    fold, results = accumulate(function, [use, use._replace(x=function.convert(second, use.x.dtype))])
+    ports = [Port(f"out{n}", _stored(function, x, target), True, is_output=True) for n, x in enumerate(results)]
+    return Program(f"{row.name}_{source}_pairs", function, [fold], [Port("x", word, per_row=False), *ports])
+
+
 def gaps_program(row: Fold, dtype: DType, target: DType) -> Program:
     """Finishes sparse rows, from the state of their stored entries and the number and first place of their gaps."""
     function = Function()

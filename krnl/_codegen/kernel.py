@@ -18,10 +18,11 @@ if TYPE_CHECKING:
 VECTOR_BYTES = 16  # The widest load, and the fastest.
 LOOKUP_RANK = 3  # Its words then fit the least push constants.
 UNIFORM_BYTES = 16 << 10  # The least that Vulkan lets a uniform buffer hold.
+_MOST_HURRIED_STATEMENTS = 32
 
 # How the tiled skeleton reads an input: packets along the last axis or the one before it, one element
-# for a whole row, or element by element.
-Read: TypeAlias = Literal["row", "column", "repeated", "element"]
+# for a whole row, or element by element. "common" is "row", where all rows are one that is too long to stay cached.
+Read: TypeAlias = Literal["row", "common", "column", "repeated", "element"]
 
 
 class Signature(NamedTuple):
@@ -56,6 +57,10 @@ class Walk(NamedTuple):
     reads: tuple[Read, ...] = ()
     in_uniform: bool = False  # Where the launch's words are, if not in push constants.
 
+    @property
+    def has_tiles(self) -> bool:
+        return "column" in self.reads or "common" in self.reads
+
     def __str__(self) -> str:
         return "" if self.skeleton == "dense" else f"_{self.skeleton}{self.rank}"
 
@@ -71,7 +76,7 @@ def launch_words(function: Function, walk: Walk) -> list[str]:
     words = _walk_words(len(function.operands), 0 if walk.skeleton == "dense" else walk.rank)
     if walk.skeleton == "gather":
         words += ["elements"]
-    if "column" in walk.reads:
+    if walk.has_tiles:
         words += ["packets_down", "packets_across", "tile_height_log2", "tile_width_log2"]
     return words + function_words(function)
 
@@ -95,8 +100,18 @@ def elementwise(name: str, function: Function, walk: Walk | None = None) -> Kern
     words = launch_words(function, walk)
     signature = Signature(len(function.operands), 1 if walk.in_uniform else len(words), walk.in_uniform)
     numbered, count = list(enumerate(operand.dtype for operand in function.operands)), len(function.inputs)
-    operands = {"inputs": numbered[:count], "outputs": numbered[count:]}
-    return fill(f"{name}{walk}", walk.skeleton, signature, function=function, walk=walk, words=words, **operands)
+    values = {"inputs": numbered[:count], "outputs": numbered[count:], "hurries": hurries(function, walk)}
+    return fill(f"{name}{walk}", walk.skeleton, signature, function=function, walk=walk, words=words, **values)
+
+
+def hurries(function: Function, walk: Walk) -> bool:
+    """Whether a kernel first takes each turn without the routines' rare branches; see `is_rare` in the prelude.
+
+    One routine alone is bound by memory anyway, and a long function would take twice as long to compile.
+    """
+    stores_once = walk.skeleton in ("dense", "tiled") and "column" not in walk.reads
+    has_branches = any("is_rare(" in _shaders.library().files[file] for file in function.includes)
+    return stores_once and has_branches and 1 < len(function.statements) <= _MOST_HURRIED_STATEMENTS
 
 
 def lookup(dtype: DType, is_put: bool) -> Kernel:
@@ -130,6 +145,6 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters["register"] = register_type
-    for macros in ("buffers", "parts", "teams"):
+    for macros in ("buffers", "parts"):
         environment.globals[macros] = environment.get_template(f"kernels/{macros}.comp").module
     return environment

@@ -173,7 +173,7 @@ class Program:
         return program
 
     def words(self, walk: RowWalk) -> list[str]:
-        """The names of the words that a launch passes, in the order in which krnl/_ops/rows.py gives them."""
+        """The names of the words that a launch passes, in the order in which krnl/_ops/row_steps.py gives them."""
         ports, rank = range(len(self.ports)), walk.grid_rank + walk.row_rank
         words = [*(f"start{port}" for port in ports), "teams", "team_log2", "side_log2", "row_length"]
         divided = (axis for axis in range(1, rank) if axis != walk.grid_rank)

@@ -7,18 +7,19 @@ import math
 from collections.abc import Sequence
 
 from .. import _bits, _tracing, _view
-from .._codegen.folds import fold_program, parameter_dtypes
-from .._codegen.program import Program
+from .._codegen.folds import MAX_STATE_WORDS, fold_program, pair_program, parameter_dtypes
 from .._dtypes import DType
 from .._layout import Layout, Shape
-from .._op import Fold
+from .._op import Fold, Loop
 from .._runtime.engine import Engine
 from .._view import View
-from . import copy, parameters
+from . import copy, parameters, paths
 from . import shape as shaping
 from .rows import RowPlan
 
 _program = functools.lru_cache(maxsize=1024)(fold_program)
+_pair_program = functools.lru_cache(maxsize=256)(pair_program)
+_Kind = tuple[Fold, DType, DType, DType | None]  # Their arguments.
 
 
 @functools.lru_cache(maxsize=1024)
@@ -37,14 +38,21 @@ def dtypes_of(row: Fold, source: DType, wanted: DType | None) -> tuple[DType, DT
     return (wanted if follows else source), wanted
 
 
-def packed_parameters(row: Fold, through: DType, values: Sequence[object], count: int) -> bytes:
+@functools.lru_cache(maxsize=1024)
+def _parameter_types(row: Fold, through: DType) -> tuple[Loop, DType | None]:
+    """The loop that its parameters are checked in, and the dtype of `count` if it reads that."""
     dtype = row.loop([through]).dtype
-    counting = parameter_dtypes(row, dtype).get("count")
-    packed = parameters.for_call(row, row.loop_in(dtype.wide), {}, values)[1] if values else b""
+    return row.loop_in(dtype.wide), parameter_dtypes(row, dtype).get("count")
+
+
+def packed_parameters(row: Fold, through: DType, values: Sequence[object], count: int) -> bytes:
+    loop, counting = _parameter_types(row, through)
+    packed = parameters.for_call(row, loop, {}, values)[1] if values else b""
     return packed + (parameters.pack(count, counting) if counting else b"")
 
 
-def reduced_shape(shape: Shape, axes: Sequence[int], keepdims: bool) -> Shape:
+@functools.lru_cache(maxsize=1024)
+def reduced_shape(shape: Shape, axes: tuple[int, ...], keepdims: bool) -> Shape:
     return tuple(1 if axis in axes else n for axis, n in enumerate(shape) if keepdims or axis not in axes)
 
 
@@ -92,7 +100,7 @@ def fold(
         if filling is not None:
             copy.fill(result, filling)
         elif x.size and copy.can_compile(engine) and engine.driver.has_uniform_buffers:
-            _run(engine, _program(row, x.dtype, through, result_dtype), x, axes, result, packed)
+            _run(engine, (row, x.dtype, through, result_dtype), x, axes, result, packed)
         elif x.size:
             _run_prebuilt(engine, row, x if through is x.dtype else copy.copy(x, through), axes, result, packed)
         if out:
@@ -115,12 +123,27 @@ def along_rows(result: Layout, shape: Shape, axes: Sequence[int]) -> Layout:
     )
 
 
-def _run(engine: Engine, program: Program, x: View, axes: tuple[int, ...], out: View, packed: bytes) -> None:
+def _run(engine: Engine, kind: _Kind, x: View, axes: tuple[int, ...], out: View, packed: bytes) -> None:
     def plan() -> RowPlan:
+        program = _program(*kind)
         written = out.layout if program.is_scan else along_rows(out.layout, x.shape, axes)
+        has_pairs = x.dtype.is_half and not program.is_scan and 2 * program.state_words <= MAX_STATE_WORDS
+        if has_pairs and (layouts := _in_pairs(x.layout.canonical(), axes, written)):
+            return RowPlan(engine, _pair_program(*kind), layouts, layouts["x"].shape, axes)
         return RowPlan(engine, program, {"x": x.layout, "out": written}, x.shape, axes)
 
-    engine.remembered((program, x.layout, axes, out.layout), plan).run((x.storage, out.storage), packed)
+    engine.remembered((kind, x.layout, axes, out.layout), plan).run((x.storage, out.storage, out.storage), packed)
+
+
+def _in_pairs(x: Layout, axes: Sequence[int], out: Layout) -> dict[str, Layout] | None:
+    """The layouts for `pair_program`, if columns lie two to a word. One by one, their loads cost too much."""
+    across = next((axis for axis in range(len(x.shape)) if axis not in axes and paths.has_packets(x, axis, 2)), None)
+    if across is None:
+        return None
+    count = x.shape[across] // 2
+    first = x.narrow(across, 0, count, 2)
+    words = Layout(first.shape, tuple(stride // 2 for stride in first.strides), first.offset // 2)
+    return {"x": words, **{f"out{n}": out.narrow(across, n, count, 2) for n in range(2)}}
 
 
 def _run_prebuilt(engine: Engine, row: Fold, x: View, axes: tuple[int, ...], out: View, packed: bytes) -> None:
@@ -129,9 +152,8 @@ def _run_prebuilt(engine: Engine, row: Fold, x: View, axes: tuple[int, ...], out
     rows = as_rows(x, axes)
     if not rows.is_whole or rows.dtype is not loop.wide:
         rows = copy.copy(rows, loop.wide)
-    program = _program(row, loop.wide, loop.wide, None)
-    result = _view.empty(x.device, rows.shape if row.is_scan else rows.shape[:-1], program.ports[-1].value.dtype)
-    _run(engine, program, rows, (len(rows.shape) - 1,), result, packed)
+    result = _view.empty(x.device, rows.shape if row.is_scan else rows.shape[:-1], dtypes_of(row, loop.wide, None)[1])
+    _run(engine, (row, loop.wide, loop.wide, None), rows, (len(rows.shape) - 1,), result, packed)
     if (natural := dtypes_of(row, loop, None)[1]) is not result.dtype:
         result = copy.copy(result, natural)
     out = as_rows(out, axes) if row.is_scan else out

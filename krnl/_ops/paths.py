@@ -16,6 +16,8 @@ from .._layout import Layout, Shape
 _MAX_SQUARE = 8
 # A tile is 2^8 turns, 2^3 across where the array is that wide: runs of 128 bytes and more on both sides.
 TILE_LOG2, TILE_WIDTH_LOG2 = 8, 3
+# A row of more packets than this falls out of a multiprocessor's cache. Four rows at a time then share each fetch.
+MOST_CACHED_PACKETS, COMMON_TILE_WIDTH_LOG2 = 1 << 12, 6
 
 
 def choose(layouts: Sequence[Layout], lanes: int, owns_tail: bool) -> tuple[Walk, list[int]]:
@@ -45,23 +47,21 @@ def _tiled(layouts: Sequence[Layout], lanes: int) -> tuple[Walk, list[int]] | No
     lanes = side if columns else lanes
     if not has_packets(output, rank - 1, lanes):
         return None
-    if not columns:
-        reads = tuple(_read(layout, lanes) for layout in inputs)
-        grid = (*output.shape[:-1], output.shape[-1] // lanes)
-        return Walk("tiled", lanes, rank, reads), _strided_words(math.prod(grid), grid, layouts)
+    if columns:
+        order = [*(axis for axis in range(rank - 1) if axis != columns[0]), columns[0], rank - 1]
+        layouts = [layout.axes(order) for layout in layouts]
+    walk = Walk("tiled", lanes, rank, tuple(_read(layout, lanes, bool(columns)) for layout in layouts[:-1]))
+    grid = (*layouts[0].shape[:-1], layouts[0].shape[-1] // lanes)
+    if not walk.has_tiles:
+        return walk, _strided_words(math.prod(grid), grid, layouts)
 
-    order = [*(axis for axis in range(rank - 1) if axis != columns[0]), columns[0], rank - 1]
-    layouts = [layout.axes(order) for layout in layouts]
-    reads = tuple(
-        "column" if x.strides[-1] and has_packets(x, rank - 2, lanes) else _read(x, lanes) for x in layouts[:-1]
-    )
-    *outer, down, across = layouts[0].shape
-    down, across = down // lanes, across // lanes
-    height = min((down - 1).bit_length(), TILE_LOG2 - min((across - 1).bit_length(), TILE_WIDTH_LOG2))
+    *outer, down, across = grid
+    down //= lanes if columns else 1
+    narrowest = min((across - 1).bit_length(), TILE_WIDTH_LOG2 if columns else COMMON_TILE_WIDTH_LOG2)
+    height = min((down - 1).bit_length(), TILE_LOG2 - narrowest)
     width = min((across - 1).bit_length(), TILE_LOG2 - height)
     grid = (*outer, -(-down >> height), -(-across >> width))
-    words = _strided_words(math.prod(grid) << (height + width), grid, layouts)
-    return Walk("tiled", lanes, rank, reads), [*words, down, across, height, width]
+    return walk, [*_strided_words(math.prod(grid) << (height + width), grid, layouts), down, across, height, width]
 
 
 def _general(layouts: Sequence[Layout], lanes: int, may_gather: bool = True) -> tuple[Walk, list[int]]:
@@ -79,10 +79,16 @@ def has_packets(layout: Layout, axis: int, lanes: int) -> bool:
     return layout.strides[axis] == 1 and not any(n % lanes for n in (layout.shape[axis], layout.offset, *others))
 
 
-def _read(layout: Layout, lanes: int) -> Read:
+def _read(layout: Layout, lanes: int, transposes: bool) -> Read:
+    rank = len(layout.shape)
     if layout.strides[-1] == 0:
         return "repeated"
-    return "row" if has_packets(layout, len(layout.shape) - 1, lanes) else "element"
+    if transposes and has_packets(layout, rank - 2, lanes):
+        return "column"
+    if not has_packets(layout, rank - 1, lanes):
+        return "element"
+    is_common = rank > 1 and layout.strides[-2] == 0 and layout.shape[-1] > MOST_CACHED_PACKETS * lanes
+    return "common" if is_common and not transposes else "row"
 
 
 def dividers(lengths: Sequence[int]) -> list[int]:

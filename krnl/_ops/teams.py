@@ -27,8 +27,8 @@ def choose(program: Program, engine: Engine, length: int, neighbours: int, is_al
     """`neighbours` is how many rows lie side by side in memory, if they lie across it, and otherwise 1."""
     packets, side = _power_of_two(-(-length // program.lanes)), min(_power_of_two(neighbours), MOST_SIDE)
     least_size = 1 if side > 1 else LEAST_PACKET_TEAM if is_aligned else LEAST_ELEMENT_TEAM
-    # Columns have short chunks, and so many states; twice the elements halve those.
-    most_elements = MOST_ELEMENTS * (2 if side > 1 and program.can_split and not program.is_scan else 1)
+    # A reduction that loads element by element needs few registers, and more loads under way.
+    most_elements = MOST_ELEMENTS * (2 if not is_aligned and program.can_split and not program.is_scan else 1)
     repeats = max(min(packets // least_size, MOST_REPEATS, most_elements // program.lanes), 1)
     limits = engine.limits
     if program.can_split:
@@ -38,6 +38,8 @@ def choose(program: Program, engine: Engine, length: int, neighbours: int, is_al
     wanted = (
         BLOCK_SIZE if is_modest else min(max(packets // repeats * side, BLOCK_SIZE), MOST_BLOCK >> program.can_split)
     )
+    if not program.can_split and side == 1 and packets // repeats <= LEAST_PACKET_TEAM:
+        wanted = BLOCK_SIZE // 2  # Such teams reach a barrier every few instructions, and fewer wait less.
     block_size = min(wanted, 1 << (limits.workgroup_invocations.bit_length() - 1))
 
     def shared_bytes() -> int:

@@ -30,14 +30,15 @@ class Pipelines:
     def __init__(self, driver: Driver, stream: Stream, name: str, features: Features, limits: Limits) -> None:
         self.features = features
         self._driver, self._stream, self._name, self._limits = driver, stream, name, limits
-        self._made: dict[tuple[str, int, int, bool], Pipeline] = {}
+        self._made: dict[tuple[object, ...], Pipeline] = {}
 
     def __len__(self) -> int:
         return len(self._made)
 
-    def get(self, source: Kernel, block_size: int = BLOCK_SIZE, repeats: int = 1, is_aligned: bool = True) -> Pipeline:
+    def get(self, source: Kernel, block_size: int = BLOCK_SIZE, repeats: int = 1, *for_rows: int) -> Pipeline:
+        """`for_rows` are the constants that follow REPEATS in the prelude."""
         block_size = min(block_size, self._limits.workgroup_invocations)
-        key = (source.digest, block_size, repeats, is_aligned)
+        key = (source.digest, block_size, repeats, *for_rows)
         if key not in self._made:
             features = self.features
             code, compiled = cache.load(source)
@@ -46,7 +47,7 @@ class Pipelines:
             keeps_subnormals = features.float64_subnormals or not features.float64
             # In the order of shaders/kernels/prelude.glsl.
             shortcuts = (features.fused_fma, features.exact_half_packing, keeps_subnormals)
-            handle = self._driver.create_pipeline(code, source.signature, (block_size, *shortcuts, repeats, is_aligned))
+            handle = self._driver.create_pipeline(code, source.signature, (block_size, *shortcuts, repeats, *for_rows))
             self._made[key] = Pipeline(handle, block_size, repeats)
         return self._made[key]
 

@@ -14,17 +14,22 @@ import numpy as np
 
 from .. import _bits, _dtypes, _view
 from .._codegen.folds import fold_program, gaps_program
-from .._codegen.program import EARLIER, Program, RowWalk
+from .._codegen.program import EARLIER, PARTIAL, RUNS, Program
 from .._dtypes import DType
 from .._layout import Layout
 from .._op import Fold
-from .._ops import copy, folds, launch, rows, teams
+from .._ops import copy, folds, teams
+from .._ops.row_steps import Box, Placed, RowSteps
+from .._ops.rows import RowPlan
 from .._runtime.device import Device
 from .._runtime.engine import Engine
+from .._runtime.pool import Storage
 from .._view import View
 from .pattern import Integers, Pattern
 
-_SHORTEST_LOG2, _LONGEST = 2, 2048
+_SHORTEST_LOG2, _LONGEST = 5, 2048
+# The lengths of a dispatch's runs differ by up to this power of two. Finer classes would each fetch the same memory.
+_CLASS_LOG2 = 3
 _RUN_BYTES = 16
 
 
@@ -50,25 +55,17 @@ def reduce_rows(row: Fold, pattern: Pattern, data: View, dtype: DType | None, va
 
     data = data if data.is_whole else copy.copy(data)
     of_entries, of_states, finish = _programs(row, data.dtype, through, result_dtype)
-    operands = {
-        port.name: data if port.name == "x" else pattern.on_device(port.name) for port in of_entries.element_ports
-    }
+    sources = [data if port.name == "x" else pattern.on_device(port.name) for port in of_entries.element_ports]
     with device._engine as engine:
-        # Within a granule, no operand crosses into another segment.
-        granule = engine.pool.segment_bytes // max(port.value.dtype.size for port in of_entries.ports[1:])
-        longest = min(teams.choose(x, engine, _LONGEST, 1, is_aligned=False).chunk for x in (of_entries, of_states))
-        sizes = (min(longest, granule), granule, engine.pool.segment_bytes // _RUN_BYTES)
-        schedule, state_count = pattern.derived(sizes, lambda: _schedule(pattern, *sizes))
+        steps, tables, state_count = pattern.derived(of_entries, lambda: _plan(pattern, of_entries, of_states))
         states = _view.empty(device, (state_count,), _dtypes.record(of_entries.state_words))
-        for runs in schedule:
-            sources = [states] if runs.of_states else [x if x.size else states for x in operands.values()]
-            _fold_runs(engine, of_states if runs.of_states else of_entries, runs, sources, states, packed)
+        steps.run([states.storage, *[(x if x.size else states).storage for x in sources], *tables], packed)
 
         known = {EARLIER: states, "out": out}
         views = [known.get(port.name) or pattern.on_device(port.name) for port in finish.ports]
-        layouts = {port.name: Layout((count, 1), (1, 0)) for port in finish.ports}
-        plan = engine.remembered((finish, count), lambda: rows.RowPlan(engine, finish, layouts, (count, 1), [1]))
-        plan.run([view.storage for view in views], packed)
+        engine.remembered((finish, count), lambda: _for_each_row(engine, finish, count)).run(
+            [view.storage for view in views], packed
+        )
     return out
 
 
@@ -78,21 +75,29 @@ def _programs(row: Fold, source: DType, through: DType, target: DType) -> tuple[
     return head.listed(), head.tail.listed(), gaps_program(row, through, target)
 
 
-def _fold_runs(engine: Engine, program: Program, runs: _Runs, sources: list[View], states: View, packed: bytes) -> None:
-    team = teams.choose(program, engine, runs.longest, 1, is_aligned=False)
-    walk = RowWalk(grid_rank=1, is_listed=True)
-    pipeline = engine.remembered((program, team), lambda: rows.row_pipeline(engine, program, walk, team, False))
-    buffers, starts = [], []
-    for view, first in ((runs.table, 0), *((source, runs.source) for source in sources), (states, runs.target)):
-        segment, within = divmod(first * view.dtype.size, engine.pool.segment_bytes)
-        block = view.storage.blocks[segment]
-        buffers.append(block.buffer)
-        starts.append((block.offset + within) // view.dtype.size)
-    count = runs.table.size
-    strides = [1, 0, *[0, 1] * len(sources), 0, 0]
-    words = [*starts, count, team.size.bit_length() - 1, 0, 0, *strides, 0, engine.stream.stats.dispatches & 1]
-    groups = -(-count // (team.block_size // team.size))
-    launch.dispatch(engine, pipeline, buffers, words, packed, groups, count * runs.longest * sources[0].dtype.size)
+def _for_each_row(engine: Engine, program: Program, count: int) -> RowPlan:
+    return RowPlan(engine, program, {port.name: Layout((count, 1), (1, 0)) for port in program.ports}, (count, 1), [1])
+
+
+def _plan(pattern: Pattern, of_entries: Program, of_states: Program) -> tuple[RowSteps, list[Storage], int]:
+    """Steps that take the states, the entries' arrays and then the tables; those tables; and the number of states."""
+    engine = pattern.device._engine
+    # Within a granule, no operand crosses into another segment.
+    granule = engine.pool.segment_bytes // max(port.value.dtype.size for port in of_entries.ports[1:])
+    longest = min(teams.choose(x, engine, _LONGEST, 1, is_aligned=False).chunk for x in (of_entries, of_states))
+    sizes = (min(longest, granule), granule, engine.pool.segment_bytes // _RUN_BYTES)
+    schedule, state_count = pattern.derived(sizes, lambda: _schedule(pattern, *sizes))
+
+    steps = RowSteps(engine)
+    for table, runs in enumerate(schedule, start=1 + len(of_entries.element_ports)):
+        program, shape = of_states if runs.of_states else of_entries, (runs.table.size, runs.longest)
+        sources = {
+            port.name: Placed(0 if runs.of_states else number, Layout(shape, (0, 1), runs.source))
+            for number, port in enumerate(program.element_ports, start=1)
+        }
+        box = Box(sources, shape, 1).with_operand(RUNS, table, [1]).with_operand(PARTIAL, 0, [0], runs.target)
+        steps.add(program, box, teams.choose(program, engine, runs.longest, 1, is_aligned=False))
+    return steps, [runs.table.storage for runs in schedule], state_count
 
 
 def _schedule(pattern: Pattern, step: int, granule: int, most_runs: int) -> tuple[list[_Runs], int]:
@@ -121,7 +126,7 @@ def _schedule(pattern: Pattern, step: int, granule: int, most_runs: int) -> tupl
 
 def _grouped(device: Device, runs: Integers, of_states: bool, granule: int, most: int) -> Iterator[_Runs]:
     starts, lengths, targets = runs.T
-    sizes = np.maximum(np.frexp(np.maximum(lengths - 1, 0))[1], _SHORTEST_LOG2)
+    sizes = -(-np.maximum(np.frexp(np.maximum(lengths - 1, 0))[1] - _SHORTEST_LOG2, 0) // _CLASS_LOG2)
     sources, sinks = starts // granule, targets // granule
     groups = (sources * (sinks.max() + 1) + sinks) * 16 + sizes
     order = np.argsort(groups, kind="stable")
@@ -132,4 +137,4 @@ def _grouped(device: Device, runs: Integers, of_states: bool, granule: int, most
             table[:, :3] = runs[part] - (source, 0, target)
             words = _view.upload(device, table)
             records = View(device, words.storage, _dtypes.record(_RUN_BYTES // 4), (len(part),))
-            yield _Runs(records, 1 << int(sizes[part[0]]), of_states, source, target)
+            yield _Runs(records, max(int(lengths[part].max()), 1), of_states, source, target)

@@ -1,6 +1,8 @@
 // Division, correctly rounded whatever the device's own is.
 #include "f32/rescale.glsl"
 
+bool suit_division(float a, float b) { return all(bvec2(has_moderate_size(a), has_moderate_size(b))); }
+
 // a / b to within 0.5 + 2^-18 ULP, for moderate operands: one Newton step from the built-in.
 float close_quotient(float a, float b) {
     float inverse = 1.0 / b;
@@ -31,8 +33,8 @@ float extreme_quotient(float a, float b) {
 
 // Worst: 0.5 ULP.
 float divide_f32(float a, float b) {
-    if (has_moderate_size(a) && has_moderate_size(b)) return nearest_quotient(a, b);
-    return extreme_quotient(a, b);
+    if (is_rare(!suit_division(a, b))) return extreme_quotient(a, b);
+    return nearest_quotient(a, b);
 }
 
 // part / whole for counts, to within 2.5 ULP, and 0 if there are none.

@@ -27,8 +27,8 @@ float expm1_offset(vec2 r, float offset) {
 // decides, so that callers need not clamp.
 float exp_scaled(vec2 r, int n, float power) {
     float near_one = expm1_offset(r, 1.0);
-    if (abs(power) < 125.0) return intBitsToFloat(floatBitsToInt(near_one) + (n << 23));
-    return abs(power) < 160.0 ? scale(near_one, n) : power < 0.0 ? 0.0 : power * INF;
+    if (is_rare(!(abs(power) < 125.0))) return abs(power) < 160.0 ? scale(near_one, n) : power < 0.0 ? 0.0 : power * INF;
+    return intBitsToFloat(floatBitsToInt(near_one) + (n << 23));
 }
 
 // e^x = 2^n·e^r.
@@ -37,6 +37,14 @@ float exp_f32(float x) {
     int n;
     vec2 r = reduce_by_ln2(x, n);
     return exp_scaled(r, n, x * LOG2_E);
+}
+
+// e^-|x|, as a share of a sum that is at least 1. What is too small to matter there is 0, which spares a branch.
+float fading_f32(float x) {
+    int n;
+    float near_one = expm1_offset(reduce_by_ln2(-abs(x), n), 1.0);
+    float faded = near_one * power_of_two(n);
+    return abs(x) > 87.0 ? 0.0 : faded;
 }
 
 // 2^x = 2^n·e^(f·ln 2), where f = x - n is exact and at most 1/2.

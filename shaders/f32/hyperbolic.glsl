@@ -82,14 +82,14 @@ float cosh_f32(float x) {
 // beyond that so little is taken from 1 that the built-in will do.
 // Worst: 0.89 ULP at 0.17308758.
 float tanh_f32(float x) {
-    if (!is_moderate(x, 2.0e-4, 8.4)) {
+    if (is_rare(!all(bvec2(abs(x) >= 2.0e-4, abs(x) < 8.4)))) {
         return abs(x) > 1.0 ? with_sign(1.0 - 2.0 * exp2(-2.0 * LOG2_E * min(abs(x), 20.0)), x) : x;
     }
     int n;
     vec2 r = reduce_by_ln2(-2.0 * abs(x), n);
     float reduced = r.x + r.y, tail = fma(reduced * reduced, exp_tail(reduced), r.y);
-    float power = power_of_two(n), whole = 1.0 - power;
-    float u = fma(-power, r.x + tail, whole), u_low = fma(-power, tail, fma(-power, r.x, whole - u));
+    float minus_power = minus_power_of_two(n), whole = 1.0 + minus_power;
+    float u = fma(minus_power, r.x + tail, whole), u_low = fma(minus_power, tail, fma(minus_power, r.x, whole - u));
 
     float inverse = 1.0 / (2.0 - u), first = u * inverse;
     float rest = fma(u_low, 1.0 + first, residual(-first, u, fma(-2.0, first, u)));

@@ -13,5 +13,6 @@ float from_key_u32(uint key) {
 
 // Here both zeros have one key, and so have all NaNs.
 uint tying_key_f32(float x) {
-    return is_nan(x) ? ~0u : sign_bit(x) ? SIGN - magnitude_bits(x) : SIGN + magnitude_bits(x);
+    uint size = min(magnitude_bits(x), INFINITY_BITS + 1u);
+    return floatBitsToInt(x) <= int(SIGN | INFINITY_BITS) ? SIGN - size : SIGN + size;
 }

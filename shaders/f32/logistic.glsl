@@ -35,7 +35,7 @@ float gate_limits(float factor, vec2 x, float at_zero) {
 
 // factor / (1 + e^-x).
 float times_sigmoid(float factor, vec2 x) {
-    if (!is_moderate(x.x, 1.0e-9, 60.0)) return gate_limits(factor, x, 0.5);
+    if (is_rare(!is_moderate(x.x, 1.0e-9, 60.0))) return gate_limits(factor, x, 0.5);
     int n;
     vec2 e = two_part_exp(-x, n);
     return quotient(vec2(factor, 0.0), two_part_sum(1.0, e * power_of_two(n)));
@@ -46,9 +46,9 @@ float times_sigmoid(float factor, vec2 x) {
 // 1 + e^-x = (1 + 2^n) + 2^n·(e^r - 1), whose first sum is exact while |x| < 16. That halves the work.
 // Worst: 0.93 ULP at -4.5058594.
 float sigmoid_f32(float x) {
-    if (!(abs(x) < 16.0)) return times_sigmoid(1.0, vec2(x, 0.0));
+    if (is_rare(!(abs(x) < 16.0))) return times_sigmoid(1.0, vec2(x, 0.0));
     int n;
-    float rise = expm1_reduced(reduce_by_ln2(-x, n)), power = power_of_two(n);
+    float rise = expm1_reduced(-reduce_by_ln2(x, n)), power = power_of_two(-n);
     float whole = 1.0 + power, sum = fma(power, rise, whole), inverse = 1.0 / sum;
     return fma(fma(-inverse, fma(power, rise, whole - sum), residual(inverse, sum, 1.0)), inverse, inverse);
 }

@@ -19,6 +19,9 @@ float with_sign(float x, float sign) { return uintBitsToFloat(magnitude_bits(x) 
 // 2^n, for n from -126 to 127.
 float power_of_two(int n) { return intBitsToFloat((n + 127) << 23); }
 
+// Its negative. NVIDIA spends an instruction on negating an operand of fma.
+float minus_power_of_two(int n) { return intBitsToFloat((n + 256 + 127) << 23); }
+
 // x × 2^n for n from -252 to 254. For x near 1 it rounds once, and overflows and underflows as it should.
 float scale(float x, int n) { return x * power_of_two(n >> 1) * power_of_two(n - (n >> 1)); }
 

@@ -43,8 +43,9 @@ float sqrt_f32(float x) {
     float inverse = inversesqrt(x), first = x * inverse, rest = residual(first, first, x);
     float further = fma(rest, inverse * (0.5 + 1.0 / 262144.0), first);
     float nearer = fma(rest, inverse * (0.5 - 1.0 / 262144.0), first);
-    if (all(bvec2(further == nearer, suits_square_root(x)))) return further;
-    return extreme_square_root(x);
+    bool is_suited = FUSED_FMA ? x >= power_of_two(-72) : suits_square_root(x);  // A fused residual cannot overflow.
+    if (is_rare(!all(bvec2(further == nearer, is_suited)))) return extreme_square_root(x);
+    return further;
 }
 
 // One Newton step from the built-in, with 1 - x·y² taken from an exact x·y.
@@ -64,8 +65,8 @@ float extreme_inverse_root(float x) {
 
 // Worst: 0.5 ULP at 1.1754942e-38.
 float rsqrt_f32(float x) {
-    if (suits_square_root(x)) return close_inverse_root(x);
-    return extreme_inverse_root(x);
+    if (is_rare(!suits_square_root(x))) return extreme_inverse_root(x);
+    return close_inverse_root(x);
 }
 
 // For a moderate x. The built-ins give 16 bits, and one Newton step on an exact y² gives 31. So a root that is

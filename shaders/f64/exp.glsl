@@ -35,6 +35,9 @@ f64 exp_f64(f64 x) {
     return scale(expm1_offset(r, F64(1.0)), n);
 }
 
+// e^-|x|.
+f64 fading_f64(f64 x) { return exp_f64(negate(magnitude(x))); }
+
 // 2^x = 2^n·e^(f·ln 2), where f = x - n is exact and at most 1/2.
 // Worst: 0.75 ULP at -1022.0000001745924.
 f64 exp2_f64(f64 x) {

@@ -5,13 +5,13 @@
 // Within 2^-23, and exact where the quotient is a midpoint.
 // Worst: 0.5 ULP.
 float divide_f16(float a, float b) {
-    if (has_moderate_size(a) && has_moderate_size(b)) return close_quotient(a, b);
-    return extreme_quotient(a, b);
+    if (is_rare(!suit_division(a, b))) return extreme_quotient(a, b);
+    return close_quotient(a, b);
 }
 
 // The built-in is well within 2^-17, and a quotient of moderate numbers is not subnormal.
 // Worst: 0.5 ULP.
 float divide_bf16(float a, float b) {
-    if (has_moderate_size(a) && has_moderate_size(b)) return a / b;
-    return extreme_quotient(a, b);
+    if (is_rare(!suit_division(a, b))) return extreme_quotient(a, b);
+    return a / b;
 }

@@ -23,7 +23,7 @@ float cosh_half(float x) {
 // Worst: 0.500 ULP at -0.3955078 in f16, 0.498 at 0.09033203 in bf16.
 float tanh_half(float x) {
     float square = x * x;
-    if (!(square < 1600.0)) return is_nan(x) ? x : with_sign(1.0, x);
+    if (is_rare(!(square < 1600.0))) return is_nan(x) ? x : with_sign(1.0, x);
     float far = fma(-2.0, 1.0 / (1.0 + exp2(x * (2.0 * LOG2_E))), 1.0);
     return square < 0.0625 ? x * half_tanh_ratio(square) : far;
 }

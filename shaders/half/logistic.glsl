@@ -9,20 +9,20 @@ float sigmoid_base_2(float x) { return 1.0 / (1.0 + exp2(-x)); }
 
 // Worst: 0.500 ULP at -0.015136719 in f16, 0.500 at -0.01171875 in bf16.
 float sigmoid_half(float x) {
-    if (!(magnitude(x) < 64.0)) return gate_limits(1.0, vec2(x, 0.0), 0.5);
+    if (is_rare(!(magnitude(x) < 64.0))) return gate_limits(1.0, vec2(x, 0.0), 0.5);
     return sigmoid_base_2(x * LOG2_E);
 }
 
 // A tiny x is set aside, since a sigmoid a hair under 1/2 could get the least normal result flushed.
 // Worst: 0.500 ULP at -4.921875 in f16, 0.500 at 9.1835e-41 in bf16.
 float silu_half(float x) {
-    if (!is_moderate(x, 1.0e-30, 64.0)) return gate_limits(x, vec2(x, 0.0), 0.5);
+    if (is_rare(!is_moderate(x, 1.0e-30, 64.0))) return gate_limits(x, vec2(x, 0.0), 0.5);
     return x * sigmoid_base_2(x * LOG2_E);
 }
 
 // Worst: 0.500 ULP at -0.027832031 in f16, 0.500 at 9.1835e-41 in bf16.
 float gelu_tanh_half(float x) {
-    if (!is_moderate(x, 1.0e-30, 8.0)) return x > 1.0 ? x : x > -1.0 ? 0.5 * x : gelu_tanh_f32(x);
+    if (is_rare(!is_moderate(x, 1.0e-30, 8.0))) return x > 1.0 ? x : x > -1.0 ? 0.5 * x : gelu_tanh_f32(x);
     return x * sigmoid_base_2(x * fma(x * x, GELU_TANH_CUBIC_BASE_2, GELU_TANH_LINEAR_BASE_2));
 }
 

@@ -3,11 +3,10 @@
 #include "f32/spacing.glsl"
 
 float nextafter_f16(float x, float y) {
-    x = round_to_f16(x), y = round_to_f16(y);
-    return neighbour_unless_equal(f16_value(neighbour_bits(f16_bits(x), 0x8000u, x, y)), x, y);
+    return ordered(x, y) ? f16_value(neighbour_bits(f16_bits(x) << 16, f16_bits(y) << 16, 1 << 16) >> 16) : NAN;
 }
 
 float nextafter_bf16(float x, float y) {
-    x = round_to_bf16(x), y = round_to_bf16(y);
-    return neighbour_unless_equal(uintBitsToFloat(neighbour_bits(floatBitsToUint(x) >> 16, 0x8000u, x, y) << 16), x, y);
+    uvec2 rounded = uvec2(bf16_in_upper_half(x), bf16_in_upper_half(y)) & 0xFFFF0000u;
+    return ordered(x, y) ? uintBitsToFloat(neighbour_bits(rounded.x, rounded.y, 1 << 16)) : NAN;
 }

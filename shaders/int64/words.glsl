@@ -2,7 +2,11 @@
 
 bool is_negative64(uvec2 a) { return int(a.y) < 0; }
 
-bool below64(uvec2 a, uvec2 b) { return a.y < b.y || (a.y == b.y && a.x < b.x); }
+bool below64(uvec2 a, uvec2 b) {
+    bool high_is_below = a.y < b.y, highs_tie = a.y == b.y, low_is_below = a.x < b.x;
+    bool tie_is_below = highs_tie && low_is_below;  // On plain variables, && and || make no branches.
+    return high_is_below || tie_is_below;
+}
 
 uvec2 add64(uvec2 a, uvec2 b) {
     uint carry;

@@ -21,13 +21,18 @@ void turn(uint packet{% for n, dtype in inputs %}, Packet{{ n }} packet{{ n }}{%
 {% endif %}
         {{ parts.evaluate(function, "xN[lane]", "yN[lane]") }}
     }
+    if (is_hasty && needs_care) return;
 {% for n, dtype in outputs %}
     store{{ n }}(launch.start{{ n }} + packet * LANES, y{{ n }});
 {% endfor %}
 }
+{% if hurries and inputs %}
+
+void turn(uint packet) { turn(packet{% for n, dtype in inputs %}, fetch{{ n }}(launch.start{{ n }} + packet * LANES){% endfor %}); }
+{% endif %}
 {% endblock %}
 
-{% block main %}
+{% block prefetch %}
     // All loads go first, so that they are under way while the first turn computes.
 {% for n, dtype in inputs %}
     Packet{{ n }} packets{{ n }}[REPEATS];
@@ -35,7 +40,6 @@ void turn(uint packet{% for n, dtype in inputs %}, Packet{{ n }} packet{{ n }}{%
         packets{{ n }}[repeat] = fetch{{ n }}(launch.start{{ n }} + min(turn_index(repeat), launch.turns - 1) * LANES);
     }
 {% endfor %}
-    [[unroll]] for (uint repeat = 0; repeat < REPEATS; repeat++) {
-        if (turn_index(repeat) < launch.turns) turn(turn_index(repeat){% for n, dtype in inputs %}, packets{{ n }}[repeat]{% endfor %});
-    }
 {% endblock %}
+
+{% block fetched %}{% for n, dtype in inputs %}, packets{{ n }}[repeat]{% endfor %}{% endblock %}

@@ -34,10 +34,22 @@ uint offset{{ n }}(uint at[{{ walk.rank }}]) { return launch.start{{ n }} + {{ p
 {% block turn %}{% endblock %}
 
 void main() {
-{% block main %}
+{% block prefetch %}{% endblock %}
+{% if hurries %}
+    // A turn that needs care stores nothing, so its inputs are still there to take it again.
+    uint left_over = 0;
+    is_hasty = true;
+{% endif %}
     [[unroll]] for (uint repeat = 0; repeat < REPEATS; repeat++) {
-        if (turn_index(repeat) < launch.turns) turn(turn_index(repeat));
+        needs_care = false;
+        if (turn_index(repeat) < launch.turns) turn(turn_index(repeat){% block fetched %}{% endblock %});
+{% if hurries %}
+        left_over |= needs_care ? 1u << repeat : 0u;
+{% endif %}
     }
-{% endblock %}
+{% if hurries %}
+    is_hasty = false;
+    for (; left_over != 0; left_over &= left_over - 1) turn(turn_index(findLSB(left_over)));
+{% endif %}
 }
 {% endblock %}

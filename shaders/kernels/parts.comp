@@ -10,7 +10,8 @@ layout({{ "binding = %d" % operands if in_uniform else "push_constant" }}) unifo
 
 // Every other dispatch runs backward, and so starts with the memory that the one before it left in the cache.
 uint group_in_order() {
-    return launch.backward != 0 ? gl_NumWorkGroups.x * gl_NumWorkGroups.y - 1 - group_index() : group_index();
+    uint forward = group_index(), reversed = gl_NumWorkGroups.x * gl_NumWorkGroups.y - 1 - forward;
+    return launch.backward != 0 ? reversed : forward;
 }
 {% endmacro %}
 

@@ -9,6 +9,16 @@ layout(constant_id = 3) const bool F64_SUBNORMALS = false;  // f64 arithmetic do
 
 layout(constant_id = 4) const uint REPEATS = 1;  // Turns of each invocation.
 layout(constant_id = 5) const bool ALIGNED = true;  // Rows start on packets; see kernels/rows.comp.
+layout(constant_id = 6) const uint SMALL_TEAM = 0;  // There too: the size of a team, or 0 if the launch gives it.
+
+// A routine asks is_rare() before it leaves its main path. A kernel may then take a packet in haste, with none of
+// those branches, and again with care only if an element needed one. See kernels/elementwise.comp.
+bool is_hasty = false, needs_care = false;
+
+bool is_rare(bool condition) {
+    needs_care = needs_care || condition;
+    return condition && !is_hasty;
+}
 
 // Grids have two axes, because one may hold only 65,535 groups.
 uint group_index() {

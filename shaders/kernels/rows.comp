@@ -11,6 +11,7 @@
    In a listed walk, the teams' rows are instead the runs in a table: (start, length, place of the result). #}
 {% extends "kernels/base.comp" %}
 {% block kernel %}
+{% import "kernels/teams.comp" as teams %}
 {% set grid, along = range(walk.grid_rank), range(walk.grid_rank, walk.grid_rank + walk.row_rank) %}
 {% for file in function.includes %}
 #include "{{ file }}"
@@ -21,10 +22,10 @@ const uint LANES = {{ program.lanes }}, MOST_REPEATS = {{ most_repeats }};
 {{ parts.launch_words(words, program.ports | length, walk.in_uniform) }}
 {{ parts.coordinates("grid_coordinates", grid) }}
 {{ parts.coordinates("row_coordinates", along) }}
-uint team_size, member, row_length, first_position;
+uint team_size, side_log2, member, row_length, first_position;
 bool is_live;
 
-uint slot_of(uint other) { return gl_LocalInvocationID.x + ((other - member) << launch.side_log2); }
+uint slot_of(uint other) { return gl_LocalInvocationID.x + ((other - member) << side_log2); }
 
 // Where in the row an element of this member lies. Without packets, members take turns element by element.
 uint position(uint repeat, uint lane) {
@@ -32,6 +33,14 @@ uint position(uint repeat, uint lane) {
     return first_position + (repeat * LANES + lane) * team_size + member;
 }
 
+{% if function.uses_index %}
+// A packet's indices differ only in their last bits, and saying so lets the compiler compare them itself.
+uvec2 index_at(uint repeat, uint lane) {
+    uvec2 index = add64(uvec2(launch.first_index_low, launch.first_index_high), uvec2(position(repeat, ALIGNED ? 0 : lane), 0u));
+    return ALIGNED ? uvec2(index.x & ~(LANES - 1) | lane, index.y) : index;
+}
+
+{% endif %}
 {% for port in program.ports %}
     {% set n, dtype = loop.index0, port.value.dtype %}
     {% set has_packets = not port.per_row and dtype.kind != "record" %}
@@ -81,10 +90,11 @@ shared uint exchange[SLOTS * {{ program.state_words }}];
 {% endfor %}
 void find_row() {
     uint invocation = group_in_order() * gl_WorkGroupSize.x + gl_LocalInvocationID.x;
-    uint side = launch.side_log2;
-    uint team = invocation >> (side + launch.team_log2) << side | invocation & (1u << side) - 1;
-    team_size = 1u << launch.team_log2;
-    member = invocation >> side & team_size - 1;
+    uint team_log2 = SMALL_TEAM != 0 ? findMSB(SMALL_TEAM) : launch.team_log2;
+    side_log2 = SMALL_TEAM != 0 ? 0 : launch.side_log2;
+    uint team = invocation >> (side_log2 + team_log2) << side_log2 | invocation & (1u << side_log2) - 1;
+    team_size = 1u << team_log2;
+    member = invocation >> side_log2 & team_size - 1;
     is_live = team < launch.teams;
 
     uint at[] = grid_coordinates(min(team, launch.teams - 1));
@@ -132,7 +142,7 @@ void main() {
         {% endfor %}
         [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
         {% if function.uses_index %}
-            uvec2 index = add64(uvec2(launch.first_index_low, launch.first_index_high), uvec2(position(repeat, lane), 0u));
+            uvec2 index = index_at(repeat, lane);
         {% endif %}
         {% for value in phase.reads %}
             {{ value.dtype | register }} {{ value.glsl }} = all_{{ value.glsl }}[repeat][lane];

@@ -34,16 +34,23 @@ void put{{ n }}(uint slot, {{ State }} state) {
 // Gives every member the state of the whole team.
 {{ State }} team_total{{ n }}({{ State }} state) {
 {% if n > 0 %}
-    barrier();
+    if (SMALL_TEAM != 1) barrier();
 {% endif %}
-    for (uint step = team_size >> 1; step > 0; step >>= 1) {
-        if (member >= step && member < 2 * step) put{{ n }}(slot_of(member), state);
+    if (SMALL_TEAM == 2) {
+        put{{ n }}(slot_of(member), state);
         barrier();
-        if (member < step) state = combine{{ n }}(state, get{{ n }}(slot_of(member + step)));
+        state = combine{{ n }}(get{{ n }}(slot_of(0)), get{{ n }}(slot_of(1)));
+    } else if (SMALL_TEAM == 0) {
+        for (uint step = team_size >> 1; step > 0; step >>= 1) {
+            if (member >= step && member < 2 * step) put{{ n }}(slot_of(member), state);
+            barrier();
+            if (member < step) state = combine{{ n }}(state, get{{ n }}(slot_of(member + step)));
+        }
+        if (member == 0) put{{ n }}(slot_of(0), state);
+        barrier();
+        state = get{{ n }}(slot_of(0));
     }
-    if (member == 0) put{{ n }}(slot_of(0), state);
-    barrier();
-    return get{{ n }}(slot_of(0));
+    return state;
 }
 {% endmacro %}
 
