@@ -66,9 +66,9 @@ class Walk(NamedTuple):
 
 
 def lanes(function: Function, wanted: int | None = None) -> int:
-    """Elements in a packet: by default one vector of the widest operand, and always whole words of the narrowest."""
-    sizes = [operand.dtype.size for operand in function.operands]
-    return max(wanted or VECTOR_BYTES // max(sizes), 4 // min(sizes))
+    """Elements in a packet: by default one vector of the widest operand, and always whole words of each output."""
+    widest = max(operand.dtype.size for operand in function.operands)
+    return max(wanted or VECTOR_BYTES // widest, *(4 // result.dtype.size for result in function.results))
 
 
 def launch_words(function: Function, walk: Walk) -> list[str]:

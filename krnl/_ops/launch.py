@@ -29,7 +29,7 @@ class Policy:
 
     `block_size` is the invocations in a workgroup, lowered to the device's limit. `vector_width` is the
     neighbouring elements that an invocation takes at once: by default 16 bytes of the widest operand,
-    and at least 4 bytes of the narrowest. `repeats` is how many times it does so: by default
+    and at least 4 bytes of the output. `repeats` is how many times it does so: by default
     up to four times on a GPU, where that hides arithmetic behind the loads.
     """
 

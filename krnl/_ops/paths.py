@@ -16,8 +16,9 @@ from .._layout import Layout, Shape
 _MAX_SQUARE = 8
 # A tile is 2^8 turns, 2^3 across where the array is that wide: runs of 128 bytes and more on both sides.
 TILE_LOG2, TILE_WIDTH_LOG2 = 8, 3
-# A row of more packets than this falls out of a multiprocessor's cache. Four rows at a time then share each fetch.
-MOST_CACHED_PACKETS, COMMON_TILE_WIDTH_LOG2 = 1 << 12, 6
+# A row of more packets than this falls out of the cache. Each part of it then serves up to 2^8 rows in succession.
+MOST_CACHED_PACKETS = 1 << 12
+COMMON_TILE_LOG2, COMMON_TILE_WIDTH_LOG2 = 16, 8
 
 
 def choose(layouts: Sequence[Layout], lanes: int, owns_tail: bool) -> tuple[Walk, list[int]]:
@@ -57,9 +58,9 @@ def _tiled(layouts: Sequence[Layout], lanes: int) -> tuple[Walk, list[int]] | No
 
     *outer, down, across = grid
     down //= lanes if columns else 1
-    narrowest = min((across - 1).bit_length(), TILE_WIDTH_LOG2 if columns else COMMON_TILE_WIDTH_LOG2)
-    height = min((down - 1).bit_length(), TILE_LOG2 - narrowest)
-    width = min((across - 1).bit_length(), TILE_LOG2 - height)
+    size, narrowest = (TILE_LOG2, TILE_WIDTH_LOG2) if columns else (COMMON_TILE_LOG2, COMMON_TILE_WIDTH_LOG2)
+    height = min((down - 1).bit_length(), size - min((across - 1).bit_length(), narrowest))
+    width = min((across - 1).bit_length(), size - height)
     grid = (*outer, -(-down >> height), -(-across >> width))
     return walk, [*_strided_words(math.prod(grid) << (height + width), grid, layouts), down, across, height, width]
 

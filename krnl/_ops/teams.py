@@ -9,8 +9,6 @@ from .._runtime.engine import Engine
 from .._runtime.pipelines import BLOCK_SIZE
 
 MOST_ELEMENTS = 32  # That an invocation holds. More would leave too few workgroups on the chip.
-LEAST_PACKET_TEAM = 2  # Its packets then fill the 32 bytes that memory moves at once.
-LEAST_ELEMENT_TEAM = 8
 MOST_SIDE = 32
 MOST_BLOCK = 1024
 
@@ -26,20 +24,11 @@ class Teams(NamedTuple):
 def choose(program: Program, engine: Engine, length: int, neighbours: int, is_aligned: bool) -> Teams:
     """`neighbours` is how many rows lie side by side in memory, if they lie across it, and otherwise 1."""
     packets, side = _power_of_two(-(-length // program.lanes)), min(_power_of_two(neighbours), MOST_SIDE)
-    least_size = 1 if side > 1 else LEAST_PACKET_TEAM if is_aligned else LEAST_ELEMENT_TEAM
-    # A reduction that loads element by element needs few registers, and more loads under way.
-    most_elements = MOST_ELEMENTS * (2 if not is_aligned and program.can_split and not program.is_scan else 1)
-    repeats = max(min(packets // least_size, MOST_REPEATS, most_elements // program.lanes), 1)
-    limits = engine.limits
-    if program.can_split:
-        repeats = min(repeats, _affordable_repeats(program, engine))
-    # Columns, and rows that cannot be taken in parts, are worth a larger workgroup.
-    is_modest = program.can_split and side == 1
-    wanted = (
-        BLOCK_SIZE if is_modest else min(max(packets // repeats * side, BLOCK_SIZE), MOST_BLOCK >> program.can_split)
-    )
-    if not program.can_split and side == 1 and packets // repeats <= LEAST_PACKET_TEAM:
-        wanted = BLOCK_SIZE // 2  # Such teams reach a barrier every few instructions, and fewer wait less.
+    repeats, limits = _repeats(program, engine, packets, side, is_aligned), engine.limits
+    if program.can_split:  # Columns are worth a larger workgroup.
+        wanted = min(max(packets // repeats * side, BLOCK_SIZE), MOST_BLOCK // 2) if side > 1 else BLOCK_SIZE
+    else:  # It must hold whole rows. It has several barriers, at which a smaller one waits less.
+        wanted = min(max(packets // repeats * side, BLOCK_SIZE // 2), MOST_BLOCK)
     block_size = min(wanted, 1 << (limits.workgroup_invocations.bit_length() - 1))
 
     def shared_bytes() -> int:
@@ -51,6 +40,18 @@ def choose(program: Program, engine: Engine, length: int, neighbours: int, is_al
         )
     size = min(packets // repeats, block_size // side)
     return Teams(block_size, size, side, repeats, size * repeats * program.lanes)
+
+
+def _repeats(program: Program, engine: Engine, packets: int, side: int, is_aligned: bool) -> int:
+    # A team along memory has no fewer members than repeats, so that each of its loads takes a long run.
+    least_size = 1 if side > 1 else 1 << packets.bit_length() // 2
+    # A reduction that loads element by element needs few registers, and more loads under way.
+    most_elements = MOST_ELEMENTS * (2 if not is_aligned and program.can_split and not program.is_scan else 1)
+    repeats = max(min(packets // least_size, MOST_REPEATS, most_elements // program.lanes), 1)
+    if not program.can_split:
+        return repeats
+    most = MOST_REPEATS // 2 if program.function.uses_index else MOST_REPEATS  # Indices take registers too.
+    return min(repeats, most, _affordable_repeats(program, engine))
 
 
 def _affordable_repeats(program: Program, engine: Engine) -> int:

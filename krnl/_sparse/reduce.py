@@ -27,7 +27,7 @@ from .._runtime.pool import Storage
 from .._view import View
 from .pattern import Integers, Pattern
 
-_SHORTEST_LOG2, _LONGEST = 5, 2048
+_SHORTEST_LOG2, _LONGEST = 5, 256
 # The lengths of a dispatch's runs differ by up to this power of two. Finer classes would each fetch the same memory.
 _CLASS_LOG2 = 3
 _RUN_BYTES = 16

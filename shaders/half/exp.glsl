@@ -6,12 +6,10 @@
 // The built-in, whose promise is worth 0.005 ULP of either half type.
 // Worst: 0.5002 ULP at -0.11468506, in f16.
 float exp2_half(float x) {
-    if (is_rare(!(abs(x) < 126.0))) {
-        // The square root first, so that the built-in never has to give a subnormal or an infinity.
-        float root = exp2(0.5 * clamp(x, -160.0, 160.0));
-        return is_nan(x) ? x : root * root;
-    }
-    return exp2(x);
+    if (!is_rare(!(abs(x) < 126.0))) return exp2(x);  // In this order, NVIDIA makes less of the branch.
+    // The square root first, so that the built-in never has to give a subnormal or an infinity.
+    float root = exp2(0.5 * clamp(x, -160.0, 160.0));
+    return is_nan(x) ? x : root * root;
 }
 
 // Worst: 0.5003 ULP at -0.04724121, in f16.

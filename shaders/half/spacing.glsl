@@ -3,7 +3,8 @@
 #include "f32/spacing.glsl"
 
 float nextafter_f16(float x, float y) {
-    return ordered(x, y) ? f16_value(neighbour_bits(f16_bits(x) << 16, f16_bits(y) << 16, 1 << 16) >> 16) : NAN;
+    uint both = pack_f16(x, y);
+    return ordered(x, y) ? unpack_f16(neighbour_bits(both << 16, both & 0xFFFF0000u, 1 << 16), 16) : NAN;
 }
 
 float nextafter_bf16(float x, float y) {

@@ -1,11 +1,11 @@
 {# Macros that declare operand `n`'s buffer, with the function that reads or writes it. A packet is
    `lanes` neighbouring elements that start on a multiple of `lanes`; it moves in vectors of up to 16 bytes. #}
 
-{% macro vector(dtype, lanes) %}{{ {4: "uint", 8: "uvec2"}.get(lanes * dtype.size, "uvec4") }}{% endmacro %}
+{% macro vector(dtype, lanes) %}{{ {1: "uint", 2: "uint", 4: "uint", 8: "uvec2"}.get(lanes * dtype.size, "uvec4") }}{% endmacro %}
 {% macro word(dtype) %}{{ "uvec2" if dtype.size == 8 and dtype.kind != "record" else "uint" }}{% endmacro %}
 
 
-{# load() is fetch(), which only reads the words, and then unpack(). #}
+{# load() is fetch(), which only reads the words, and then unpack(). A packet may be a part of a word. #}
 {% macro packet_reader(n, dtype, lanes) %}
 {% set parts = [lanes * dtype.size // 16, 1] | max %}
 layout(binding = {{ n }}) readonly buffer Operand{{ n }} { {{ vector(dtype, lanes) }} operand{{ n }}[]; };
@@ -13,8 +13,12 @@ layout(binding = {{ n }}) readonly buffer Operand{{ n }} { {{ vector(dtype, lane
 struct Packet{{ n }} { {{ vector(dtype, lanes) }} {% for part in range(parts) %}part{{ part }}{{ ", " if not loop.last }}{% endfor %}; };
 
 Packet{{ n }} fetch{{ n }}(uint offset) {
+{% if lanes * dtype.size < 4 %}
+    return Packet{{ n }}(operand{{ n }}[offset / {{ 4 // dtype.size }}] >> offset % {{ 4 // dtype.size }} * {{ dtype.bits }});
+{% else %}
     uint at = offset / {{ lanes // parts }};
     return Packet{{ n }}({% for part in range(parts) %}operand{{ n }}[at + {{ part }}]{{ ", " if not loop.last }}{% endfor %});
+{% endif %}
 }
 
 {{ dtype | register }}[LANES] unpack{{ n }}(Packet{{ n }} packet) {

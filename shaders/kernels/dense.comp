@@ -8,6 +8,9 @@
 {% for n, dtype in outputs %}
 {{ buffers.packet_writer(n, dtype, walk.lanes) }}
 {% endfor %}
+// A turn past the end computes the last packet again, and stores nothing. Skipping it would hold back its loads.
+uint fetched_at(uint packet) { return min(packet, launch.turns - 1) * LANES; }
+
 void turn(uint packet{% for n, dtype in inputs %}, Packet{{ n }} packet{{ n }}{% endfor %}) {
 {% for n, dtype in inputs %}
     {{ dtype | register }} x{{ n }}[LANES] = unpack{{ n }}(packet{{ n }});
@@ -21,14 +24,14 @@ void turn(uint packet{% for n, dtype in inputs %}, Packet{{ n }} packet{{ n }}{%
 {% endif %}
         {{ parts.evaluate(function, "xN[lane]", "yN[lane]") }}
     }
-    if (is_hasty && needs_care) return;
+    if (is_hasty && needs_care || packet >= launch.turns) return;
 {% for n, dtype in outputs %}
     store{{ n }}(launch.start{{ n }} + packet * LANES, y{{ n }});
 {% endfor %}
 }
 {% if hurries and inputs %}
 
-void turn(uint packet) { turn(packet{% for n, dtype in inputs %}, fetch{{ n }}(launch.start{{ n }} + packet * LANES){% endfor %}); }
+void turn(uint packet) { turn(packet{% for n, dtype in inputs %}, fetch{{ n }}(launch.start{{ n }} + fetched_at(packet)){% endfor %}); }
 {% endif %}
 {% endblock %}
 
@@ -37,9 +40,11 @@ void turn(uint packet) { turn(packet{% for n, dtype in inputs %}, fetch{{ n }}(l
 {% for n, dtype in inputs %}
     Packet{{ n }} packets{{ n }}[REPEATS];
     [[unroll]] for (uint repeat = 0; repeat < REPEATS; repeat++) {
-        packets{{ n }}[repeat] = fetch{{ n }}(launch.start{{ n }} + min(turn_index(repeat), launch.turns - 1) * LANES);
+        packets{{ n }}[repeat] = fetch{{ n }}(launch.start{{ n }} + fetched_at(turn_index(repeat)));
     }
 {% endfor %}
 {% endblock %}
 
-{% block fetched %}{% for n, dtype in inputs %}, packets{{ n }}[repeat]{% endfor %}{% endblock %}
+{% block take_turn %}
+        turn(turn_index(repeat){% for n, dtype in inputs %}, packets{{ n }}[repeat]{% endfor %});
+{% endblock %}

@@ -42,7 +42,9 @@ void main() {
 {% endif %}
     [[unroll]] for (uint repeat = 0; repeat < REPEATS; repeat++) {
         needs_care = false;
-        if (turn_index(repeat) < launch.turns) turn(turn_index(repeat){% block fetched %}{% endblock %});
+{% block take_turn %}
+        if (turn_index(repeat) < launch.turns) turn(turn_index(repeat));
+{% endblock %}
 {% if hurries %}
         left_over |= needs_care ? 1u << repeat : 0u;
 {% endif %}

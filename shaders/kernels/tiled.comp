@@ -1,7 +1,7 @@
 {# For an output whose rows are whole packets, with broadcast or transposed inputs. A turn takes one packet.
    If an input is contiguous down the columns, it takes a square of them instead, and so transposes in
    registers; neighbouring turns then cover a tile, so that loads and stores both come in long runs. They also do
-   if all rows read one long row, so that a workgroup fetches its part of that once for several. #}
+   if all rows read one long row, so that each part of that is used up while it is in the cache. #}
 {% extends "kernels/elementwise.comp" %}
 {% block turn %}
 {% set across, down = walk.rank - 1, [walk.rank - 2, 0] | max %}
