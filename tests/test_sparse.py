@@ -161,3 +161,11 @@ def test_a_capture_takes_new_ops_and_sees_new_values(fresh_device):
     s.data *= 2
     graph.replay()
     assert sums.numpy().tolist() == [14, 28]
+
+
+def test_two_patterns_are_joined_once(full_device):
+    first, second = uneven(), uneven()[::-1]
+    a, b = sparse(first), sparse(second)
+    assert (a + b)._pattern is krnl.maximum(a, b)._pattern
+    b.data *= 2
+    assert_same((a + b).to_dense(), first + 2 * second)

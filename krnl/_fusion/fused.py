@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
-import threading
 import types
-import weakref
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -15,6 +13,7 @@ import numpy as np
 from .. import _tracing
 from .._array import Array, device_of, on_device, wrap
 from .._dtypes import I64
+from .._latest import Latest
 from .._ops import copy
 from .._runtime.device import Device
 from .._scalar import ScalarElem
@@ -28,7 +27,6 @@ from .steps import Schedule
 from .trace import Trace
 
 _REMEMBERED_CALLS = 256
-_CACHE_LOCK = threading.Lock()
 
 
 class _Static:
@@ -83,7 +81,7 @@ class Fused:
     def __init__(self, function: Callable[..., Any], static: Sequence[str] = (), traces_numbers: bool = True) -> None:
         functools.update_wrapper(self, function, updated=())
         self._function, self._static, self._traces_numbers = function, tuple(static), traces_numbers
-        self._traced: dict[Hashable, _Traced] = {}
+        self._traced = Latest(_REMEMBERED_CALLS)
         parameters = inspect.signature(function).parameters if static else {}
         takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
         if not takes_any and (unknown := [name for name in static if name not in parameters]):
@@ -134,14 +132,8 @@ class Fused:
         # What was planned for a sparse matrix holds its pattern, so it is kept there, and the two go together.
         cache = self._traced
         if call.pattern:
-            cache = call.pattern.derived(Fused, weakref.WeakKeyDictionary[Fused, Any]).setdefault(self, {})
-        if not (traced := cache.get(call.key)):
-            traced = self._trace(call)
-            with _CACHE_LOCK:
-                if len(cache) >= _REMEMBERED_CALLS:
-                    del cache[next(iter(cache))]
-                cache[call.key] = traced
-        return traced
+            cache = call.pattern.shared_with(self, "traces", lambda: Latest(_REMEMBERED_CALLS))
+        return cache.get(call.key, lambda: self._trace(call))
 
     def _trace(self, call: _Call) -> _Traced:
         trace, formulas = Trace(call.device), Formulas(call.numbers)

@@ -132,7 +132,7 @@ def _run(engine: Engine, kind: _Kind, x: View, axes: tuple[int, ...], out: View,
             return RowPlan(engine, _pair_program(*kind), layouts, layouts["x"].shape, axes)
         return RowPlan(engine, program, {"x": x.layout, "out": written}, x.shape, axes)
 
-    engine.remembered((kind, x.layout, axes, out.layout), plan).run((x.storage, out.storage, out.storage), packed)
+    engine.latest_plans.get((kind, x.layout, axes, out.layout), plan).run((x.storage, out.storage, out.storage), packed)
 
 
 def _in_pairs(x: Layout, axes: Sequence[int], out: Layout) -> dict[str, Layout] | None:

@@ -30,7 +30,7 @@ class Policy:
     `block_size` is the invocations in a workgroup, lowered to the device's limit. `vector_width` is the
     neighbouring elements that an invocation takes at once: by default 16 bytes of the widest operand,
     and at least 4 bytes of the output. `repeats` is how many times it does so: by default
-    up to four times on a GPU, where that hides arithmetic behind the loads.
+    up to four times, where that hides arithmetic behind the loads.
     """
 
     block_size: int = BLOCK_SIZE
@@ -143,17 +143,17 @@ class Launcher:
     def _make_pipeline(self, engine: Engine, walk: Walk) -> Pipeline:
         in_uniform = needs_uniform(engine, self._name, len(kernel.launch_words(self.function, walk)))
         source = kernel.elementwise(self._name, self.function, walk._replace(in_uniform=in_uniform))
-        repeats = self._policy.repeats or (1 if engine.is_cpu else self._repeats_on_a_gpu(walk))
+        repeats = self._policy.repeats or self._repeats(engine, walk)
         self._pipelines[walk] = engine.pipelines.get(source, self._policy.block_size, repeats)
         return self._pipelines[walk]
 
-    def _repeats_on_a_gpu(self, walk: Walk) -> int:
+    def _repeats(self, engine: Engine, walk: Walk) -> int:
         """Measured on an H100. Further turns hide arithmetic behind the loads, but cost registers."""
         if walk.skeleton not in ("dense", "tiled") or "column" in walk.reads:
             return 1
         if kernel.hurries(self.function, walk):
             return 4 if walk.lanes * len(self.function.inputs) <= 4 else 2
-        return 2 if max(self._sizes) < 8 else 1
+        return 1 if engine.is_cpu or max(self._sizes) == 8 else 2
 
 
 def needs_uniform(engine: Engine, name: str, words: int) -> bool:

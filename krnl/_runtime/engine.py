@@ -6,13 +6,14 @@ import contextlib
 import ctypes
 import operator
 import threading
-from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._codegen import kernel
 from .._errors import DeviceError
+from .._latest import Latest
 from . import watchdog
 from .capabilities import DeviceInfo, Features, Limits
 from .driver import Buffer, Driver, WatchedDriver
@@ -23,8 +24,6 @@ from .staging import Staging
 from .stream import Stream
 
 _REMEMBERED_PLANS = 1024
-
-T = TypeVar("T")
 
 
 class Engine:
@@ -39,7 +38,7 @@ class Engine:
         self.staging = Staging(watched, self.stream, self.pool)
         self.pipelines = Pipelines(watched, self.stream, info.name, features, limits)
         self.plans: dict[Hashable, Any] = {}  # For the layers above to remember how they launch a call.
-        self._latest: dict[Hashable, Any] = {}
+        self.latest_plans = Latest(_REMEMBERED_PLANS)  # For those that depend on shapes or values.
         self.lock = threading.RLock()
         self._uniform: Buffer | None = None
         self._is_open = True
@@ -69,16 +68,6 @@ class Engine:
     else:
         # The lock's own, in C: Ctrl-C can strike as a Python method starts, which would leave it locked.
         __exit__ = property(operator.attrgetter("lock.__exit__"))
-
-    def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
-        """A plan that depends on shapes or values. There is no end to those, so only the latest are kept."""
-        with self.lock:
-            if key not in self._latest:
-                if len(self._latest) >= _REMEMBERED_PLANS:
-                    del self._latest[next(iter(self._latest))]
-                self._latest[key] = make()
-            plan: T = self._latest[key]
-            return plan
 
     def uniform_buffer(self, contents: bytes) -> Buffer:
         """A buffer that holds `contents` for the next command. Commands run in order, so one serves them all."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import _dtypes, _host, _layout, _tracing, _view
-from .._array import Array, Operators, call, index_array, key_items, on_device, out_view, wrap
+from .._array import Array, Operators, call, index_array, key_items, out_view, wrap
 from .._creation import arange, zeros
 from .._dtypes import DType, DTypeLike
 from .._functions import BUILTIN
@@ -131,7 +131,7 @@ class Matrix(Operators):
         """Its values at the entries of a pattern that includes its own."""
         if len(pattern.indices) == self.nnz:
             return self.data
-        places = on_device(np.searchsorted(pattern.places, self._pattern.places), self.device)
+        places = pattern.places_of(self._pattern)
         return wrap(lookup.scattered(self._gap()._view, pattern.indices.shape, places, self._data))
 
     def _call(self, op: Op, operands: Sequence[Any], values: Sequence[object], out: Array | None) -> Any:
@@ -158,7 +158,7 @@ class Matrix(Operators):
                 *(x.dtype if isinstance(x, Matrix) else _tracing.identity_of(x) for x in (*operands, *values)),
             )
             is_plain = all(x._background is None for x in sparse)
-            keeps_zero = self.device._engine.remembered(key, is_zero) if is_plain else is_zero()
+            keeps_zero = self.device._engine.latest_plans.get(key, is_zero) if is_plain else is_zero()
             result = matrix(pattern, data._view, None if keeps_zero else called(Matrix._gap))
         return result if _tracing.active.get() else result._settled()
 

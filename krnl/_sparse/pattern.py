@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any, TypeAlias, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import numpy.typing as npt
@@ -35,6 +36,13 @@ class Pattern:
             self._derived[key] = make()
         made: T = self._derived[key]
         return made
+
+    def shared_with(self, other: object, name: str, make: Callable[[], T]) -> T:
+        """As `derived`, but kept only while `other` lives too."""
+        by_other = self.derived(name, WeakKeyDictionary[object, T])
+        if other not in by_other:
+            by_other[other] = make()
+        return by_other[other]
 
     def on_device(self, name: str) -> View:
         """One of its arrays, read-only."""
@@ -90,10 +98,19 @@ class Pattern:
         return Pattern(self.device, (1, self.shape[0] * self.shape[1]), self.indptr[[0, -1]], self.places)
 
     def union(self, other: Pattern) -> Pattern:
-        is_same = other is self or (
-            np.array_equal(self.indptr, other.indptr) and np.array_equal(self.indices, other.indices)
+        def wider() -> Pattern | None:
+            is_same = np.array_equal(self.indptr, other.indptr) and np.array_equal(self.indices, other.indices)
+            return (
+                None if is_same else Pattern.of_places(self.device, self.shape, np.union1d(self.places, other.places))
+            )
+
+        return self if other is self else self.shared_with(other, "unions", wider) or self
+
+    def places_of(self, part: Pattern) -> View:
+        """Which of its entries are those of a pattern that it includes."""
+        return self.shared_with(
+            part, "parts", lambda: _view.upload(self.device, np.searchsorted(self.places, part.places))
         )
-        return self if is_same else Pattern.of_places(self.device, self.shape, np.union1d(self.places, other.places))
 
 
 def canonical(device: Device, shape: Any, data: Any, indices: Any, indptr: Any) -> tuple[Pattern, npt.NDArray[Any]]:

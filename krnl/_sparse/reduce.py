@@ -63,7 +63,7 @@ def reduce_rows(row: Fold, pattern: Pattern, data: View, dtype: DType | None, va
 
         known = {EARLIER: states, "out": out}
         views = [known.get(port.name) or pattern.on_device(port.name) for port in finish.ports]
-        engine.remembered((finish, count), lambda: _for_each_row(engine, finish, count)).run(
+        engine.latest_plans.get((finish, count), lambda: _for_each_row(engine, finish, count)).run(
             [view.storage for view in views], packed
         )
     return out

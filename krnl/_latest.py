@@ -1,0 +1,24 @@
+"""A cache for what depends on shapes or values. There is no end to those, so only the latest are kept."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class Latest:
+    """It needs no lock: two threads may at worst both make the same value."""
+
+    def __init__(self, most: int) -> None:
+        self._most, self._made = most, OrderedDict[Hashable, Any]()
+
+    def get(self, key: Hashable, make: Callable[[], T]) -> T:
+        made: T | None = self._made.get(key)
+        if made is None:
+            made = self._made[key] = make()
+            if len(self._made) > self._most:
+                self._made.popitem(last=False)
+        return made
