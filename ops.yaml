@@ -1,5 +1,5 @@
 # krnl's ops. A row here gives an op its Python function, its kernels, its line in docs/ops.md, its
-# accuracy test and its benchmark. docs/adding-an-op.md walks through one.
+# error bound and its benchmark. docs/adding-an-op.md walks through one.
 #
 # A row's name is its function's. Its keys:
 #

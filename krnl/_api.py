@@ -35,6 +35,10 @@ float64 = _dtypes.F64.numpy
 concat = concatenate
 permute = permute_dims = transpose
 
+# Pickles name these, and must outlive any private module.
+for _pickled in (asarray, ElementwiseKernel, Policy, Problem, ScalarElem, ScalarType, UnaryKind, UnaryType):
+    _pickled.__module__ = "krnl"
+
 __all__ = [
     "Array",
     "CompileError",

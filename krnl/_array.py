@@ -43,7 +43,7 @@ def fold_function(row: Fold) -> Callable[..., Array]:
         if len(given) > len(options) or any(value is inspect.Parameter.empty for value in given.values()):
             raise TypeError(f"{row.name} takes {signature}, not {', '.join(keywords) or 'only those two'}")
         dtype, out = None if given["dtype"] is None else _dtypes.resolve(given["dtype"]), given["out"]
-        x = x if isinstance(x, Operators) else wrap(on_device(x, device_of([out])))
+        x = x if isinstance(x, ArrayBase) else wrap(on_device(x, device_of([out])))
         values = [given[parameter.name] for parameter in row.parameters]
         return x._fold(row, axis, bool(given.get("keepdims")), dtype, values, out)  # type: ignore[no-any-return]
 
@@ -57,7 +57,7 @@ def _method(name: str) -> Callable[..., Array]:
     return fold_function(_table.builtin_folds()[name])
 
 
-class Operators(Arithmetic, NumPyOverrides):
+class ArrayBase(Arithmetic, NumPyOverrides):
     """What dense arrays and sparse matrices share."""
 
     __slots__ = ()
@@ -116,7 +116,7 @@ class Operators(Arithmetic, NumPyOverrides):
     ) -> Array: ...
 
 
-class Array(Operators, InPlaceArithmetic, Conversions):
+class Array(ArrayBase, InPlaceArithmetic, Conversions):
     """An n-dimensional array on a device. `krnl.asarray`, `krnl.zeros` and their kin make one."""
 
     __slots__ = ("__weakref__", "_view")
@@ -298,9 +298,6 @@ def asarray(
     return array if wanted is None else array.astype(wanted.name, copy=False)
 
 
-asarray.__module__ = "krnl"  # Pickles name it, and must outlive any private module.
-
-
 def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None) -> Array:
     """An Array from any library's array that offers DLPack. Unless it is krnl's own, it is copied through the host."""
     if isinstance(x, Array):
@@ -331,7 +328,7 @@ def device_of(operands: Sequence[object]) -> Device:
     for operand in operands:
         if type(operand) is Array:
             return operand._view.device
-        if isinstance(operand, Operators):
+        if isinstance(operand, ArrayBase):
             return operand.device
     return devices.default_device()
 
@@ -382,7 +379,7 @@ def call(op: Op, operands: Sequence[Any], values: Sequence[object], out: Array |
             converted.append(Scalar(operand))
         elif _host.is_scalar(operand):
             converted.append(Scalar(to_number(operand), _host.scalar_dtype(operand)))
-        elif isinstance(operand, Operators) and hasattr(operand, "_call"):
+        elif isinstance(operand, ArrayBase) and hasattr(operand, "_call"):
             return operand._call(op, operands, values, out)  # type: ignore[no-any-return]
         else:
             converted.append(on_device(operand, device))

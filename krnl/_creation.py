@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from . import _bits, _dtypes, _host, _tracing, _view
-from ._array import Array, wrap
+from ._array import Array, asarray, wrap
 from ._dtypes import DType, DTypeLike
 from ._layout import ShapeLike, to_shape
 from ._ops import copy
@@ -33,6 +33,8 @@ def ones(shape: ShapeLike, dtype: DTypeLike | None = None, device: DeviceLike | 
 
 def full(shape: ShapeLike, fill_value: Any, dtype: DTypeLike | None = None, device: DeviceLike | None = None) -> Array:
     """An array of one number, by default of that number's dtype. An integer dtype truncates a float."""
+    if isinstance(fill_value, Array):
+        return wrap(copy.copy(asarray(fill_value, dtype, device)._view, shape=to_shape(shape)))
     resolved = _dtype(dtype, fill_value)
     if trace := _tracing.active.get():
         return wrap(trace.full(to_shape(shape), fill_value, resolved))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any, SupportsIndex
 
 from . import _dtypes
-from ._array import Array, Operators, asarray, device_of, on_device, out_view, wrap
+from ._array import Array, ArrayBase, asarray, device_of, on_device, out_view, wrap
 from ._dtypes import DTypeLike
 from ._layout import ShapeLike
 from ._ops import copy as copying
@@ -23,7 +23,7 @@ def cast(x: Any, dtype: DTypeLike, *, out: Array | None = None) -> Array:
     To a float it rounds once, to nearest even.
     """
     if out is None:
-        return (x if isinstance(x, Operators) else asarray(x)).astype(dtype)  # type: ignore[no-any-return]
+        return (x if isinstance(x, ArrayBase) else asarray(x)).astype(dtype)  # type: ignore[no-any-return]
     device, wanted = device_of((x, out)), _dtypes.resolve(dtype)
     source, target = on_device(x, device), out_view(out, device)
     if target.dtype is not wanted:
@@ -81,7 +81,7 @@ def take(
     An index out of range raises IndexError, and that check waits for indices that are on the device. The modes "clip"
     and "wrap" wait for nothing: the first takes the nearest end, and 0 for a negative index.
     """
-    x = x if isinstance(x, Operators) else asarray(x, device=device_of([indices, out]))
+    x = x if isinstance(x, ArrayBase) else asarray(x, device=device_of([indices, out]))
     return x.take(indices, axis, mode=mode, out=out)  # type: ignore[no-any-return]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _dtypes, _expression, _table
+from . import _checks, _dtypes, _expression, _table
 from ._codegen.function import Function
 from ._dtypes import DTypeLike
 from ._expression import Call, ExpressionError
@@ -95,7 +95,7 @@ class Problem:
         try:
             expression = _expression.parse(self._operation, [*self._inputs, *self._parameters])
             for term in expression.terms():
-                if isinstance(term, Call) and (problem := _table.call_problem(term, ops, routines=())):
+                if isinstance(term, Call) and (problem := _checks.call_problem(term, ops, routines=())):
                     raise ExpressionError(problem, term.line)
         except ExpressionError as error:
             lines = self._operation.strip().splitlines() or [""]
@@ -122,7 +122,7 @@ def _check_names(inputs: list[str], parameters: list[str]) -> None:
     for name in (*inputs, *parameters):
         if not isinstance(name, str):
             raise TypeError(f"a name is a str, not {name!r}")
-        if problem := _table.name_problem(name):
+        if problem := _checks.name_problem(name):
             raise ValueError(problem)
         if (inputs + parameters).count(name) > 1 or (name in parameters and name in _LAUNCH_ARGUMENTS):
             raise ValueError(f"the name {name!r} is taken; choose another")

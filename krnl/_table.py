@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import difflib
 import functools
 import graphlib
 import itertools
-import keyword
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -14,6 +12,7 @@ from pathlib import Path
 from typing import NoReturn, TypeVar
 
 from . import _dtypes, _expression, _paths, _shaders, _yaml
+from ._checks import call_problem, name_problem, suggestion
 from ._dtypes import DType
 from ._expression import Call, Expression, ExpressionError
 from ._op import Argument, Fold, Op
@@ -57,9 +56,7 @@ _FOLD_NAMES = (
     "dtype",
 )  # Its functions and expressions have these.
 MAX_STATE = 8
-_RESERVED_NAMES = {"out", _expression.ROUTINES, *_expression.CONSTANTS} - {"nan"}  # nan_to_num has a `nan`.
 MAX_ARGUMENTS = 64  # Of inputs, and of parameters.
-MAX_NAME = 200  # An op's name goes into its kernels, where GLSL limits a token's length.
 
 T = TypeVar("T")
 
@@ -110,11 +107,6 @@ def load(path: Path, callable_ops: Iterable[Op] = ()) -> dict[str, Op]:
 
 def by_any_name(ops: Iterable[Op]) -> dict[str, Op]:
     return {name: op for op in ops for name in (op.name, *op.aliases)}
-
-
-def _suggestion(name: str, known: Collection[str]) -> str:
-    close = difflib.get_close_matches(name, known, n=1)
-    return f"; did you mean {close[0]!r}?" if close else ""
 
 
 @dataclass
@@ -321,7 +313,7 @@ class _Reader:
         fields, known = self.mapping(node), required + optional
         for key, entry in fields.items():
             if key not in known:
-                hint = _suggestion(key, known) or f"; the keys are {', '.join(known)}"
+                hint = suggestion(key, known) or f"; the keys are {', '.join(known)}"
                 self.fail(entry.key_line, f"unknown key {key!r}{hint}")
         for key in required:
             if key not in fields:
@@ -369,31 +361,3 @@ class _Reader:
         if len(ends) != 2 or not ends[0] < ends[1]:
             self.fail(node.line, "expected [low, high]")
         return ends[0], ends[1]
-
-
-def name_problem(name: str) -> str | None:
-    """Why `name` cannot name an op, an input or a parameter, if it cannot."""
-    if not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", name) or keyword.iskeyword(name):
-        return f"{name!r} is not a name: use ASCII letters, digits and underscores, starting with a letter"
-    if len(name) > MAX_NAME:
-        return f"a name may have {MAX_NAME} characters, not {len(name)}"
-    return f"the name {name!r} is reserved; choose another" if name in _RESERVED_NAMES else None
-
-
-def call_problem(call: Call, ops: Mapping[str, Op], routines: Collection[str]) -> str | None:
-    """Why a call cannot be made, if it cannot."""
-    if call.is_routine:
-        if call.name not in routines:
-            return f"there is no routine {call.name!r}{_suggestion(call.name, routines)}"
-        if all(
-            len(routine.takes) != len(call.arguments) for routine in _shaders.library().routines[call.name].values()
-        ):
-            return f"the routine {call.name!r} does not take {len(call.arguments)} arguments"
-        return None
-    if call.name not in ops:
-        return f"unknown function {call.name!r}{_suggestion(call.name, ops)}"
-    try:
-        ops[call.name].signature.bind(*call.arguments, **dict(call.keywords))
-    except TypeError as error:
-        return f"{call.name}{ops[call.name].signature}: {error}"
-    return None

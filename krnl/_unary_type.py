@@ -6,7 +6,7 @@ import enum
 from collections.abc import Callable
 from typing import Any
 
-from ._array import Array, Operators, asarray, device_of, out_view
+from ._array import Array, ArrayBase, asarray, device_of, out_view
 from ._functions import BUILTIN
 from ._ops.lookup import Mode
 
@@ -98,7 +98,7 @@ def _look_up(
     kind: UnaryType, x: Any, row: Any = None, col: Any = None, *, mode: Mode = "raise", out: Array | None = None
 ) -> Array:
     """x[row, 0], x[0, col], x[row, col] or x[0, 0]. A vector serves as the one column or row."""
-    x = x if isinstance(x, Operators) else asarray(x, device=device_of([row, col, out]))
+    x = x if isinstance(x, ArrayBase) else asarray(x, device=device_of([row, col, out]))
     needed = {"row": "R" in kind.name[6:], "col": "C" in kind.name[6:]}
     key = [given if is_needed else 0 for given, is_needed in zip((row, col), needed.values(), strict=True)]
     if any(item is None for item in key):

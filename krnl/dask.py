@@ -21,7 +21,7 @@ try:
     import dask.sizeof
     import distributed
 except ImportError as error:
-    raise ImportError("krnl.dask needs Dask; install it with `pip install 'krnl-vulkan[dask]'`") from error
+    raise ImportError("krnl.dask needs Dask; install it with `pip install 'dask[array,distributed]'`") from error
 
 __all__ = ["asarray", "assign_devices", "to_host"]
 
@@ -34,6 +34,10 @@ _MESSAGES = 2  # In each direction. Dask sends twice as many within a machine.
 dask.array.register_chunk_type(Array)
 dask.sizeof.sizeof.register(Array, lambda x: x.nbytes)
 dask.array.dispatch.concatenate_lookup.register(Array, np.concatenate)
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def asarray(data: Any, dtype: DTypeLike | None = None, chunks: Any = None) -> Any:

@@ -121,6 +121,10 @@ def test_arange_is_numpys(full_device, dtype):
         assert_same(krnl.arange(*case, dtype=dtype), np.arange(*case, dtype=dtype))
 
 
+def test_full_takes_an_element(full_device):
+    assert_same(krnl.full((2, 3), krnl.asarray([1, 7], "u8")[1]), np.full((2, 3), 7, np.uint8))
+
+
 def test_arange_counts_across_buffers(tiny_device):
     assert_same(krnl.arange(2**62, 2**62 + 30_000, 3), np.arange(2**62, 2**62 + 30_000, 3))
     assert_same(krnl.arange(200, dtype="bf16"), np.arange(200).astype(BF16))

@@ -1,5 +1,7 @@
 """What importing krnl costs, and what tools see of it."""
 
+import ast
+import pickle
 import re
 import subprocess
 import sys
@@ -28,6 +30,27 @@ def test_importing_does_next_to_nothing():
     assert run_python(code).splitlines() == ["[]", "[] 30 0 {}"]
 
 
+def test_imports_point_down_the_documented_layers():
+    rows = re.findall(r"^\| (`.*?`) \|", (ROOT / "docs/architecture.md").read_text().split("## Decisions")[0], re.M)
+    depths = {name: depth for depth, row in enumerate(rows) for name in re.findall(r"`(\w+)/?`", row)}
+    upward = []
+    for path in (ROOT / "krnl").rglob("*.py"):
+        parts = path.relative_to(ROOT / "krnl").with_suffix("").parts
+        for node in ast.parse(path.read_text()).body if parts[0] not in ("__init__", "__main__") else ():
+            if isinstance(node, ast.ImportFrom) and node.level == len(parts):
+                names = [node.module.split(".")[0]] if node.module else [alias.name for alias in node.names]
+                upward += [(*parts, x) for x in names if x != "__version__" and depths[x] < depths[parts[0]]]
+    assert upward == []
+
+
+def test_pickles_name_no_private_module():
+    problem = krnl.Problem({"x": "f32"}, operation="x + 1")
+    kinds = [krnl.ScalarType.F16, krnl.ScalarElem(1.5, "f16"), krnl.UnaryKind.GELU, krnl.UnaryType.ROW_SUMS]
+    for value in [*kinds, krnl.Policy(), problem, krnl.ElementwiseKernel(problem), krnl.gelu, krnl.softmax]:
+        assert b"krnl._" not in (stored := pickle.dumps(value)), value
+        assert repr(pickle.loads(stored)) == repr(value)
+
+
 def test_dask_is_asked_for():
     code = """
         import sys, krnl
@@ -37,7 +60,7 @@ def test_dask_is_asked_for():
         except ImportError as error:
             print(error)
     """
-    assert "krnl-vulkan[dask]" in run_python(code)
+    assert "dask[array,distributed]" in run_python(code)
 
 
 @pytest.mark.slow

@@ -1,5 +1,8 @@
 """Sparse matrices give what their dense forms do."""
 
+import copy
+import pickle
+
 import numpy as np
 import pytest
 import scipy.sparse
@@ -169,3 +172,12 @@ def test_two_patterns_are_joined_once(full_device):
     assert (a + b)._pattern is krnl.maximum(a, b)._pattern
     b.data *= 2
     assert_same((a + b).to_dense(), first + 2 * second)
+
+
+@pytest.mark.parametrize("copied", [copy.copy, copy.deepcopy, lambda s: pickle.loads(pickle.dumps(s))])
+def test_a_copy_has_values_of_its_own(full_device, copied):
+    s = sparse(uneven()).astype("f16")
+    other = copied(s)
+    s.data *= 2
+    assert other.nnz == s.nnz
+    assert_same(other.to_dense(), uneven().astype("f2"))

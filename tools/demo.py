@@ -3,21 +3,15 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-import scipy.special
 
 import krnl
+from krnl import _table
 from krnl._timing import seconds_per_call
+from tools import peers
 
-NUMPY_FORMULAS: dict[str, Callable[[Any], Any]] = {
-    "neg": np.negative,
-    "exp": np.exp,
-    "tanh": np.tanh,
-    "gelu": lambda x: x * scipy.special.ndtr(x),
-}
+OPS = ("neg", "exp", "tanh", "gelu")
 CHECKED = 1 << 20
 
 
@@ -30,7 +24,9 @@ def main() -> None:
     for dtype in (krnl.float32, krnl.bfloat16):
         x = krnl.asarray(values, dtype, device)
         exact_input = x.numpy()[:CHECKED].astype(np.float64)
-        for name, formula in NUMPY_FORMULAS.items():
+        for name in OPS:
+            formula = peers.numpy_function(_table.builtin()[name])
+            assert formula
             call = functools.partial(getattr(krnl, name), x)
             wanted = formula(exact_input)
             error = np.abs(call().numpy()[:CHECKED].astype(np.float64) - wanted) / np.maximum(np.abs(wanted), 1e-30)

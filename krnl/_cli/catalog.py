@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import difflib
 import inspect
 from collections.abc import Collection
 
 from .. import _dtypes, _table
+from .._checks import suggestion
 from .._codegen import kernel
 from .._codegen.elementwise import op_function, op_kernel_name
 from .._codegen.folds import fold_program
@@ -19,8 +19,7 @@ from .._op import Fold, Op
 def find(name: str) -> Op:
     ops = _table.by_any_name(_table.builtin_rows().values())
     if name not in ops:
-        close = difflib.get_close_matches(name, ops, n=1)
-        raise ValueError(f"there is no op {name!r}; " + (f"did you mean {close[0]!r}?" if close else "see `krnl ops`"))
+        raise ValueError(f"there is no op {name!r}{suggestion(name, ops) or '; see `krnl ops`'}")
     return ops[name]
 
 

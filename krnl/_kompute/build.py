@@ -17,7 +17,6 @@ import sysconfig
 import tarfile
 import tempfile
 import zipfile
-from collections.abc import Callable
 from pathlib import Path
 
 from .. import _paths
@@ -45,14 +44,14 @@ _DEFINES = (
 )
 
 
-def build(target: Path | None, *, force: bool = False, stock: bool = False, say: Callable[[str], None] = print) -> Path:
+def build(target: Path | None, *, force: bool = False, stock: bool = False) -> Path:
     """Install `kp` into `target`, by default this Python's site-packages, unless it is there already."""
     directory = target or Path(sysconfig.get_path("platlib"))
     module = directory / f"kp{sysconfig.get_config_var('EXT_SUFFIX')}"
     recipe = STOCK if stock else installed.recipe()
     if not force:
         if installed.recipe_of(module) == recipe:
-            say(f"Kompute is up to date: {module}")
+            print(f"Kompute is up to date: {module}")
             return module
         if module.exists() and installed.recipe_of(module) is None:
             raise CompileError(f"{module} was not built by krnl; pass --force to replace it")
@@ -64,15 +63,15 @@ def build(target: Path | None, *, force: bool = False, stock: bool = False, say:
         raise CompileError(f"cannot write to {directory} ({error}); use a virtual environment or --target") from None
 
     with tempfile.TemporaryDirectory(prefix="krnl-kompute-") as scratch:
-        say(f"Fetching {KOMPUTE.file} and the headers of pybind11")
+        print(f"Fetching {KOMPUTE.file} and the headers of pybind11")
         root = _unpack(Path(scratch))
         if not stock:
             edits.apply(root)
-        say("Compiling Kompute, which takes about a minute")
+        print("Compiling Kompute, which takes about a minute")
         _paths.write_atomically(module, _compile(root, compiler))
     _paths.write_atomically(installed.stamp_file(module), installed.stamp(module, recipe).encode())
     importlib.invalidate_caches()
-    say(f"Installed {module}")
+    print(f"Installed {module}")
     return module
 
 

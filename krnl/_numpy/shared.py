@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, NoReturn
+import functools
+from collections.abc import Callable, Mapping
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
-from .. import _dtypes, _host
-from .._array import Array, asarray, device_of, out_view
-from .._functions import BUILTIN
+from .. import _dtypes
+from .._array import Array, out_view
 from .._ops import folds
 
 # Values of NumPy's keywords that ask for what krnl does anyway.
 _NEUTRAL = {"where": True, "casting": "same_kind", "order": "C", "out": None, "device": None}
-# For each reduction: the op that joins two results, and the element that changes nothing, if all dtypes have one.
-REDUCTIONS = {
-    "sum": ("add", False),
-    "prod": ("multiply", True),
-    "any": ("logical_or", False),
-    "all": ("logical_and", True),
-    "max": ("maximum", None),
-    "min": ("minimum", None),
-}
+F = TypeVar("F", bound=Callable[..., Any])
+IMPLEMENTED: dict[Callable[..., Any], Callable[..., Any]] = {}
+
+
+def register(names: str, implementation: F) -> F:
+    IMPLEMENTED.update({getattr(np, name): implementation for name in names.split()})
+    return implementation
+
+
+def implements(names: str) -> Callable[[F], F]:
+    return functools.partial(register, names)
 
 
 def refuse(what: str) -> NoReturn:
@@ -51,37 +53,3 @@ def delivered(name: str, result: Array, out: Any) -> Array:
     folds.check_out(name, out_view(out, result.device), result.shape, _dtypes.resolve(result.dtype))
     out[...] = result
     return out  # type: ignore[no-any-return]
-
-
-def reduce(
-    name: str,
-    a: Any,
-    axis: Any = None,
-    dtype: Any = None,
-    out: Any = None,
-    keepdims: bool = False,
-    initial: Any = None,
-    where: Any = True,
-) -> Array:
-    """One of `REDUCTIONS`, with all of NumPy's options."""
-    dtype, fold = numpy_dtype(dtype), BUILTIN[name]
-    if initial is None and where is True:
-        return fold(a, axis, dtype=dtype, out=out, keepdims=keepdims)
-    join, identity = REDUCTIONS[name]
-    x = asarray(a, device=device_of([a, where, out]))
-    if identity is None:
-        if initial is None:
-            raise ValueError(f"{name} with where= needs initial=, for the places where nothing is chosen")
-        identity = initial = _element(initial, x)
-    if where is not True:
-        x = BUILTIN["where"](where, x, identity, out=x.copy())  # `out` keeps the mask from enlarging x.
-    if x.size or name not in ("max", "min"):
-        result = fold(x, axis, dtype=dtype, keepdims=keepdims)
-    else:
-        result = x.any(axis, keepdims=keepdims).astype(x.dtype if dtype is None else dtype)
-        result[...] = initial
-    return delivered(name, result if initial is None else BUILTIN[join](result, _element(initial, result)), out)
-
-
-def _element(scalar: Any, like: Array) -> Any:
-    return like.dtype.type(scalar) if _host.is_scalar(scalar) else asarray(scalar, like.dtype, like.device)

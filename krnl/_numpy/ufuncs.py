@@ -11,15 +11,15 @@ from typing import Any
 import numpy as np
 
 from .. import _dtypes, _host, _table
-from .._array import Array, Operators, asarray, device_of, out_view
+from .._array import Array, ArrayBase, asarray, device_of, out_view
 from .._functions import BUILTIN
 from .._manipulation import broadcast_to
 from .._ops import folds
-from . import shared
+from . import reductions, shared
 
 # SciPy may wrap its ufuncs, and then only the second of its modules has them bare.
 _MODULES = ("numpy", "scipy.special", "scipy.special._ufuncs")
-_REDUCTIONS = {join: name for name, (join, _) in shared.REDUCTIONS.items()}
+_REDUCTIONS = {join: name for name, (join, _) in reductions.REDUCTIONS.items()}
 _SCANS = {
     "add": "cumsum",
     "multiply": "cumprod",
@@ -56,7 +56,7 @@ def dispatch(ufunc: np.ufunc, method: str, inputs: Sequence[Any], keywords: dict
             return _call(ufunc, name, inputs if method == "__call__" else _crossed(*inputs), outputs, **options)
     elif method == "reduce" and name in _REDUCTIONS:
         axis = options.pop("axis", 0 if np.ndim(inputs[0]) else None)
-        return shared.reduce(_REDUCTIONS[name], inputs[0], axis, out=outputs[0], **options)
+        return reductions.reduce(_REDUCTIONS[name], inputs[0], axis, out=outputs[0], **options)
     elif method == "accumulate" and name in _SCANS:
         dtype = options.get("dtype", np.dtype(bool) if name.startswith("logical") else None)
         return BUILTIN[_SCANS[name]](inputs[0], options.get("axis", 0), dtype=dtype, out=outputs[0])
@@ -66,7 +66,7 @@ def dispatch(ufunc: np.ufunc, method: str, inputs: Sequence[Any], keywords: dict
 
 def _is_foreign(operand: object) -> bool:
     """Whether it is an array of another library that takes part in NEP 13, and so may know better."""
-    return hasattr(operand, "__array_ufunc__") and not isinstance(operand, Operators | np.ndarray)
+    return hasattr(operand, "__array_ufunc__") and not isinstance(operand, ArrayBase | np.ndarray)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -91,7 +91,7 @@ def _call(
     if is_plain and where is True:
         return function(*inputs, out=outputs[0])
     device = device_of([*inputs, *outputs, where])
-    inputs = [x if isinstance(x, Operators) or type(x) in (int, float) else asarray(x, device=device) for x in inputs]
+    inputs = [x if isinstance(x, ArrayBase) or type(x) in (int, float) else asarray(x, device=device) for x in inputs]
     result = function(*(inputs if is_plain else _in_loop(ufunc, inputs, dtype, device)))
     results = result if ufunc.nout > 1 else (result,)
     for each, out in zip(results, outputs, strict=True):

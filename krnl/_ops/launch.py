@@ -133,7 +133,7 @@ class Launcher:
         parameters: bytes,
         elements: int,
     ) -> None:
-        words.append(engine.stream.stats.dispatches & 1)
+        words.append(engine.stream.runs_backward)
         if self.function.uses_index:
             words += [first_index & 0xFFFFFFFF, first_index >> 32]
         pipeline = self._pipelines.get(walk) or self._make_pipeline(engine, walk)

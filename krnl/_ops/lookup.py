@@ -192,7 +192,7 @@ def _move(x: View, rest: Layout, bias: int, places: View, axis: _Axis, wraps: bo
                     rest_start,
                     block.size // size,
                     wraps,
-                    engine.stream.stats.dispatches & 1,
+                    engine.stream.runs_backward,
                 ]
                 wide = struct.pack(
                     "3q", axis.length - 1, axis.stride, bias + segments[1] * _REST_SPAN - segment * per_segment

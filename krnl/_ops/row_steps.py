@@ -106,7 +106,7 @@ class RowSteps:
     def run(self, operands: Sequence[Storage], parameters: bytes) -> None:
         storages = [*operands, *map(self._engine.pool.allocate, self._temporaries)]
         for step, pipeline in zip(self._steps, self._pipelines, strict=True):
-            buffers, words = [], [*step.words, self._engine.stream.stats.dispatches & 1, *step.first_index]
+            buffers, words = [], [*step.words, self._engine.stream.runs_backward, *step.first_index]
             for port, (storage, segment, size) in enumerate(step.places):
                 block = storages[storage].blocks[segment]
                 buffers.append(block.buffer)

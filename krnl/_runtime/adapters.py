@@ -38,6 +38,16 @@ class Adapter:
         }
         return [name for name, needed in wanted.items() if needed]
 
+    def driver_description(self) -> str:
+        """The Vulkan driver's name and version, for a bug ticket."""
+        found = vk.struct("PhysicalDeviceProperties")
+        lib.vkGetPhysicalDeviceProperties(self.handle, found)
+        numbers = f"vendor {found.vendorID:#x}, device {found.deviceID:#x}, driver version {found.driverVersion:#x}"
+        if "VK_KHR_driver_properties" not in _device_extensions(self.handle):
+            return numbers
+        driver = _query(self.handle, "PhysicalDeviceDriverProperties")
+        return f"{vk.text(driver.driverName)} {vk.text(driver.driverInfo)} ({numbers})"
+
 
 @functools.cache
 def find() -> tuple[Adapter, ...]:
@@ -80,6 +90,10 @@ def _extension_names(fill: Any) -> set[str]:
     return {vk.text(extension.extensionName) for extension in extensions}
 
 
+def _device_extensions(handle: Any) -> set[str]:
+    return _extension_names(functools.partial(lib.vkEnumerateDeviceExtensionProperties, handle, NULL))
+
+
 def _describe(handle: Any, index: int, vulkan_index: int) -> Adapter | None:
     properties = vk.struct("PhysicalDeviceProperties")
     lib.vkGetPhysicalDeviceProperties(handle, properties)
@@ -91,7 +105,7 @@ def _describe(handle: Any, index: int, vulkan_index: int) -> Adapter | None:
     if version < _VULKAN_1_1 or not computing:
         return None
 
-    extensions = _extension_names(functools.partial(lib.vkEnumerateDeviceExtensionProperties, handle, NULL))
+    extensions = _device_extensions(handle)
     offered = vk.struct("PhysicalDeviceFeatures")
     lib.vkGetPhysicalDeviceFeatures(handle, offered)
     memory = vk.struct("PhysicalDeviceMemoryProperties")

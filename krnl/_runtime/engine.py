@@ -1,4 +1,4 @@
-"""Engine: an open device's working parts behind one lock. The layers above use nothing else of the runtime."""
+"""Engine: an open device's working parts behind one lock."""
 
 from __future__ import annotations
 

@@ -63,6 +63,11 @@ class Stream:
         """Stands for the next command and all before it, for `wait`."""
         return self._submitted + 1
 
+    @property
+    def runs_backward(self) -> bool:
+        """Every other dispatch does, and so starts with the memory that the one before it left in the cache."""
+        return self.stats.dispatches & 1 == 1
+
     def dispatch(
         self,
         pipeline: Pipeline,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import functools
 import platform
 
 import ml_dtypes
@@ -25,24 +24,8 @@ def describe(device: Device) -> dict[str, str]:
         "System": platform.platform(),
         "Shader compiler": "found" if compiler.find() else "none",
         "Device": f"{info.name} ({info.kind}, {info.memory_bytes / 2**30:.1f} GiB)",
-        "Vulkan": f"{'.'.join(map(str, info.vulkan_version))}, {_vulkan_driver(device)}",
+        "Vulkan": f"{'.'.join(map(str, info.vulkan_version))}, {choice.choose_adapter(info).driver_description()}",
         "Features": ", ".join(f"{name}={value}" for name, value in features.items()),
         "Float controls": ", ".join(f"{mode} {width}" for mode, width in controls) or "none",
         "Limits": ", ".join(f"{name}={value}" for name, value in dataclasses.asdict(device.limits).items()),
     }
-
-
-def _vulkan_driver(device: Device) -> str:
-    from .._runtime import vk  # Loads Vulkan, which a machine that only builds the answers may lack.
-
-    handle = choice.choose_adapter(device._info).handle
-    extensions = vk.listing(
-        "ExtensionProperties", functools.partial(vk.lib.vkEnumerateDeviceExtensionProperties, handle, vk.NULL)
-    )
-    has_name = any(vk.text(extension.extensionName) == "VK_KHR_driver_properties" for extension in extensions)
-    driver = vk.struct("PhysicalDeviceDriverProperties")
-    query = vk.struct("PhysicalDeviceProperties2", pNext=driver if has_name else vk.NULL)
-    vk.lib.vkGetPhysicalDeviceProperties2(handle, query)
-    found = query.properties
-    numbers = f"vendor {found.vendorID:#x}, device {found.deviceID:#x}, driver version {found.driverVersion:#x}"
-    return f"{vk.text(driver.driverName)} {vk.text(driver.driverInfo)} ({numbers})" if has_name else numbers

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import _dtypes, _host, _layout, _tracing, _view
-from .._array import Array, Operators, call, index_array, key_items, out_view, wrap
+from .._array import Array, ArrayBase, call, index_array, key_items, out_view, wrap
 from .._creation import arange, zeros
 from .._dtypes import DType, DTypeLike
 from .._functions import BUILTIN
@@ -24,7 +24,7 @@ from .pattern import Pattern, canonical
 from .reduce import reduce_rows
 
 
-class Matrix(Operators):
+class Matrix(ArrayBase):
     """A CSR matrix on a device. `krnl.sparse.asarray` makes one, and krnl's ops, reductions and scans take it."""
 
     __slots__ = ("_background", "_data", "_pattern")
@@ -114,6 +114,15 @@ class Matrix(Operators):
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         raise TypeError("this needs a dense array, which could be far larger; call to_dense() on the sparse matrix")
+
+    def __copy__(self) -> Matrix:
+        return self.copy()
+
+    def __deepcopy__(self, memo: object) -> Matrix:
+        return self.copy()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return asarray, (self.to_scipy(), self._data.dtype.name)
 
     def __repr__(self) -> str:
         return f"Matrix(shape={self.shape}, nnz={self.nnz}, dtype={self.dtype})"
@@ -246,3 +255,6 @@ def asarray(source: Any, dtype: DTypeLike | None = None, device: DeviceLike | No
     else:
         raise TypeError(f"krnl.sparse.asarray takes a SciPy sparse matrix, not {type(source).__name__}")
     return made if dtype is None or _dtypes.resolve(dtype) is made._data.dtype else made.astype(dtype)
+
+
+asarray.__module__ = "krnl.sparse"  # Pickles name it.

@@ -9,7 +9,6 @@ from .. import _array, _creation, _dtypes, _layout
 from .._array import Array
 from .._dtypes import DTypeLike
 from .._layout import ShapeLike
-from .._manipulation import broadcast_to
 from .._runtime.device import DeviceLike
 from .._scalar import to_number
 from ._elementwise import floor, where
@@ -55,8 +54,6 @@ def full(
     shape: ShapeLike, fill_value: float | Array, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
 ) -> Array:
     """An array of one number."""
-    if isinstance(fill_value, Array):
-        return broadcast_to(_array.asarray(fill_value, dtype, device), shape).copy()
     return _creation.full(shape, fill_value, dtype, device)
 
 

@@ -8,7 +8,7 @@ layout({{ "binding = %d" % operands if in_uniform else "push_constant" }}) unifo
 {% endfor %}
 } launch;
 
-// Every other dispatch runs backward, and so starts with the memory that the one before it left in the cache.
+// Stream.runs_backward says why some dispatches do.
 uint group_in_order() {
     uint forward = group_index(), reversed = gl_NumWorkGroups.x * gl_NumWorkGroups.y - 1 - forward;
     return launch.backward != 0 ? reversed : forward;
