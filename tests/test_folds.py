@@ -294,3 +294,10 @@ def test_a_mistake_in_a_fold_names_its_line(tmp_path, old, new, message):
     (path := tmp_path / "folds.yaml").write_text(TABLE.replace(old, new))
     with pytest.raises(ValueError, match=rf"folds.yaml:\d: .*({message})"):
         krnl.load_ops(path)
+
+
+def test_a_fold_must_finish_its_state(full_device, tmp_path):
+    row = "constant: {dtypes: [float], identity: 0, combine: total1 + total2, finish: count}"
+    (path := tmp_path / "folds.yaml").write_text(f"version: 1\nreductions:\n  {row}\n")
+    with pytest.raises(krnl.CompileError, match=r"folds.yaml:3: .*finish must read"):
+        krnl.load_ops(path).constant([1.0])

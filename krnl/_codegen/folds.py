@@ -157,6 +157,8 @@ def _finish(function: Function, use: Use, state: Sequence[Value]) -> Value:
     dtype = use.x.dtype
     (finished,) = _evaluate(function, use, use.row.expressions, **dict(zip(use.row.state, state, strict=True)))
     result = function.typed(finished, dtype.wide)
+    if not function.part([result], state).inputs:
+        raise _mistake(use, "finish must read a part of the state")
     if result.dtype is not dtype.wide:
         return result
     return result.standing_for(dtype) if dtype.is_float else function.convert(result, dtype)
