@@ -10,7 +10,7 @@ from __future__ import annotations
 import json
 import statistics
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -21,21 +21,31 @@ from .cases import FAMILIES, HEADLINE
 
 Speeds = Mapping[tuple[str, str], Mapping[str, float]]  # By case and dtype, then by library.
 DRIVERS = ("kompute", "direct")
+EAGER = "PyTorch"
 
 
-def peer(speeds: Mapping[str, float]) -> float | None:
-    return max((speed for library, speed in speeds.items() if library not in DRIVERS), default=None)
+def peer(speeds: Mapping[str, float], named: str = "") -> float | None:
+    """The fastest of the other libraries, or of those whose name starts so."""
+    return max(
+        (x for library, x in speeds.items() if library not in DRIVERS and library.startswith(named)), default=None
+    )
 
 
-def ratio(speeds: Mapping[str, float]) -> float:
-    return speeds["kompute"] / (peer(speeds) or float("nan"))
+def ratio(speeds: Mapping[str, float], named: str = "") -> float:
+    return speeds["kompute"] / (peer(speeds, named) or float("nan"))
+
+
+def mean_ratio(results: Speeds, families: Iterable[str], named: str = "") -> str:
+    members = {case for family in families for case in FAMILIES[family]}
+    ratios = [ratio(speeds, named) for (case, _), speeds in results.items() if case in members and peer(speeds, named)]
+    return f"{statistics.geometric_mean(ratios):.2f}×" if ratios else ""
 
 
 def headline(results: Speeds) -> str:
     rows = [
-        [case, dtype, *(f"{speeds[driver]:.0f}" for driver in DRIVERS), f"{peer(speeds):.0f}"]
+        [case, dtype, *(f"{speeds[driver]:.0f}" for driver in DRIVERS), f"{peer(speeds, EAGER):.0f}"]
         for (case, dtype), speeds in results.items()
-        if case in HEADLINE and all(driver in speeds for driver in DRIVERS)
+        if case in HEADLINE and dtype in ("f32", "bf16") and all(driver in speeds for driver in DRIVERS)
     ]
     return pages.table(["Op", "Dtype", "krnl on Kompute", "krnl direct", "PyTorch"], rows)
 
@@ -43,8 +53,8 @@ def headline(results: Speeds) -> str:
 def unary(results: Speeds) -> str:
     ratios: dict[str, dict[str, float]] = {}
     for (case, dtype), speeds in results.items():
-        if case in FAMILIES["unary"] and peer(speeds):
-            ratios.setdefault(dtype, {})[case] = ratio(speeds)
+        if case in FAMILIES["unary"] and peer(speeds, EAGER):
+            ratios.setdefault(dtype, {})[case] = ratio(speeds, EAGER)
     rows = []
     for dtype, by_op in ratios.items():
         ends = (choose(by_op, key=by_op.__getitem__) for choose in (min, max))
@@ -54,27 +64,29 @@ def unary(results: Speeds) -> str:
 
 
 def families(results: Speeds) -> str:
-    """Against eager PyTorch alone."""
     rows = []
-    for family, members in FAMILIES.items():
-        ratios = [
-            speeds["kompute"] / speed
-            for (case, _), speeds in results.items()
-            for library, speed in speeds.items()
-            if case in members and library.startswith("PyTorch")
-        ]
-        rows += [[family, str(len(ratios)), f"{statistics.geometric_mean(ratios):.2f}×"]] if ratios else []
-    return pages.table(["Family", "Cases, over all dtypes", "Geometric mean against eager PyTorch"], rows)
+    for names in [*([family] for family in FAMILIES), ["views", "reductions", "scans", "fused"]]:
+        found = [speeds for (case, _), speeds in results.items() if any(case in FAMILIES[name] for name in names)]
+        drivers = [speeds["kompute"] / speeds["direct"] for speeds in found if "direct" in speeds]
+        means = (mean_ratio(results, names, named) for named in (EAGER, ""))
+        spread = f"{min(drivers):.2f} to {max(drivers):.2f}" if drivers else ""
+        rows += [[", ".join(names), str(len(found)), *means, spread]] if found else []
+    return pages.table(
+        ["Family", "Cases", "Against eager PyTorch", "Against the fastest peer", "Kompute over direct"], rows
+    )
 
 
 def cases(results: Speeds) -> str:
+    """Of the unary ops, only those that differ from the fastest peer."""
+    differing = {case for (case, _), speeds in results.items() if peer(speeds) and not 0.95 <= ratio(speeds) <= 1.25}
     cells: dict[str, dict[str, str]] = {
-        case: {} for family, members in FAMILIES.items() for case in members if family != "unary"
+        case: {} for family, members in FAMILIES.items() for case in members if family != "unary" or case in differing
     }
     for (case, dtype), speeds in results.items():
         if case in cells:
             beside = f" ({ratio(speeds):.2f}×)" if peer(speeds) else ""
-            cells[case][dtype] = f"{speeds['kompute']:.0f}{beside}"
+            bold = "**" if ratio(speeds) < 0.95 else ""
+            cells[case][dtype] = f"{bold}{speeds['kompute']:.0f}{beside}{bold}"
     dtypes = list(dict.fromkeys(dtype for row in cells.values() for dtype in row))
     return pages.table(
         ["Case", *dtypes], ([case, *(row.get(x, "") for x in dtypes)] for case, row in cells.items() if row)
@@ -83,12 +95,7 @@ def cases(results: Speeds) -> str:
 
 def by_family(columns: Mapping[str, Speeds]) -> str:
     """Geometric means against the fastest peer."""
-
-    def mean(family: str, results: Speeds) -> str:
-        ratios = [ratio(speeds) for (case, _), speeds in results.items() if case in FAMILIES[family] and peer(speeds)]
-        return f"{statistics.geometric_mean(ratios):.2f}×" if ratios else ""
-
-    rows = ([family, *(mean(family, results) for results in columns.values())] for family in FAMILIES)
+    rows = ([family, *(mean_ratio(results, [family]) for results in columns.values())] for family in FAMILIES)
     return pages.table(["Family", *columns], (row for row in rows if any(row[1:])))
 
 
