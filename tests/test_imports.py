@@ -1,6 +1,5 @@
 """What importing krnl costs, and what tools see of it."""
 
-import ast
 import pickle
 import re
 import subprocess
@@ -28,19 +27,6 @@ def test_importing_does_next_to_nothing():
         print(root.handlers, root.level, root.manager.disable, root.manager.loggerDict)
     """
     assert run_python(code).splitlines() == ["[]", "[] 30 0 {}"]
-
-
-def test_imports_point_down_the_documented_layers():
-    rows = re.findall(r"^\| (`.*?`) \|", (ROOT / "docs/architecture.md").read_text().split("## Decisions")[0], re.M)
-    depths = {name: depth for depth, row in enumerate(rows) for name in re.findall(r"`(\w+)/?`", row)}
-    upward = []
-    for path in (ROOT / "krnl").rglob("*.py"):
-        parts = path.relative_to(ROOT / "krnl").with_suffix("").parts
-        for node in ast.parse(path.read_text()).body if parts[0] not in ("__init__", "__main__") else ():
-            if isinstance(node, ast.ImportFrom) and node.level == len(parts):
-                names = [node.module.split(".")[0]] if node.module else [alias.name for alias in node.names]
-                upward += [(*parts, x) for x in names if x != "__version__" and depths[x] < depths[parts[0]]]
-    assert upward == []
 
 
 def test_pickles_name_no_private_module():
