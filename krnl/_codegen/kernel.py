@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from .. import _shaders
-from .._dtypes import I64, DType
+from .._dtypes import F64, I64, DType
 from .function import Function, register_type
 
 if TYPE_CHECKING:
@@ -107,11 +107,12 @@ def elementwise(name: str, function: Function, walk: Walk | None = None) -> Kern
 def hurries(function: Function, walk: Walk) -> bool:
     """Whether a kernel first takes each turn without the routines' rare branches; see `is_rare` in the prelude.
 
-    One routine alone is bound by memory anyway, and a long function would take twice as long to compile.
+    One routine alone is bound by memory anyway, and a long function or one with f64 would be slow to compile twice.
     """
     stores_once = walk.skeleton in ("dense", "tiled") and "column" not in walk.reads
     has_branches = any("is_rare(" in _shaders.library().files[file] for file in function.includes)
-    return stores_once and has_branches and 1 < len(function.statements) <= _MOST_HURRIED_STATEMENTS
+    has_f64 = any(statement.value.dtype is F64 for statement in function.statements.values())
+    return stores_once and has_branches and not has_f64 and 1 < len(function.statements) <= _MOST_HURRIED_STATEMENTS
 
 
 def lookup(dtype: DType, is_put: bool) -> Kernel:

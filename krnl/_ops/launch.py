@@ -152,7 +152,8 @@ class Launcher:
         if walk.skeleton not in ("dense", "tiled") or "column" in walk.reads:
             return 1
         if kernel.hurries(self.function, walk):
-            return 4 if walk.lanes * len(self.function.inputs) <= 4 else 2
+            is_light = walk.lanes * len(self.function.inputs) <= 4 and len(self.function.statements) <= 8
+            return 4 if is_light else 2
         return 1 if engine.is_cpu or max(self._sizes) == 8 else 2
 
 
