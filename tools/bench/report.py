@@ -35,9 +35,12 @@ def ratio(speeds: Mapping[str, float], named: str = "") -> float:
     return speeds["kompute"] / (peer(speeds, named) or float("nan"))
 
 
-def mean_ratio(results: Speeds, families: Iterable[str], named: str = "") -> str:
-    members = {case for family in families for case in FAMILIES[family]}
-    ratios = [ratio(speeds, named) for (case, _), speeds in results.items() if case in members and peer(speeds, named)]
+def in_families(results: Speeds, *families: str) -> list[Mapping[str, float]]:
+    return [speeds for (case, _), speeds in results.items() if any(case in FAMILIES[family] for family in families)]
+
+
+def mean_ratio(found: Iterable[Mapping[str, float]], named: str = "") -> str:
+    ratios = [ratio(speeds, named) for speeds in found if peer(speeds, named)]
     return f"{statistics.geometric_mean(ratios):.2f}×" if ratios else ""
 
 
@@ -66,9 +69,9 @@ def unary(results: Speeds) -> str:
 def families(results: Speeds) -> str:
     rows = []
     for names in [*([family] for family in FAMILIES), ["views", "reductions", "scans", "fused"]]:
-        found = [speeds for (case, _), speeds in results.items() if any(case in FAMILIES[name] for name in names)]
+        found = in_families(results, *names)
         drivers = [speeds["kompute"] / speeds["direct"] for speeds in found if "direct" in speeds]
-        means = (mean_ratio(results, names, named) for named in (EAGER, ""))
+        means = (mean_ratio(found, named) for named in (EAGER, ""))
         spread = f"{min(drivers):.2f} to {max(drivers):.2f}" if drivers else ""
         rows += [[", ".join(names), str(len(found)), *means, spread]] if found else []
     return pages.table(
@@ -95,7 +98,9 @@ def cases(results: Speeds) -> str:
 
 def by_family(columns: Mapping[str, Speeds]) -> str:
     """Geometric means against the fastest peer."""
-    rows = ([family, *(mean_ratio(results, [family]) for results in columns.values())] for family in FAMILIES)
+    rows = (
+        [family, *(mean_ratio(in_families(results, family)) for results in columns.values())] for family in FAMILIES
+    )
     return pages.table(["Family", *columns], (row for row in rows if any(row[1:])))
 
 
@@ -113,8 +118,8 @@ def draw(results: Speeds, path: Path) -> None:
     axes = figure.subplots()
     ratios = {
         family: found
-        for family, members in FAMILIES.items()
-        if (found := [ratio(speeds) for (case, _), speeds in results.items() if case in members and peer(speeds)])
+        for family in FAMILIES
+        if (found := [ratio(speeds) for speeds in in_families(results, family) if peer(speeds)])
     }
     for row, found in enumerate(ratios.values()):
         axes.scatter(found, row + np.random.default_rng(0).uniform(-0.25, 0.25, len(found)), 10, alpha=0.6)
