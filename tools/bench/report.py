@@ -46,7 +46,7 @@ def mean_ratio(found: Iterable[Mapping[str, float]], named: str = "") -> str:
 
 def headline(results: Speeds) -> str:
     rows = [
-        [case, dtype, *(f"{speeds[driver]:.0f}" for driver in DRIVERS), f"{peer(speeds, EAGER):.0f}"]
+        [case, dtype, *(f"{x:.0f}" if x else "" for x in (*(speeds[each] for each in DRIVERS), peer(speeds, EAGER)))]
         for (case, dtype), speeds in results.items()
         if case in HEADLINE and dtype in ("f32", "bf16") and all(driver in speeds for driver in DRIVERS)
     ]
