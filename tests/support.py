@@ -1,9 +1,11 @@
 """Data and checks that several test files use. Nothing here comes from krnl."""
 
 import bisect
+import contextlib
 import functools
 import math
 import os
+import resource
 import subprocess
 import sys
 import textwrap
@@ -18,6 +20,10 @@ INTEGERS = [np.dtype(name) for name in ("i1", "u1", "i2", "u2", "i4", "u4", "i8"
 FLOATS = [np.dtype("f2"), BF16, np.dtype("f4"), np.dtype("f8")]
 NUMERIC = INTEGERS + FLOATS
 DTYPES = [np.dtype(bool), *NUMERIC]
+VALIDATION = {
+    "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+    "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
+}
 
 
 def bits(array):
@@ -41,6 +47,24 @@ def assert_same(got, wanted):
         differs = (bits(got) != bits(wanted)) & ~((got != got) & (wanted != wanted))
     at = np.argwhere(differs)[:5].tolist()
     assert not differs.any(), f"{differs.sum()} differ, first at {at}: {got[differs][:5]} != {wanted[differs][:5]}"
+
+
+@contextlib.contextmanager
+def file_size_limit(most_bytes):
+    """Writes beyond it fail, as on a full disk."""
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+def cut_off_points(size):
+    """Sizes short of a file's: in its header, around the ends of buffers, and near its end."""
+    near_buffers = (end + step for end in range(4096, size, 4096) for step in (-1, 0, 1))
+    points = {*range(0, 200, 9), *near_buffers, *range(size - 200, size, 9), size - 100, size - 1}
+    return sorted(point for point in points if 0 <= point < size)
 
 
 def run_python(code, *, environment=(), python=sys.executable, cwd=ROOT):

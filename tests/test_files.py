@@ -1,15 +1,16 @@
+import io
 import json
 import os
 import pickle
-import resource
 import struct
 
 import numpy as np
 import pytest
 
 import krnl
+from krnl import _paths
 
-from .support import BF16, DTYPES, assert_same, random_bits
+from .support import BF16, DTYPES, assert_same, cut_off_points, file_size_limit, random_bits
 
 SUFFIXES = [".npy", ".safetensors"]
 
@@ -35,7 +36,8 @@ def test_what_is_saved_is_loaded(full_device, tmp_path, dtype):
 
 def test_the_formats_are_the_plain_ones(full_device, tmp_path):
     krnl.save(tmp_path / "x.npy", krnl.arange(3))
-    assert_same(np.load(tmp_path / "x.npy"), np.arange(3))
+    np.save(wanted := io.BytesIO(), np.arange(3))
+    assert (tmp_path / "x.npy").read_bytes() == wanted.getvalue()
     values = np.asfortranarray(np.arange(6, dtype=">f4").reshape(2, 3))
     np.save(tmp_path / "x.npy", values)
     assert krnl.load(tmp_path / "x.npy").tolist() == values.tolist()
@@ -57,6 +59,11 @@ def test_the_formats_are_the_plain_ones(full_device, tmp_path):
         ("x.txt", [1], ValueError, "npy"),
         ("x.safetensors", {1: [1]}, TypeError, "str"),
         ("x.safetensors", {"__metadata__": [1]}, ValueError, "another"),
+        ("x.safetensors", {"a": [1], "bias": "text"}, TypeError, "'bias'"),
+        ("x.safetensors", {"a": [1], "bias": None}, TypeError, "'bias'"),
+        ("x.safetensors", {"a": [1], "bias": {"b": [1]}}, TypeError, "'bias'"),
+        ("x.safetensors", {"a": [1], "bias": [1j]}, TypeError, "'bias'"),
+        ("x.safetensors", {"a": [1], "bias": [[1], [2, 3]]}, ValueError, "'bias'"),
         ("missing/x.npy", [1], FileNotFoundError, "missing/x.npy"),
     ],
 )
@@ -66,17 +73,29 @@ def test_a_bad_save_writes_nothing(tmp_path, name, data, error, advice):
     assert os.listdir(tmp_path) == []
 
 
+@pytest.mark.parametrize("count", [0, 10, 5000])
 @pytest.mark.parametrize("suffix", SUFFIXES)
-def test_a_failed_save_leaves_the_old_file(tmp_path, suffix):
-    path, limits = tmp_path / f"x{suffix}", resource.getrlimit(resource.RLIMIT_FSIZE)
+def test_a_save_that_is_cut_off_anywhere_leaves_the_old_file(full_device, tmp_path, suffix, count):
+    path, x = tmp_path / f"x{suffix}", krnl.arange(count)
+    krnl.save(path, x)
+    whole = path.read_bytes()
     path.write_bytes(b"old")
-    resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, limits[1]))  # As a full disk would.
-    try:
-        with pytest.raises(OSError, match=r"written|too large"):
-            krnl.save(path, np.zeros(1 << 20))
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert (os.listdir(tmp_path), path.read_bytes()) == ([path.name], b"old")
+    for size in cut_off_points(len(whole)):
+        with pytest.raises(OSError, match=path.name), file_size_limit(size):
+            krnl.save(path, x)
+        assert (os.listdir(tmp_path), path.read_bytes()) == ([path.name], b"old"), size
+    with file_size_limit(len(whole)):
+        krnl.save(path, x)
+    assert path.read_bytes() == whole
+
+
+def test_an_atomic_write_that_is_cut_off_anywhere_leaves_the_old_file(tmp_path):
+    path = tmp_path / "file"
+    path.write_bytes(b"old")
+    for size in cut_off_points(20_000):
+        with pytest.raises(OSError, match="too large"), file_size_limit(size):
+            _paths.write_atomically(path, bytes(20_000))
+        assert (os.listdir(tmp_path), path.read_bytes()) == ([path.name], b"old"), size
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -98,6 +117,50 @@ def test_a_damaged_file_is_named(full_device, tmp_path, suffix):
         path.write_bytes(contents)
         with pytest.raises(ValueError, match=f"{path.name} is damaged"):
             krnl.load(path)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "{'descr': '<f4', 'fortran_order': False, 'shape': (3,), ",
+        "{'descr': '<f4, 'fortran_order': False, 'shape': (3,)}",
+        "{'descr': '<f4', 'fortran_order': False, b'shape': (3,)}",
+        "{'descr': '<f4', 'fortran_order': False, []: (3,)}",
+        "{'descr': (), 'fortran_order': False, 'shape': (3,)}",
+        "{'descr': ',f4', 'fortran_order': False, 'shape': (3,)}",
+        "{'descr': '<f4', 'fortran_order': False, 'shape': (-1,)}",
+        "{'descr': '<f4', 'fortran_order': False, 'shape': (-300,)}",
+        "{'descr': '<f4', 'fortran_order': False, 'shape': (True,)}",
+        f"{{'descr': '<f4', 'fortran_order': False, 'shape': ({2**70},)}}",
+        "-" * 9000 + "1",
+        "  a\n b",
+    ],
+    ids=lambda header: header[:70],
+)
+def test_a_damaged_header_is_named(tmp_path, header):
+    path = tmp_path / "x.npy"
+    path.write_bytes(b"\x93NUMPY\1\0" + struct.pack("<H", len(header) + 1) + f"{header}\n".encode() + bytes(12))
+    with pytest.raises(ValueError, match=r"x\.npy is damaged"):
+        krnl.load(path)
+
+
+@pytest.mark.filterwarnings("ignore")  # Python's parser and NumPy warn of some of the spellings.
+def test_random_damage_to_a_header_is_named_or_leaves_the_bytes_in_place(full_device, tmp_path):
+    path, values, random = tmp_path / "x.npy", np.arange(6, dtype="f4").reshape(2, 3), np.random.default_rng(0)
+    np.save(path, values)
+    whole, refusals = path.read_bytes(), []
+    changes = [{8: length} for length in range(256)]
+    for _ in range(1500):
+        letters = random.choice([*b"'\"(){}[],:#\\\n -L0b", *random.bytes(8)], 2)
+        changes.append(dict(zip(random.integers(0, 80, random.integers(1, 3)), letters, strict=False)))
+    for change in changes:
+        path.write_bytes(bytes(change.get(at, byte) for at, byte in enumerate(whole)))
+        try:
+            assert values.tobytes().startswith(krnl.load(path).numpy().tobytes()), change
+        except ValueError as error:
+            refusals.append(str(error))
+    assert len(refusals) > 1000
+    assert [message for message in refusals if not message.startswith(f"{path} is damaged")] == []
 
 
 def test_a_load_never_unpickles(tmp_path):

@@ -3,13 +3,9 @@
 import pytest
 
 from .conftest import DRIVERS
-from .support import run_python
+from .support import VALIDATION, run_python
 
 pytestmark = pytest.mark.toolchain
-VALIDATION = {
-    "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
-    "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
-}
 
 
 def messages(driver, profile, prelude=""):

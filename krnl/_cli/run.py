@@ -53,15 +53,11 @@ def run(
     with (
         opened,
         _exiting_when_terminated(),
-        _files.replacing(output) as partial,
-        partial.open("wb") as file,
+        _files.writing_npy(output, problem.output, shape) as write,
         tqdm(total=total, desc=output.name, unit="B", unit_scale=True, disable=is_hidden) as bar,
     ):
-        np.lib.format.write_array_header_1_0(
-            file, {"descr": problem.output.str, "fortran_order": False, "shape": shape}
-        )
         for key in _pieces(shape, most):
-            bar.update(file.write(kernel(*(x[key] for x in inputs), **numbers).numpy().reshape(-1).data))
+            bar.update(write(kernel(*(x[key] for x in inputs), **numbers).numpy()))
 
 
 def _read_bindings(bindings: Sequence[str]) -> tuple[dict[str, npt.NDArray[Any]], dict[str, Any]]:
