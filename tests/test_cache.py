@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 import krnl
-from krnl._codegen import cache, compiler
+from krnl._codegen import cache, compiler, spirv
 
-from .support import ROOT
+from .support import ROOT, cut_off_points, file_size_limit
 from .test_codegen import op_kernel
 
 
@@ -29,6 +29,25 @@ def test_a_full_disk_leaves_no_part_of_an_entry(folder, monkeypatch):
     monkeypatch.setattr(Path, "write_bytes", write_half)
     assert cache.load(op_kernel("neg"))[1]
     assert list(folder.iterdir()) == []
+
+
+def test_an_entry_that_is_cut_off_anywhere_is_not_kept(folder, monkeypatch):
+    kernel = op_kernel("neg")
+    good = compiler.compile_kernel(kernel, compiler.find())
+    monkeypatch.setattr(compiler, "compile_kernel", lambda *arguments: good)
+    for size in cut_off_points(len(good) + 32):
+        with file_size_limit(size):
+            loaded = cache.load(kernel)
+        assert (loaded, list(folder.iterdir())) == ((good, True), []), size
+
+
+def test_no_part_of_a_compilers_output_passes_for_the_whole():
+    good = compiler.compile_kernel(op_kernel("neg"), compiler.find())
+    function_end = (1 << 16 | 56).to_bytes(4, sys.byteorder)
+    between_functions = [size for size in range(0, len(good), 4) if good[:size].endswith(function_end)]
+    assert between_functions
+    assert [size for size in (*between_functions, *cut_off_points(len(good))) if spirv.is_whole(good[:size])] == []
+    assert spirv.is_whole(good)
 
 
 def test_a_read_only_cache_is_still_read(folder, monkeypatch):

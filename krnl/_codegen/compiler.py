@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import shutil
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -15,7 +14,6 @@ from .kernel import Kernel
 
 HOW_TO_INSTALL = "install glslangValidator (Debian and Ubuntu: glslang-tools; Homebrew and conda-forge: glslang)"
 _FLAGS = ("-V", "--target-env", "vulkan1.1", "-g0", "--stdin", "-S", "comp")
-_LAST_WORD = (1 << 16 | 56).to_bytes(4, sys.byteorder)  # OpFunctionEnd.
 _REVISION = 1  # Raise this when `compile_kernel` gives other bytes for the same source, to retire cached ones.
 
 
@@ -47,7 +45,7 @@ def compile_kernel(kernel: Kernel, program: str) -> bytes:
         raise CompileError(f"{program} died on {kernel.name} with status {result.returncode}; try another version")
     if result.returncode > 0:
         raise CompileError(_explain(kernel, complaints))
-    if not code.endswith(_LAST_WORD):  # It does not notice a full disk, and part of a kernel can crash a driver.
+    if not spirv.is_whole(code):  # It does not notice a full disk, and part of a kernel can crash a driver.
         raise CompileError(f"{program} wrote only part of {kernel.name}; make room in {tempfile.gettempdir()}")
     return spirv.make_precise(code)
 

@@ -12,7 +12,7 @@ _HEADER_WORDS = 5
 
 _OP_EXTENSION, _OP_EXT_INST, _OP_ENTRY_POINT, _OP_EXECUTION_MODE, _OP_CAPABILITY = 10, 12, 15, 16, 17
 _OP_TYPE_FLOAT, _OP_TYPE_POINTER, _OP_TYPE_FUNCTION, _OP_SPEC_TRUE, _OP_SPEC_FALSE = 22, 32, 33, 48, 49
-_OP_FUNCTION, _OP_FUNCTION_CALL, _OP_DECORATE, _OP_BRANCH_CONDITIONAL = 54, 57, 71, 250
+_OP_FUNCTION, _OP_FUNCTION_END, _OP_FUNCTION_CALL, _OP_DECORATE, _OP_BRANCH_CONDITIONAL = 54, 56, 57, 71, 250
 _FLOAT_ARITHMETIC = {129, 131, 133, 136, 142}  # FAdd, FSub, FMul, FDiv, VectorTimesScalar.
 _GLSL_FMA = 50
 _SPEC_ID, _NO_CONTRACTION = 1, 42
@@ -25,6 +25,17 @@ _FLOAT_CONTROLS = {
     "SignedZeroInfNanPreserve": (4466, 4461),
     "RoundingModeRTE": (4467, 4462),
 }
+
+
+def is_whole(spirv: bytes) -> bool:
+    """Whether no end was cut off. The entry point comes first, so a cut between functions leaves a call dangling."""
+    words = array.array("I", spirv[: len(spirv) // 4 * 4])
+    if len(spirv) % 4 or len(words) <= _HEADER_WORDS:
+        return False
+    *instructions, (last, opcode) = _instructions(words)
+    defined = {words[at + 2] for at, opcode in instructions if opcode == _OP_FUNCTION}
+    called = {words[at + 3] for at, opcode in instructions if opcode == _OP_FUNCTION_CALL}
+    return (last, opcode) == (len(words) - 1, _OP_FUNCTION_END) and called <= defined
 
 
 def make_precise(spirv: bytes) -> bytes:
