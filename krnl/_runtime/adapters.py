@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import os
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -108,16 +110,13 @@ def _describe(handle: Any, index: int, vulkan_index: int) -> Adapter | None:
     extensions = _device_extensions(handle)
     offered = vk.struct("PhysicalDeviceFeatures")
     lib.vkGetPhysicalDeviceFeatures(handle, offered)
-    memory = vk.struct("PhysicalDeviceMemoryProperties")
-    lib.vkGetPhysicalDeviceMemoryProperties(handle, memory)
-    heaps = memory.memoryHeaps[0 : memory.memoryHeapCount]
-    limits = properties.limits
+    kind, limits = _KINDS[properties.deviceType], properties.limits
     return Adapter(
         info=DeviceInfo(
             index=index,
             name=vk.text(properties.deviceName),
-            kind=_KINDS[properties.deviceType],
-            memory_bytes=max(heap.size for heap in heaps if heap.flags & lib.VK_MEMORY_HEAP_DEVICE_LOCAL_BIT),
+            kind=kind,
+            memory_bytes=_memory_bytes(handle, kind),
             vulkan_version=(version >> 22 & 0x7F, version >> 12 & 0x3FF, version & 0xFFF),
         ),
         handle=handle,
@@ -139,6 +138,17 @@ def _describe(handle: Any, index: int, vulkan_index: int) -> Adapter | None:
         ),
         is_portability_subset=_PORTABILITY_SUBSET in extensions,
     )
+
+
+def _memory_bytes(handle: Any, kind: str) -> int:
+    """How much a device can hold. A CPU device has all of the host's memory, whatever it reports."""
+    if kind == "cpu":
+        with contextlib.suppress(AttributeError, OSError, ValueError):
+            return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    memory = vk.struct("PhysicalDeviceMemoryProperties")
+    lib.vkGetPhysicalDeviceMemoryProperties(handle, memory)
+    heaps = memory.memoryHeaps[0 : memory.memoryHeapCount]
+    return max(int(heap.size) for heap in heaps if heap.flags & lib.VK_MEMORY_HEAP_DEVICE_LOCAL_BIT)
 
 
 def _query(handle: Any, name: str) -> Any:

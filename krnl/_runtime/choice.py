@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-import importlib
 import numbers
 import os
 import warnings
@@ -11,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from .._errors import DeviceError
 from .._kompute import installed
-from . import capabilities, forks
+from . import capabilities, exiting, forks
 from .capabilities import PROFILES, DeviceInfo, Features
 from .driver import Driver
 from .engine import Engine
@@ -72,7 +70,7 @@ def open_engine(adapter: Adapter, driver_name: str, profile: str) -> Engine:
     features = Features() if is_plain else adapter.features
     limits = capabilities.MINIMAL_LIMITS if profile == "minimal" else adapter.limits
     driver = _open_driver(adapter, driver_name, is_stock, features)
-    engine = Engine(driver, adapter.info, features, limits, memory_bytes(adapter.info))
+    engine = Engine(driver, adapter.info, features, limits, adapter.info.memory_bytes)
     if not is_plain:
         try:
             engine.pipelines.probe(engine.pool, engine.staging)
@@ -80,14 +78,6 @@ def open_engine(adapter: Adapter, driver_name: str, profile: str) -> Engine:
             engine.close()
             raise
     return engine
-
-
-def memory_bytes(info: DeviceInfo) -> int:
-    """How much a device can hold. A CPU device has all of the host's memory, whatever it reports."""
-    if info.kind == "cpu":
-        with contextlib.suppress(AttributeError, OSError, ValueError):
-            return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return info.memory_bytes
 
 
 def _open_driver(adapter: Adapter, name: str, is_stock: bool, features: Features) -> Driver:
@@ -98,7 +88,7 @@ def _open_driver(adapter: Adapter, name: str, is_stock: bool, features: Features
     if name == "direct":
         return DirectDriver(adapter, features)
     try:
-        kp = importlib.import_module("kp")
+        kp = exiting.import_extension("kp")
     except ImportError as error:
         raise DeviceError(
             f'Kompute cannot be imported ({error}); run `krnl build-kompute`, or use driver="direct"'
@@ -126,7 +116,7 @@ def _warn_of_cpu(info: DeviceInfo) -> None:
     if not _warned_of_cpu:
         _warned_of_cpu = True
         warnings.warn(
-            f"krnl found no GPU, and runs on the CPU ({info.name}). Install your GPU's Vulkan driver, "
+            f"krnl found no GPU, and runs on the CPU ({info.name}); install your GPU's Vulkan driver, "
             "or set KRNL_DEVICE=cpu to choose the CPU without this warning.",
             RuntimeWarning,
             stacklevel=4,

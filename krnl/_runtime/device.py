@@ -9,7 +9,7 @@ import threading
 import weakref
 from typing import TypeAlias
 
-from . import captures, choice
+from . import captures, choice, exiting
 from .capabilities import DeviceInfo, Features, Limits
 from .engine import Engine
 from .stream import Stats
@@ -73,7 +73,8 @@ class Device:
         self._engine = choice.open_engine(adapter, self._driver, self._profile)
         self._memory = Memory(self._engine)
         _engines.add(self._engine)
-        weakref.finalize(self, self._engine.close)  # Also at exit, while Vulkan is still loaded.
+        weakref.finalize(self, self._engine.close).atexit = False  # Exit handlers that run later may need it.
+        exiting.after_handlers(_close_all)
 
     @property
     def name(self) -> str:
@@ -160,6 +161,11 @@ def _shared_device(index: int | None) -> Device:
         if index not in _shared or _shared[index]._engine.failure is not None:
             _shared[index] = Device(index) if index is not None else resolve(choice.choose_adapter(None).info)
         return _shared[index]
+
+
+def _close_all() -> None:
+    for engine in list(_engines):
+        engine.close()
 
 
 def _after_fork() -> None:

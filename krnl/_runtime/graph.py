@@ -47,7 +47,8 @@ class Graph:
             return
         with self._device._engine as engine:
             program = Program(engine.driver)
-            weakref.finalize(self, engine.stream.discarded.append, program)
+            # Not at exit, where a later handler may still replay it.
+            weakref.finalize(self, engine.stream.discarded.append, program).atexit = False
             program.record(captured.steps, engine.stream.most_bytes)
             self._replayable = captured, program
 
