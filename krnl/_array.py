@@ -89,6 +89,9 @@ class ArrayBase(Arithmetic, NumPyOverrides):
         self, indices: Any, axis: SupportsIndex | None = None, *, mode: Mode = "raise", out: Array | None = None
     ) -> Array:
         """As `krnl.take`."""
+        if not self.ndim and axis is not None:
+            _layout.to_axis(axis, 1)  # As in NumPy, a 0-d array counts as a vector.
+            axis = None
         return self._take([indices], mode, out, None if axis is None else _layout.to_axis(axis, self.ndim))
 
     def _take(self, indices: Sequence[Any], mode: Mode, out: Array | None, axis: int | None = 0) -> Array:
@@ -97,7 +100,15 @@ class ArrayBase(Arithmetic, NumPyOverrides):
             raise ValueError(f'mode must be "raise", "clip" or "wrap", not {mode!r}')
         target = None if out is None else out_view(out, self.device)
         key = [index_array(item, self.device) for item in indices]
-        result = self._flat_index(key[0], mode) if axis is None else self._index([*[slice(None)] * axis, *key], mode)
+        if axis is None:
+            result = self._flat_index(key[0], mode)
+        else:
+            before, after = self.shape[:axis], self.shape[axis + len(key) :]
+            if 0 in before or (0 in after and mode != "raise"):  # NumPy looks at no index then.
+                nothing = self._index([*[slice(None)] * axis, *[np.empty(0, np.int64)] * len(key)], mode)
+                result = nothing.reshape((*before, *lookup.common_shape([item.shape for item in key]), *after))
+            else:
+                result = self._index([*[slice(None)] * axis, *key], mode)
         if target:
             folds.check_out("take", target, result.shape, result._view.dtype)
             copying.assign(target, result._view)

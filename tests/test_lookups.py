@@ -1,7 +1,10 @@
 """`take`, and indexing by arrays of integers, against NumPy."""
 
+import itertools
+
 import numpy as np
 import pytest
+import scipy.sparse
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -80,6 +83,45 @@ def test_no_elements(full_device):
     x, values = twins("f4", (0, 3))
     assert_same(x[[]], values[[]])
     assert_same(x[:, [1, 1]], values[:, [1, 1]])
+
+
+EMPTY_SHAPES = [(0,), (0, 0), (0, 3), (3, 0), (2, 0, 3), (0, 3, 0)]
+INDICES = [np.array(x, int) for x in (0, 5, [], [0], [5], [[5], [0]], [[], []])]
+
+
+def outcome(function, *arguments, **keywords):
+    try:
+        result = function(*arguments, **keywords)
+    except IndexError:
+        return IndexError
+    return result.shape, result.dtype, result.tolist()
+
+
+@pytest.mark.parametrize("shape", [*EMPTY_SHAPES, ()], ids=str)
+def test_take_with_empty_axes(full_device, shape):
+    x, values = twins("f4", shape)
+    sources = [x, krnl.sparse.asarray(scipy.sparse.csr_array(values))] if len(shape) == 2 else [x]
+    for indices, axis, mode in itertools.product(INDICES, [None, *range(len(shape) or 1)], ["raise", "clip", "wrap"]):
+        # NumPy never ends wrapping an index into a length of 0.
+        wanted = outcome(np.take, values, indices, axis, mode="clip" if mode == "wrap" else mode)
+        for source, places in itertools.product(sources, (indices, krnl.asarray(indices))):
+            assert outcome(krnl.take, source, places, axis, mode=mode) == wanted, (source, places, axis, mode)
+
+
+@pytest.mark.parametrize("shape", [*EMPTY_SHAPES[1:], (2, 3)], ids=str)
+def test_indices_that_pick_nothing(full_device, shape):
+    x, values = twins("f4", shape)
+    for key in itertools.product([*INDICES, slice(None)], repeat=2):
+        assert outcome(x.__getitem__, key) == outcome(values.__getitem__, key), key
+    for lengths, index, axis in itertools.product(itertools.product([0, 1], repeat=x.ndim), [0, 5], range(x.ndim)):
+        indices = np.full(lengths, index)
+        assert outcome(np.take_along_axis, x, indices, axis) == outcome(np.take_along_axis, values, indices, axis)
+
+
+def test_fused_lookups_with_empty_axes(full_device):
+    x, indices = krnl.ones((0, 0), "f32"), krnl.asarray([5])
+    assert krnl.fuse(lambda x, i: x.take(i, 1) + 1)(x, indices).shape == (0, 1)
+    assert krnl.fuse(lambda x, i: x[i, i[:0]] + 1)(x, indices).shape == (0,)
 
 
 def test_out_may_be_the_array(full_device):

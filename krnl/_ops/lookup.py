@@ -73,6 +73,10 @@ def scattered(background: View, shape: Shape, places: View, values: View) -> Vie
 
 def checked(device: Device, indices: Sequence[Indices], lengths: Sequence[int], mode: Mode) -> list[View]:
     """As i64 on the device. In the mode "raise", all that are there already cost one wait together."""
+    if not all(item.size for item in indices):
+        # Together they pick nothing, so as in NumPy only single integers need be in range.
+        shape = common_shape([item.shape for item in indices])
+        indices = [np.empty(shape, np.int64) if item.shape else item for item in indices]
     if any(item.size and not length for item, length in zip(indices, lengths, strict=True)):
         raise IndexError("no index is in range for an axis of length 0")
     if mode == "raise" and _tracing.active.get():
