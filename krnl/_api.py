@@ -3,7 +3,7 @@
 from . import _dtypes, _functions
 from ._array import Array, asarray, from_dlpack
 from ._creation import arange, empty, full, ones, zeros
-from ._custom import ElementwiseKernel, load_ops
+from ._custom import ElementwiseKernel
 from ._dtypes import ScalarType
 from ._errors import CompileError, DeviceError, KrnlError, OutOfMemoryError
 from ._files import load, save
@@ -18,6 +18,7 @@ from ._runtime.device import Device, default_device, devices, synchronize
 from ._runtime.graph import capture
 from ._scalar import ScalarElem
 from ._unary_type import UnaryType
+from ._user_tables import load_ops
 
 bool = _dtypes.BOOL.numpy
 int8 = _dtypes.I8.numpy
@@ -36,7 +37,7 @@ concat = concatenate
 permute = permute_dims = transpose
 
 # Pickles name these, and must outlive any private module.
-for _pickled in (asarray, ElementwiseKernel, Policy, Problem, ScalarElem, ScalarType, UnaryKind, UnaryType):
+for _pickled in (asarray, load_ops, ElementwiseKernel, Policy, Problem, ScalarElem, ScalarType, UnaryKind, UnaryType):
     _pickled.__module__ = "krnl"
 
 __all__ = [

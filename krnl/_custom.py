@@ -1,18 +1,15 @@
-"""Users' own kernels and tables."""
+"""Users' own kernels."""
 
 from __future__ import annotations
 
 import inspect
-import os
-import types
 import weakref
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from . import _functions, _host, _layout, _table, _tracing, _view
+from . import _host, _layout, _tracing, _view
 from ._array import Array, asarray, device_of, on_device, out_view, wrap
 from ._dtypes import DType
 from ._layout import Layout, Shape
@@ -169,9 +166,3 @@ def _strided(name: str, array: View, shape: Shape, strides: Any) -> View:
     if 0 not in shape and (low < 0 or high >= array.size):
         raise IndexError(f"lens and strides reach elements {low} to {high} of {name}, which has {array.size}")
     return array.with_layout(layout)
-
-
-def load_ops(path: str | os.PathLike[str]) -> types.SimpleNamespace:
-    """Read a table with the schema of ops.yaml. Each of its ops is an attribute of the result."""
-    ops = _table.load(Path(path), _table.builtin().values())
-    return types.SimpleNamespace(**_functions.functions_of(ops.values(), Path(path).stem))

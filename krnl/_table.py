@@ -88,13 +88,22 @@ def builtin_folds() -> dict[str, Fold]:
 
 def load(path: Path, callable_ops: Iterable[Op] = ()) -> dict[str, Op]:
     """The ops of a table by name. Its expressions may call each other, and `callable_ops`."""
+    return parse(str(path), read(path), callable_ops)
+
+
+def read(path: Path) -> bytes:
+    """Enough of a file for `parse` to see whether it is too long."""
+    with path.open("rb") as file:
+        return file.read(MAX_BYTES + 1)
+
+
+def parse(file: str, data: bytes, callable_ops: Iterable[Op] = ()) -> dict[str, Op]:
+    """As `load`, of a file's contents. Its name is for errors."""
     visible = by_any_name(callable_ops)
     # A user's table may call only the routines that krnl's own does: the others are free to change.
     calls = (term for op in visible.values() for code in op.expressions.values() for term in code.terms())
     routines = {term.name for term in calls if isinstance(term, Call) and term.is_routine}
-    reader = _Reader(str(path), visible, routines or _shaders.library().routines.keys())
-    with path.open("rb") as file:
-        data = file.read(MAX_BYTES + 1)
+    reader = _Reader(file, visible, routines or _shaders.library().routines.keys())
     if len(data) > MAX_BYTES:
         reader.fail(1, f"a table may have {MAX_BYTES} bytes; split this one")
     try:

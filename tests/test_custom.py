@@ -12,7 +12,7 @@ import krnl
 from krnl import ElementwiseKernel, Policy, Problem, _table
 from krnl._codegen import compiler
 
-from .support import BF16, assert_same, cast_reference, random_bits
+from .support import BF16, assert_same, cast_reference, random_bits, run_python
 
 X = np.float32([-2, -0.5, 0, 1, 3])
 
@@ -397,6 +397,37 @@ def load(tmp_path):
         return krnl.load_ops(str(path))
 
     return loaded
+
+
+def test_ops_unpickle_in_a_process_that_lacks_the_file(full_device, load, tmp_path):
+    mine = load(TABLE + "reductions:\n  squares: {dtypes: f32, identity: 0, map: x * x, combine: total1 + total2}\n")
+    (tmp_path / "my ops.yaml").unlink()
+    stored = [pickle.dumps(x) for x in (mine, mine.ratio, mine.squares)]
+    assert not any(b"krnl._" in x for x in stored)
+    assert stored[0].count(b"version: 1") == 1
+    code = f"""
+        import pickle, numpy as np
+        mine, ratio, squares = map(pickle.loads, {stored})
+        assert ratio is mine.soft_ratio and squares is mine.squares
+        assert pickle.loads(pickle.dumps(ratio)) is ratio
+        print(ratio(np.float32([2, 6]), -3, eps=1).tolist(), squares(np.float32([3, 4])).item())
+    """
+    assert run_python(code) == "[0.5, 1.5] 25.0\n"
+
+
+def test_a_stored_pickle_of_an_op_opens(full_device):
+    table = b"{version: 1, ops: {twice: {dtypes: f32, expr: x + x}}}"
+    stored = b"cbuiltins\ngetattr\n(ckrnl\nload_ops\n((Va.yaml\nC%c%sttRVtwice\ntR." % (len(table), table)
+    assert_same(pickle.loads(stored)(X), 2 * X)
+
+
+def test_an_op_acts_as_a_function_and_keeps_its_table_when_the_file_changes(full_device, load):
+    first = load(rows("f: {dtypes: f32, expr: x + 1}")).f
+    stored, second = pickle.dumps(first), load(rows("f: {dtypes: f32, expr: x + 2}")).f
+    assert_same(pickle.loads(stored)(X), X + 1)
+    assert_same(second(X), X + 2)
+    assert copy.copy(first) is copy.deepcopy(first) is first
+    assert_same(type("Values", (list,), {"f": first})([np.float32(1)]).f(), np.float32([2]))
 
 
 def rows(*lines):

@@ -34,6 +34,14 @@ def test_chunks_stay_on_the_device(no_downloads, expression):
     np.testing.assert_allclose(got.numpy(), wanted, rtol=1e-5, atol=1e-6, strict=True)
 
 
+def test_a_users_op_runs_in_other_processes_without_its_file(tmp_path):
+    (tmp_path / "ops.yaml").write_text("{version: 1, ops: {twice: {dtypes: f32, expr: x + x}}}")
+    mine = krnl.load_ops(tmp_path / "ops.yaml")
+    (tmp_path / "ops.yaml").unlink()
+    lazy = krnl.dask.to_host(krnl.dask.asarray(HOST, chunks=3).map_blocks(mine.twice))
+    assert lazy.compute(scheduler="processes", num_workers=1).tolist() == (2 * HOST).tolist()
+
+
 def test_there_and_back():
     x = krnl.dask.asarray(da.from_array(HOST), "bf16", chunks=3).map_blocks(krnl.neg)
     got = krnl.dask.to_host(x).compute()
