@@ -13,6 +13,7 @@ from krnl import array_api as xp
 
 from .support import BF16, DTYPES, run_python
 
+REDUCTIONS = ["sum", "prod", "max", "min", "mean", "var", "std", "all", "any", "count_nonzero", "argmax", "argmin"]
 OUT_OF_SCOPE = [
     "matmul",
     "tensordot",
@@ -110,7 +111,68 @@ def test_the_signatures_are_the_standards():
         declared = inspect.signature(function).parameters.values()
         return [(x.name, x.kind, None if "Undef" in repr(x.default) else x.default) for x in declared]
 
-    assert [name for name in FUNCTIONS if shape_of(getattr(xp, name)) != shape_of(getattr(strict, name))] == []
+    added = {"mean": {"dtype"}, "var": {"dtype", "ddof"}, "std": {"dtype", "ddof"}, "round": {"decimals"}}
+    by_position_too = {name: ["axis"] for name in REDUCTIONS} | {"diff": ["n", "axis"]}
+    for name in FUNCTIONS:
+        ours = [x for x in shape_of(getattr(xp, name)) if x[0] not in added.get(name, ())]
+        wanted = shape_of(getattr(strict, name))
+        if freed := by_position_too.get(name):
+            defaults = {x[0]: x[2] for x in wanted}
+            moved = [(x, inspect.Parameter.POSITIONAL_OR_KEYWORD, defaults[x]) for x in freed]
+            wanted = [wanted[0], *moved, *(x for x in wanted[1:] if x[0] not in freed)]
+        assert ours == wanted, name
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        *(f"{name}(x, 1)" for name in REDUCTIONS),
+        *("std(x, ddof=1)", "var(x, axis=0, ddof=1, keepdims=True)", "var(x, dtype='float64')", "mean(x, dtype='f8')"),
+        *("round(x, 2)", "round(x, decimals=-1)", "round(i, 1)", "round(i, -1)", "diff(x, 2)", "diff(x, 1, 0)"),
+    ],
+)
+def test_numpys_arguments_are_taken_too(full_device, call):
+    values = {"x": np.float32([[1.234, 25, -7.777], [0, 15.555, 3]]), "i": np.int32([14, 15, 25, -26])}
+    got = eval(f"xp.{call}", {"xp": xp} | {name: xp.asarray(x) for name, x in values.items()})
+    np.testing.assert_allclose(got.numpy(), eval(f"np.{call}", {"np": np} | values), rtol=1e-6, strict=True)
+
+
+def test_ddof_is_correction(full_device):
+    assert math.isnan(xp.var(xp.asarray([1.0, 2.0]), ddof=2).item())
+    with pytest.raises(ValueError, match="only one"):
+        xp.std(xp.ones(3), ddof=1, correction=1)
+
+
+@pytest.mark.parametrize(("spelling", "ours", "numpys"), [("i8", "int8", "int64"), ("u8", "uint8", "uint64")])
+def test_a_dtype_that_numpy_reads_otherwise_warns_once_at_the_caller(full_device, spelling, ours, numpys):
+    x = xp.ones(2, dtype=xp.uint8)
+    leading = {"asarray": [x], "full": [2, 1], "full_like": [x, 1], "linspace": [0, 1, 2]}
+    leading |= {name: [2] for name in ("arange", "empty", "zeros", "ones", "eye")}
+    calls = [
+        lambda d: xp.astype(x, d).dtype,
+        lambda d: xp.can_cast(d, xp.int16),
+        lambda d: xp.can_cast(xp.uint16, d),
+        lambda d: xp.iinfo(d),
+        lambda d: xp.isdtype(d, (xp.int8, xp.uint8)),
+        lambda d: xp.result_type(x, d),
+    ]
+    for name in FUNCTIONS:
+        declared = inspect.signature(getattr(xp, name)).parameters.get("dtype")
+        if declared and declared.kind is declared.KEYWORD_ONLY and name not in ("mean", "var", "std"):
+            calls.append(lambda d, name=name: getattr(xp, name)(*leading.get(name, [x]), dtype=d).dtype)
+    assert len(calls) == 22
+    for call in calls:
+        with pytest.warns(UserWarning, match=f'"{spelling}" as {ours}, but NumPy as {numpys}') as caught:
+            got = call(spelling)
+        assert (got, [warning.filename for warning in caught]) == (call(ours), [__file__])
+
+
+@pytest.mark.filterwarnings("error")
+def test_other_uses_of_bytes_do_not_warn(full_device):
+    x = krnl.ones(2, "i8")
+    made = [xp.astype(x, xp.int8), xp.zeros_like(x), xp.linspace(0, 1, 2, dtype="int8"), xp.clip(x, 0, 1), xp.imag(x)]
+    assert {each.dtype for each in (*made, xp.round(x, -1), xp.sum(x, dtype="i1"))} == {xp.int8}
+    assert {np.zeros_like(x, "i8").dtype, np.cumulative_sum(x, dtype="i8").dtype, np.result_type(x, "i8")} == {xp.int64}
 
 
 def values_of(dtype):

@@ -52,6 +52,7 @@ CALLS = """
     np.split(x, 2, 1); np.array_split(v, 3); np.array_split(x, [1, 9]); np.take(x, [0, 5]); np.take(v, i, mode="clip")
     np.take_along_axis(x, i, 1); np.where(m, x, 0); np.real(x); np.imag(x); np.isposinf(n); np.isneginf(n)
     np.outer(v, x); np.clip(x, 0.3, 0.6); np.clip(x, max=v); np.round(v); np.around(x, 2); np.round(i * 7, -1)
+    np.nanvar(x); np.nanstd(x, 1, ddof=1)
     np.nan_to_num(n, nan=1); np.nan_to_num(i, nan=0.5); (np.copyto(x, v, where=m), x); np.isclose(x, host)
     np.allclose(x, host); np.allclose(x, v, 0.1); np.array_equal(n, n); np.array_equal(n, n, equal_nan=True)
     np.array_equal(x, v); np.diff(x); np.diff(m, 2, 0); np.diff(v, prepend=v[0], append=v)
@@ -162,3 +163,13 @@ def test_other_libraries_get_their_turn(full_device):
 
     x = krnl.ones(2)
     assert np.add(x, Other()) == np.concatenate([x, Other()]) == "theirs"
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("function", [np.nanvar, np.nanstd])
+@pytest.mark.parametrize("options", [{}, {"axis": 1, "ddof": 1}, {"axis": 0, "keepdims": True, "dtype": "f8"}])
+def test_spreads_that_ignore_nan(full_device, function, options):
+    gaps = np.float32([[1001, 1002, np.nan, 1006], [np.nan, 7, np.nan, np.nan], [np.nan] * 4])
+    for values in (gaps, np.int16([[1, 2, 4], [3, 9, 5]])):
+        got = function(krnl.asarray(values), **options).numpy()
+        np.testing.assert_allclose(got, function(values, **options), rtol=1e-6, strict=True)

@@ -241,11 +241,7 @@ def _clip(a: Any, a_min: Any = None, a_max: Any = None, out: Any = None, *, min:
 
 @implements("round around")
 def _round(a: Any, decimals: int = 0, out: Any = None) -> Array:
-    if decimals == 0 or (decimals > 0 and a.dtype.kind in "iu"):
-        return BUILTIN["round"](a, out=out)
-    scale, whole = 10.0 ** abs(decimals), BUILTIN["round"]
-    rounded = whole(a * scale) / scale if decimals > 0 else whole(a / scale) * scale
-    return delivered("round", rounded.astype(a.dtype, copy=False), out)
+    return delivered("round", xp.round(a, decimals), out) if decimals else BUILTIN["round"](a, out=out)
 
 
 @implements("nan_to_num")

@@ -134,6 +134,32 @@ def _nanmean(a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepd
     return delivered("nanmean", (total / present.sum(axis, keepdims=keepdims)).astype(dtype, copy=False), out)
 
 
+def _nan_spread(
+    name: str,
+    a: Any,
+    axis: Any = None,
+    dtype: Any = None,
+    out: Any = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    correction: float = 0,
+) -> Array:
+    if a.dtype.kind in "biu":
+        return _spread(name, a, axis, dtype, out, ddof, keepdims, correction=correction)
+    dtype = a.dtype if dtype is None else np.dtype(dtype)
+    x = a.astype(xp.result_type(a, dtype, xp.float32), copy=False)
+    present = x == x
+    squares = xp.square(xp.where(present, x - _nanmean(x, axis, keepdims=True), 0)).sum(axis, keepdims=keepdims)
+    freedom = present.sum(axis, keepdims=keepdims).astype(x.dtype) - float(ddof or correction)
+    variance = xp.where(freedom > 0, squares / freedom, math.nan)
+    return delivered(f"nan{name}", (xp.sqrt(variance) if name == "std" else variance).astype(dtype, copy=False), out)
+
+
+register("nanvar", functools.partial(_nan_spread, "var"))
+register("nanstd", functools.partial(_nan_spread, "std"))
+
+
 @implements("ptp")
 def _ptp(a: Any, axis: Any = None, out: Any = None, keepdims: bool = False) -> Array:
     return BUILTIN["subtract"](a.max(axis, keepdims=keepdims), a.min(axis, keepdims=keepdims), out=out)

@@ -13,13 +13,14 @@ from .._runtime.device import DeviceLike
 from .._scalar import to_number
 from ._elementwise import floor, where
 from ._manipulation import along, broadcast_arrays
+from ._spellings import unambiguous
 
 
 def asarray(
     obj: Any, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None, copy: bool | None = None
 ) -> Array:
     """As `krnl.asarray`."""
-    return _array.asarray(obj, dtype, device, copy)
+    return _array.asarray(obj, unambiguous(dtype), device, copy)
 
 
 def arange(
@@ -32,29 +33,29 @@ def arange(
     device: DeviceLike | None = None,
 ) -> Array:
     """Numbers from `start` up to but without `stop`."""
-    return _creation.arange(start, stop, step, dtype, device)
+    return _creation.arange(start, stop, step, unambiguous(dtype), device)
 
 
 def empty(shape: ShapeLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None) -> Array:
     """An array with whatever its memory held before."""
-    return _creation.empty(shape, dtype, device)
+    return _creation.empty(shape, unambiguous(dtype), device)
 
 
 def zeros(shape: ShapeLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None) -> Array:
     """An array of zeros."""
-    return _creation.zeros(shape, dtype, device)
+    return _creation.zeros(shape, unambiguous(dtype), device)
 
 
 def ones(shape: ShapeLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None) -> Array:
     """An array of ones."""
-    return _creation.ones(shape, dtype, device)
+    return _creation.ones(shape, unambiguous(dtype), device)
 
 
 def full(
     shape: ShapeLike, fill_value: float | Array, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
 ) -> Array:
     """An array of one number."""
-    return _creation.full(shape, fill_value, dtype, device)
+    return _creation.full(shape, fill_value, unambiguous(dtype), device)
 
 
 def empty_like(x: Array, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None) -> Array:
@@ -90,7 +91,7 @@ def eye(
 ) -> Array:
     """A matrix with ones on the diagonal that is k above the main one."""
     diagonal, columns = _diagonal(_layout.to_shape((n_rows, n_rows if n_cols is None else n_cols)), k, device)
-    return (columns == diagonal).astype("f64" if dtype is None else dtype, copy=False)
+    return (columns == diagonal).astype("f64" if dtype is None else unambiguous(dtype), copy=False)
 
 
 def tril(x: Array, /, *, k: int = 0) -> Array:
@@ -118,7 +119,7 @@ def linspace(
     """`num` evenly spaced numbers, worked out in f64. An integer dtype rounds them down, as in NumPy."""
     start, stop = float(to_number(start)), float(to_number(stop))
     (num,) = _layout.to_shape(operator.index(num))
-    target = _dtypes.resolve("f64" if dtype is None else dtype)
+    target = _dtypes.resolve("f64" if dtype is None else unambiguous(dtype))
     steps, index = max(num - bool(endpoint), 1), _creation.arange(num, dtype="f64", device=device)
     step = (stop - start) / steps
     points = where(index == 0, start, (index * step if step else index / steps * (stop - start)) + start)

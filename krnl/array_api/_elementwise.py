@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from typing import TypeAlias, TypeVar
 
@@ -61,7 +62,6 @@ log10 = _unary("log10")
 logical_not = _unary("logical_not")
 negative = _unary("negative")
 reciprocal = _unary("reciprocal")
-round = _unary("round")
 sign = _unary("sign")
 signbit = _unary("signbit")
 sin = _unary("sin")
@@ -106,6 +106,16 @@ def clip(x: Array, /, min: Operand | None = None, max: Operand | None = None) ->
     """x limited to [min, max], in the dtype of x."""
     x = asarray(x)
     return BUILTIN["clip"](x, min, max).astype(x.dtype, copy=False)
+
+
+def round(x: Array, /, decimals: int = 0) -> Array:
+    """The nearest multiple of 10**-decimals, with ties to even. The standard lacks `decimals`, which is NumPy's."""
+    decimals, whole = operator.index(decimals), BUILTIN["round"]
+    if decimals == 0 or (decimals > 0 and x.dtype.kind in "iu"):
+        return whole(x)
+    scale = 10.0 ** max(decimals, -decimals)
+    rounded = whole(x * scale) / scale if decimals > 0 else whole(x / scale) * scale
+    return rounded.astype(x.dtype, copy=False)
 
 
 def where(condition: Array, x1: Operand, x2: Operand, /) -> Array:

@@ -1,4 +1,7 @@
-"""The standard's reductions, scans and differences."""
+"""The standard's reductions, scans and differences.
+
+Beyond the standard, they take the arguments that libraries send out of habit from NumPy.
+"""
 
 from __future__ import annotations
 
@@ -12,68 +15,89 @@ from .._dtypes import DTypeLike
 from .._functions import BUILTIN
 from .._layout import ShapeLike
 from ._manipulation import concat, sliced
+from ._spellings import unambiguous
 
 
-def sum(x: Array, /, *, axis: ShapeLike | None = None, dtype: DTypeLike | None = None, keepdims: bool = False) -> Array:
+def sum(x: Array, /, axis: ShapeLike | None = None, *, dtype: DTypeLike | None = None, keepdims: bool = False) -> Array:
     """The sum."""
-    return BUILTIN["sum"](x, axis, dtype=dtype, keepdims=keepdims)
+    return BUILTIN["sum"](x, axis, dtype=unambiguous(dtype), keepdims=keepdims)
 
 
 def prod(
-    x: Array, /, *, axis: ShapeLike | None = None, dtype: DTypeLike | None = None, keepdims: bool = False
+    x: Array, /, axis: ShapeLike | None = None, *, dtype: DTypeLike | None = None, keepdims: bool = False
 ) -> Array:
     """The product."""
-    return BUILTIN["prod"](x, axis, dtype=dtype, keepdims=keepdims)
+    return BUILTIN["prod"](x, axis, dtype=unambiguous(dtype), keepdims=keepdims)
 
 
-def max(x: Array, /, *, axis: ShapeLike | None = None, keepdims: bool = False) -> Array:
+def max(x: Array, /, axis: ShapeLike | None = None, *, keepdims: bool = False) -> Array:
     """The largest element."""
     return BUILTIN["max"](x, axis, keepdims=keepdims)
 
 
-def min(x: Array, /, *, axis: ShapeLike | None = None, keepdims: bool = False) -> Array:
+def min(x: Array, /, axis: ShapeLike | None = None, *, keepdims: bool = False) -> Array:
     """The smallest element."""
     return BUILTIN["min"](x, axis, keepdims=keepdims)
 
 
-def mean(x: Array, /, *, axis: ShapeLike | None = None, keepdims: bool = False) -> Array:
+def mean(
+    x: Array, /, axis: ShapeLike | None = None, *, keepdims: bool = False, dtype: DTypeLike | None = None
+) -> Array:
     """The sum over the count."""
-    return BUILTIN["mean"](x, axis, keepdims=keepdims)
+    return BUILTIN["mean"](x, axis, dtype=unambiguous(dtype), keepdims=keepdims)
 
 
-def all(x: Array, /, *, axis: ShapeLike | None = None, keepdims: bool = False) -> Array:
+def all(x: Array, /, axis: ShapeLike | None = None, *, keepdims: bool = False) -> Array:
     """Whether every element is other than zero."""
     return BUILTIN["all"](x, axis, keepdims=keepdims)
 
 
-def any(x: Array, /, *, axis: ShapeLike | None = None, keepdims: bool = False) -> Array:
+def any(x: Array, /, axis: ShapeLike | None = None, *, keepdims: bool = False) -> Array:
     """Whether any element is other than zero."""
     return BUILTIN["any"](x, axis, keepdims=keepdims)
 
 
-def count_nonzero(x: Array, /, *, axis: ShapeLike | None = None, keepdims: bool = False) -> Array:
+def count_nonzero(x: Array, /, axis: ShapeLike | None = None, *, keepdims: bool = False) -> Array:
     """How many elements are other than zero."""
     return BUILTIN["count_nonzero"](x, axis, keepdims=keepdims)
 
 
-def argmax(x: Array, /, *, axis: int | None = None, keepdims: bool = False) -> Array:
+def argmax(x: Array, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
     """The index of the first largest element."""
     return BUILTIN["argmax"](x, axis, keepdims=keepdims)
 
 
-def argmin(x: Array, /, *, axis: int | None = None, keepdims: bool = False) -> Array:
+def argmin(x: Array, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
     """The index of the first smallest element."""
     return BUILTIN["argmin"](x, axis, keepdims=keepdims)
 
 
-def var(x: Array, /, *, axis: ShapeLike | None = None, correction: float = 0.0, keepdims: bool = False) -> Array:
-    """The variance. It is NaN unless there are more elements than `correction`."""
-    return _spread("var", asarray(x), axis, correction, keepdims)
+def var(
+    x: Array,
+    /,
+    axis: ShapeLike | None = None,
+    *,
+    correction: float = 0.0,
+    keepdims: bool = False,
+    dtype: DTypeLike | None = None,
+    ddof: float = 0,
+) -> Array:
+    """The variance. It is NaN unless there are more elements than `correction`, which NumPy calls `ddof`."""
+    return _spread("var", asarray(x), axis, correction, keepdims, dtype, ddof)
 
 
-def std(x: Array, /, *, axis: ShapeLike | None = None, correction: float = 0.0, keepdims: bool = False) -> Array:
+def std(
+    x: Array,
+    /,
+    axis: ShapeLike | None = None,
+    *,
+    correction: float = 0.0,
+    keepdims: bool = False,
+    dtype: DTypeLike | None = None,
+    ddof: float = 0,
+) -> Array:
     """The square root of the variance."""
-    return _spread("std", asarray(x), axis, correction, keepdims)
+    return _spread("std", asarray(x), axis, correction, keepdims, dtype, ddof)
 
 
 def cumulative_sum(
@@ -91,7 +115,7 @@ def cumulative_prod(
 
 
 def diff(
-    x: Array, /, *, axis: int = -1, n: int = 1, prepend: Array | None = None, append: Array | None = None
+    x: Array, /, n: int = 1, axis: int = -1, *, prepend: Array | None = None, append: Array | None = None
 ) -> Array:
     """Each element less the one before it, taken n times. Of bools, whether they differ."""
     axis = _layout.to_axis(axis, x.ndim)
@@ -104,8 +128,13 @@ def diff(
     return x
 
 
-def _spread(name: str, x: Array, axis: ShapeLike | None, correction: float, keepdims: bool) -> Array:
-    result = BUILTIN[name](x, axis, keepdims=keepdims, ddof=correction)
+def _spread(
+    name: str, x: Array, axis: ShapeLike | None, correction: float, keepdims: bool, dtype: DTypeLike | None, ddof: float
+) -> Array:
+    if correction and ddof:
+        raise ValueError("ddof is another name for correction; give only one")
+    correction = correction or ddof
+    result = BUILTIN[name](x, axis, dtype=unambiguous(dtype), keepdims=keepdims, ddof=correction)
     count = math.prod(x.shape[each] for each in _layout.to_axes(axis, x.ndim))
     return result if count > correction else full(result.shape, math.nan, result.dtype, result.device)
 
@@ -113,7 +142,7 @@ def _spread(name: str, x: Array, axis: ShapeLike | None, correction: float, keep
 def _scan(name: str, x: Array, axis: int | None, dtype: DTypeLike | None, initial: int | None) -> Array:
     if axis is None and x.ndim > 1:
         raise ValueError(f"a cumulative function needs an axis for an array of shape {x.shape}")
-    result = BUILTIN[name](x, axis, dtype=dtype)
+    result = BUILTIN[name](x, axis, dtype=unambiguous(dtype))
     if initial is None:
         return result
     axis = _layout.to_axis(axis or 0, result.ndim)

@@ -13,6 +13,7 @@ from .._dtypes import DType, DTypeLike
 from .._runtime import device as devices
 from .._runtime.device import Device, DeviceLike
 from .._scalar import ScalarElem
+from ._spellings import unambiguous
 
 Kind: TypeAlias = DTypeLike | tuple[DTypeLike, ...]
 
@@ -47,12 +48,12 @@ class IntegerInfo:
 
 def astype(x: Array, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike | None = None) -> Array:
     """Cast, as `krnl.cast` does."""
-    return asarray(x, _dtypes.resolve(dtype).name, device, copy or None)
+    return asarray(x, _resolve(dtype).name, device, copy or None)
 
 
 def can_cast(from_: DTypeLike | Array, to: DTypeLike, /) -> bool:
     """Whether the standard promotes the first dtype to the second. It never does between bools, integers and floats."""
-    source, target = _dtype_of(from_), _dtypes.resolve(to)
+    source, target = _dtype_of(from_), _resolve(to)
     is_akin = (source.is_integer, source.is_float) == (target.is_integer, target.is_float)
     return is_akin and _dtypes.promote(source, target) is target
 
@@ -77,6 +78,7 @@ def iinfo(type: DTypeLike | Array, /) -> IntegerInfo:
 
 def isdtype(dtype: DTypeLike, kind: Kind) -> bool:
     """Whether `dtype` is that dtype, is of that kind, such as "integral", or is any of several."""
+    dtype = unambiguous(dtype)
     if isinstance(kind, tuple):
         return any([isdtype(dtype, each) for each in kind])  # noqa: C419  Each is checked.
     if not isinstance(kind, str):
@@ -94,7 +96,11 @@ def result_type(*arrays_and_dtypes: Any) -> np.dtype[Any]:
 
 
 def _dtype_of(x: Any) -> DType:
-    return _dtypes.resolve(x.dtype if isinstance(x, Array | np.ndarray | np.generic | ScalarElem) else x)
+    return _resolve(x.dtype if isinstance(x, Array | np.ndarray | np.generic | ScalarElem) else x)
+
+
+def _resolve(dtype: DTypeLike) -> DType:
+    return _dtypes.resolve(unambiguous(dtype))
 
 
 class Info:
