@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -12,7 +13,7 @@ import krnl
 from krnl import _cli
 from krnl._codegen import compiler
 
-from .support import ROOT, assert_same
+from .support import ROOT, assert_same, cut_off_points, file_size_limit
 
 
 @pytest.fixture
@@ -49,6 +50,30 @@ def test_ops(command):
     assert command("ops", "expit")[1].split()[:2] == ["sigmoid(x)", "[float]"]
 
 
+def test_ops_finds_every_public_function(command):
+    line = "softmax(x, axis=-1) exp(x) over its sum along `axis`."
+    assert line in [" ".join(each.split()) for each in command("ops", "Softmax")[1].splitlines()]
+    assert command("ops", "permute")[1].startswith("transpose(x, axes=None)")
+    names = [name for name in krnl.__all__ if callable(getattr(krnl, name)) and name.islower()]
+    assert {"fuse", "layer_norm", "concat", "gelu"} < set(names)
+    for name in names:
+        assert re.search(rf"^{name}\(| Also .*\b{name}\b", command("ops", name)[1], re.MULTILINE), name
+
+
+def test_devices_shows_the_default_memory_limit(full_device, command):
+    (line, *_) = (line for line in command("devices")[1].splitlines() if full_device.name in line)
+    assert f" {full_device.memory.limit / 2**30:.1f} GiB" in line
+
+
+@pytest.mark.device
+def test_the_cpu_device_gets_one_plain_sentence():
+    arguments = [sys.executable, "-m", "krnl", "bench", "neg", "--size=4K"]
+    environment = {**os.environ, "KRNL_DEVICE": ""}
+    err = subprocess.run(arguments, cwd=ROOT, env=environment, capture_output=True, text=True, check=True).stderr
+    only_cpu = all(info.kind == "cpu" for info in krnl.devices())
+    assert re.fullmatch(r"krnl found no GPU, .*\.\n" * only_cpu, err)
+
+
 @pytest.mark.toolchain
 @pytest.mark.parametrize("arguments", [("gelu", "bf16"), ("where", "u8"), ("arcsin", "int8"), ("var", "f32")])
 def test_show_prints_a_whole_shader(command, tmp_path, arguments):
@@ -79,6 +104,19 @@ def test_run_streams_more_than_the_device_holds(open_device, command, shape):
     np.testing.assert_allclose(np.load("x.npy"), wanted.astype(np.float32), rtol=1e-6, strict=True)
 
 
+def test_a_run_that_is_cut_off_anywhere_leaves_the_old_file(full_device, command, tmp_path):
+    np.save("x.npy", np.ones(3000, np.float32))
+    arguments, output = ("run", "x + 1", "x=x.npy", "-o", "o.npy"), tmp_path / "o.npy"
+    assert command(*arguments) == (0, "", "")
+    whole = output.stat().st_size
+    output.write_text("old")
+    for size in cut_off_points(whole):
+        with file_size_limit(size):
+            status, _, err = command(*arguments)
+        assert (status, "too large: 'o.npy'" in err) == (1, True), size
+        assert (sorted(os.listdir()), output.read_text()) == (["o.npy", "x.npy"], "old")
+
+
 def test_run_broadcasts_and_takes_numbers(full_device, command):
     np.save("a=b c.npy", np.array([10, 20, 30], ">i2"))
     assert command("run", "x * c + y", "x=x.npy", "-o", "o.npy", "y=a=b c.npy", "c=0.5", "--dtype=f16") == (0, "", "")
@@ -96,6 +134,7 @@ def test_run_broadcasts_and_takes_numbers(full_device, command):
         ("show gelu", 2, "DTYPE"),
         ("show gelu f32 more", 2, "more"),
         ("show gelo f32", 1, "'gelu'"),
+        ("show softmax f32", 1, "no kernel of its own"),
         ("show gelu f24", 1, "f32"),
         ("show popcount f32", 1, "cast"),
         ("ops nothing", 1, "krnl ops"),
@@ -138,3 +177,14 @@ def test_an_interrupted_run_leaves_nothing(tmp_path, interruption):
             time.sleep(0.01)
         run.send_signal(interruption)
     assert (run.returncode, sorted(os.listdir(tmp_path))) == (128 + interruption, ["column.npy", "row.npy"])
+
+
+@pytest.mark.slow
+@pytest.mark.toolchain
+def test_the_demo_is_short_and_runs_through_kompute():
+    environment = {**os.environ, "KRNL_DEVICE": ""}
+    arguments = [sys.executable, "-m", "tools.demo"]
+    result = subprocess.run(arguments, cwd=ROOT, env=environment, capture_output=True, text=True, check=True)
+    only_cpu = all(info.kind == "cpu" for info in krnl.devices())
+    assert re.fullmatch(r"krnl found no GPU, .*\.\n" * only_cpu, result.stderr)
+    assert "driver  kompute" in result.stdout.splitlines()

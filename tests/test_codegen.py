@@ -109,8 +109,14 @@ class TestBuildTool:
 
     def build(self, checkout, *ops):
         command = [sys.executable, "-m", "tools.build_shaders", *ops]
+
+        def written():
+            return {(path.name, path.stat().st_mtime_ns) for path in checkout.glob("build/shaders/*.spv")}
+
+        before = written()
         output = subprocess.run(command, cwd=checkout, capture_output=True, text=True, check=True).stdout
-        return {line.split()[1] for line in output.splitlines() if line.startswith("[")}
+        assert len(output.splitlines()) <= 2  # Not one for each kernel, as this is no terminal.
+        return {name.split(".")[0] for name, _ in written() - before}
 
     def edit(self, path, old, new):
         assert old in path.read_text()

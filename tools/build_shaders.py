@@ -22,6 +22,9 @@ from krnl._codegen import base_set, cache, compiler
 from krnl._codegen.kernel import Kernel
 from krnl._errors import CompileError
 
+_CLEAR_LINE = "\r\033[K"
+_KERNELS_A_LINE = 400  # In a log, which needs only a sign of life.
+
 
 def build(directory: Path, names: Collection[str] = (), jobs: int | None = None) -> list[str]:
     """Bring the kernels of the named ops, or of all, up to date. Returns the names of those compiled."""
@@ -71,14 +74,21 @@ def _compile_all(kernels: Sequence[Kernel], directory: Path, program: str, jobs:
         _paths.write_atomically(spirv, compiler.compile_kernel(kernel, program))
         return kernel.name
 
-    start, end = ("\r\033[K", "") if sys.stdout.isatty() else ("", "\n")
+    is_terminal = sys.stdout.isatty()
+    if kernels and not is_terminal:
+        print(f"Compiling {len(kernels)} kernels", flush=True)
     pool = ThreadPoolExecutor(jobs or os.cpu_count())
     try:
         for done, future in enumerate(as_completed([pool.submit(compile_one, k) for k in kernels]), start=1):
-            print(f"{start}[{done}/{len(kernels)}] {future.result()}", end=end, flush=True)
+            name = future.result()
+            if is_terminal:
+                print(f"{_CLEAR_LINE}[{done}/{len(kernels)}] {name}", end="", flush=True)
+            elif done % _KERNELS_A_LINE == 0:
+                print(f"{done} of {len(kernels)} are done", flush=True)
     finally:
         pool.shutdown(cancel_futures=True)
-        print(start, end="")
+        if is_terminal:
+            print(_CLEAR_LINE, end="")
 
 
 def _fingerprint(directory: Path) -> str:

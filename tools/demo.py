@@ -8,6 +8,7 @@ import numpy as np
 
 import krnl
 from krnl import _table
+from krnl._cli import plain_warnings
 from krnl._timing import seconds_per_call
 from tools import peers
 
@@ -36,6 +37,7 @@ def main() -> None:
 
 if __name__ == "__main__":
     try:
-        main()
+        with plain_warnings():
+            main()
     except krnl.KrnlError as error:
         raise SystemExit(f"krnl: {error}") from None

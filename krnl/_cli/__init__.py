@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import os
 import re
 import sys
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -36,7 +38,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parser.error(f"unrecognized arguments: {' '.join(others)}")
     options.others = others  # argparse takes no more inputs once it has met an option.
     try:
-        options.run(options)
+        with plain_warnings():
+            options.run(options)
         sys.stdout.flush()
     except BrokenPipeError:  # As under `| head`. Python would try again to flush at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -48,6 +51,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+@contextlib.contextmanager
+def plain_warnings() -> Iterator[None]:
+    """Show a warning's message alone, as a command's user has no code at the place that it names."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: print(message, file=sys.stderr)
+        yield
 
 
 def _parser() -> _Parser:
@@ -74,15 +85,15 @@ def _parser() -> _Parser:
 
     command("devices", _list_devices, "list the Vulkan devices")
 
-    ops = command("ops", _list_ops, "list the ops, with their dtypes")
+    ops = command("ops", _list_ops, "list the ops, with their dtypes, and the other functions")
     ops.add_argument("word", nargs="?", default="", metavar="WORD", help="only those with this in a name")
 
     show = command("show", _show, "print the GLSL of an op's kernel")
-    show.add_argument("op", metavar="OP", help="a name from `krnl ops`")
+    show.add_argument("op", metavar="OP", help="one that `krnl ops` lists with dtypes")
     show.add_argument("dtype", metavar="DTYPE", help="that of its inputs, such as f32")
 
     run = command("run", _run, "evaluate an expression over .npy files", _RUN, _RUN_EXAMPLES)
-    run.add_argument("expression", metavar="EXPRESSION", help="Python's operators, and calls of `krnl ops`")
+    run.add_argument("expression", metavar="EXPRESSION", help="Python's operators, and calls of elementwise ops")
     run.add_argument("inputs", nargs="*", metavar="NAME=VALUE", help="a .npy file or a number")
     run.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="the .npy file to write")
     run.add_argument("--dtype", help="of the output; by default the result's")

@@ -1,11 +1,13 @@
-"""`krnl ops` and `krnl show`: the table's rows as text. Neither needs a device."""
+"""`krnl ops` and `krnl show`: the ops and the other public functions as text. Neither needs a device."""
 
 from __future__ import annotations
 
 import inspect
-from collections.abc import Collection
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any, NamedTuple
 
-from .. import _dtypes, _table
+from .. import _api, _dtypes, _table
 from .._checks import suggestion
 from .._codegen import kernel
 from .._codegen.elementwise import op_function, op_kernel_name
@@ -16,9 +18,18 @@ from .._functions import BUILTIN
 from .._op import Fold, Op
 
 
+class _Entry(NamedTuple):
+    names: Sequence[str]  # Its own, then its aliases.
+    call: str
+    dtypes: str
+    summary: str
+
+
 def find(name: str) -> Op:
     ops = _table.by_any_name(_table.builtin_rows().values())
     if name not in ops:
+        if any(name in entry.names for entry in _function_entries()):
+            raise ValueError(f"{name} is a function with no kernel of its own; `krnl ops` lists the ops with dtypes")
         raise ValueError(f"there is no op {name!r}{suggestion(name, ops) or '; see `krnl ops`'}")
     return ops[name]
 
@@ -42,14 +53,29 @@ def call_text(op: Op) -> str:
 
 
 def listing(word: str) -> str:
-    ops = [op for op in _table.builtin_rows().values() if any(word in name for name in (op.name, *op.aliases))]
-    if not ops:
-        raise ValueError(f"no op has {word!r} in its name; `krnl ops` lists them all")
+    ops = _table.builtin_rows().values()
+    entries = [_Entry((op.name, *op.aliases), call_text(op), f"[{dtype_names(op.dtypes)}]", op.doc) for op in ops]
+    found = [entry for entry in (*entries, *_function_entries()) if any(word.lower() in x for x in entry.names)]
+    if not found:
+        raise ValueError(f"no op or function has {word!r} in its name; `krnl ops` lists them all")
     return "\n".join(
-        f"{call_text(op):32} {f'[{dtype_names(op.dtypes)}]':18} {op.doc}"
-        + (f" Also {', '.join(op.aliases)}." if op.aliases else "")
-        for op in ops
+        f"{call:32} {dtypes:18} {summary}" + (f" Also {', '.join(aliases)}." if aliases else "")
+        for (_, *aliases), call, dtypes, summary in found
     )
+
+
+def _function_entries() -> Iterator[_Entry]:
+    """The public functions that are not rows of the table."""
+    exported: dict[Callable[..., Any], list[str]] = {}
+    for name in sorted(set(_api.__all__) - BUILTIN.keys()):
+        if callable(function := getattr(_api, name)) and not inspect.isclass(function):
+            exported.setdefault(function, []).append(name)
+    for function, names in exported.items():
+        names.sort(key=getattr(function, "__name__", "").__ne__)
+        declared = [x.replace(annotation=x.empty) for x in inspect.signature(function).parameters.values()]
+        call = f"{names[0]}{inspect.Signature([x for x in declared if x.name != 'out'])}"
+        paragraph = " ".join((inspect.getdoc(function) or "").split("\n\n")[0].split())
+        yield _Entry(names, call, "", re.split(r"(?<=[^.]\.) ", paragraph)[0])
 
 
 def glsl(name: str, spelling: str) -> str:
