@@ -6,7 +6,7 @@ import scipy.special
 
 import krnl
 
-from .support import BF16
+from .support import BF16, FLOATS
 from .test_fusion import counted, normal
 
 LAYERS = {
@@ -74,3 +74,89 @@ def test_gates(device, name):
         assert dispatches == 1
     with pytest.raises(ValueError, match="is odd"):
         getattr(krnl, name)(x[:3], axis=0)
+
+
+def check_constant_rows(dtype, shape, axis):
+    """Of a small, a large and the largest value, along the first axis."""
+    largest = {"float16": 65504, "float64": 1.7e308}.get(dtype.name, 3.38e38)
+    values = np.array([100.1, -min(1e10, largest / 3), largest]).astype(dtype)
+    x = np.broadcast_to(values.reshape(3, *[1] * len(shape)), (3, *shape)).copy()
+    got = krnl.layer_norm(x, axis=axis)
+    assert (got.dtype, got.shape) == (dtype, x.shape)
+    assert not wide(got).any()
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@pytest.mark.parametrize("length", [7, 50_257])
+def test_a_constant_row_is_normed_to_zero(full_device, dtype, length):
+    check_constant_rows(dtype, (length,), -1)
+
+
+@pytest.mark.parametrize(("shape", "axis"), [((7, 5), 1), ((5003, 5), 1), ((7, 2, 3), (1, 3)), ((1,), 1)])
+def test_constant_rows_along_any_axes(device, shape, axis):
+    check_constant_rows(np.dtype("f4"), shape, axis)
+
+
+def check_nearly_constant_rows(repeats):
+    x = np.tile(np.float32(8192 + np.array([0, 1, 1]) / 1024), repeats)
+    np.testing.assert_allclose(krnl.layer_norm(x).numpy(), np.tile([-0.2037, 0.1019, 0.1019], repeats), 0, 5e-5)
+    np.testing.assert_allclose(krnl.layer_norm(x).numpy(), LAYERS["layer_norm"](x.astype(float), 0), 3e-6)
+
+
+@pytest.mark.parametrize("repeats", [1, 1000, 3000, 33_333])
+def test_a_nearly_constant_row_keeps_its_digits(device, repeats):
+    check_nearly_constant_rows(repeats)
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [(np.dtype("f4"), 1e-6), (np.dtype("f2"), 2**-10), (BF16, 2**-7)])
+@pytest.mark.parametrize("length", [500, 4000, 100_000])
+def test_a_first_element_that_is_an_outlier_costs_no_digits(full_device, dtype, tolerance, length):
+    values = np.random.default_rng(0).normal(0, 0.01, (2, length))
+    values[:, 0] = 60_000, -12_345.678
+    x = values.astype(dtype)
+    np.testing.assert_allclose(wide(krnl.layer_norm(x)), LAYERS["layer_norm"](x.astype(float), 1), tolerance)
+
+
+@pytest.mark.parametrize("length", [6, 60_000])
+def test_the_gradient_of_layer_norm_on_hard_rows(full_device, length):
+    random = np.random.default_rng(0)
+    rows = [np.full(length, 1e10), 8192 + np.resize([0, 1, 1], length) / 1024, np.r_[1e4, random.random(length - 1)]]
+    x, cotangent = np.float32(rows), random.normal(size=(3, length)).astype("f4")
+    (got,) = krnl.vjp(krnl.layer_norm, x)[1](cotangent)
+    g, y = cotangent.astype(float), LAYERS["layer_norm"](x.astype(float), 1)
+    wanted = g - g.mean(1, keepdims=True) - y * (g * y).mean(1, keepdims=True)
+    np.testing.assert_allclose(wide(got) * np.sqrt(x.var(1, float, keepdims=True) + 1e-5), wanted, 3e-6, 3e-6)
+
+
+def test_a_layer_norm_that_is_written_plainly_takes_two_passes(full_device):
+    @krnl.fuse
+    def plain(x):
+        centred = x - (mean := x.mean(1, keepdims=True))
+        return centred / krnl.sqrt((centred**2).mean(1, keepdims=True) + 1e-5), mean
+
+    values = np.random.default_rng(0).normal(size=(3, 50_257)).astype("f4")
+    values[1], values[2, 9] = 1e10, np.inf
+    (got, mean), dispatches = counted(plain, krnl.asarray(values))
+    np.testing.assert_allclose(got.numpy()[:2], LAYERS["layer_norm"](values[:2].astype(float), 1), 3e-6, 1e-6)
+    assert mean.numpy()[1:, 0].tolist() == [1e10, np.inf]
+    assert dispatches == 4  # Two passes, the step between them, and a copy of the means.
+
+
+def test_layer_norm_without_a_compiler(no_compiler):
+    for dtype in FLOATS:
+        check_constant_rows(dtype, (5003,), -1)
+    check_nearly_constant_rows(1)
+
+
+@pytest.mark.parametrize("name", LAYERS)
+def test_halves_do_not_overflow_without_a_compiler(no_compiler, name):
+    x = np.resize(np.float16([1000, 1000, 1000, -1000]), 100_000)
+    got = getattr(krnl, name)(x)
+    assert got.dtype == x.dtype
+    np.testing.assert_allclose(wide(got), LAYERS[name](x.astype(float), 0), 2**-10, 2**-24)
+
+
+@pytest.mark.parametrize("name", ["layer_norm", "rms_norm"])
+def test_norms_are_right_until_the_sum_of_squares_overflows(full_device, name):
+    x = np.float32([1e19, -1e19, 0, 5e18])
+    np.testing.assert_allclose(wide(getattr(krnl, name)(x)), LAYERS[name](x.astype(float), 0), 1e-6)
