@@ -195,6 +195,34 @@ def test_sums_larger_than_a_binding(device):
     check_uniform_sum(28)
 
 
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@pytest.mark.parametrize("shape", [(2000, 37), (100, 1000), (1, 1 << 21)])
+def test_a_cumsum_falls_only_by_its_rounding_errors(full_device, dtype, shape):
+    random = np.random.default_rng(0)
+    values = (random.random(shape) * (random.random(shape) < 0.3) / 64).astype(dtype)
+    # In two parts, whose sums lose nothing that f64 could show.
+    coarse = np.round(values.astype(float) * 2**30) / 2**30
+    exact = (coarse.cumsum(1) + (values.astype(float) - coarse).cumsum(1)).astype(dtype)
+    got, wanted = (x.view(f"i{dtype.itemsize}").astype(np.int64) for x in (krnl.cumsum(values, 1).numpy(), exact))
+    assert abs(got - wanted).max() <= (1 if dtype.itemsize == 2 else 8)
+    assert -np.diff(got).min() <= (1 if dtype.itemsize == 2 else 16)
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@pytest.mark.parametrize("length", [7, 50_257])
+def test_moments_of_a_constant_row(full_device, dtype, length):
+    values = np.array([[100.1], [-60_000 if dtype == np.float16 else -1e30]]).astype(dtype).repeat(length, 1)
+    for name in ("var", "std"):
+        assert_same(getattr(krnl, name)(values, 1), np.zeros(2, dtype))
+    tolerance = {2: 0, 4: 2**-22, 8: 2**-51}[dtype.itemsize]
+    np.testing.assert_allclose(krnl.mean(values, 1).numpy().astype(float), values[:, 0].astype(float), tolerance)
+
+
+def test_the_moments_of_halves_do_not_overflow_without_a_compiler(no_compiler):
+    values = np.resize(np.float16([3000, 1000]), 5000)
+    assert (krnl.mean(values).item(), krnl.std(values).item()) == (2000, 1000)
+
+
 def test_variance_far_from_zero(device):
     values = np.random.default_rng(0).normal(1e4, 1, (300, 1000)).astype(np.float32)
     for axis in (0, 1, None):
