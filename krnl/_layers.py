@@ -13,6 +13,7 @@ from ._functions import BUILTIN
 from ._fusion.fused import Fused
 from ._fusion.gradients import held_fixed
 from ._ops import teams
+from ._sparse.matrix import Matrix
 
 F = TypeVar("F", bound=Callable[..., Array])
 exp, log, rsqrt = BUILTIN["exp"], BUILTIN["log"], BUILTIN["rsqrt"]
@@ -25,9 +26,13 @@ def _fused(function: F) -> F:
     return cast(F, Fused(function, ["axis"]))
 
 
+def _array(x: Any) -> Array:
+    return x._dense("a layer needs every element") if isinstance(x, Matrix) and x._stands_for_array else asarray(x)
+
+
 def _floats(x: Any) -> Array:
     """Integers are promoted as they are for exp."""
-    array = asarray(x)
+    array = _array(x)
     return array.astype(_table.builtin()["exp"].loop([array._view.dtype]).dtype.name, copy=False)
 
 
@@ -114,7 +119,7 @@ def rms_norm(x: Any, weight: Any = None, eps: float = 1e-5, axis: Any = -1) -> A
 
 
 def _gated(activation: str, data: Any, gate: Any, axis: Any) -> Array:
-    x = asarray(data)
+    x = _array(data)
     if gate is None:
         axis = _layout.to_axis(axis, x.ndim)
         if x.shape[axis] % 2:

@@ -1,6 +1,7 @@
 """Sparse matrices give what their dense forms do."""
 
 import copy
+import operator
 import pickle
 
 import numpy as np
@@ -88,7 +89,9 @@ def test_other_mistakes(full_device):
     ("code", "stays_sparse"),
     [
         *((code, True) for code in ("sin(s)", "-s", "s * 2", "s > 0", "s**2", "affine(s, 2, 0)", "s - other", "s * s")),
-        *((code, False) for code in ("exp(s)", "log(s)", "s + 1", "s == 0", "affine(s, 2, 1)", "s / other", "s * row")),
+        *((code, False) for code in ("exp(s)", "log(s)", "s + 1", "s == 0", "affine(s, 2, 1)", "s / other", "s + row")),
+        *((code, True) for code in ("s * row", "row * s", "s / (row + 1)", "s % row[3]", "logical_and(row, s)")),
+        *((code, False) for code in ("row / s", "s ** row[0]", "s * exp(other)", "s * row[None, None]")),
     ],
 )
 def test_an_op_keeps_it_sparse_if_it_keeps_zero(full_device, code, stays_sparse):
@@ -181,3 +184,145 @@ def test_a_copy_has_values_of_its_own(full_device, copied):
     s.data *= 2
     assert other.nnz == s.nnz
     assert_same(other.to_dense(), uneven().astype("f2"))
+
+
+@pytest.mark.parametrize("kind", ["coo_array", "csr_array", "csc_array", "bsr_array"])
+@pytest.mark.parametrize(
+    ("given", "dtype", "total"),
+    [
+        (np.int8([100, 100]), "f32", 200),
+        (np.array([True, True]), "i32", 2),
+        (np.float32([3e38, 3e38]), "f64", 2 * float(np.float32(3e38))),
+        (np.float32([1.75, 1.75]), "i32", 2),
+        (np.float32([1e9, -27]), "i8", 100),
+        (np.int8([1, -1]), "bool", True),
+        (np.int8([100, 100]), "bf16", 200),
+    ],
+)
+def test_duplicates_are_cast_before_they_are_added(full_device, kind, given, dtype, total):
+    parts = (given, ([0, 0], [0, 0])) if kind == "coo_array" else (given, [0, 0], [0, 2, 2])
+    parts = (given.reshape(2, 1, 1), *parts[1:]) if kind == "bsr_array" else parts
+    source = getattr(scipy.sparse, kind)(parts, (2, 2))
+    assert krnl.sparse.asarray(source, dtype).numpy().tolist() == [[total, 0], [0, 0]]
+    assert_same(source.data.ravel(), given)
+
+
+def run(statement, s, **names):
+    exec(statement, names := {"s": s, "krnl": krnl, **names})
+    return names["s"]
+
+
+@pytest.mark.parametrize("wrapped", [lambda f: f, krnl.fuse], ids=["plain", "fused"])
+@pytest.mark.parametrize(
+    ("statement", "dtype", "is_in_place"),
+    [
+        *((f"s {code}", "f4", True) for code in ("*= 2", "/= 4", "**= 2", "+= s", "-= part", "+= 0", "*= row")),
+        *((f"s {code}", "i4", True) for code in ("//= 2", "%= 3", "&= 6", "|= part", "^= part", "<<= 1", ">>= 1")),
+        *((f"s {code}", "f4", False) for code in ("+= 1", "+= other", "+= row", "*= (s + 1) - 1")),
+        *((f"s {code}", "i4", False) for code in ("/= 2", "*= 0.5")),
+        ("s = t = s + 1; t -= 1; t += 2", "f4", False),
+    ],
+)
+def test_in_place_operators(full_device, wrapped, statement, dtype, is_in_place):
+    values = np.array([[0, 4, 0], [7, 0, 9]], dtype)
+    others = {"part": values * (values > 4), "other": values[::-1], "row": np.array([1, 2, 3], dtype)}
+    given = {name: sparse(x) if x.ndim == 2 else krnl.asarray(x) for name, x in others.items()}
+    wanted = run(
+        statement if dtype == "f4" or is_in_place else statement.replace("=", "").replace("s", "s = s"),
+        values.copy(),
+        **others,
+    )
+    s = sparse(values)
+    data = s.data
+    assert_same(wrapped(lambda s, given: run(statement, s, **given))(s, given).numpy(), wanted)
+    assert_same(s.numpy(), wanted if is_in_place else values)
+    assert_same(data, s.data.numpy())
+
+
+def test_a_capture_repeats_writes_and_scaling(fresh_device):
+    s, column = sparse(np.float32([[0, 1], [3, 0]])), krnl.ones((2, 1), "f32")
+    with krnl.capture() as graph:
+        assert operator.imul(s, 2) is s
+        shares = s / s.sum() * column
+    column[...] = np.float32([[4], [8]])
+    graph.replay()
+    assert (s.data.tolist(), shares.data.tolist()) == ([4, 12], [1, 6])
+
+
+@pytest.mark.parametrize("shape", [(0, 3), (3, 0), (2, 3)])
+@pytest.mark.parametrize(
+    "code", ["s + 1", "s * 2", "s.sum(1)", "s.T + 1", "s * row", "s.cumsum(1)", "s[:, :]", "s + row"]
+)
+def test_no_entries_under_fuse(full_device, shape, code):
+    function, values, row = eval(f"lambda s, row: {code}"), np.zeros(shape, F32), np.ones(shape[1], F32)
+    assert_same(krnl.fuse(function)(sparse(values), row).numpy(), function(values, row))
+
+
+@pytest.fixture
+def huge(fresh_device):
+    fresh_device.memory.limit = 64 << 20
+    return scipy.sparse.random_array((200_000, 200_000), density=1e-7, format="csr", dtype=F32, rng=0)
+
+
+@pytest.mark.parametrize("wrapped", [lambda f: f, krnl.fuse], ids=["plain", "fused"])
+def test_scaling_stays_sparse(huge, wrapped):
+    s, row = krnl.sparse.asarray(huge), np.arange(1, 200_001, dtype=F32)
+    for function, wanted in [
+        (lambda s: s / s.sum(), huge / huge.sum()),
+        (lambda s: row * s, huge * row),
+        (lambda s: s / krnl.asarray(row)[:, None], huge / row[:, None]),
+        (lambda s: s / s.sum(1, keepdims=True), huge / np.maximum(huge.sum(1), 1e-30)[:, None]),
+    ]:
+        got = wrapped(function)(s).to_scipy()
+        np.testing.assert_array_equal(got.indices, huge.indices)
+        np.testing.assert_allclose(got.data, wanted.tocsr().data, 1e-6)
+
+
+def test_scaling_leaves_the_gaps_alone(full_device):
+    s, row = sparse(np.float32([[0, 0, 0], [1, 1, 1]])), np.float32([0, np.inf, np.nan])
+    np.testing.assert_array_equal((s * row).numpy(), [[0, 0, 0], [0, np.inf, np.nan]])
+    np.testing.assert_array_equal((s / row).numpy(), [[0, 0, 0], [np.inf, 0, np.nan]])
+    np.testing.assert_array_equal((s / krnl.zeros((), "f32")).numpy(), [[0, 0, 0], [np.inf] * 3])
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        *("np.asarray(r)", "np.asarray(abs(r).T)", "r.tolist()", "r.reshape(3, 2)", "r.transpose()", "r[None, 1]"),
+        *("[len(r), r.size, r.nbytes]", "r.astype(r.dtype, copy=False).max(0)", "xp.concatenate([r, r])", "r + 1"),
+    ],
+)
+def test_a_scaled_matrix_serves_as_an_array(full_device, code):
+    values, row = np.float32([[0, 4, 0], [7, 0, 9]]), np.float32([1, 2, 3])
+    wanted = eval(code, {"np": np, "xp": np, "r": values * row})
+    for r in (sparse(values) * row, krnl.fuse(operator.mul)(sparse(values), row)):
+        np.testing.assert_array_equal(np.asarray(eval(code, {"np": np, "xp": krnl, "r": r})), wanted)
+
+
+def test_a_scaled_matrix_goes_through_layers(full_device):
+    values, row = np.float32([[0, 4, 0], [1, 0, 2]]), np.float32([1, 2, 3])
+    powers = np.exp(values * row)
+    np.testing.assert_allclose(krnl.softmax(sparse(values) * row).numpy(), powers / powers.sum(1)[:, None], 1e-6)
+
+
+def test_a_gradient_passes_through_a_dense_factor(full_device):
+    values = np.float32([[0, 4, 0], [7, 0, 9]])
+    gradient = krnl.grad(lambda w, s: (s * w).sum(1).sum())
+    assert_same(gradient(np.ones(3, F32), sparse(values)), values.sum(0))
+    assert gradient(krnl.ones((), "f32"), sparse(values)).item() == 20
+
+
+@pytest.mark.parametrize(
+    ("function", "reason"),
+    [
+        (krnl.exp, "this exp does not take 0 to 0"),
+        (lambda s: s + s.sum(), "add has a dense operand"),
+        (lambda s: s.cumsum(1), "cumsum gives a value for each element"),
+        (lambda s: s.to_dense(), r"to_dense\(\) was called"),
+        (lambda s: (s * s.sum()).ravel(), "only an Array has ravel"),
+        (krnl.fuse(lambda s: s + 1), "the ops of a fused function do not take 0 to 0"),
+    ],
+)
+def test_running_out_of_memory_says_why_it_densified(huge, function, reason):
+    with pytest.raises(krnl.OutOfMemoryError, match=f"200,000 x 200,000 was densified, because {reason}: no room"):
+        function(krnl.sparse.asarray(huge))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -20,16 +20,28 @@ from .._runtime import captures
 from .._runtime import device as devices
 from .._runtime.device import Device, DeviceLike
 from .._view import View
-from .pattern import Pattern, canonical
+from . import from_scipy, scaling
+from .densify import densified, explained
+from .pattern import Pattern
 from .reduce import reduce_rows
+
+# In a traced function, a matrix also serves for what the plain function has as an Array, since later ops may bring
+# its gaps back to zero. This is then the value of the gaps: 0 if they are back. Any other matrix has None.
+Background: TypeAlias = Array | Literal[0] | None
+
+
+def _in_place(name: str) -> Callable[[Matrix, Any], Any]:
+    def method(self: Matrix, other: Any) -> Any:
+        return self._updated(getattr(self, f"__{name}__")(other))
+
+    return method
 
 
 class Matrix(ArrayBase):
     """A CSR matrix on a device. `krnl.sparse.asarray` makes one, and krnl's ops, reductions and scans take it."""
 
     __slots__ = ("_background", "_data", "_pattern")
-    # The value of the gaps, if it is not zero. That is so only in a traced function, which may yet bring it back.
-    _background: Array | None
+    _background: Background
     _data: View
     _pattern: Pattern
 
@@ -76,21 +88,22 @@ class Matrix(ArrayBase):
     def T(self) -> Matrix:
         """A transposed copy."""
         order = self._pattern.on_device("column_order")
-        return matrix(self._pattern.transposed, lookup.index(self._data, [order], "clip"), self._background)
+        return self._like(self._pattern.transposed, lookup.index(self._data, [order], "clip"), self._background)
 
-    def astype(self, dtype: DTypeLike) -> Matrix:
-        """A copy whose values are cast, as by `krnl.cast`."""
+    def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Matrix:
+        """Cast, as `krnl.cast` does. With `copy=False`, a matrix of that dtype is returned as it is."""
+        if not copy and _dtypes.resolve(dtype) is self._data.dtype:
+            return self
         with _tracing.recording(None):
-            background = None if self._background is None else self._background.astype(dtype)
-        return matrix(self._pattern, copy.copy(self._data, _dtypes.resolve(dtype)), background)
+            background = self._background.astype(dtype) if isinstance(self._background, Array) else self._background
+        return matrix(self._pattern, self.data.astype(dtype)._view, background)
 
     def copy(self) -> Matrix:
         return self.astype(self.dtype)
 
     def to_dense(self) -> Array:
         """As an Array on the same device."""
-        places = self._pattern.flattened.on_device("indices")
-        return wrap(lookup.scattered(self._gap()._view, self.shape, places, self._data))
+        return self._dense("to_dense() was called")
 
     def numpy(self) -> Any:
         """A dense NumPy copy. This waits for the device."""
@@ -107,13 +120,36 @@ class Matrix(ArrayBase):
 
     def __getitem__(self, key: Any) -> Array:
         """Elements by integers, slices and arrays of integers, as a dense Array."""
-        return self._index(key_items(key, self.device), "raise")
+        items = key_items(key, self.device)
+        if self._stands_for_array and any(item is None for item in items):
+            return self._dense("None in an index adds an axis")[key]
+        return self._index(items, "raise")
+
+    __iadd__, __isub__, __imul__, __itruediv__ = map(_in_place, ("add", "sub", "mul", "truediv"))
+    __ifloordiv__, __imod__, __ipow__ = map(_in_place, ("floordiv", "mod", "pow"))
+    __iand__, __ior__, __ixor__, __ilshift__, __irshift__ = map(_in_place, ("and", "or", "xor", "lshift", "rshift"))
 
     def __bool__(self) -> bool:
+        if self._stands_for_array and self.shape == (1, 1):
+            return bool(self[0, 0])
         raise ValueError("a sparse matrix has no truth value; use krnl.any or krnl.all")
 
+    def __len__(self) -> int:
+        if self._stands_for_array:
+            return self.shape[0]
+        raise TypeError("the length of a sparse matrix is ambiguous; use shape[0] or nnz")
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        if self._stands_for_array:
+            return self._dense("it was used as a dense array").__array__(dtype, copy)
         raise TypeError("this needs a dense array, which could be far larger; call to_dense() on the sparse matrix")
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not hasattr(Array, name) or not self._stands_for_array:
+            raise AttributeError(f"'Matrix' object has no attribute {name!r}", name=name, obj=self)
+        size, itemsize = self.shape[0] * self.shape[1], self.dtype.itemsize
+        sizes = {"size": size, "itemsize": itemsize, "nbytes": size * itemsize}
+        return sizes[name] if name in sizes else getattr(self._dense(f"only an Array has {name}"), name)
 
     def __copy__(self) -> Matrix:
         return self.copy()
@@ -127,14 +163,41 @@ class Matrix(ArrayBase):
     def __repr__(self) -> str:
         return f"Matrix(shape={self.shape}, nnz={self.nnz}, dtype={self.dtype})"
 
+    @property
+    def _stands_for_array(self) -> bool:
+        return self._pattern.stands_for_array or self._background is not None
+
+    def _like(self, pattern: Pattern, data: View, background: Background) -> Matrix:
+        return matrix(pattern.for_array(self._pattern.stands_for_array), data, background)
+
     def _gap(self) -> Array:
-        if self._background is not None:
+        if isinstance(self._background, Array):
             return self._background
         with _tracing.recording(None):
             return zeros((), self.dtype, self.device)
 
-    def _settled(self) -> Matrix | Array:
-        return self if self._background is None else self.to_dense()
+    def _dense(self, reason: str) -> Array:
+        return wrap(densified(self._pattern, self._gap()._view, self._data, reason))
+
+    def _settled(self, reason: str = "the ops of a fused function do not take 0 to 0") -> Matrix | Array:
+        if self._background is None:
+            return self
+        return self._dense(reason) if isinstance(self._background, Array) else matrix(self._pattern, self._data)
+
+    def _updated(self, result: Any) -> Any:
+        """The outcome of an in-place operator: this matrix with the values of `result`, if it can hold them."""
+        if not isinstance(result, Matrix):
+            return result
+        if self._background is not None:  # As the Array that it serves for, which keeps its dtype.
+            copy.check_cast("this operator", result._data.dtype, self._data)
+            result = result.astype(self.dtype, copy=False)
+            self._pattern, self._data, self._background = result._pattern, result._data, result._background
+        elif result._background is None and (result.nnz, result.dtype) == (self.nnz, self.dtype):
+            copy.assign(self._data, result._data)  # Its pattern includes this one, so they are the same.
+            self._pattern = self._pattern.for_array(result._pattern.stands_for_array)
+        else:
+            return result
+        return self
 
     def _in(self, pattern: Pattern) -> Array:
         """Its values at the entries of a pattern that includes its own."""
@@ -144,16 +207,21 @@ class Matrix(ArrayBase):
         return wrap(lookup.scattered(self._gap()._view, pattern.indices.shape, places, self._data))
 
     def _call(self, op: Op, operands: Sequence[Any], values: Sequence[object], out: Array | None) -> Any:
-        def called(replace: Callable[[Matrix], Array], out: Array | None = None) -> Array:
-            return call(op, [replace(x) if isinstance(x, Matrix) else x for x in operands], values, out)
+        def called(replace: Callable[[Matrix], Array]) -> Array:
+            return call(op, [replace(x) if isinstance(x, Matrix) else x for x in operands], values, None)
 
         sparse = [x for x in operands if isinstance(x, Matrix)]
-        others = [x for x in (*operands, *values) if not isinstance(x, Matrix)]
-        is_alike = all((x.shape, x.device) == (self.shape, self.device) for x in sparse)
-        are_known = all(x is None or (_host.is_scalar(x) and not isinstance(x, _tracing.TracedNumber)) for x in others)
-        if out is not None or not is_alike or not are_known:
-            return called(Matrix.to_dense, out)
+        if out is None and len(sparse) == 1 and self._background is None:
+            place = next(at for at, x in enumerate(operands) if x is self)
+            if (factors := scaling.at_entries(op, operands, place, self._pattern)) is not None:
+                scaled = call(op, (factors, self.data) if place else (self.data, factors), values, None)
+                return matrix(self._pattern.for_array(), scaled._view)
+        if reason := self._why_dense(op, [*operands, *values], out):
+            dense = [x._dense(reason) if isinstance(x, Matrix) else x for x in operands]
+            with explained(self.shape, reason):
+                return call(op, dense, values, out)
         pattern = functools.reduce(Pattern.union, [x._pattern for x in sparse])
+        pattern = pattern.for_array(any(x._pattern.stands_for_array for x in sparse))
         data = called(lambda x: x._in(pattern))
 
         def is_zero() -> bool:
@@ -168,15 +236,32 @@ class Matrix(ArrayBase):
             )
             is_plain = all(x._background is None for x in sparse)
             keeps_zero = self.device._engine.latest_plans.get(key, is_zero) if is_plain else is_zero()
-            result = matrix(pattern, data._view, None if keeps_zero else called(Matrix._gap))
-        return result if _tracing.active.get() else result._settled()
+            result = matrix(pattern, data._view, (None if is_plain else 0) if keeps_zero else called(Matrix._gap))
+        return result if _tracing.active.get() else result._settled(f"this {op.name} does not take 0 to 0")
+
+    def _why_dense(self, op: Op, arguments: Sequence[Any], out: Array | None) -> str | None:
+        """Why the op needs whole matrices, whatever it makes of 0."""
+        if out is not None:
+            return f"{op.name} was given out="
+        for x in arguments:
+            if isinstance(x, Matrix):
+                if (x.shape, x.device) != (self.shape, self.device):
+                    return f"the matrices of {op.name} differ in shape or device"
+            elif isinstance(x, _tracing.TracedNumber):
+                return f"{op.name} has a traced number, whose value is not known"
+            elif x is not None and not _host.is_scalar(x):
+                return f"{op.name} has a dense operand"
+        return None
 
     def _fold(
         self, row: Fold, axis: Any, keepdims: bool, dtype: DType | None, values: Sequence[object], out: Array | None
     ) -> Array:
         axes = _layout.to_axes(axis, 2)
-        if row.is_scan or not axes or self._background is not None:
-            return self.to_dense()._fold(row, axis, keepdims, dtype, values, out)
+        if row.is_scan or not axes or isinstance(self._background, Array):
+            reason = f"{row.name} gives a value for each element" if row.is_scan or not axes else "its gaps are not 0"
+            dense = self._dense(reason)
+            with explained(self.shape, reason):
+                return dense._fold(row, axis, keepdims, dtype, values, out)
         shape = folds.reduced_shape(self.shape, axes, keepdims)
         result_dtype = folds.dtypes_of(row, self._data.dtype, dtype)[1]
         if out is not None:
@@ -227,7 +312,7 @@ class Matrix(ArrayBase):
         return matrix(self._pattern.flattened, self._data, self._background)._index([0, indices], mode)
 
 
-def matrix(pattern: Pattern, data: View, background: Array | None = None) -> Matrix:
+def matrix(pattern: Pattern, data: View, background: Background = None) -> Matrix:
     made = Matrix.__new__(Matrix)
     made._pattern, made._data, made._background = pattern, data, background
     return made
@@ -236,8 +321,10 @@ def matrix(pattern: Pattern, data: View, background: Array | None = None) -> Mat
 def asarray(source: Any, dtype: DTypeLike | None = None, device: DeviceLike | None = None) -> Matrix:
     """A Matrix from a SciPy sparse matrix or array of any format, which is left as it is.
 
-    Rows are sorted, duplicates are added up, and explicit zeros are kept. A malformed one raises ValueError.
+    Rows are sorted, duplicates are cast to `dtype` and then added up, and explicit zeros are kept. A malformed one
+    raises ValueError.
     """
+    wanted = None if dtype is None else _dtypes.resolve(dtype)
     if isinstance(source, Matrix):
         target = source.device if device is None else devices.resolve(device)
         if target is not source.device:
@@ -245,16 +332,11 @@ def asarray(source: Any, dtype: DTypeLike | None = None, device: DeviceLike | No
             source = matrix(pattern, source.data.to_device(target)._view)
         made: Matrix = source
     elif hasattr(source, "tocsr"):
-        if source.format != "csr":
-            source = source.copy()
-            if hasattr(source, "check_format"):
-                source.check_format(full_check=True)  # SciPy's conversions trust the indices.
-            source = source.tocsr()
-        pattern, data = canonical(devices.resolve(device), source.shape, source.data, source.indices, source.indptr)
+        pattern, data = from_scipy.entries(devices.resolve(device), source, wanted)
         made = matrix(pattern, _view.upload(pattern.device, data))
     else:
         raise TypeError(f"krnl.sparse.asarray takes a SciPy sparse matrix, not {type(source).__name__}")
-    return made if dtype is None or _dtypes.resolve(dtype) is made._data.dtype else made.astype(dtype)
+    return made if wanted is None else made.astype(wanted.name, copy=False)
 
 
 asarray.__module__ = "krnl.sparse"  # Pickles name it.

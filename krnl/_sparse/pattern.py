@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any, TypeAlias, TypeVar
@@ -20,6 +21,10 @@ T = TypeVar("T")
 
 class Pattern:
     """The columns of each row ascend, and none is repeated."""
+
+    # Whether its matrices come from an op with a dense operand, and so serve where an Array is expected. It is kept
+    # here since a pattern is all that a fused function remembers of a matrix.
+    stands_for_array = False
 
     def __init__(self, device: Device, shape: tuple[int, int], indptr: Integers, indices: Integers) -> None:
         self.device, self.shape, self.indptr, self.indices = device, shape, indptr, indices
@@ -87,6 +92,16 @@ class Pattern:
     def column_order(self) -> Integers:
         return np.argsort(self.indices, kind="stable").astype(np.int64)
 
+    def for_array(self, is_wanted: bool = True) -> Pattern:
+        return self._twin if is_wanted and not self.stands_for_array else self
+
+    @cached_property
+    def _twin(self) -> Pattern:
+        """It shares all that is derived."""
+        twin = copy.copy(self)
+        twin.stands_for_array = True
+        return twin
+
     @cached_property
     def transposed(self) -> Pattern:
         places = (self.indices * self.shape[0] + self.rows)[self.column_order]
@@ -104,42 +119,10 @@ class Pattern:
                 None if is_same else Pattern.of_places(self.device, self.shape, np.union1d(self.places, other.places))
             )
 
-        return self if other is self else self.shared_with(other, "unions", wider) or self
+        return self if other._derived is self._derived else self.shared_with(other, "unions", wider) or self
 
     def places_of(self, part: Pattern) -> View:
         """Which of its entries are those of a pattern that it includes."""
         return self.shared_with(
             part, "parts", lambda: _view.upload(self.device, np.searchsorted(self.places, part.places))
         )
-
-
-def canonical(device: Device, shape: Any, data: Any, indices: Any, indptr: Any) -> tuple[Pattern, npt.NDArray[Any]]:
-    """Check CSR arrays, sort each row, and add up duplicates. The arguments are left as they are."""
-    data, indices, indptr = np.asarray(data), np.asarray(indices), np.asarray(indptr)
-    if problem := _problem(shape, data, indices, indptr):
-        raise ValueError(f"this is not a valid CSR matrix: {problem}")
-    count = int(indptr[-1])
-    pattern = Pattern(device, shape, indptr.astype(np.int64), indices[:count].astype(np.int64))
-    places = pattern.places
-    if np.all(places[1:] > places[:-1]):
-        return pattern, data[:count]
-    order = np.argsort(places, kind="stable")
-    distinct, firsts = np.unique(places[order], return_index=True)
-    return Pattern.of_places(device, shape, distinct), np.add.reduceat(data[order], firsts, dtype=data.dtype.type)
-
-
-def _problem(shape: Any, data: npt.NDArray[Any], indices: npt.NDArray[Any], indptr: npt.NDArray[Any]) -> str | None:
-    if len(shape) != 2 or shape[0] * shape[1] >= 1 << 63:
-        return f"it must have two axes and fewer than 2^63 elements, and its shape is {shape}"
-    if any(x.ndim != 1 for x in (data, indices, indptr)) or any(
-        x.size and x.dtype.kind not in "iu" for x in (indices, indptr)
-    ):
-        return "data, indices and indptr must be vectors, and the last two of integers"
-    if len(indptr) != shape[0] + 1 or len(data) != len(indices):
-        return f"indptr must have {shape[0] + 1} elements, and data as many as indices"
-    if indptr[0] != 0 or np.any(indptr[1:] < indptr[:-1]) or indptr[-1] > len(indices):
-        return f"indptr must ascend from 0 to at most {len(indices)}"
-    used = indices[: int(indptr[-1])]
-    if used.size and not 0 <= used.min() <= used.max() < shape[1]:
-        return f"its indices go from {used.min()} to {used.max()}, and it has {shape[1]} columns"
-    return None
