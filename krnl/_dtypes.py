@@ -13,6 +13,8 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import numpy.typing as npt
 
+from ._tracing import decided
+
 
 class ScalarType(enum.IntEnum):
     """One of the 12 numeric types. `ScalarType("f32")` and `ScalarType("F32")` parse a name."""
@@ -216,9 +218,9 @@ def result_type(operands: Sequence[DType | float]) -> DType:
 
 def comparable(scalar: float, dtype: DType) -> float:
     """A Python int may be compared with integers that cannot hold it, and then compares as an infinity does."""
-    if dtype.is_float or not isinstance(scalar, int) or dtype.min <= scalar <= dtype.max:
+    if dtype.is_float or not isinstance(scalar, int) or decided((dtype.min <= scalar) & (scalar <= dtype.max)):
         return scalar
-    return math.inf if scalar > 0 else -math.inf
+    return math.inf if decided(scalar > 0) else -math.inf
 
 
 def can_cast_same_kind(source: DType, target: DType) -> bool:

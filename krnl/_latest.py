@@ -18,7 +18,14 @@ class Latest:
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
         made: T | None = self._made.get(key)
         if made is None:
-            made = self._made[key] = make()
-            if len(self._made) > self._most:
-                self._made.popitem(last=False)
+            self.put(key, made := make())
         return made
+
+    def find(self, key: Hashable) -> Any:
+        """The value, or None."""
+        return self._made.get(key)
+
+    def put(self, key: Hashable, value: object) -> None:
+        self._made[key] = value
+        if len(self._made) > self._most:
+            self._made.popitem(last=False)

@@ -66,6 +66,10 @@ class Layout(NamedTuple):
             return self
         return self._replace(strides=tuple(s * (n != 1) for n, s in zip(self.shape, self.strides, strict=True)))
 
+    def unbroadcast(self) -> Layout:
+        """With length 1 along the axes that repeat one element."""
+        return self._replace(shape=tuple(n if s else min(n, 1) for n, s in zip(self.shape, self.strides, strict=True)))
+
     def padded(self, rank: int) -> Layout:
         """With axes of length 1 in front."""
         padding = (1,) * (rank - len(self.shape))
@@ -150,21 +154,47 @@ def merge(layouts: Sequence[Layout]) -> list[Layout]:
 def compose(view: Layout, base: Layout) -> Layout | None:
     """`view` is of a contiguous copy of `base`. This is the same view of `base` itself, if strides can say that."""
     (runs,) = merge([base])
+    return _moved(view, contiguous(runs.shape), runs)
+
+
+def decompose(view: Layout, base: Layout) -> Layout | None:
+    """The inverse of `compose`, for a `view` of elements of a `base` that repeats none."""
+    (runs,) = merge([base])
+    return _moved(view, runs, contiguous(runs.shape))
+
+
+def bounding_box(view: Layout, shape: Shape) -> list[tuple[int, int]]:
+    """For a view of a contiguous array: along each axis of that, indices between which all its elements lie."""
+    lines = _along_axes(view, contiguous(shape))
+    return [line.extent for line in lines] if lines is not None else [(0, length - 1) for length in shape]
+
+
+def _moved(view: Layout, source: Layout, target: Layout) -> Layout | None:
+    """Where the elements of `view` lie if those of `source` are put at `target`, which has its shape."""
+    if (lines := _along_axes(view, source)) is None:
+        return None
+    steps = zip(*((line.offset, *line.strides) for line in lines), strict=True)
+    offset, *strides = (sum(map(operator.mul, each, target.strides)) for each in steps)
+    return Layout(view.shape, tuple(strides), target.offset + offset)
+
+
+def _along_axes(view: Layout, source: Layout) -> list[Layout] | None:
+    """For each axis of `source`, the index along it of each element of `view`, if strides can say that."""
+    lowest = source.extent[0]
+    coarsest_first = sorted(range(len(source.shape)), key=lambda axis: -abs(source.strides[axis]))
 
     def coordinates(place: int) -> list[int]:
-        return [place // step % length for step, length in zip(contiguous(runs.shape).strides, runs.shape, strict=True)]
+        found, rest = [0] * len(source.shape), place - lowest
+        for axis in coarsest_first:
+            if source.shape[axis] > 1:
+                steps, rest = divmod(rest, abs(source.strides[axis]))
+                found[axis] = steps if source.strides[axis] > 0 else source.shape[axis] - 1 - steps
+        return found
 
-    first = coordinates(view.offset)
-    moves = [
-        [to - start for to, start in zip(coordinates(view.offset + stride), first, strict=True)]
-        for stride in view.canonical().strides
-    ]
-    for run, (start, length) in enumerate(zip(first, runs.shape, strict=True)):
-        low, high = Layout(view.shape, tuple(move[run] for move in moves), start).extent
-        if low < 0 or high >= length:
-            return None
-    offset, *strides = (sum(map(operator.mul, steps, runs.strides)) for steps in (first, *moves))
-    return Layout(view.shape, tuple(strides), runs.offset + offset)
+    first, nexts = coordinates(view.offset), [coordinates(view.offset + step) for step in view.canonical().strides]
+    lines = [Layout(view.shape, tuple(at[axis] - start for at in nexts), start) for axis, start in enumerate(first)]
+    fits = all(line.extent[0] >= 0 and line.extent[1] < n for line, n in zip(lines, source.shape, strict=True))
+    return lines if fits else None
 
 
 def broadcast_shapes(shapes: Sequence[Shape]) -> Shape:

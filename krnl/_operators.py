@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _host, _table
+from ._tracing import decided, example_of
 
 if TYPE_CHECKING:
     from ._array import Array
@@ -22,7 +23,7 @@ def _operator(name: str, reflected: bool = False, in_place: bool = False) -> _Op
         if not (isinstance(other, _OPERANDS) or _host.is_scalar(other)):
             return NotImplemented  # type: ignore[no-any-return]
         out: Any = self if in_place else None
-        if name == "pow" and type(other) is int and other == 2 and not reflected:
+        if name == "pow" and not reflected and type(example_of(other)) is int and decided(other == 2):
             return self._run(_table.builtin()["square"], (self,), (), out)  # Correctly rounded, as in NumPy.
         return self._run(op, (other, self) if reflected else (self, other), (), out)
 

@@ -157,6 +157,8 @@ class ScalarElem:
 
 def to_number(value: object) -> int | float:
     """The exact Python number in any scalar that a user may pass."""
+    if type(value) is TracedNumber:
+        return value  # type: ignore[return-value]
     if isinstance(value, ScalarElem):
         return value.value
     if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
@@ -166,8 +168,6 @@ def to_number(value: object) -> int | float:
         return value
     if isinstance(value, int):
         return int(value)
-    if isinstance(value, TracedNumber):
-        return value  # type: ignore[return-value]
     raise TypeError(f"expected a real number, not {type(value).__name__}")
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 # A krnl._fusion.trace.Trace. Its methods stand in for the functions of krnl/_ops that have their names.
 active: ContextVar[Any] = ContextVar("krnl_trace", default=None)
+_SAME_FOR_ALL_VALUES = ("dtype", "itemsize", "nbytes", "ndim", "scalar_type", "shape", "size")
 
 
 @contextlib.contextmanager
@@ -47,8 +48,16 @@ class TracedNumber:
 
     def __init__(self, example: Any, formulas: Formulas, place: int) -> None:
         self.example, self.formulas, self.place = example, formulas, place
-        if hasattr(example, "dtype"):
-            self.dtype = example.dtype
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """So that `isinstance` answers as it does for the number itself."""
+        return type(self.example)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not hasattr(self.example, name):
+            raise AttributeError(f"{type(self.example).__name__!r} object has no attribute {name!r}")
+        return getattr(self.example, name) if name in _SAME_FOR_ALL_VALUES else self._refuse()
 
     __add__, __radd__ = _both(operator.add)
     __sub__, __rsub__ = _both(operator.sub)
@@ -76,6 +85,12 @@ class TracedNumber:
 
     __bool__ = __int__ = __float__ = __index__ = __round__ = __array__ = _refuse
 
+    def __str__(self) -> str:
+        return str(decided(self))
+
+    def __format__(self, specification: str) -> str:
+        return format(decided(self), specification)
+
     def __repr__(self) -> str:
         return "<a traced number; name its argument in static= to have its value>"
 
@@ -85,6 +100,7 @@ class Formulas:
 
     def __init__(self, examples: Sequence[Any]) -> None:
         self.arguments = [TracedNumber(example, self, place) for place, example in enumerate(examples)]
+        self.decided: dict[int, None] = {}  # The places of those whose values shaped the trace.
         self._steps: list[tuple[Callable[..., Any], Sequence[Any]]] = []
         self._known: dict[Hashable, TracedNumber] = {}
 
@@ -102,6 +118,17 @@ class Formulas:
         for function, operands in self._steps:
             numbers.append(function(*[value_of(x, numbers) for x in operands]))
         return numbers
+
+    def guard(self, numbers: Sequence[Any]) -> Hashable:
+        """Equal for two calls only if one trace serves both. A type can depend on a value, as that of 2**k does."""
+        return *map(type, numbers), *[identity_of(numbers[place]) for place in self.decided]
+
+
+def decided(number: Any) -> Any:
+    """The value of a number. If it is traced, a call in which it has another value is traced again."""
+    if type(number) is TracedNumber:
+        number.formulas.decided[number.place] = None
+    return example_of(number)
 
 
 def value_of(number: Any, given: Sequence[Any]) -> Any:

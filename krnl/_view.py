@@ -14,6 +14,8 @@ from ._layout import Layout, Shape
 from ._runtime.device import Device
 from ._runtime.pool import Storage
 
+_MAX_LANES = 16  # Of any kernel's packet. Moving a view by a multiple of this keeps its alignment.
+
 
 class View:
     __slots__ = ("_layout", "device", "dtype", "is_whole", "is_writeable", "shape", "size", "storage")
@@ -36,6 +38,20 @@ class View:
         view._layout, view.is_writeable = layout, self.is_writeable
         covers_self = view.size * view.dtype.size == self.size * self.dtype.size
         view.is_whole = self.is_whole and covers_self and layout.offset == 0 and layout.is_contiguous
+        return view
+
+    def rebased(self) -> View:
+        """The same elements with a small offset, so that views which differ only in where they lie share a plan."""
+        if self._layout is None or self._layout.offset < _MAX_LANES or not self.size:
+            return self
+        shape, strides, offset = self._layout
+        (low, high), size = self._layout.extent, self.dtype.size
+        start = low - low % _MAX_LANES
+        segment, within = divmod(start * size, segment_bytes := self.device._engine.pool.segment_bytes)
+        if high * size // segment_bytes != segment:
+            return self
+        view = View(self.device, self.storage.part(segment, within), self.dtype, shape)
+        view._layout, view.is_whole = Layout(shape, strides, offset - start), False
         return view
 
     def as_bits(self) -> View:

@@ -219,6 +219,19 @@ def test_loops_give_small_kernels_and_few_steps(full_device):
     assert (got.numpy().tolist(), dispatches <= 62) == ([2**n for n in range(31)], True)
 
 
+def test_a_chain_of_reductions_repeats_a_few_small_kernels(full_device):
+    def centred(x):
+        for _ in range(100):
+            x = x * 3 - x.sum(1, keepdims=True)
+        return x
+
+    x = krnl.arange(64, dtype="i32").reshape(4, 16)
+    text = krnl.fuse(centred).explain(x)
+    assert max(step.partition("\n")[0].count("sum") for step in text.split("Step ")) <= 8
+    assert len({step.partition("\n")[2].strip() for step in text.split("Step ")[1:]}) <= 3
+    assert_same(krnl.fuse(centred)(x), centred(x.numpy()))
+
+
 def test_a_half_chain_rounds_once(device):
     x, y = normal(1000, dtype=BF16), normal(1000, dtype=BF16, seed=1)
     a, b = x.numpy().astype(np.float32), y.numpy().astype(np.float32)
@@ -310,7 +323,7 @@ def test_a_write_shows_in_the_arrays_that_overlap_it(full_device):
     with pytest.raises(ValueError, match="on the host"):
         krnl.fuse(bump)(np.int32([1, 2, 3]), x)
     with pytest.raises(ValueError, match="overlaps"):
-        krnl.grad(lambda w, a, b: (w * bump(a, b)).sum())(normal(3), x, x)
+        krnl.grad(lambda w, a, b: (w * bump(a, b)).sum())(normal(3), x, x[:])
     assert x.numpy().tolist() == [3, 5, 6]
 
 

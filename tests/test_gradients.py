@@ -176,6 +176,50 @@ def test_compositions(full_device, code):
         np.testing.assert_allclose(got.numpy().ravel(), wanted, 1e-4, 1e-5)
 
 
+@pytest.mark.parametrize(
+    ("writes", "wanted"),
+    [
+        ("b[:3] = a; b[0] = 0; b = b[:3]", [0, 1, 1]),
+        ("b[1:] = a; b[::3] = 0", [1, 1, 0]),
+        ("b[:2] = a[:2]; b[:2] = a[1:]; b = b[:2]", [0, 1, 1]),
+        ("b.reshape(2, 2).T[0] = a[:2]; b[1:3] = a[2]; b = b[:3]", [1, 0, 2]),
+    ],
+)
+def test_an_overwritten_element_has_no_gradient(full_device, writes, wanted):
+    def written(a):
+        exec(writes, names := {"a": a, "b": krnl.empty(4, "f32")})
+        return names["b"]
+
+    assert slopes(written, 1, 2, 3) == wanted
+
+
+def test_a_users_row_does_not_inherit_a_gradient_by_its_name(full_device, tmp_path):
+    row = "{dtypes: [float], identity: 0, map: x * x, combine: total1 + total2}"
+    (tmp_path / "ops.yaml").write_text(f"version: 1\nscans:\n  cumsum: {row}\nreductions:\n  sum: {row}\n")
+    for name, function in vars(krnl.load_ops(tmp_path / "ops.yaml")).items():
+        with pytest.raises(TypeError, match=f"{name} has no gradient"):
+            slopes(function, 1, 2)
+
+
+@pytest.mark.parametrize(
+    ("function", "points", "wanted"),
+    [
+        (krnl.logsumexp, [-1e9] * 4, [0.25] * 4),
+        (krnl.logsumexp, [1e30, 1e30, -np.inf, 0], [0.5, 0.5, 0, 0]),
+        (krnl.prod, [1e-30, 1e-20, 3, 1], [3e-20, 3e-30, 0, 0]),
+        (krnl.prod, [1e-30, 1e-20, 1e30, -1e10], [-1e20, -1e10, -0.0, 1e-20]),
+        (krnl.prod, [1e30, 1e20, 1e-25, 1], [1e-5, 1e5, np.inf, 1e25]),
+        (krnl.prod, [-np.inf, 2, -3, 1], [-6, np.inf, -np.inf, np.inf]),
+        (krnl.prod, [np.nan, 2, 3, 1], [6, np.nan, np.nan, np.nan]),
+        (krnl.prod, [np.inf, 0, 3, 1], [0, np.inf, np.nan, np.nan]),
+        (krnl.prod, [1.5, 1 / 1.5] * 1000, [1 / 1.5, 1.5] * 1000),
+        (krnl.var, [8192, 8192, 8192 + 2**-10, 8192], np.array([-1, -1, 3, -1]) / 8192),
+    ],
+)
+def test_reductions_far_from_one(full_device, function, points, wanted):
+    np.testing.assert_allclose(slopes(function, *points), wanted, 1e-4 if len(points) > 4 else 1e-6, 1e-38)
+
+
 def test_casts_and_mixed_dtypes(device):
     x, w = krnl.asarray([1, 2], "bf16"), krnl.asarray([[3], [4]], "f32")
     by_x, by_w = krnl.grad(lambda x, w: (x * w + x.astype("f16") + x.astype("i32").astype("f32")).sum(), (0, 1))(x, w)

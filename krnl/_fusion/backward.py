@@ -6,21 +6,18 @@ import dataclasses
 import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
 from .. import _table
 from .._array import Array, wrap
 from .._creation import zeros
 from .._expression import Name, Operator
-from .._functions import BUILTIN
-from .._layout import Layout
+from .._layout import Layout, bounding_box
 from .._manipulation import broadcast_to, flip
 from .._op import Argument, Op
 from .._ops.elementwise import Operand
 from .graph import Apply, Assemble, Copy, Node, Opaque, Reduce, Ref, in_order
+from .reduction_gradients import REDUCTIONS
 from .trace import Trace
-
-where = BUILTIN["where"]
 
 
 def backward(trace: Trace, cotangents: Sequence[tuple[Ref, Array]], wanted: Sequence[Node]) -> list[Array]:
@@ -90,12 +87,12 @@ def _gradients(trace: Trace, node: Node, grad: Array) -> list[Callable[[], Array
     if (
         isinstance(node, Reduce)
         and node.row is _table.builtin_folds().get(node.row.name)
-        and node.row.name in _REDUCTIONS
+        and node.row.name in REDUCTIONS
     ):
-        x, rule = array(node.inputs[0]).astype(node.dtype.name, copy=False), _REDUCTIONS[node.row.name]
+        x, rule = array(node.inputs[0]).astype(node.dtype.name, copy=False), REDUCTIONS[node.row.name]
         count = math.prod(x.shape[axis] for axis in node.axes)
         return [lambda: broadcast_to(rule(grad, x, array(node.whole), node.axes, count, *node.values), x.shape)]
-    if isinstance(node, Opaque) and node.name == "cumsum":
+    if isinstance(node, Opaque) and node.row is _table.builtin_folds()["cumsum"]:
         return [lambda: flip(flip(grad, node.axes).cumsum(node.axes[0]), node.axes)]
     raise TypeError(f"{node.row.name if isinstance(node, Reduce) else node.name} has no gradient")  # type: ignore[attr-defined]
 
@@ -127,46 +124,13 @@ def _derivative(op: Op, name: str) -> Op:
 
 def _through_assembly(node: Assemble, grad: Array) -> Iterator[Callable[[], Array]]:
     """From the last write to the first. What a write covers no longer depends on the earlier ones."""
-    are_disjoint = sum(math.prod(place.shape) for place in node.places) == math.prod(node.shape)
-    for place in reversed(node.places):
+    covers_earlier, so_far = [], None
+    for place in node.places:
+        box = bounding_box(place, node.shape)
+        sides = list(zip(box, so_far or box, strict=True))
+        covers_earlier.append(so_far is not None and all(a[0] <= b[1] and b[0] <= a[1] for a, b in sides))
+        so_far = [(min(a[0], b[0]), max(a[1], b[1])) for a, b in sides]
+    for place, may_cover in zip(reversed(node.places), reversed(covers_earlier), strict=True):
         yield _part(grad, place).copy().copy
-        if not are_disjoint:
+        if may_cover:
             _part(grad, place)[...] = 0
-
-
-def _extreme(grad: Array, x: Array, result: Array, axes: Any, count: int) -> Array:
-    """Ties share it equally, as in PyTorch's amax."""
-    is_chosen = x == result
-    return is_chosen * (grad / is_chosen.sum(axes, keepdims=True, dtype=grad._view.dtype.compute.name))
-
-
-def _product(grad: Array, x: Array, result: Array, axes: Any, count: int) -> Array:
-    nonzero = where(x == 0, 1, x)
-    other_zeros = (x == 0).sum(axes, keepdims=True) - (x == 0)
-    return where(other_zeros == 0, grad * nonzero.prod(axes, keepdims=True) / nonzero, 0)
-
-
-def _variance(grad: Array, x: Array, result: Array, axes: Any, count: int, ddof: Any) -> Array:
-    return _over(2 * grad, count - ddof) * (x - x.mean(axes, keepdims=True))
-
-
-def _deviation(grad: Array, x: Array, result: Array, axes: Any, count: int, ddof: Any) -> Array:
-    return _variance(where(result == 0, 0, grad / (2 * result)), x, result, axes, count, ddof)
-
-
-def _over(grad: Array, count: float) -> Array:
-    """In the compute type, since a half cannot hold most counts."""
-    return grad.astype(grad._view.dtype.compute.name, copy=False) / count
-
-
-_REDUCTIONS: dict[str, Callable[..., Array]] = {
-    "sum": lambda grad, x, result, axes, count: grad,
-    "sum_squares": lambda grad, x, result, axes, count: 2 * grad * x,
-    "mean": lambda grad, x, result, axes, count: _over(grad, count),
-    "logsumexp": lambda grad, x, result, axes, count: grad * BUILTIN["exp"](x - result),
-    "min": _extreme,
-    "max": _extreme,
-    "prod": _product,
-    "var": _variance,
-    "std": _deviation,
-}

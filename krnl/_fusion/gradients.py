@@ -12,12 +12,13 @@ from .._codegen.compiler import HOW_TO_INSTALL
 from .._creation import full, ones
 from .._errors import CompileError
 from .._sparse.matrix import Matrix, matrix
+from .._sparse.scaling import differentiating
 from .._view import View
 from . import trees
 from .backward import backward
 from .fused import Fused
 from .graph import Copy, Node, Ref, rebuilt
-from .trace import Trace
+from .trace import Trace, as_node
 
 
 def vjp(function: Callable[..., Any], *primals: Any) -> tuple[Any, Callable[[Any], tuple[Any, ...]]]:
@@ -144,7 +145,7 @@ class _Forward(NamedTuple):
     def on(self, arrays: Sequence[Array]) -> _Forward:
         """The same in the active trace, where `arrays` stand for the leaves of its own."""
         trace = _active_trace()
-        copies = rebuilt(self.roots(), [trace.ref(array._view).node for array in arrays])
+        copies = rebuilt(self.roots(), [as_node(trace.ref(array._view)) for array in arrays])
 
         def moved(view: View) -> View:
             node, layout = self.trace.ref(view)
@@ -158,13 +159,22 @@ class _Forward(NamedTuple):
         return _Forward(trace, trees.mapped(part, self.result), trees.mapped(copies.__getitem__, self.primals))
 
 
+@differentiating()
 def _forward(function: Callable[..., Any], primals: tuple[Any, ...]) -> _Forward:
     trace = _active_trace()
 
-    def marked(primal: Any) -> Node:
+    def marked(view: View) -> Node:
         """A node of its own, so that other uses of the same array do not count."""
-        view = _differentiable(primal)._view
         return Copy(view.shape, view.dtype, (trace.ref(view),))
 
-    nodes = trees.mapped(marked, primals)
-    return _Forward(trace, function(*trees.mapped(lambda node: wrap(trace.view(node.whole)), nodes)), nodes)
+    def argument(view: View, node: Node) -> Array:
+        if not view.layout.may_repeat_elements:
+            return wrap(trace.like(view, node))
+        traced = trace.view(node.whole)  # Each repetition has a gradient of its own.
+        traced.is_writeable = False
+        return wrap(traced)
+
+    views = trees.mapped(lambda primal: _differentiable(primal)._view, primals)
+    nodes = trees.mapped(marked, views)
+    given = iter(trees.leaves_of(nodes))
+    return _Forward(trace, function(*trees.mapped(lambda view: argument(view, next(given)), views)), nodes)

@@ -35,7 +35,6 @@ class Leaf(Node):
     """An array that exists: an argument, or one that the function found elsewhere."""
 
     slot: int
-    layout: Layout
 
 
 @dataclass(eq=False, repr=False)
@@ -82,7 +81,8 @@ class Opaque(Node):
 
     name: str
     run: Callable[[Sequence[View], Numbers], View]
-    axes: tuple[int, ...] = ()  # Of a scan.
+    axes: tuple[int, ...] = ()  # These two are a scan's.
+    row: Fold | None = None
 
 
 def in_order(roots: Iterable[Node], inputs: Callable[[Node], Iterable[Node]] | None = None) -> list[Node]:

@@ -64,9 +64,9 @@ class Lowered:
     names: list[str] = field(default_factory=list)
 
 
-def lower(stores: Sequence[Store], stored: Mapping[Node, Place]) -> Lowered:
+def lower(stores: Sequence[Store], stored: Mapping[Node, Place], leaves: Sequence[Place]) -> Lowered:
     """One kernel for all of `stores`, which reads the `stored` nodes and computes all others."""
-    walker = _Walker(stored, {store.source.node for store in stores if store.is_own})
+    walker = _Walker(stored, leaves, {store.source.node for store in stores if store.is_own})
     nodes = in_order([store.source.node for store in stores], walker.inputs)
     reductions = [node for node in nodes if isinstance(node, Reduce) and walker.folds(node)]
     if reductions:
@@ -115,13 +115,14 @@ def _stored_as(function: Function, value: Value, dtype: DType) -> Value:
 @dataclass
 class _Walker:
     stored: Mapping[Node, Place]
+    leaves: Sequence[Place]
     own: set[Node]
 
     def place(self, node: Node) -> Place | None:
         """Where the kernel reads the node, if it does."""
         if node in self.stored and node not in self.own:
             return self.stored[node]
-        return Place(node.slot, node.layout, node.dtype) if isinstance(node, Leaf) else None
+        return self.leaves[node.slot] if isinstance(node, Leaf) else None
 
     def inputs(self, node: Node) -> list[Node]:
         return [] if self.place(node) else [ref.node for ref in node.inputs]

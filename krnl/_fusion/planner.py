@@ -13,13 +13,14 @@ from typing import NamedTuple
 from .._dtypes import DType
 from .._layout import Shape, compose, contiguous
 from .._ops.rows import DoesNotFit
+from .._runtime.engine import Engine
 from . import rewrites
-from .graph import Apply, Assemble, Leaf, Node, Opaque, Ref, in_order
+from .graph import Apply, Assemble, Leaf, Node, Opaque, Reduce, Ref, in_order
 from .lowering import MOST_WORK, Lowered, MustStore, Place, Store, lower, work_of
 from .steps import Allocation, Schedule, Step, kernel_step, opaque_step
-from .trace import Trace
 
 _MOST_TRIES = 4  # Kernels that a store is offered to, so that planning stays linear.
+_REDUCTION_WORK = 64  # Each round of reductions has barriers and a loop, over which drivers take long.
 
 
 class _Group(NamedTuple):
@@ -28,11 +29,12 @@ class _Group(NamedTuple):
     step: Step
 
 
-def plan(trace: Trace, results: Sequence[Ref], argument_count: int) -> Schedule:
+def plan(engine: Engine, leaves: Sequence[Place], results: Sequence[Ref]) -> Schedule:
+    """`leaves` says where the arrays of the Leaf nodes lie, by slot."""
     cut = _ends_of_long_chains(results)
     while True:
         try:
-            return _Attempt(trace, results, cut).schedule(argument_count)
+            return _Attempt(engine, leaves, results, cut).schedule()
         except MustStore as needed:
             if cut.issuperset(needed.nodes):
                 raise
@@ -46,19 +48,23 @@ def _ends_of_long_chains(results: Sequence[Ref]) -> set[Node]:
     for node in in_order([ref.node for ref in results]):
         inputs = () if isinstance(node, Opaque | Assemble) else node.inputs
         work[node] = {op: amount for ref in inputs for op, amount in work[ref.node].items()}
-        if isinstance(node, Apply):
+        if isinstance(node, Reduce):
+            work[node][node] = _REDUCTION_WORK
+        elif isinstance(node, Apply):
             work[node][node] = work_of(node.op, node.loop)
-            if sum(work[node].values()) > MOST_WORK * 3 // 4:
+            # Storing one value for each row would leave the chain of the whole rows uncut, so that comes later.
+            total = sum(work[node].values())
+            if total > MOST_WORK or (total > MOST_WORK * 3 // 4 and _size(node.whole) == max(map(_widest, work[node]))):
                 ends.add(node)
                 work[node] = {}
     return ends
 
 
 class _Attempt:
-    def __init__(self, trace: Trace, results: Sequence[Ref], cut: set[Node]) -> None:
-        self._trace, self._engine = trace, trace.device._engine
+    def __init__(self, engine: Engine, leaves: Sequence[Place], results: Sequence[Ref], cut: set[Node]) -> None:
+        self._engine, self._leaves = engine, leaves
         self._allocations: dict[int, Allocation] = {}
-        self._levels = dict.fromkeys(range(len(trace.leaves)), 0)  # By slot: how many kernels must come before.
+        self._levels = dict.fromkeys(range(len(leaves)), 0)  # By slot: how many kernels must come before.
         self._stored: dict[Node, Place] = {}
         self._groups: dict[int, list[_Group]] = {}
         self._single: list[tuple[int, Step]] = []  # Steps that share with no other, with their levels.
@@ -78,7 +84,7 @@ class _Attempt:
             )
             self._results.append((place if place and is_ready else self._add_store(ref, ref.node.dtype)).slot)
 
-    def schedule(self, argument_count: int) -> Schedule:
+    def schedule(self) -> Schedule:
         grouped = [(level, group.step) for level, groups in self._groups.items() for group in groups]
         steps = [step for _, step in sorted(self._single + grouped, key=lambda pair: pair[0])]
         last_uses = {slot: step for step in steps for slot in step.reads | step.writes}
@@ -87,15 +93,10 @@ class _Attempt:
         for slot in last_uses.keys() - self._results:
             last_uses[slot].frees.append(slot)
         unwritten = list(self._allocations.values())
-        steps += (
+        steps[:0] = (
             [Step("arrays with no values", set(), set(), lambda *_: None, allocates=unwritten)] if unwritten else []
         )
-        found = self._trace.leaves[argument_count:]
-        return Schedule(
-            steps,
-            [*[None] * argument_count, *found, *[None] * (len(self._levels) - len(self._trace.leaves))],
-            self._results,
-        )
+        return Schedule(steps, len(self._levels), self._results)
 
     def _new_place(self, shape: Shape, dtype: DType, is_allocated: bool = True) -> Place:
         slot = len(self._levels)
@@ -114,7 +115,7 @@ class _Attempt:
 
     def _in_memory(self, ref: Ref) -> Place:
         node = ref.node
-        whole = self._stored.get(node) or (isinstance(node, Leaf) and Place(node.slot, node.layout, node.dtype))
+        whole = self._stored.get(node) or (isinstance(node, Leaf) and self._leaves[node.slot])
         if _size(ref) and whole and whole.dtype is node.dtype and (layout := compose(ref.layout, whole.layout)):
             return whole._replace(layout=layout)
         return self._add_store(ref, node.dtype)
@@ -147,7 +148,7 @@ class _Attempt:
         return place
 
     def _alone(self, store: Store) -> _Group:
-        lowered = lower([store], self._stored)
+        lowered = lower([store], self._stored, self._leaves)
         try:
             return _Group([store], lowered, kernel_step(self._engine, lowered))
         except DoesNotFit:
@@ -159,10 +160,14 @@ class _Attempt:
 
     def _together(self, stores: list[Store]) -> _Group | None:
         try:
-            lowered = lower(stores, self._stored)
+            lowered = lower(stores, self._stored, self._leaves)
             return _Group(stores, lowered, kernel_step(self._engine, lowered))
         except (MustStore, DoesNotFit):
             return None
+
+
+def _widest(node: Node) -> int:
+    return max(map(_size, (node.whole, *node.inputs)))
 
 
 def _size(ref: Ref) -> int:

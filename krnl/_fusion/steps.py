@@ -42,16 +42,16 @@ class Step:
 
 @dataclass
 class Schedule:
-    """Its arrays are numbered: the arguments, then those that the function found elsewhere, then its own."""
+    """Its arrays are numbered: those that it is given, and then its own."""
 
     steps: list[Step]
-    slots: Slots  # With only those that it found.
+    slot_count: int
     results: list[int]
 
     def run(self, device: Device, arguments: Sequence[View], numbers: Numbers) -> list[View]:
         # All scalars are checked before anything runs.
         packed = [b"".join([x if isinstance(x, bytes) else x(numbers) for x in step.packers]) for step in self.steps]
-        slots = [*arguments, *self.slots[len(arguments) :]]
+        slots: Slots = [*arguments, *[None] * (self.slot_count - len(arguments))]
         with device._engine:
             for step, parameters in zip(self.steps, packed, strict=True):
                 for slot, shape, dtype in step.allocates:

@@ -6,11 +6,11 @@ import math
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NoReturn, TypeVar, cast
 
-from .. import _host, _table
+from .. import _host
 from .._array import Array, asarray
 from .._codegen.elementwise import result_dtype
-from .._dtypes import I64, DType
-from .._layout import Shape, contiguous
+from .._dtypes import DType
+from .._layout import Layout, Shape, contiguous, decompose
 from .._op import Fold, Op
 from .._ops import copy as copying
 from .._ops import elementwise, folds
@@ -18,7 +18,7 @@ from .._ops.elementwise import Operand, Scalar
 from .._ops.plan import result_shape
 from .._runtime.device import Device
 from .._runtime.pool import Storage
-from .._tracing import TracedNumber, example_of, identity_of, value_of
+from .._tracing import example_of, identity_of, value_of
 from .._view import View
 from .graph import Apply, Assemble, Constant, Copy, Leaf, Node, Numbers, Opaque, Reduce, Ref
 
@@ -26,10 +26,15 @@ N = TypeVar("N", bound=Node)
 
 
 class Symbol:
-    """Stands in for a Storage. Writing to a traced array gives it a new node, which all its views then see."""
+    """Stands in for a Storage. Writing to a traced array gives it a new node, which all its views then see.
 
-    def __init__(self, trace: Trace, node: Node) -> None:
-        self.trace, self.node = trace, node
+    A traced argument has the strides of the real one, since they decide whether a reshape is a view or a copy.
+    `base` is then where the node's elements lie.
+    """
+
+    def __init__(self, trace: Trace, node: Node, base: Layout | None = None) -> None:
+        self.trace, self.node, self.base = trace, node, base
+        self.is_written = False
 
     @property
     def blocks(self) -> NoReturn:
@@ -42,18 +47,27 @@ class Symbol:
 class Trace:
     def __init__(self, device: Device) -> None:
         self.device = device
-        self.leaves: list[View] = []  # The arguments come first.
+        self.leaves: list[View] = []
         self._known: dict[Hashable, Any] = {}
         self._read: set[Node] = set()
 
     def argument(self, view: View) -> View:
-        traced = self.view(self._leaf(view).whole)
+        """A traced array that stands for `view`, and for what takes its place in later calls."""
+        traced = self.like(view, self._leaf(view.with_layout(view.layout.unbroadcast())))
         traced.is_writeable = view.is_writeable
         return traced
 
+    def like(self, model: View, node: Node) -> View:
+        """A new traced array with the strides of `model`. The node has its elements, less those that it repeats."""
+        if model.layout.is_contiguous:
+            return self.view(Ref(node, contiguous(model.shape)))
+        layout = model.layout._replace(offset=model.layout.offset - model.layout.extent[0])
+        symbol = Symbol(self, node, layout.unbroadcast())
+        return View(self.device, cast(Storage, symbol), node.dtype, model.shape).with_layout(layout)
+
     def view(self, ref: Ref) -> View:
         """A new traced array with the values of `ref`."""
-        node = _as_node(ref)
+        node = as_node(ref)
         return View(self.device, cast(Storage, Symbol(self, node)), node.dtype, node.shape)
 
     def ref(self, view: View) -> Ref:
@@ -68,6 +82,14 @@ class Trace:
             return self._once((symbol, view.layout, view.dtype), lambda: self._leaf(view)).whole
         if symbol.trace is not self:
             return symbol.blocks
+        if symbol.base is not None:
+            if view.dtype is symbol.node.dtype and not view.size:
+                return Ref(symbol.node, contiguous(view.shape))
+            if view.dtype is symbol.node.dtype and (layout := decompose(view.layout, symbol.base)):
+                return Ref(symbol.node, layout)
+            # Strides cannot follow this view, so the elements are laid out as they are in memory.
+            whole, span = symbol.node.whole, (symbol.base.extent[1] + 1,)
+            symbol.node, symbol.base = Assemble(span, whole.node.dtype, (whole,), (symbol.base,)), None
         node = symbol.node
         if view.dtype is not node.dtype:
             node = self._once((node, view.dtype), lambda: _reinterpreted(symbol.node, view.dtype))
@@ -97,13 +119,13 @@ class Trace:
         if not isinstance(symbol, Symbol):
             raise ValueError("a traced function may write only to its arguments and to arrays that it computed")
         value = self.ref(self.copy(source, None if source.dtype is out.dtype else out.dtype, out.shape))
-        old = self._located(out).node
-        if out.is_whole:
-            new = _as_node(Ref(value.node, contiguous(old.shape)))
+        (old, place), symbol.is_written = self._located(out), True
+        if place.is_contiguous and out.size == math.prod(old.shape):
+            new = as_node(Ref(value.node, contiguous(old.shape)))
         elif isinstance(old, Assemble) and old not in self._read:  # Otherwise its writes would be done twice.
-            new = Assemble(old.shape, old.dtype, (*old.inputs, value), (*old.places, out.layout))
+            new = Assemble(old.shape, old.dtype, (*old.inputs, value), (*old.places, place))
         else:
-            new = Assemble(old.shape, old.dtype, (old.whole, value), (old.whole.layout, out.layout))
+            new = Assemble(old.shape, old.dtype, (old.whole, value), (old.whole.layout, place))
         symbol.node = (
             new if new.dtype is symbol.node.dtype else _reinterpreted(new, symbol.node.dtype, symbol.node.shape)
         )
@@ -111,18 +133,7 @@ class Trace:
     def apply(self, op: Op, operands: Sequence[Operand], values: Sequence[object], out: View | None) -> View:
         views = [x for x in operands if isinstance(x, View)]
         shape = result_shape(op.name, views, out) if views or out else ()
-        if op.compares:
-            # A traced int may be out of range in one call and not in the next. As an i64, it compares exactly.
-            is_integral = not any(x.dtype.is_float for x in views)
-            first, second = (
-                Scalar(n, I64) if is_integral and (n := _traced_int(x)) is not None else x for x in operands
-            )
-            operands = elementwise.comparable(first, second)
-        result, ops = self._apply(op, operands, values, shape), _table.builtin()
-        if op is ops["pow"] and (exponent := _traced_int(operands[1])) is not None and result.dtype.is_float:
-            # Unfused, `x ** 2` is a square, which is correctly rounded.
-            square = self._apply(ops["square"], operands[:1], (), shape)
-            result = self._apply(ops["where"], [Scalar(exponent == 2), square, result], (), shape)
+        result = self._apply(op, elementwise.comparable(*operands) if op.compares else operands, values, shape)
         if out:
             copying.check_cast(op.name, result.dtype, out)
             self.assign(out, result)
@@ -145,7 +156,7 @@ class Trace:
 
         def node() -> Node:
             if row.is_scan:
-                return Opaque(x.shape, result, (ref,), row.name, scan, axes)
+                return Opaque(x.shape, result, (ref,), row.name, scan, axes, row)
             shape = folds.reduced_shape(x.shape, axes, keepdims=True)
             return Reduce(shape, result, (ref,), row, tuple(sorted(axes)), through, tuple(values))
 
@@ -165,7 +176,7 @@ class Trace:
         if view.device is not self.device:
             raise ValueError("the arrays are on different devices; move them with to_device")
         self.leaves.append(view)
-        return Leaf(view.shape, view.dtype, (), len(self.leaves) - 1, view.layout)
+        return Leaf(view.shape, view.dtype, (), len(self.leaves) - 1)
 
     def _once(self, key: Hashable, make: Callable[[], N]) -> N:
         """So that a common subexpression is one node."""
@@ -174,14 +185,8 @@ class Trace:
         return cast(N, self._known[key])
 
 
-def _as_node(ref: Ref) -> Node:
+def as_node(ref: Ref) -> Node:
     return ref.node if ref.layout == ref.node.whole.layout else Copy(ref.layout.shape, ref.node.dtype, (ref,))
-
-
-def _traced_int(operand: Operand) -> Any:
-    """The operand's value, if that is a traced Python int."""
-    value: object = operand.value if isinstance(operand, Scalar) and operand.dtype is None else None
-    return value if isinstance(value, TracedNumber) and type(value.example) is int else None
 
 
 def _reinterpreted(node: Node, dtype: DType, shape: Shape | None = None) -> Node:

@@ -2,34 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+import copy
+from collections.abc import Callable
 from typing import Any
 
 
 def mapped(function: Callable[[Any], Any], tree: Any) -> Any:
     """The same nesting, with `function` of each leaf."""
     if isinstance(tree, dict):
-        return {key: mapped(function, item) for key, item in tree.items()}
-    if not _is_branch(tree):
-        return function(tree)
-    items = [mapped(function, item) for item in tree]
-    return tree._make(items) if hasattr(tree, "_make") else type(tree)(items)
+        copied = copy.copy(tree)  # A subclass stays one.
+        for key, item in tree.items():
+            copied[key] = mapped(function, item)
+        return copied
+    return sequence_of(type(tree), [mapped(function, item) for item in tree]) if _is_branch(tree) else function(tree)
 
 
-def flattened(tree: Any, leaves: list[Any]) -> Hashable:
-    """Appends the leaves, and gives what is equal for trees of the same nesting."""
-    if isinstance(tree, dict):
-        return tuple([(key, flattened(item, leaves)) for key, item in tree.items()])
-    if _is_branch(tree):
-        return type(tree), *[flattened(item, leaves) for item in tree]
-    leaves.append(tree)
-    return None
+def sequence_of(kind: Any, items: list[Any]) -> Any:
+    return kind._make(items) if hasattr(kind, "_make") else kind(items)
 
 
 def leaves_of(tree: Any) -> list[Any]:
-    leaves: list[Any] = []
-    flattened(tree, leaves)
-    return leaves
+    if isinstance(tree, dict) or _is_branch(tree):
+        return [leaf for item in (tree.values() if isinstance(tree, dict) else tree) for leaf in leaves_of(item)]
+    return [tree]
 
 
 def ordered_like(model: Any, tree: Any) -> Any:
@@ -45,8 +40,8 @@ def ordered_like(model: Any, tree: Any) -> Any:
 
 def _is_branch(tree: Any) -> bool:
     """A list that holds only numbers is an array's data, as it is everywhere else."""
-    return isinstance(tree, tuple) or (isinstance(tree, list) and not _is_data(tree))
+    return isinstance(tree, tuple) or (isinstance(tree, list) and not is_data(tree))
 
 
-def _is_data(tree: Any) -> bool:
-    return bool(tree) and all(map(_is_data, tree)) if isinstance(tree, list) else type(tree) in (int, float)
+def is_data(tree: Any) -> bool:
+    return bool(tree) and all(map(is_data, tree)) if isinstance(tree, list) else type(tree) in (int, float)

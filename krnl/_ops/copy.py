@@ -31,7 +31,10 @@ def can_compile(engine: Engine) -> bool:
 
 def check_writeable(out: View) -> None:
     if not out.is_writeable:
-        raise ValueError("this array cannot be written to: it is a broadcast view, or a sparse pattern; copy it first")
+        raise ValueError(
+            "this array cannot be written to: it is a broadcast view, a sparse pattern, "
+            "or a traced function's argument that is on the host; copy it first"
+        )
 
 
 def check_target(name: str, out: View, shape: Shape) -> None:

@@ -34,7 +34,7 @@ class Storage:
 
     __slots__ = ("__weakref__", "_blocks", "_lender")
     _blocks: list[Block]
-    _lender: Storage  # The owner of the blocks, if the array was made in a capture.
+    _lender: Storage  # The owner of the blocks, if the array was made in a capture or is a `part`.
 
     @property
     def blocks(self) -> list[Block]:
@@ -42,6 +42,12 @@ class Storage:
         if OPEN and (capture := captures.current()) and ref(self) not in capture.lent:
             capture.held.add(self)
         return self._blocks
+
+    def part(self, segment: int, start: int) -> Storage:
+        """One segment from a byte on, as a storage that keeps this one alive."""
+        block, part = self.blocks[segment], Storage()
+        part._blocks, part._lender = [Block(block.buffer, block.offset + start, block.size - start)], self
+        return part
 
 
 class Pool:
@@ -94,6 +100,10 @@ class Pool:
         storage = self.allocate(size, may_borrow=False)
         capture.held.add(storage)
         return storage
+
+    def live(self) -> set[ref[Storage]]:
+        """The storages that exist now, weakly."""
+        return set(self._leases)
 
     def collect(self) -> None:
         """Take back the blocks of dropped arrays."""
