@@ -12,7 +12,7 @@ def __getattr__(name: str) -> object:
     if name in _SUBMODULES:
         return _import_module(f"krnl.{name}")
     if name == "bfloat16":  # Apart from the rest, as it imports ml_dtypes.
-        return _import_module("krnl._dtypes").BF16.numpy
+        return _import_module("krnl._base.dtypes").BF16.numpy
     if name == "__all__" or not name.startswith("_"):
         api = _import_module("krnl._api")
         if "__all__" not in globals():

@@ -10,7 +10,7 @@ import numpy.typing as npt
 from . import array_api as array_api, dask as dask, sparse as sparse
 from ._dtypes import DTypeLike
 from ._api import Array as Array, CompileError as CompileError, Device as Device, DeviceError as DeviceError, ElementwiseKernel as ElementwiseKernel, KrnlError as KrnlError, OutOfMemoryError as OutOfMemoryError, Policy as Policy, Problem as Problem, ScalarElem as ScalarElem, ScalarType as ScalarType, UnaryType as UnaryType, arange as arange, asarray as asarray, bool as bool, broadcast_to as broadcast_to, capture as capture, cast as cast, concat as concat, concatenate as concatenate, copy as copy, default_device as default_device, devices as devices, empty as empty, flip as flip, float16 as float16, float32 as float32, float64 as float64, from_dlpack as from_dlpack, full as full, fuse as fuse, geglu as geglu, glu as glu, grad as grad, int16 as int16, int32 as int32, int64 as int64, int8 as int8, layer_norm as layer_norm, load as load, load_ops as load_ops, log_softmax as log_softmax, ones as ones, permute as permute, permute_dims as permute_dims, reglu as reglu, reshape as reshape, rms_norm as rms_norm, save as save, softmax as softmax, squeeze as squeeze, stack as stack, swiglu as swiglu, synchronize as synchronize, take as take, transpose as transpose, uint16 as uint16, uint32 as uint32, uint64 as uint64, uint8 as uint8, unary as unary, value_and_grad as value_and_grad, vjp as vjp, zeros as zeros
-from ._functions import prelu as prelu
+from ._functions.table_ops import prelu as prelu
 
 _Scalar: TypeAlias = float | np.generic | ScalarElem
 _Operand: TypeAlias = Array | sparse.Matrix | npt.ArrayLike | ScalarElem | Sequence[Any]

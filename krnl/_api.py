@@ -1,37 +1,48 @@
 """What `krnl` exports, apart from its submodules. After a change here, `make docs` rewrites the type stub."""
 
-from . import _dtypes, _functions
-from ._array import Array, asarray, from_dlpack
-from ._creation import arange, empty, full, ones, zeros
-from ._custom import ElementwiseKernel
-from ._dtypes import ScalarType
-from ._errors import CompileError, DeviceError, KrnlError, OutOfMemoryError
-from ._files import load, save
-from ._fusion.fused import fuse
-from ._fusion.gradients import grad, value_and_grad, vjp
-from ._kinds import UnaryKind, unary
-from ._layers import geglu, glu, layer_norm, log_softmax, reglu, rms_norm, softmax, swiglu
-from ._manipulation import broadcast_to, cast, concatenate, copy, flip, reshape, squeeze, stack, take, transpose
-from ._ops.launch import Policy
-from ._problem import Problem
-from ._runtime.device import Device, default_device, devices, synchronize
-from ._runtime.graph import capture
-from ._scalar import ScalarElem
-from ._unary_type import UnaryType
-from ._user_tables import load_ops
+from ._base.dtypes import BOOL, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64, ScalarType
+from ._base.errors import CompileError, DeviceError, KrnlError, OutOfMemoryError
+from ._base.scalar import ScalarElem
+from ._core.array import Array, asarray, from_dlpack
+from ._core.capture import capture
+from ._core.device import Device, default_device, devices, synchronize
+from ._functions.creation import arange, empty, full, ones, zeros
+from ._functions.custom import ElementwiseKernel
+from ._functions.manipulation import (
+    broadcast_to,
+    cast,
+    concatenate,
+    copy,
+    flip,
+    reshape,
+    squeeze,
+    stack,
+    take,
+    transpose,
+)
+from ._functions.nn import geglu, glu, layer_norm, log_softmax, reglu, rms_norm, softmax, swiglu
+from ._functions.problem import Problem
+from ._functions.table_ops import BUILTIN
+from ._functions.user_tables import load_ops
+from ._interop.files import load, save
+from ._interop.unary_kind import UnaryKind, unary
+from ._interop.unary_type import UnaryType
+from ._launch.elementwise import Policy
+from ._transforms.fused import fuse
+from ._transforms.gradients import grad, value_and_grad, vjp
 
-bool = _dtypes.BOOL.numpy
-int8 = _dtypes.I8.numpy
-int16 = _dtypes.I16.numpy
-int32 = _dtypes.I32.numpy
-int64 = _dtypes.I64.numpy
-uint8 = _dtypes.U8.numpy
-uint16 = _dtypes.U16.numpy
-uint32 = _dtypes.U32.numpy
-uint64 = _dtypes.U64.numpy
-float16 = _dtypes.F16.numpy
-float32 = _dtypes.F32.numpy
-float64 = _dtypes.F64.numpy
+bool = BOOL.numpy
+int8 = I8.numpy
+int16 = I16.numpy
+int32 = I32.numpy
+int64 = I64.numpy
+uint8 = U8.numpy
+uint16 = U16.numpy
+uint32 = U32.numpy
+uint64 = U64.numpy
+float16 = F16.numpy
+float32 = F32.numpy
+float64 = F64.numpy
 
 concat = concatenate
 permute = permute_dims = transpose
@@ -108,5 +119,5 @@ __all__ = [
     "zeros",
 ]
 
-globals().update(_functions.BUILTIN)
-__all__ += _functions.BUILTIN
+globals().update(BUILTIN)
+__all__ += BUILTIN

@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from . import _dtypes
-from ._array import Array
-from ._array import asarray as _upload
-from ._dtypes import DTypeLike
-from ._runtime import device as _devices
+from ._base.dtypes import DTypeLike, to_dtype
+from ._core import device as _devices
+from ._core.array import Array
+from ._core.array import asarray as _upload
 from ._runtime.choice import choose_adapter as _choose_adapter
 
 try:
@@ -49,7 +48,7 @@ def asarray(data: Any, dtype: DTypeLike | None = None, chunks: Any = None) -> An
         data = dask.array.from_array(data, "auto" if chunks is None else chunks)
     elif chunks is not None:
         data = data.rechunk(chunks)
-    resolved = _dtypes.resolve(data.dtype if dtype is None else dtype)
+    resolved = to_dtype(data.dtype if dtype is None else dtype)
     example = _upload(np.empty((0,) * data.ndim, resolved.numpy))
     return data.map_blocks(_chunk_on_device, resolved.name, dtype=resolved.numpy, meta=example)
 

@@ -1,5 +1,5 @@
 """Sparse matrices in CSR form."""
 
-from ._sparse.matrix import Matrix, asarray
+from ._functions.sparse.matrix import Matrix, asarray
 
 __all__ = ["Matrix", "asarray"]

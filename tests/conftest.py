@@ -8,8 +8,8 @@ from hypothesis import HealthCheck, settings
 
 import krnl
 from krnl._codegen import compiler
-from krnl._kompute import installed
 from krnl._runtime import capabilities, staging
+from krnl._runtime.drivers.kompute_build import installed
 
 settings.register_profile(
     "krnl", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)

@@ -5,8 +5,9 @@ import math
 import numpy as np
 import pytest
 
-from krnl import _dtypes, _table
-from krnl._selftest import ulp
+from krnl import _table
+from krnl._base.dtypes import F32, F64
+from krnl._cli.selftest import ulp
 from tools.accuracy import measure
 from tools.accuracy.reference import NUMPY, all_references
 
@@ -16,7 +17,7 @@ CASES = [(name, dtype) for name, op in OPS.items() if name in REFERENCES for dty
 
 
 def check(name, dtype, f32_points, f64_points):
-    points = f64_points if dtype is _dtypes.F64 else f32_points
+    points = f64_points if dtype is F64 else f32_points
     operands = measure.operands_for(OPS[name], REFERENCES[name], dtype, points, seed=0)
     worst = measure.measure(OPS[name], REFERENCES[name], dtype, operands)
     assert worst.share <= 1, f"{name} in {dtype}: {worst}"
@@ -27,7 +28,7 @@ def test_within_bound(full_device, name, dtype):
     check(name, dtype, 1 << 16, 1 << 10)
 
 
-@pytest.mark.parametrize(("name", "dtype"), [case for case in CASES if case[1] is not _dtypes.F64], ids=str)
+@pytest.mark.parametrize(("name", "dtype"), [case for case in CASES if case[1] is not F64], ids=str)
 def test_within_bound_on_a_minimal_device(shared_devices, name, dtype):
     with shared_devices["minimal"]:
         check(name, dtype, 1 << 14, 0)
@@ -44,12 +45,12 @@ def test_within_bound_over_a_sweep(full_device, name, dtype):
     [
         pytest.param(name, marks=() if name in ("exp", "log", "fmod", "floor", "affine") else pytest.mark.slow)
         for name, dtype in CASES
-        if dtype is _dtypes.F64
+        if dtype is F64
     ],
 )
 def test_f64_within_bound_in_software(shared_devices, name):
     with shared_devices["minimal"]:
-        check(name, _dtypes.F64, 0, 1 << 11)
+        check(name, F64, 0, 1 << 11)
 
 
 @pytest.mark.parametrize(
@@ -70,5 +71,5 @@ def test_f64_within_bound_in_software(shared_devices, name):
 )
 def test_the_measure_itself(got, wanted, error):
     with np.errstate(all="ignore"):
-        errors = ulp.ulp_errors(NUMPY, _dtypes.F32, np.float64([got]), np.float64([wanted]), may_flush=False)
+        errors = ulp.ulp_errors(NUMPY, F32, np.float64([got]), np.float64([wanted]), may_flush=False)
     assert errors.tolist() == [error]

@@ -6,13 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import krnl
-from krnl import _dtypes, _shaders, _table
-from krnl._codegen import base_set, cache, compiler, elementwise, kernel
+from krnl import _table
+from krnl._base.dtypes import F32, I32
+from krnl._codegen import cache, compiler, elementwise, kernel, prebuilt
+from krnl._table import shaders
 
 from .support import ROOT, run_python
 
 
-def op_kernel(name, dtype=_dtypes.F32):
+def op_kernel(name, dtype=F32):
     op = _table.builtin()[name]
     return kernel.elementwise(f"special_{name}", elementwise.op_function(op, op.loop_in(dtype)))
 
@@ -24,10 +26,12 @@ def empty_cache(tmp_path, monkeypatch):
 
 
 def test_a_compile_error_names_the_op_and_shows_the_line(monkeypatch):
-    files = _shaders.library().files
-    line = len(files["f32/exp.glsl"].splitlines()) + 1
-    monkeypatch.setitem(files, "f32/exp.glsl", files["f32/exp.glsl"] + "float broken() { return nonsense; }\n")
-    expected = rf"special_exp does not compile:\nshaders/f32/exp.glsl:{line}: .*nonsense.*\n +float broken\(\)"
+    files = shaders.library().files
+    line = len(files["math/f32/exp.glsl"].splitlines()) + 1
+    monkeypatch.setitem(
+        files, "math/f32/exp.glsl", files["math/f32/exp.glsl"] + "float broken() { return nonsense; }\n"
+    )
+    expected = rf"special_exp does not compile:\nshaders/math/f32/exp.glsl:{line}: .*nonsense.*\n +float broken\(\)"
     with pytest.raises(krnl.CompileError, match=expected):
         cache.load(op_kernel("exp"))
 
@@ -37,14 +41,14 @@ def test_a_routine_that_a_dtype_lacks_names_the_row(tmp_path):
     path.write_text("version: 1\nops:\n  odd:\n    dtypes: [f32]\n    expr: ~x\n")
     op = _table.load(path)["odd"]
     with pytest.raises(krnl.CompileError, match=r"my\.yaml:5: op 'odd' in f32: bitwise_not is not defined for float32"):
-        elementwise.op_function(op, op.loop_in(_dtypes.F32))
+        elementwise.op_function(op, op.loop_in(F32))
 
 
 def test_the_cache_is_keyed_by_content(empty_cache):
     first, compiled = cache.load(op_kernel("neg"))
     assert compiled
     assert cache.load(op_kernel("neg")) == (first, False)
-    other, compiled = cache.load(op_kernel("neg", _dtypes.I32))  # The same name.
+    other, compiled = cache.load(op_kernel("neg", I32))  # The same name.
     assert compiled
     assert other != first
 
@@ -85,17 +89,17 @@ def test_no_compiler_is_a_clear_error(empty_cache, monkeypatch):
 
 def test_the_base_set_is_complete(monkeypatch):
     monkeypatch.setattr(compiler, "find", lambda: None)
-    for _, make in base_set.makers():
+    for _, make in prebuilt.makers():
         assert cache.load(make())[0], "run `make shaders`"
 
 
 def test_all_shader_files_fit_in_one_kernel():
-    files = [file for file in _shaders.library().files if file.endswith(".glsl")]
-    text = op_kernel("neg").source.partition("#line")[0] + '#include "kernels/prelude.glsl"\n'
+    files = [file for file in shaders.library().files if file.endswith(".glsl")]
+    text = op_kernel("neg").source.partition("#line")[0] + '#include "lib/prelude.glsl"\n'
     text += "const bool SIGN_OF_NAN_MATTERS = true;\n"
     text += "".join(f'#include "{file}"\n' for file in files) + "layout(binding = 0) buffer B { float y; };\n"
     text += "void main() { y = exp_f32(y); }"
-    whole = kernel.Kernel("whole", _shaders.library().flatten(text, "whole.comp"), kernel.Signature(1, 1))
+    whole = kernel.Kernel("whole", shaders.library().flatten(text, "whole.comp"), kernel.Signature(1, 1))
     assert compiler.compile_kernel(whole, compiler.find())
 
 
@@ -131,7 +135,7 @@ class TestBuildTool:
 
         self.edit(checkout / "ops.yaml", "expr: shaders.frac(x)", "expr: -shaders.frac(x)")
         assert self.build(checkout, *ops) == {name for name in everything if "frac" in name}
-        self.edit(checkout / "shaders/f64/exact.glsl", "f64 abs_f64", "// Edited.\nf64 abs_f64")
+        self.edit(checkout / "shaders/math/f64/exact.glsl", "f64 abs_f64", "// Edited.\nf64 abs_f64")
         assert self.build(checkout, *ops) == {"frac_f64", "hardshrink_f64"}
         assert len(list(checkout.glob("build/shaders/*.spv"))) == len(everything)
 

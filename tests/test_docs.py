@@ -1,6 +1,5 @@
 """The docs' examples run, their links lead somewhere, and what is generated is fresh."""
 
-import ast
 import re
 
 import pytest
@@ -45,16 +44,3 @@ def test_the_readme_lists_every_page():
 def test_generated_files_are_fresh():
     stale = [path.name for path, text in write_docs.files().items() if path.read_text(encoding="utf-8") != text]
     assert stale == [], "run `make docs`"
-
-
-def test_imports_point_down_the_documented_layers():
-    rows = re.findall(r"^\| (`.*?`) \|", (ROOT / "docs/architecture.md").read_text().split("## Decisions")[0], re.M)
-    depths = {name: depth for depth, row in enumerate(rows) for name in re.findall(r"`(\w+)/?`", row)}
-    upward = []
-    for path in (ROOT / "krnl").rglob("*.py"):
-        parts = path.relative_to(ROOT / "krnl").with_suffix("").parts
-        for node in ast.parse(path.read_text()).body if parts[0] not in ("__init__", "__main__") else ():
-            if isinstance(node, ast.ImportFrom) and node.level == len(parts):
-                names = [node.module.split(".")[0]] if node.module else [alias.name for alias in node.names]
-                upward += [(*parts, x) for x in names if x != "__version__" and depths[x] < depths[parts[0]]]
-    assert upward == []

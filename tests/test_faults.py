@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 import krnl
-from krnl._runtime import capabilities, choice, crew, direct, driver, kompute, staging
+from krnl._runtime import capabilities, choice, copy_threads, staging
+from krnl._runtime.drivers import direct, kompute
+from krnl._runtime.drivers import interface as driver
 from krnl._runtime.engine import Engine
 
 from .conftest import DRIVERS, TINY_LIMITS
@@ -186,8 +188,8 @@ def test_transfers_are_right_with_any_ring_and_without_threads(open_device, monk
     monkeypatch.setattr(staging, "CHUNKS", chunks)
     values = random_bits(np.dtype("u1"), (700, 1001))
     with open_device("kompute", "minimal", TINY_LIMITS) as device:
-        for offer in (crew.Task.offer, lambda task: None):
-            monkeypatch.setattr(crew.Task, "offer", offer)
+        for offer in (copy_threads.Task.offer, lambda task: None):
+            monkeypatch.setattr(copy_threads.Task, "offer", offer)
             assert_same(krnl.asarray(values.T), values.T)
             assert_same(krnl.asarray(values)[3:], values[3:])
         assert len(device._engine.staging._ring) == chunks

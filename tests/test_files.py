@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import krnl
-from krnl import _paths
+from krnl._base import resources
 
 from .support import BF16, DTYPES, assert_same, cut_off_points, file_size_limit, random_bits
 
@@ -94,7 +94,7 @@ def test_an_atomic_write_that_is_cut_off_anywhere_leaves_the_old_file(tmp_path):
     path.write_bytes(b"old")
     for size in cut_off_points(20_000):
         with pytest.raises(OSError, match="too large"), file_size_limit(size):
-            _paths.write_atomically(path, bytes(20_000))
+            resources.write_atomically(path, bytes(20_000))
         assert (os.listdir(tmp_path), path.read_bytes()) == ([path.name], b"old"), size
 
 

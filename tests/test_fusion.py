@@ -11,8 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import krnl
-from krnl import _layout
-from krnl._layout import Layout
+from krnl._base.layout import Layout, compose
 
 from .strategies import placements, shapes
 from .support import BF16, assert_same
@@ -126,7 +125,7 @@ def test_composed_layouts_pick_the_same_elements(data, shape, other):
     base = cut(np.arange(needed))
     needed, cut = data.draw(placements(other))
     view = cut(np.arange(needed)) if needed <= base.size else np.arange(base.size).reshape(shape[::-1]).T
-    composed = _layout.compose(layout_of(view), layout_of(base))
+    composed = compose(layout_of(view), layout_of(base))
     assert composed or not base.flags.c_contiguous
     if composed:
         places = composed.offset + np.tensordot(composed.strides, np.indices(view.shape), 1)

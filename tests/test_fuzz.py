@@ -9,9 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import krnl
-from krnl import _expression, _table, _yaml
+from krnl import _table
 from krnl._codegen.elementwise import op_function
-from krnl._op import Fold
+from krnl._table import yaml_nodes
+from krnl._table.expression import MAX_CHARACTERS, MAX_DEPTH, ExpressionError, evaluate_on_host, parse
+from krnl._table.op import Fold
 
 TABLE = """\
 version: 1
@@ -105,9 +107,9 @@ def load(path, text):
 @given(damaged(expressions, st.sampled_from(ATOMS + BINARY + JUNK)) | st.text(max_size=30))
 def test_any_text_is_parsed_and_computed_or_refused(text):
     def compute():
-        _expression.evaluate(_expression.parse(text, "xyn"), {"x": 1.5, "y": np.float32(-2), "n": 3})
+        evaluate_on_host(parse(text, "xyn"), {"x": 1.5, "y": np.float32(-2), "n": 3})
 
-    assert refusal(compute, _expression.ExpressionError) != ""
+    assert refusal(compute, ExpressionError) != ""
 
 
 @settings(max_examples=300)
@@ -136,7 +138,7 @@ def test_any_table_is_read_or_refused_with_its_line(tmp_path, text):
 
 @given(st.binary(max_size=40) | st.binary(max_size=20).map(b"\xff\xfe".__add__))
 def test_any_bytes_are_read_or_refused(data):
-    assert refusal(lambda: _yaml.read(data), _yaml.YamlError) != ""
+    assert refusal(lambda: yaml_nodes.read(data), yaml_nodes.YamlError) != ""
 
 
 @pytest.mark.parametrize(
@@ -168,8 +170,8 @@ def test_such_characters_are_fine_within_text(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("x" + " " * _expression.MAX_CHARACTERS, "10000 characters"),
-        ("-" * (_expression.MAX_DEPTH + 1) + "x", "100 deep"),
+        ("x" + " " * MAX_CHARACTERS, "10000 characters"),
+        ("-" * (MAX_DEPTH + 1) + "x", "100 deep"),
         ("0x" + "f" * 256, "1023 bits"),
     ],
     ids=["length", "depth", "integer"],
@@ -193,6 +195,6 @@ def test_host_conditions_end():
     nested = "x"
     for _ in range(60):
         nested = f"(0 < {nested} < 2)"
-    assert _expression.evaluate(_expression.parse(nested, "x"), {"x": 1})
+    assert evaluate_on_host(parse(nested, "x"), {"x": 1})
     with np.errstate(over="ignore"):
-        assert _expression.evaluate(_expression.parse(f"{'9' * 20} ** {'9' * 20}", ()), {}) == np.inf
+        assert evaluate_on_host(parse(f"{'9' * 20} ** {'9' * 20}", ()), {}) == np.inf

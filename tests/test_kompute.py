@@ -8,7 +8,7 @@ import pytest
 
 import krnl
 from krnl import _cli
-from krnl._kompute import build, download, edits, installed
+from krnl._runtime.drivers.kompute_build import build, download, edits, installed
 
 from .conftest import DRIVERS
 from .support import ROOT, run_python

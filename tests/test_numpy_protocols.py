@@ -6,7 +6,7 @@ import scipy.sparse
 import scipy.special
 
 import krnl
-from krnl._numpy import functions
+from krnl._interop.numpy import functions
 
 from .support import BF16, assert_same
 

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import krnl
-from krnl._runtime import program, stream
+from krnl._runtime import recording, stream
 
 from .conftest import TINY_LIMITS
 from .support import assert_same, random_bits
@@ -74,7 +74,7 @@ def test_a_replay_is_one_submit_and_records_nothing(fresh_device, monkeypatch):
 @pytest.mark.parametrize(("limit", "value"), [("commands", 4), ("bytes", 4 * 8000)])
 def test_a_long_graph_is_several_submits(fresh_device, monkeypatch, limit, value):
     if limit == "commands":
-        monkeypatch.setattr(program, "COMMANDS_PER_RECORDING", value)
+        monkeypatch.setattr(recording, "COMMANDS_PER_RECORDING", value)
     else:
         monkeypatch.setattr(fresh_device._engine.stream, "most_bytes", value)
     x = krnl.zeros(1000, "i32")

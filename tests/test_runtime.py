@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import krnl
-from krnl._runtime import driver, pool, staging, stream
+from krnl._runtime import pool, staging, stream
+from krnl._runtime.drivers import interface as driver
 
 from .conftest import TINY_LIMITS
 from .support import DTYPES, assert_same, cast_reference, random_bits

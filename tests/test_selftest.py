@@ -7,10 +7,13 @@ import numpy as np
 import pytest
 
 import krnl
-from krnl import _cli, _dtypes, _expression, _selftest, _table
-from krnl._functions import BUILTIN
-from krnl._runtime.driver import DriverError
-from krnl._selftest import exact, run
+from krnl import _cli, _table
+from krnl._base.dtypes import BF16, F16, F32, F64
+from krnl._cli import selftest
+from krnl._cli.selftest import exact, run
+from krnl._functions.table_ops import BUILTIN
+from krnl._runtime.drivers.interface import DriverError
+from krnl._table.expression import parse
 from tools.accuracy import answers
 from tools.accuracy.reference import all_references
 
@@ -40,7 +43,7 @@ def one_place_up(function, dtype):
 
 
 def test_a_sound_device_passes(full_device, few_answers, capsys):
-    assert _selftest.selftest(full_device, few_answers) == []
+    assert selftest.selftest(full_device, few_answers) == []
     report = capsys.readouterr().out
     for fact in (krnl.__version__, np.__version__, full_device.name, "driver version", "emulated=", "binding_bytes="):
         assert fact in report
@@ -51,14 +54,14 @@ def test_a_sound_device_passes(full_device, few_answers, capsys):
 @pytest.mark.slow
 def test_every_float_op_is_checked(full_device, tmp_path, capsys):
     answers.write(tmp_path / "answers.npz")
-    assert _selftest.selftest(full_device, tmp_path / "answers.npz") == []
+    assert selftest.selftest(full_device, tmp_path / "answers.npz") == []
     assert set(re.findall(r"^(\w+) .* f64 .*ok$", capsys.readouterr().out, re.MULTILINE)) == set(all_references())
 
 
-@pytest.mark.parametrize("dtype", [_dtypes.F16, _dtypes.BF16, _dtypes.F32, _dtypes.F64], ids=str)
+@pytest.mark.parametrize("dtype", [F16, BF16, F32, F64], ids=str)
 def test_a_wrong_op_fails_with_its_input(full_device, few_answers, float_ops_only, monkeypatch, capsys, dtype):
     monkeypatch.setitem(BUILTIN, "exp", one_place_up(krnl.exp, dtype.numpy))
-    (failure,) = _selftest.selftest(full_device, few_answers)
+    (failure,) = selftest.selftest(full_device, few_answers)
     x, wanted = re.fullmatch(rf"exp in {dtype.name}: .* at \((.*)\): got .*, wanted (.*)", failure).groups()
     assert np.exp(float(x)) == pytest.approx(float(wanted))
     assert f"FAILED {failure}" in capsys.readouterr().out
@@ -66,9 +69,9 @@ def test_a_wrong_op_fails_with_its_input(full_device, few_answers, float_ops_onl
 
 def test_the_bounds_come_from_the_table(full_device, few_answers, float_ops_only, monkeypatch):
     op = _table.builtin()["exp"]
-    too_tight = dataclasses.replace(op, ulp={**op.ulp, _dtypes.F64: _expression.parse("0.25", ())})
+    too_tight = dataclasses.replace(op, ulp={**op.ulp, F64: parse("0.25", ())})
     monkeypatch.setattr(_table, "builtin", lambda: {"exp": too_tight})
-    (failure,) = _selftest.selftest(full_device, few_answers)
+    (failure,) = selftest.selftest(full_device, few_answers)
     assert re.match(r"exp in f64: .* \(bound 0.25\)", failure)
 
 
@@ -84,7 +87,7 @@ def test_an_op_that_raises_does_not_stop_the_others(full_device, few_answers, fl
         raise krnl.CompileError("refused")
 
     monkeypatch.setitem(BUILTIN, "multiply", refused)
-    assert _selftest.selftest(full_device, few_answers) == ["multiply: refused"]
+    assert selftest.selftest(full_device, few_answers) == ["multiply: refused"]
     assert re.search(r"^exp .*ok$", capsys.readouterr().out, re.MULTILINE)
 
 
@@ -95,12 +98,12 @@ def test_a_lost_device_ends_the_report(open_device, few_answers, float_ops_only,
 
     monkeypatch.setitem(BUILTIN, "multiply", lose)
     device = open_device("direct", "minimal")
-    assert _selftest.selftest(device, few_answers) == ["multiply: lost", "the remaining checks did not run: lost"]
+    assert selftest.selftest(device, few_answers) == ["multiply: lost", "the remaining checks did not run: lost"]
     device.close()
 
 
 def test_the_exit_code(full_device, few_answers, float_ops_only, monkeypatch, capsys):
-    monkeypatch.setattr(_selftest, "selftest", lambda: run.selftest(answers_file=few_answers))
+    monkeypatch.setattr(selftest, "selftest", lambda: run.selftest(answers_file=few_answers))
     assert _cli.main(["selftest"]) == 0
     monkeypatch.setitem(BUILTIN, "exp", krnl.exp2)
     assert _cli.main(["selftest"]) == 1
@@ -112,4 +115,4 @@ def test_missing_or_damaged_answers_are_a_clear_error(few_answers, tmp_path, kep
     if kept_bytes is not None:
         (tmp_path / "answers.npz").write_bytes(few_answers.read_bytes()[:kept_bytes])
     with pytest.raises(krnl.KrnlError, match="install krnl again"):
-        _selftest.selftest(answers_file=tmp_path / "answers.npz")
+        selftest.selftest(answers_file=tmp_path / "answers.npz")

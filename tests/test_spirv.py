@@ -6,10 +6,11 @@ import subprocess
 
 import pytest
 
-from krnl import _paths, _shaders
+from krnl._base import resources
 from krnl._codegen import compiler, kernel
+from krnl._launch.pipelines import adapted
 from krnl._runtime.capabilities import Features
-from krnl._runtime.pipelines import adapted
+from krnl._table import shaders
 
 pytestmark = pytest.mark.toolchain
 MODES = ("DenormPreserve", "RoundingModeRTE", "SignedZeroInfNanPreserve")
@@ -23,7 +24,7 @@ SAMPLE = ("probe", "copy_words", "cast_f64_bf16", "abs_f64", "add_f64", "fma_f64
 
 
 def base_set_file(name):
-    (file,) = _paths.BASE_SET.glob(f"{name}.*.spv")
+    (file,) = resources.BASE_SET.glob(f"{name}.*.spv")
     return file
 
 
@@ -82,7 +83,7 @@ def test_a_sample_of_the_base_set(name, profile):
 @pytest.mark.slow
 @pytest.mark.parametrize("profile", PROFILES)
 def test_the_whole_base_set(profile):
-    files = set(_paths.BASE_SET.glob("*.spv"))
+    files = set(resources.BASE_SET.glob("*.spv"))
     if not PROFILES[profile].float64:
         files.remove(base_set_file("probe_f64"))  # It tries the device's own doubles.
     for file in sorted(files):
@@ -102,18 +103,18 @@ def test_a_device_gets_only_its_own_kind_of_f64():
 def test_no_kernel_takes_a_signed_remainder():
     """Vulkan leaves it undefined for negative operands."""
     assert has_signed_remainder(compiled("n %= 3;"))
-    assert [file.name for file in _paths.BASE_SET.glob("*.spv") if has_signed_remainder(file.read_bytes())] == []
+    assert [file.name for file in resources.BASE_SET.glob("*.spv") if has_signed_remainder(file.read_bytes())] == []
 
 
 def test_no_kernel_returns_before_a_barrier():
     """That hangs Mali GPUs."""
     assert returns_before_a_barrier(compiled("if (n > 0) return; wait();"))
     assert not returns_before_a_barrier(compiled("wait(); if (n > 0) return; n++;"))
-    assert [file.name for file in _paths.BASE_SET.glob("*.spv") if returns_before_a_barrier(file.read_bytes())] == []
+    assert [file.name for file in resources.BASE_SET.glob("*.spv") if returns_before_a_barrier(file.read_bytes())] == []
 
 
 def test_only_the_primitives_and_the_probe_use_double():
     """Any other use would be left without its type on a device that lacks Float64."""
-    code = {file: re.sub(r"//.*", "", text) for file, text in _shaders.library().files.items()}
+    code = {file: re.sub(r"//.*", "", text) for file, text in shaders.library().files.items()}
     users = {file for file, text in code.items() if re.search(r"\b(double|dvec[234])\b[( ]|\dLF\b", text)}
-    assert users == {"f64/primitives.glsl", "kernels/probe.comp"}
+    assert users == {"math/f64/primitives.glsl", "kernels/probe.comp"}

@@ -2,7 +2,9 @@ import textwrap
 
 import pytest
 
-from krnl import _dtypes, _expression, _table
+from krnl import _table
+from krnl._base.dtypes import BF16, F16, I8
+from krnl._table.expression import ExpressionError, parse
 
 GOOD = """\
 version: 1
@@ -28,7 +30,7 @@ def load(tmp_path, text):
 @pytest.mark.parametrize("saved", [GOOD, "\ufeff" + GOOD, GOOD.replace("\n", "\r\n"), GOOD.encode("utf-16")])
 def test_a_row_is_read(tmp_path, saved):
     op = load(tmp_path, saved)["second"]
-    assert op.dtypes == (_dtypes.I8, _dtypes.F16, _dtypes.BF16)
+    assert op.dtypes == (I8, F16, BF16)
     assert str(op.signature) == "(x, gain=1e-05)"
 
 
@@ -86,5 +88,5 @@ def test_a_broken_file_names_its_line(tmp_path, text, message):
 
 @pytest.mark.parametrize("text", ["x" + "+x" * 200, "(" * 4000 + "x" + ")" * 4000, "-" * 9000 + "x", "x+" * 6000, "\0"])
 def test_a_monstrous_expression_is_refused(text):
-    with pytest.raises(_expression.ExpressionError):
-        _expression.parse(text, ["x"])
+    with pytest.raises(ExpressionError):
+        parse(text, ["x"])

@@ -20,5 +20,5 @@ def test_no_message(driver, profile):
 
 
 def test_a_missing_barrier_would_be_seen():
-    prelude = "from krnl._runtime import direct; direct._AFTER_EARLIER_WORK.srcAccessMask = 0"
+    prelude = "from krnl._runtime.drivers import direct; direct._AFTER_EARLIER_WORK.srcAccessMask = 0"
     assert "SYNC-HAZARD" in messages("direct", "minimal", prelude)

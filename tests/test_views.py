@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
 import krnl
-from krnl._ops.launch import Launcher
+from krnl._launch.elementwise import Launcher
 
 from .strategies import LENGTHS, broadcastable, placements, shapes, twins
 from .support import BF16, DTYPES, assert_same, cast_reference, random_bits
@@ -278,8 +278,8 @@ PATHS = {
     "transposed": (lambda x: x.T, lambda out: out, "tiled", ("column",)),
     "transposed output": (lambda x: x[:72], lambda out: out[:, :72].T, "tiled", ("column",)),
     "stepped": (lambda x: x[:, :128:2], lambda out: out[:, :64], "tiled", ("element",)),
-    "odd offset": (lambda x: x.reshape(-1)[1:-2], lambda out: out.reshape(-1)[2:-1], "gather", ()),
-    "stepped output": (lambda x: x[:, :72], lambda out: out[:, ::2], "scatter", ()),
+    "odd offset": (lambda x: x.reshape(-1)[1:-2], lambda out: out.reshape(-1)[2:-1], "strided_load", ()),
+    "stepped output": (lambda x: x[:, :72], lambda out: out[:, ::2], "strided_store", ()),
 }
 
 
@@ -333,7 +333,7 @@ def test_eight_axes_and_sixty_four(full_device, walks):
     key = (slice(1, None),) * 8
     out[key] = x.T
     wanted[key] = values.T
-    assert [(walk.skeleton, walk.rank) for walk in walks] == [("scatter", 8)]
+    assert [(walk.skeleton, walk.rank) for walk in walks] == [("strided_store", 8)]
     assert_same(out, wanted)
     shape = (3, 1, 1, 1, 1, 1, 1, 1) * 8
     assert_same(x.reshape(shape).T.copy(), values.reshape(shape).T)

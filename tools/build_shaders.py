@@ -17,10 +17,11 @@ from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
-from krnl import _paths, _table
-from krnl._codegen import base_set, cache, compiler
+from krnl import _table
+from krnl._base import resources
+from krnl._base.errors import CompileError
+from krnl._codegen import cache, compiler, prebuilt
 from krnl._codegen.kernel import Kernel
-from krnl._errors import CompileError
 
 _CLEAR_LINE = "\r\033[K"
 _KERNELS_A_LINE = 400  # In a log, which needs only a sign of life.
@@ -52,8 +53,8 @@ def build(directory: Path, names: Collection[str] = (), jobs: int | None = None)
     return [kernel.name for kernel in stale]
 
 
-def _select(names: Collection[str]) -> list[base_set.Maker]:
-    makers = list(base_set.makers())
+def _select(names: Collection[str]) -> list[prebuilt.Maker]:
+    makers = list(prebuilt.makers())
     aliases = {alias: op.name for op in _table.builtin_rows().values() for alias in op.aliases}
     groups = {aliases.get(name, name) for name in names}
     if unknown := groups - {group for group, _ in makers}:
@@ -71,7 +72,7 @@ def _compile_all(kernels: Sequence[Kernel], directory: Path, program: str, jobs:
         for old in directory.glob(f"{kernel.name}.*.spv"):
             old.unlink(missing_ok=True)
         glsl.write_text(kernel.source, encoding="utf-8")
-        _paths.write_atomically(spirv, compiler.compile_kernel(kernel, program))
+        resources.write_atomically(spirv, compiler.compile_kernel(kernel, program))
         return kernel.name
 
     is_terminal = sys.stdout.isatty()
@@ -93,9 +94,9 @@ def _compile_all(kernels: Sequence[Kernel], directory: Path, program: str, jobs:
 
 def _fingerprint(directory: Path) -> str:
     """Covers every input and output, so that having nothing to do is known without generating anything."""
-    package = Path(_paths.__file__).parent
+    package = Path(resources.__file__).parent.parent
     digest = hashlib.sha256()
-    for file in (_paths.OPS_TABLE, *sorted(_paths.SHADERS.glob("*/*")), *sorted(package.rglob("*.py"))):
+    for file in (resources.OPS_TABLE, *sorted(resources.SHADERS.rglob("*.*")), *sorted(package.rglob("*.py"))):
         digest.update(file.name.encode() + file.read_bytes())
     digest.update(" ".join(sorted(name for name in os.listdir(directory) if not name.endswith(".stamp"))).encode())
     return digest.hexdigest()
@@ -111,7 +112,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("ops", nargs="*", metavar="OP", help="an op of ops.yaml, or cast; the default is all")
     parser.add_argument("-j", "--jobs", type=int, help="compilers at a time; the default is one a core")
-    parser.add_argument("--out", type=Path, default=_paths.BASE_SET, help="the default is build/shaders")
+    parser.add_argument("--out", type=Path, default=resources.BASE_SET, help="the default is build/shaders")
     options = parser.parse_args()
     try:
         built = build(options.out, options.ops, options.jobs)

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from krnl import CompileError
-from krnl._kompute.build import build
+from krnl._runtime.drivers.kompute_build.build import build
 
 if __name__ == "__main__":
     try:

@@ -9,7 +9,7 @@ import numpy as np
 import krnl
 from krnl import _table
 from krnl._cli import plain_warnings
-from krnl._timing import seconds_per_call
+from krnl._cli.timing import seconds_per_call
 from tools import peers
 
 OPS = ("neg", "exp", "tanh", "gelu")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import scipy.special
 
-from krnl._op import Op
+from krnl._table.op import Op
 
 Function = Callable[..., Any]
 

@@ -21,8 +21,8 @@ import numpy as np
 import numpy.typing as npt
 
 import krnl
+from krnl._cli.timing import seconds_per_call
 from krnl._runtime.pool import SLAB_BYTES
-from krnl._timing import seconds_per_call
 
 MIB = 1 << 20
 HUGE = 2**32 + MIB + 3

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from krnl import _table
+from krnl._base.dtypes import DType
 from krnl._cli.catalog import call_text, dtype_names
-from krnl._dtypes import DType
-from krnl._expression import Expression
-from krnl._op import Fold, Op
+from krnl._table.expression import Expression
+from krnl._table.op import Fold, Op
 
 from . import pages, write_stub
 

@@ -7,9 +7,9 @@ import json
 from collections.abc import Iterator
 
 from krnl import _api, _table
-from krnl._functions import BUILTIN
-from krnl._kinds import UnaryKind
-from krnl._op import Fold, Op
+from krnl._functions.table_ops import BUILTIN
+from krnl._interop.unary_kind import UnaryKind
+from krnl._table.op import Fold, Op
 
 _HEAD = """\
 # `make docs` writes this from ops.yaml and _api.py.

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from .. import __version__
-from .._errors import KrnlError
+from .._base.errors import KrnlError
 
 _RUN = """\
 Evaluate an expression over .npy files, which broadcast together. They pass through
@@ -131,7 +131,7 @@ def _byte_count(text: str) -> int:
 
 
 def _list_devices(options: argparse.Namespace) -> None:
-    from .._runtime.device import devices
+    from .._core.device import devices
 
     found = devices()
     for info in found:
@@ -175,13 +175,13 @@ def _bench(options: argparse.Namespace) -> None:
 
 
 def _selftest(options: argparse.Namespace) -> None:
-    from .._selftest import selftest
+    from .selftest import selftest
 
     if failures := selftest():
         raise KrnlError(f"{len(failures)} of the checks failed; please attach the whole report to a bug ticket")
 
 
 def _build_kompute(options: argparse.Namespace) -> None:
-    from .._kompute.build import build
+    from .._runtime.drivers.kompute_build.build import build
 
     build(options.target, force=options.force)

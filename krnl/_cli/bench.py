@@ -8,15 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from .. import _dtypes
-from .._array import asarray
-from .._dtypes import DType
-from .._functions import BUILTIN
-from .._op import Op
-from .._runtime import device as devices
-from .._runtime.device import Device
-from .._timing import seconds_per_call
+from .._base.dtypes import DType, to_dtype
+from .._core import device as devices
+from .._core.array import asarray
+from .._core.device import Device
+from .._functions.table_ops import BUILTIN
+from .._table.op import Op
 from . import catalog
+from .timing import seconds_per_call
 
 HEADLINE = ("add", "exp", "tanh", "sigmoid", "sum")
 _NUMPY_FORMULAS: dict[str, Callable[..., Any]] = {
@@ -26,7 +25,7 @@ _NUMPY_FORMULAS: dict[str, Callable[..., Any]] = {
 
 
 def bench(names: Sequence[str], spelling: str, size: int, wanted_device: str | None) -> None:
-    ops, dtype = [catalog.find(name) for name in names or HEADLINE], _dtypes.resolve(spelling)
+    ops, dtype = [catalog.find(name) for name in names or HEADLINE], to_dtype(spelling)
     device, count = devices.resolve(wanted_device), max(size // dtype.size, 1)
     print(f"{device.name}, {device.driver} driver; {count:,} elements of {dtype}; GB/s count bytes read and written")
     print(f"{'op':14}{'krnl ms':>10}{'GB/s':>10}{'NumPy ms':>10}{'GB/s':>10}{'speed-up':>10}")

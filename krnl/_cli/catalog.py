@@ -7,15 +7,15 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from .. import _api, _dtypes, _table
-from .._checks import suggestion
+from .. import _api, _table
+from .._base.dtypes import DType, to_dtype
 from .._codegen import kernel
 from .._codegen.elementwise import op_function, op_kernel_name
-from .._codegen.folds import fold_program
 from .._codegen.program import RowWalk
-from .._dtypes import DType
-from .._functions import BUILTIN
-from .._op import Fold, Op
+from .._codegen.reductions import fold_program
+from .._functions.table_ops import BUILTIN
+from .._table.checks import suggestion
+from .._table.op import Fold, Op
 
 
 class _Entry(NamedTuple):
@@ -80,7 +80,7 @@ def _function_entries() -> Iterator[_Entry]:
 
 def glsl(name: str, spelling: str) -> str:
     """The kernel for contiguous inputs, after promotion."""
-    op, dtype = find(name), _dtypes.resolve(spelling)
+    op, dtype = find(name), to_dtype(spelling)
     if isinstance(op, Fold):
         return fold_program(op, dtype, dtype, None).kernel(RowWalk()).source
     loop = op.loop([operand.dtype or dtype for operand in op.inputs])

@@ -15,11 +15,11 @@ import numpy as np
 import numpy.typing as npt
 from tqdm import tqdm
 
-from .. import _files, _layout
-from .._custom import ElementwiseKernel
-from .._layout import Shape
-from .._problem import Problem
-from .._runtime import device as devices
+from .._base.layout import Shape, broadcast_shapes
+from .._core import device as devices
+from .._functions.custom import ElementwiseKernel
+from .._functions.problem import Problem
+from .._interop.files import check_npy_dtype, mapped_npy, writing_npy
 
 _PIECE_BYTES = 32 << 20  # Of the inputs and the output together.
 _PIECES_IN_MEMORY = 4  # Leaves room for padding, and for gaps in the pool.
@@ -40,8 +40,8 @@ def run(
         raise ValueError(f"the output is a .npy file, so end {str(output)!r} in .npy")
     files, numbers = _read_bindings(bindings)
     problem = Problem({name: x.dtype for name, x in files.items()}, compute, dtype, expression, list(numbers))
-    _files.check_npy_dtype(problem.output)
-    shape = _layout.broadcast_shapes([x.shape for x in files.values()])
+    check_npy_dtype(problem.output)
+    shape = broadcast_shapes([x.shape for x in files.values()])
     inputs = [np.broadcast_to(x, shape) for x in files.values()]
 
     kernel, opened = ElementwiseKernel(problem), devices.resolve(device)
@@ -53,7 +53,7 @@ def run(
     with (
         opened,
         _exiting_when_terminated(),
-        _files.writing_npy(output, problem.output, shape) as write,
+        writing_npy(output, problem.output, shape) as write,
         tqdm(total=total, desc=output.name, unit="B", unit_scale=True, disable=is_hidden) as bar,
     ):
         for key in _pieces(shape, most):
@@ -70,7 +70,7 @@ def _read_bindings(bindings: Sequence[str]) -> tuple[dict[str, npt.NDArray[Any]]
         if name in files or name in numbers:
             raise ValueError(f"{name} is given twice; give each name once")
         if (number := _number(value)) is None:
-            files[name] = _files.mapped_npy(Path(value).expanduser())
+            files[name] = mapped_npy(Path(value).expanduser())
         else:
             numbers[name] = number
     if not files:

@@ -12,8 +12,8 @@ import re
 import time
 from pathlib import Path
 
-from .. import _paths
-from .._errors import CompileError
+from .._base import resources
+from .._base.errors import CompileError
 from . import compiler
 from .kernel import Kernel
 
@@ -30,13 +30,13 @@ def base_set_file(kernel: Kernel) -> str:
 def load(kernel: Kernel) -> tuple[bytes, bool]:
     """The kernel's SPIR-V, and whether it had to be compiled."""
     with contextlib.suppress(OSError):
-        return (_paths.BASE_SET / base_set_file(kernel)).read_bytes(), False
+        return (resources.BASE_SET / base_set_file(kernel)).read_bytes(), False
 
     program = compiler.find()
     if program is None:
         raise CompileError(f"the kernel {kernel.name} is not prebuilt; {compiler.HOW_TO_INSTALL}")
     key = hashlib.sha256(f"{kernel.digest} {compiler.identity(program)}".encode()).hexdigest()
-    path = _paths.cache_directory() / "kernels" / key
+    path = resources.cache_directory() / "kernels" / key
     if cached := _read_checked(path):
         with contextlib.suppress(OSError):
             os.utime(path)  # Entries are evicted in order of last use.
@@ -46,7 +46,7 @@ def load(kernel: Kernel) -> tuple[bytes, bool]:
     with contextlib.suppress(OSError):
         _trim(path.parent, MAX_BYTES - len(spirv) - _CHECKSUM_BYTES)
     with contextlib.suppress(OSError):  # A full or read-only cache only costs time.
-        _paths.write_atomically(path, spirv + hashlib.sha256(spirv).digest())
+        resources.write_atomically(path, spirv + hashlib.sha256(spirv).digest())
     return spirv, True
 
 

@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from .._errors import CompileError
+from .._base.errors import CompileError
 from . import spirv
 from .kernel import Kernel
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import functools
 from collections.abc import Sequence
 
-from .._dtypes import DType
-from .._errors import CompileError
-from .._op import Loop, Op
+from .._base.dtypes import DType
+from .._base.errors import CompileError
+from .._table.op import Loop, Op
 from .function import Function, Value
 
 # The ranks of the prebuilt strided copies. A dispatch has at most 2^31 elements, and so at most 31 axes.

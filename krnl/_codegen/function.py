@@ -11,11 +11,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from .. import _bits, _dtypes, _shaders
-from .._dtypes import BOOL, F32, F64, I32, U32, U64, DType
-from .._expression import Call, Expression, Name, Number, Operator, Select, Term
-from .._op import Loop, Op
-from .._table import builtin, row_constants
+from .._base import encoding
+from .._base.dtypes import BOOL, F32, F64, I32, U32, U64, DType, common_dtype, comparable_number, promote_weak
+from .._table import builtin, row_constants, shaders
+from .._table.expression import Call, Expression, Name, Number, Operator, Select, Term
+from .._table.op import Loop, Op
 
 MAX_STATEMENTS = 4096
 _TABLE_OPERATORS = ("floor_divide", "remainder", "pow", "left_shift", "right_shift")
@@ -92,8 +92,8 @@ class Function:
     def index(self) -> Value:
         """The element's place in the flattened output, or in its row."""
         self.uses_index = True
-        self.includes["int64/words.glsl"] = None
-        return Value("index", _dtypes.U64)
+        self.includes["math/int64/words.glsl"] = None
+        return Value("index", U64)
 
     def returning(self, *values: Value) -> Function:
         # Storing a half rounds it, so a cast just before need not.
@@ -206,7 +206,7 @@ class Function:
 
     def routine(self, name: str, operands: Sequence[Operand]) -> Value:
         """Call the variant of a routine that serves its operands' dtype."""
-        library = _shaders.library()
+        library = shaders.library()
         takes = next(iter(library.routines[name].values())).takes
         # An `int` argument is a count, and has no say in the dtype.
         dtype = result_type([operand for operand, kind in zip(operands, takes, strict=True) if kind != "int"])
@@ -226,7 +226,7 @@ class Function:
 
     def typed(self, operand: Operand, dtype: DType) -> Value:
         """A value as it is, and a number as `dtype` if that is of its kind."""
-        return operand if isinstance(operand, Value) else self.convert(operand, _dtypes.promote_weak(dtype, operand))
+        return operand if isinstance(operand, Value) else self.convert(operand, promote_weak(dtype, operand))
 
     def convert(self, operand: Operand, dtype: DType) -> Value:
         """An implicit conversion: a value of that dtype stays as it is, unrounded."""
@@ -238,7 +238,7 @@ class Function:
         """An explicit cast, which always rounds."""
         if target is BOOL:
             return value if value.dtype is BOOL else self.operator("not_equal", [value, 0])
-        self.includes["dtypes/cast.glsl"] = None
+        self.includes["lib/cast.glsl"] = None
         if value.dtype is BOOL:
             value = self.select(value, self.convert(1, U32), 0)
         source, wide = value.dtype.wide, target.wide
@@ -274,12 +274,12 @@ class Function:
 
 
 def result_type(operands: Sequence[Operand]) -> DType:
-    return _dtypes.result_type([operand.dtype if isinstance(operand, Value) else operand for operand in operands])
+    return common_dtype([operand.dtype if isinstance(operand, Value) else operand for operand in operands])
 
 
 def _comparable(operand: Operand, sides: Sequence[Operand | None]) -> Operand:
     other = next((side for side in sides if isinstance(side, Value)), None)
-    return operand if isinstance(operand, Value) or other is None else _dtypes.comparable(operand, other.dtype)
+    return operand if isinstance(operand, Value) or other is None else comparable_number(operand, other.dtype)
 
 
 def _signed_beside_u64(operands: Sequence[Operand]) -> Value | None:
@@ -300,12 +300,12 @@ def _identifier(role: str, index: int, name: str) -> str:
 def _literal(number: float, dtype: DType) -> str:
     if dtype is BOOL:
         return "true" if number else "false"
-    _bits.encode(number, dtype)  # Refuses an integer that does not fit.
-    bits = _bits.cast(number, dtype.wide)
+    encoding.encode(number, dtype)  # Refuses an integer that does not fit.
+    bits = encoding.cast(number, dtype.wide)
     if dtype.size == 8:
         return f"{register_type(dtype)}({bits & 0xFFFFFFFF:#x}u, {bits >> 32:#x}u)"
     if dtype.is_integer:
         return f"{bits}u"
-    value = _bits.decode(bits, F32)
+    value = encoding.decode(bits, F32)
     # Bits where a decimal could be mistreated: -0, subnormals, infinities and NaN.
     return repr(value) if bits == 0 or 1e-30 < abs(value) < 1e30 else f"uintBitsToFloat({bits:#x}u)"

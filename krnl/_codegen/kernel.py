@@ -8,8 +8,8 @@ import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
-from .. import _shaders
-from .._dtypes import F64, I64, DType
+from .._base.dtypes import F64, I64, DType
+from .._table import shaders
 from .function import Function, register_type
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Kernel:
 class Walk(NamedTuple):
     """How an elementwise kernel walks its operands. Each skeleton's file says what it is for."""
 
-    skeleton: Literal["dense", "tiled", "gather", "scatter"]
+    skeleton: Literal["dense", "tiled", "strided_load", "strided_store"]
     lanes: int  # Elements in a packet.
     rank: int = 1
     reads: tuple[Read, ...] = ()
@@ -72,9 +72,9 @@ def lanes(function: Function, wanted: int | None = None) -> int:
 
 
 def launch_words(function: Function, walk: Walk) -> list[str]:
-    """The names of the words that a launch passes, in the order in which krnl/_ops/paths.py gives them."""
+    """The names of the words that a launch passes, in the order in which krnl/_launch/variants.py gives them."""
     words = _walk_words(len(function.operands), 0 if walk.skeleton == "dense" else walk.rank)
-    if walk.skeleton == "gather":
+    if walk.skeleton == "strided_load":
         words += ["elements"]
     if walk.has_tiles:
         words += ["packets_down", "packets_across", "tile_height_log2", "tile_width_log2"]
@@ -101,7 +101,7 @@ def elementwise(name: str, function: Function, walk: Walk | None = None) -> Kern
     signature = Signature(len(function.operands), 1 if walk.in_uniform else len(words), walk.in_uniform)
     numbered, count = list(enumerate(operand.dtype for operand in function.operands)), len(function.inputs)
     values = {"inputs": numbered[:count], "outputs": numbered[count:], "hurries": hurries(function, walk)}
-    return fill(f"{name}{walk}", walk.skeleton, signature, function=function, walk=walk, words=words, **values)
+    return fill(f"{name}{walk}", f"map/{walk.skeleton}", signature, function=function, walk=walk, words=words, **values)
 
 
 def hurries(function: Function, walk: Walk) -> bool:
@@ -110,7 +110,7 @@ def hurries(function: Function, walk: Walk) -> bool:
     One routine alone is bound by memory anyway, and a long function or one with f64 would be slow to compile twice.
     """
     stores_once = walk.skeleton in ("dense", "tiled") and "column" not in walk.reads
-    has_branches = any("is_rare(" in _shaders.library().files[file] for file in function.includes)
+    has_branches = any("is_rare(" in shaders.library().files[file] for file in function.includes)
     has_f64 = any(statement.value.dtype is F64 for statement in function.statements.values())
     return stores_once and has_branches and not has_f64 and 1 < len(function.statements) <= _MOST_HURRIED_STATEMENTS
 
@@ -119,11 +119,11 @@ def lookup(dtype: DType, is_put: bool) -> Kernel:
     words = [*_walk_words(3, LOOKUP_RANK), "rest", "segment_length", "wraps", "backward"]
     words += [f"{word}_{half}" for word in ("last", "step", "base") for half in ("low", "high")]
     values = {"words": words, "rank": LOOKUP_RANK, "dtype": dtype, "index_dtype": I64, "is_put": is_put}
-    return fill(f"{'put' if is_put else 'take'}_{dtype}", "lookup", Signature(3, len(words)), **values)
+    return fill(f"{'put' if is_put else 'take'}_{dtype}", "gather", Signature(3, len(words)), **values)
 
 
 def copy() -> Kernel:
-    return fill("copy_words", "copy", Signature(buffers=2, push_words=3))
+    return fill("copy_words", "copy_words", Signature(buffers=2, push_words=3))
 
 
 def probe(float64: bool) -> Kernel:
@@ -132,7 +132,7 @@ def probe(float64: bool) -> Kernel:
 
 def fill(name: str, skeleton: str, signature: Signature, **values: Any) -> Kernel:
     text = _templates().get_template(f"kernels/{skeleton}.comp").render(name=name, **values)
-    return Kernel(name, _shaders.library().flatten(text, f"{name}.comp"), signature)
+    return Kernel(name, shaders.library().flatten(text, f"{name}.comp"), signature)
 
 
 @functools.cache
@@ -140,12 +140,12 @@ def _templates() -> jinja2.Environment:
     import jinja2  # Kept out of `import krnl`.
 
     environment = jinja2.Environment(
-        loader=jinja2.FunctionLoader(lambda file: _shaders.library().files.get(file)),
+        loader=jinja2.FunctionLoader(lambda file: shaders.library().files.get(file)),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters["register"] = register_type
     for macros in ("buffers", "parts"):
-        environment.globals[macros] = environment.get_template(f"kernels/{macros}.comp").module
+        environment.globals[macros] = environment.get_template(f"lib/{macros}.jinja").module
     return environment

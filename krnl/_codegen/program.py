@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from .. import _dtypes
+from .._base.dtypes import F64, record_dtype
 from . import kernel
 from .function import Function, Statement, Value
 from .kernel import Kernel, Signature
@@ -81,7 +81,7 @@ class Program:
             x for f in functions for x in f.statements.values() if not x.glsl.startswith(("uint[]", "unpack_", "fold"))
         ]
         self.operations = len(work)  # For each element, roughly.
-        self.has_f64 = any(statement.value.dtype is _dtypes.F64 for statement in work)
+        self.has_f64 = any(statement.value.dtype is F64 for statement in work)
         self.lanes = lanes or max(kernel.VECTOR_BYTES // max(*sizes, 4 * self.has_f64), 4 // min(sizes), 1)
 
     @cached_property
@@ -169,11 +169,11 @@ class Program:
     def listed(self) -> Program:
         """The same, on the runs in a table."""
         program = Program(f"{self.name}_listed", self.function, self.folds, self.ports, self.lanes)
-        program.ports.insert(0, Port(RUNS, Value(RUNS, _dtypes.record(4)), per_row=True))
+        program.ports.insert(0, Port(RUNS, Value(RUNS, record_dtype(4)), per_row=True))
         return program
 
     def words(self, walk: RowWalk) -> list[str]:
-        """The names of the words that a launch passes, in the order in which krnl/_ops/row_steps.py gives them."""
+        """The names of the words that a launch passes, in the order in which krnl/_launch/row_steps.py gives them."""
         ports, rank = range(len(self.ports)), walk.grid_rank + walk.row_rank
         words = [*(f"start{port}" for port in ports), "teams", "team_log2", "side_log2", "row_length"]
         divided = (axis for axis in range(1, rank) if axis != walk.grid_rank)

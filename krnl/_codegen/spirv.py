@@ -17,7 +17,7 @@ _FLOAT_ARITHMETIC = {129, 131, 133, 136, 142}  # FAdd, FSub, FMul, FDiv, VectorT
 _GLSL_FMA = 50
 _SPEC_ID, _NO_CONTRACTION = 1, 42
 _CAPABILITY_FLOAT64 = 10
-_SOFTWARE_F64 = 1000  # Its constant_id in shaders/f64/primitives.glsl.
+_SOFTWARE_F64 = 1000  # Its constant_id in shaders/math/f64/primitives.glsl.
 
 # Each float control's capability and execution mode.
 _FLOAT_CONTROLS = {
@@ -68,7 +68,7 @@ def add_float_controls(spirv: bytes, controls: Collection[tuple[str, int]]) -> b
 
 
 def choose_f64_arithmetic(spirv: bytes, in_software: bool) -> bytes:
-    """Keep one of the two kinds of f64 arithmetic that shaders/f64/primitives.glsl gives a kernel.
+    """Keep one of the two kinds of f64 arithmetic that shaders/math/f64/primitives.glsl gives a kernel.
 
     A specialization constant alone would not do. A device without Float64 may not even be shown the type, and
     one with it would spend time on inlining software that never runs.

@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from .driver import Buffer
+from .drivers.interface import Buffer
 
 
 @dataclass(eq=False, slots=True)

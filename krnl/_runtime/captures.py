@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from .._errors import CaptureError
-from .driver import Buffer, Copy, Handle
+from .._base.errors import CaptureError
+from .drivers.interface import Buffer, Copy, Handle
 
 
 class Launch(NamedTuple):

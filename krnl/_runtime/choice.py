@@ -7,15 +7,15 @@ import os
 import warnings
 from typing import TYPE_CHECKING
 
-from .._errors import DeviceError
-from .._kompute import installed
+from .._base.errors import DeviceError
 from . import capabilities, exiting, forks
 from .capabilities import PROFILES, DeviceInfo, Features
-from .driver import Driver
+from .drivers.interface import Driver
+from .drivers.kompute_build import installed
 from .engine import Engine
 
 if TYPE_CHECKING:
-    from .adapters import Adapter
+    from .drivers.adapters import Adapter
 
 DRIVERS = ("kompute", "direct")
 _PREFERENCE = ("discrete", "integrated", "virtual", "other", "cpu")
@@ -25,7 +25,7 @@ _warned_of_cpu = False
 
 def find_adapters() -> tuple[Adapter, ...]:
     forks.claim_vulkan()
-    from . import adapters  # Loads Vulkan, which `import krnl` must not.
+    from .drivers import adapters
 
     return adapters.find()
 
@@ -81,9 +81,9 @@ def open_engine(adapter: Adapter, driver_name: str, profile: str) -> Engine:
 
 
 def _open_driver(adapter: Adapter, name: str, is_stock: bool, features: Features) -> Driver:
-    from .direct import DirectDriver
-    from .kompute import KomputeDriver
-    from .stock_kompute import StockKomputeDriver
+    from .drivers.direct import DirectDriver
+    from .drivers.kompute import KomputeDriver
+    from .drivers.stock_kompute import StockKomputeDriver
 
     if name == "direct":
         return DirectDriver(adapter, features)

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._base.cache import Latest
+from .._base.errors import DeviceError
 from .._codegen import kernel
-from .._errors import DeviceError
-from .._latest import Latest
+from .._launch.pipelines import Pipelines
 from . import watchdog
 from .capabilities import DeviceInfo, Features, Limits
-from .driver import Buffer, Driver, WatchedDriver
+from .drivers.interface import Buffer, Driver, WatchedDriver
 from .forks import FORKED
-from .pipelines import Pipelines
 from .pool import Pool
 from .staging import Staging
 from .stream import Stream

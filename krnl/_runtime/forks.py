@@ -6,7 +6,7 @@ import contextlib
 import ctypes
 import os
 
-from .._errors import DeviceError
+from .._base.errors import DeviceError
 
 FORKED = 'Vulkan cannot be used after a fork; start processes with multiprocessing\'s "spawn" method'
 

@@ -10,12 +10,12 @@ import mmap
 from collections import defaultdict
 from weakref import ref
 
-from .._errors import OutOfMemoryError
+from .._base.errors import OutOfMemoryError
 from . import captures, watchdog
 from .blocks import Block, FreeList
 from .capabilities import DeviceInfo, Limits
 from .captures import OPEN, Capture
-from .driver import Buffer, Driver
+from .drivers.interface import Buffer, Driver
 from .stream import Stream
 
 # Blocks start and end on this, so a kernel may treat an array's last packet as a whole one.

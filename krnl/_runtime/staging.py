@@ -14,14 +14,14 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from . import captures, crew
-from .crew import Task
-from .driver import Buffer, Bytes, Driver
+from . import captures, copy_threads
+from .copy_threads import Task
+from .drivers.interface import Buffer, Bytes, Driver
 from .pool import ALIGNMENT, Pool, Storage
 from .stream import Stream
 
 CHUNK_BYTES = 4 << 20
-CHUNKS = max(2 * crew.THREADS, 4)
+CHUNKS = max(2 * copy_threads.THREADS, 4)
 
 
 @dataclass(slots=True)

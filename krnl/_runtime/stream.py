@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 from . import captures
 from .captures import OPEN, Launch
-from .driver import Batch, Buffer, Command, DriverError, Handle, WatchedDriver
-from .program import Program
+from .drivers.interface import Batch, Buffer, Command, DriverError, Handle, WatchedDriver
+from .recording import Program
 
 # A batch that moves this much is worth starting at once, while the host goes on.
 SUBMIT_BYTES = 64 << 20

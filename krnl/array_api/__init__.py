@@ -6,8 +6,8 @@ It has no complex numbers, linear algebra, FFT, sorting or sets, and no shapes t
 from math import e, inf, nan, pi
 
 from .._api import bool, float16, float32, float64, int8, int16, int32, int64, uint8, uint16, uint32, uint64
-from .._array import from_dlpack
-from .._protocols import ARRAY_API_VERSIONS as _VERSIONS
+from .._core.array import from_dlpack
+from .._core.protocols import ARRAY_API_VERSIONS as _VERSIONS
 from . import special
 from ._creation import (
     arange,

@@ -5,12 +5,13 @@ from __future__ import annotations
 import operator
 from typing import Any, Literal
 
-from .. import _array, _creation, _dtypes, _layout
-from .._array import Array
-from .._dtypes import DTypeLike
-from .._layout import ShapeLike
-from .._runtime.device import DeviceLike
-from .._scalar import to_number
+from .._base.dtypes import DTypeLike, to_dtype
+from .._base.layout import ShapeLike, to_shape
+from .._base.scalar import to_number
+from .._core import array
+from .._core.array import Array
+from .._core.device import DeviceLike
+from .._functions import creation
 from ._elementwise import floor, where
 from ._manipulation import along, broadcast_arrays
 from ._spellings import unambiguous
@@ -20,7 +21,7 @@ def asarray(
     obj: Any, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None, copy: bool | None = None
 ) -> Array:
     """As `krnl.asarray`."""
-    return _array.asarray(obj, unambiguous(dtype), device, copy)
+    return array.asarray(obj, unambiguous(dtype), device, copy)
 
 
 def arange(
@@ -33,29 +34,29 @@ def arange(
     device: DeviceLike | None = None,
 ) -> Array:
     """Numbers from `start` up to but without `stop`."""
-    return _creation.arange(start, stop, step, unambiguous(dtype), device)
+    return creation.arange(start, stop, step, unambiguous(dtype), device)
 
 
 def empty(shape: ShapeLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None) -> Array:
     """An array with whatever its memory held before."""
-    return _creation.empty(shape, unambiguous(dtype), device)
+    return creation.empty(shape, unambiguous(dtype), device)
 
 
 def zeros(shape: ShapeLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None) -> Array:
     """An array of zeros."""
-    return _creation.zeros(shape, unambiguous(dtype), device)
+    return creation.zeros(shape, unambiguous(dtype), device)
 
 
 def ones(shape: ShapeLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None) -> Array:
     """An array of ones."""
-    return _creation.ones(shape, unambiguous(dtype), device)
+    return creation.ones(shape, unambiguous(dtype), device)
 
 
 def full(
     shape: ShapeLike, fill_value: float | Array, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
 ) -> Array:
     """An array of one number."""
-    return _creation.full(shape, fill_value, unambiguous(dtype), device)
+    return creation.full(shape, fill_value, unambiguous(dtype), device)
 
 
 def empty_like(x: Array, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None) -> Array:
@@ -90,7 +91,7 @@ def eye(
     device: DeviceLike | None = None,
 ) -> Array:
     """A matrix with ones on the diagonal that is k above the main one."""
-    diagonal, columns = _diagonal(_layout.to_shape((n_rows, n_rows if n_cols is None else n_cols)), k, device)
+    diagonal, columns = _diagonal(to_shape((n_rows, n_rows if n_cols is None else n_cols)), k, device)
     return (columns == diagonal).astype("f64" if dtype is None else unambiguous(dtype), copy=False)
 
 
@@ -118,9 +119,9 @@ def linspace(
 ) -> Array:
     """`num` evenly spaced numbers, worked out in f64. An integer dtype rounds them down, as in NumPy."""
     start, stop = float(to_number(start)), float(to_number(stop))
-    (num,) = _layout.to_shape(operator.index(num))
-    target = _dtypes.resolve("f64" if dtype is None else unambiguous(dtype))
-    steps, index = max(num - bool(endpoint), 1), _creation.arange(num, dtype="f64", device=device)
+    (num,) = to_shape(operator.index(num))
+    target = to_dtype("f64" if dtype is None else unambiguous(dtype))
+    steps, index = max(num - bool(endpoint), 1), creation.arange(num, dtype="f64", device=device)
     step = (stop - start) / steps
     points = where(index == 0, start, (index * step if step else index / steps * (stop - start)) + start)
     if endpoint:
@@ -149,4 +150,4 @@ def _diagonal(shape: tuple[int, ...], k: int, device: DeviceLike | None) -> tupl
         raise ValueError(f"a diagonal needs at least two axes, and the shape is {shape}")
     rows, columns = shape[-2:]
     k = min(max(operator.index(k), -rows), columns)
-    return _creation.arange(k, k + rows, device=device)[:, None], _creation.arange(columns, device=device)
+    return creation.arange(k, k + rows, device=device)[:, None], creation.arange(columns, device=device)

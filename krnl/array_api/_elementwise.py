@@ -6,9 +6,9 @@ import operator
 from collections.abc import Callable
 from typing import TypeAlias, TypeVar
 
-from .._array import Array, asarray
-from .._creation import zeros
-from .._functions import BUILTIN
+from .._core.array import Array, asarray
+from .._functions.creation import zeros
+from .._functions.table_ops import BUILTIN
 
 Operand: TypeAlias = Array | float
 F = TypeVar("F", bound=Callable[..., Array])

@@ -5,10 +5,11 @@ from __future__ import annotations
 import operator
 from collections.abc import Sequence
 
-from .. import _layout, _manipulation
-from .._array import Array, asarray, device_of
-from .._creation import arange, zeros
-from .._layout import ShapeLike
+from .._base.layout import ShapeLike, to_axes, to_axis, to_integers, to_shape
+from .._base.layout import broadcast_shapes as common_shape
+from .._core.array import Array, asarray, device_of
+from .._functions import manipulation
+from .._functions.creation import arange, zeros
 from ._elementwise import where
 
 
@@ -29,22 +30,22 @@ def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
 
 def broadcast_shapes(*shapes: ShapeLike) -> tuple[int, ...]:
     """The shape to which these broadcast."""
-    return _layout.broadcast_shapes([_layout.to_shape(shape) for shape in shapes])
+    return common_shape([to_shape(shape) for shape in shapes])
 
 
 def broadcast_to(x: Array, /, shape: ShapeLike) -> Array:
     """A read-only view that repeats x to fill `shape`."""
-    return _manipulation.broadcast_to(x, shape)
+    return manipulation.broadcast_to(x, shape)
 
 
 def concat(arrays: Sequence[Array], /, *, axis: int | None = 0) -> Array:
     """Join arrays along an axis, or flattened if it is None."""
-    return _manipulation.concatenate(arrays, axis)
+    return manipulation.concatenate(arrays, axis)
 
 
 def stack(arrays: Sequence[Array], /, *, axis: int = 0) -> Array:
     """Join arrays of one shape along a new axis."""
-    return _manipulation.stack(arrays, axis)
+    return manipulation.stack(arrays, axis)
 
 
 def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:
@@ -54,8 +55,8 @@ def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:
 
 def expand_dims(x: Array, /, axis: ShapeLike) -> Array:
     """A view with axes of length 1 at these places of the result."""
-    ndim = x.ndim + len(_layout.to_integers(axis, "an axis"))
-    added = _layout.to_axes(axis, ndim)
+    ndim = x.ndim + len(to_integers(axis, "an axis"))
+    added = to_axes(axis, ndim)
     return x[tuple(None if each in added else slice(None) for each in range(ndim))]
 
 
@@ -66,12 +67,12 @@ def squeeze(x: Array, /, axis: ShapeLike) -> Array:
 
 def flip(x: Array, /, *, axis: ShapeLike | None = None) -> Array:
     """A view that is reversed along these axes, by default along all."""
-    return _manipulation.flip(x, axis)
+    return manipulation.flip(x, axis)
 
 
 def moveaxis(x: Array, source: ShapeLike, destination: ShapeLike, /) -> Array:
     """A view with some axes in new places, and the others in their order."""
-    sources, destinations = _layout.to_axes(source, x.ndim), _layout.to_axes(destination, x.ndim)
+    sources, destinations = to_axes(source, x.ndim), to_axes(destination, x.ndim)
     if len(sources) != len(destinations):
         raise ValueError(f"each axis to move needs one destination, and {source} has not as many as {destination}")
     moved = dict(zip(destinations, sources, strict=True))
@@ -91,20 +92,20 @@ def matrix_transpose(x: Array, /) -> Array:
 
 def reshape(x: Array, /, shape: ShapeLike, *, copy: bool | None = None) -> Array:
     """The elements in another shape, of which one length may be -1. It is a view wherever it can be."""
-    return _manipulation.reshape(x, shape, copy=copy)
+    return manipulation.reshape(x, shape, copy=copy)
 
 
 def roll(x: Array, /, shift: ShapeLike, *, axis: ShapeLike | None = None) -> Array:
     """The elements moved along axes, by default of the flattened array. Those that leave come in at the other end."""
     if axis is None:
         return roll(x.ravel(), shift, axis=0).reshape(x.shape)
-    shifts, axes = _layout.to_integers(shift, "a shift"), _layout.to_integers(axis, "an axis")
+    shifts, axes = to_integers(shift, "a shift"), to_integers(axis, "an axis")
     shifts, axes = shifts * len(axes) if len(shifts) == 1 else shifts, axes * len(shifts) if len(axes) == 1 else axes
     if len(shifts) != len(axes):
         raise ValueError(f"give one shift, or one for each of the axes {axes}, not {shifts}")
     rolled = x
     for distance, given in zip(shifts, axes, strict=True):
-        each = _layout.to_axis(given, x.ndim)
+        each = to_axis(given, x.ndim)
         if cut := -distance % max(x.shape[each], 1):
             rolled = concat([sliced(rolled, each, cut, None), sliced(rolled, each, None, cut)], axis=each)
     return x.copy() if rolled is x else rolled
@@ -112,7 +113,7 @@ def roll(x: Array, /, shift: ShapeLike, *, axis: ShapeLike | None = None) -> Arr
 
 def tile(x: Array, repetitions: ShapeLike, /) -> Array:
     """The whole array, repeated along each axis."""
-    counts = _layout.to_shape(repetitions)
+    counts = to_shape(repetitions)
     ndim = max(x.ndim, len(counts))
     pairs = list(zip((1,) * (ndim - len(counts)) + counts, (1,) * (ndim - x.ndim) + x.shape, strict=True))
     spaced = x.reshape([n for count, length in pairs for n in ((length,) if count == 1 else (1, length))])
@@ -127,7 +128,7 @@ def repeat(x: Array, repeats: int | Array, /, *, axis: int | None = None) -> Arr
 
     With an array of counts the result's length depends on them, so this waits for the device.
     """
-    x, axis = (x.ravel(), 0) if axis is None else (x, _layout.to_axis(axis, x.ndim))
+    x, axis = (x.ravel(), 0) if axis is None else (x, to_axis(axis, x.ndim))
     if not hasattr(repeats, "__len__"):
         count = operator.index(repeats)
         if count < 0:
@@ -166,7 +167,7 @@ def take(x: Array, indices: Array, /, *, axis: int | None = None) -> Array:
 
 def take_along_axis(x: Array, indices: Array, /, *, axis: int = -1) -> Array:
     """For each line along an axis, the elements at the indices of the matching line of `indices`."""
-    axis = _layout.to_axis(axis, x.ndim)
+    axis = to_axis(axis, x.ndim)
     if indices.ndim != x.ndim:
         raise ValueError(f"indices must have {x.ndim} axes, as the array has, not {indices.ndim}")
     key = [

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .. import _dtypes
+from .._base.dtypes import to_dtype
 
 T = TypeVar("T")
 
@@ -17,7 +17,7 @@ def unambiguous(dtype: T) -> T | np.dtype[Any]:
     """Warn of "i8" and "u8", by which code that was written for NumPy means 8 bytes, and give krnl's reading."""
     if not isinstance(dtype, str) or dtype not in ("i8", "u8"):
         return dtype
-    ours, numpys = _dtypes.resolve(dtype).numpy, np.dtype(dtype)
+    ours, numpys = to_dtype(dtype).numpy, np.dtype(dtype)
     message = f'krnl reads the dtype "{dtype}" as {ours}, but NumPy as {numpys}; write "{ours}" or "{numpys}"'
     level = 1
     while sys._getframe(level - 1).f_globals.get("__package__") == __package__:

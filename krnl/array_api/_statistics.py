@@ -8,12 +8,11 @@ from __future__ import annotations
 import math
 import operator
 
-from .. import _layout
-from .._array import Array, asarray
-from .._creation import full
-from .._dtypes import DTypeLike
-from .._functions import BUILTIN
-from .._layout import ShapeLike
+from .._base.dtypes import DTypeLike
+from .._base.layout import ShapeLike, to_axes, to_axis
+from .._core.array import Array, asarray
+from .._functions.creation import full
+from .._functions.table_ops import BUILTIN
 from ._manipulation import concat, sliced
 from ._spellings import unambiguous
 
@@ -118,7 +117,7 @@ def diff(
     x: Array, /, n: int = 1, axis: int = -1, *, prepend: Array | None = None, append: Array | None = None
 ) -> Array:
     """Each element less the one before it, taken n times. Of bools, whether they differ."""
-    axis = _layout.to_axis(axis, x.ndim)
+    axis = to_axis(axis, x.ndim)
     if operator.index(n) < 0:
         raise ValueError(f"n cannot be negative, and {n} is")
     parts = [part for part in (prepend, x, append) if part is not None]
@@ -135,7 +134,7 @@ def _spread(
         raise ValueError("ddof is another name for correction; give only one")
     correction = correction or ddof
     result = BUILTIN[name](x, axis, dtype=unambiguous(dtype), keepdims=keepdims, ddof=correction)
-    count = math.prod(x.shape[each] for each in _layout.to_axes(axis, x.ndim))
+    count = math.prod(x.shape[each] for each in to_axes(axis, x.ndim))
     return result if count > correction else full(result.shape, math.nan, result.dtype, result.device)
 
 
@@ -145,6 +144,6 @@ def _scan(name: str, x: Array, axis: int | None, dtype: DTypeLike | None, initia
     result = BUILTIN[name](x, axis, dtype=unambiguous(dtype))
     if initial is None:
         return result
-    axis = _layout.to_axis(axis or 0, result.ndim)
+    axis = to_axis(axis or 0, result.ndim)
     first = full((*result.shape[:axis], 1, *result.shape[axis + 1 :]), initial, result.dtype, result.device)
     return concat([first, result], axis=axis)

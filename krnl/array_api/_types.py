@@ -7,12 +7,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .. import _dtypes, _layout
-from .._array import Array, asarray
-from .._dtypes import DType, DTypeLike
-from .._runtime import device as devices
-from .._runtime.device import Device, DeviceLike
-from .._scalar import ScalarElem
+from .._base.dtypes import ALL_DTYPES, F64, I64, DType, DTypeLike, common_dtype, promote, to_dtype
+from .._base.layout import MAX_AXES
+from .._base.scalar import ScalarElem
+from .._core import device as devices
+from .._core.array import Array, asarray
+from .._core.device import Device, DeviceLike
 from ._spellings import unambiguous
 
 Kind: TypeAlias = DTypeLike | tuple[DTypeLike, ...]
@@ -55,7 +55,7 @@ def can_cast(from_: DTypeLike | Array, to: DTypeLike, /) -> bool:
     """Whether the standard promotes the first dtype to the second. It never does between bools, integers and floats."""
     source, target = _dtype_of(from_), _resolve(to)
     is_akin = (source.is_integer, source.is_float) == (target.is_integer, target.is_float)
-    return is_akin and _dtypes.promote(source, target) is target
+    return is_akin and promote(source, target) is target
 
 
 def finfo(type: DTypeLike | Array, /) -> FloatInfo:
@@ -82,17 +82,17 @@ def isdtype(dtype: DTypeLike, kind: Kind) -> bool:
     if isinstance(kind, tuple):
         return any([isdtype(dtype, each) for each in kind])  # noqa: C419  Each is checked.
     if not isinstance(kind, str):
-        return _dtypes.resolve(dtype) is _dtypes.resolve(kind)
+        return to_dtype(dtype) is to_dtype(kind)
     if kind not in _KINDS:
         raise ValueError(f"kind must be a dtype or one of {', '.join(map(repr, _KINDS))}, not {kind!r}")
-    return _dtypes.resolve(dtype).kind in _KINDS[kind]
+    return to_dtype(dtype).kind in _KINDS[kind]
 
 
 def result_type(*arrays_and_dtypes: Any) -> np.dtype[Any]:
     """The dtype to which arrays, dtypes and Python numbers promote."""
     if not arrays_and_dtypes:
         raise ValueError("result_type needs at least one array or dtype")
-    return _dtypes.result_type([x if type(x) in (bool, int, float) else _dtype_of(x) for x in arrays_and_dtypes]).numpy
+    return common_dtype([x if type(x) in (bool, int, float) else _dtype_of(x) for x in arrays_and_dtypes]).numpy
 
 
 def _dtype_of(x: Any) -> DType:
@@ -100,20 +100,20 @@ def _dtype_of(x: Any) -> DType:
 
 
 def _resolve(dtype: DTypeLike) -> DType:
-    return _dtypes.resolve(unambiguous(dtype))
+    return to_dtype(unambiguous(dtype))
 
 
 class Info:
     """What `__array_namespace_info__` gives. Every device has every dtype."""
 
     def capabilities(self) -> dict[str, Any]:
-        return {"boolean indexing": False, "data-dependent shapes": False, "max dimensions": _layout.MAX_AXES}
+        return {"boolean indexing": False, "data-dependent shapes": False, "max dimensions": MAX_AXES}
 
     def default_device(self) -> Device:
         return devices.default_device()
 
     def default_dtypes(self, *, device: DeviceLike | None = None) -> dict[str, np.dtype[Any] | None]:
-        real, integer = _dtypes.F64.numpy, _dtypes.I64.numpy
+        real, integer = F64.numpy, I64.numpy
         return {"real floating": real, "complex floating": None, "integral": integer, "indexing": integer}
 
     def devices(self) -> tuple[Device, ...]:
@@ -122,7 +122,7 @@ class Info:
 
     def dtypes(self, *, device: DeviceLike | None = None, kind: Kind | None = None) -> dict[str, np.dtype[Any]]:
         """Only the standard's own, as it asks: so not the halves."""
-        standard = [dtype for dtype in _dtypes.ALL if not dtype.is_half]
+        standard = [dtype for dtype in ALL_DTYPES if not dtype.is_half]
         return {dtype.numpy_name: dtype.numpy for dtype in standard if kind is None or isdtype(dtype.numpy, kind)}
 
 

@@ -1,25 +1,31 @@
-{# For a contiguous output and any inputs. A turn fills one packet of the output, element by element. The
-   first and last packets may reach past the output; no other turn touches them, so they are merged plainly. #}
-{% extends "kernels/elementwise.comp" %}
-{% block turn %}
-{% for n, dtype in inputs %}
-{{ buffers.element_reader(n, dtype) }}
-{% endfor %}
-{% for n, dtype in outputs %}
-{{ buffers.packet_writer(n, dtype, walk.lanes, partial=true) }}
-{% endfor %}
-void turn(uint packet) {
-    uint lead = launch.start{{ inputs | length }} % LANES;
-    uint first = packet * LANES - lead;
-{% for n, dtype in outputs %}
-    {{ dtype | register }} y{{ n }}[LANES];
-{% endfor %}
-    [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
-        uint at[] = coordinates(min(first + lane, launch.elements - 1));
-        {{ parts.evaluate(function, "load_oneN(offsetN(at))", "yN[lane]") }}
-    }
-{% for n, dtype in outputs %}
-    store{{ n }}(launch.start{{ n }} + first, y{{ n }}, packet == 0 ? lead : 0, min(launch.elements - first, LANES));
-{% endfor %}
+{# Takes elements from an array, or puts them there, at places that a second array gives. A turn moves one element.
+   Operand 0 has the indices, 1 is one segment of the array, and 2 has the elements that are moved. A dispatch skips
+   the places that lie outside its segment, so no index can make it reach outside a buffer. #}
+{% extends "lib/base.jinja" %}
+{% block kernel %}
+#include "math/int64/operators.glsl"
+
+{{ parts.launch_words(words, 3, false) }}
+{{ parts.coordinates("coordinates", range(rank)) }}
+{{ buffers.element_reader(0, index_dtype) }}
+{{ (buffers.element_writer if is_put else buffers.element_reader)(1, dtype) }}
+{{ (buffers.element_reader if is_put else buffers.element_writer)(2, dtype) }}
+void main() {
+    uint turn = group_in_order() * gl_WorkGroupSize.x + gl_LocalInvocationID.x;
+    if (turn >= launch.turns) return;
+    uint at[] = coordinates(turn);
+
+    uvec2 index = load_one0(launch.start0 + {{ parts.distance(0, range(rank)) }});
+    uvec2 last = uvec2(launch.last_low, launch.last_high);
+    if (is_negative64(index)) index = launch.wraps != 0 ? add64(index, add64(last, uvec2(1u, 0u))) : uvec2(0u);
+    if (below64(last, index)) index = last;
+
+    uint along_others = launch.rest + {{ parts.distance(1, range(rank)) }};
+    uvec2 place = add64(multiply64(index, uvec2(launch.step_low, launch.step_high)), uvec2(launch.base_low, launch.base_high));
+    place = add64(place, uvec2(along_others, 0u));
+    if (place.y != 0 || place.x >= launch.segment_length) return;
+
+    uint offset1 = launch.start1 + place.x, offset2 = launch.start2 + {{ parts.distance(2, range(rank)) }};
+    {{ "store_one1(offset1, load_one2(offset2))" if is_put else "store_one2(offset2, load_one1(offset1))" }};
 }
 {% endblock %}

@@ -1,6 +1,6 @@
 {# Tries what Vulkan leaves to the driver, and sets a bit for each shortcut that went wrong.
    Invocation i takes the f16 whose bits are i, so every f16 and every tie between two is tried. #}
-{% extends "kernels/base.comp" %}
+{% extends "lib/base.jinja" %}
 {% block kernel %}
 layout(push_constant) uniform Launch {
     float one;  // Hidden from constant folding.

@@ -9,9 +9,9 @@
 
    The first axes are those of the grid of teams, one of which counts the chunks. The others are the row's.
    In a listed walk, the teams' rows are instead the runs in a table: (start, length, place of the result). #}
-{% extends "kernels/base.comp" %}
+{% extends "lib/base.jinja" %}
 {% block kernel %}
-{% import "kernels/teams.comp" as teams %}
+{% import "lib/row_groups.jinja" as teams %}
 {% set grid, along = range(walk.grid_rank), range(walk.grid_rank, walk.grid_rank + walk.row_rank) %}
 {% for file in function.includes %}
 #include "{{ file }}"

@@ -11,10 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from krnl import _paths, _table
-from krnl._dtypes import DType
-from krnl._op import Op
-from krnl._selftest import answers
+from krnl import _table
+from krnl._base import resources
+from krnl._base.dtypes import DType
+from krnl._cli.selftest import answers
+from krnl._table.op import Op
 
 from . import inputs, measure
 from .reference import Reference, all_references
@@ -45,4 +46,4 @@ def _operands(op: Op, reference: Reference, dtype: DType) -> list[Any]:
 
 
 if __name__ == "__main__":
-    write(_paths.SELFTEST_ANSWERS)
+    write(resources.SELFTEST_ANSWERS)

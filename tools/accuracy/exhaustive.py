@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 import krnl
-from krnl._dtypes import F32
-from krnl._op import Op
-from krnl._selftest import ulp
+from krnl._base.dtypes import F32
+from krnl._cli.selftest import ulp
+from krnl._table.op import Op
 
 from . import measure
 from .reference import Namespace, Reference

@@ -11,10 +11,10 @@ import ml_dtypes
 import mpmath as mp
 import numpy as np
 
-from krnl._dtypes import F64, DType
-from krnl._op import Op
-from krnl._selftest import ulp
-from krnl._selftest.answers import Answers
+from krnl._base.dtypes import F64, DType
+from krnl._cli.selftest import ulp
+from krnl._cli.selftest.answers import Answers
+from krnl._table.op import Op
 
 from . import inputs
 from .reference import NUMPY, Namespace, Reference

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 import krnl
-from krnl import _dtypes, _table
-from krnl._dtypes import F32, F64, DType
-from krnl._op import Op
+from krnl import _table
+from krnl._base.dtypes import DTYPES_BY_NAME, F32, F64, DType
+from krnl._table.op import Op
 from tools import peers
 
 from . import exhaustive, measure
@@ -20,7 +20,7 @@ from .reference import all_references
 
 def run(task: tuple[str, str, argparse.Namespace]) -> dict[str, Any]:
     name, dtype_name, options = task
-    op, reference, dtype = _table.builtin()[name], all_references()[name], _dtypes.BY_NAME[dtype_name]
+    op, reference, dtype = _table.builtin()[name], all_references()[name], DTYPES_BY_NAME[dtype_name]
     torch = peers.cuda_torch() if options.torch or options.exhaustive else None
     if torch is None and (options.torch or options.exhaustive):
         raise krnl.KrnlError("--torch and --exhaustive need PyTorch and a CUDA device")

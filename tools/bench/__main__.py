@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from krnl import KrnlError, _dtypes
-from krnl._dtypes import DType
+from krnl import KrnlError
+from krnl._base.dtypes import DTYPES_BY_NAME, DType
+from krnl._cli.timing import seconds_per_call
 from krnl._runtime import choice
-from krnl._timing import seconds_per_call
 from tools import bench, peers
 
 from . import report
@@ -58,7 +58,7 @@ def open_peers(wanted: list[str], uniform: Any) -> list[Library]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=bench.__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"a case, or one of {', '.join(FAMILIES)}")
-    parser.add_argument("--dtypes", nargs="+", default=["f32", "bf16"], choices=list(_dtypes.BY_NAME), metavar="DTYPE")
+    parser.add_argument("--dtypes", nargs="+", default=["f32", "bf16"], choices=list(DTYPES_BY_NAME), metavar="DTYPE")
     parser.add_argument("--drivers", nargs="+", default=["kompute", "direct"], choices=["kompute", "direct"])
     parser.add_argument("--peers", nargs="+", default=PEERS, choices=PEERS, help="without these, NumPy and SciPy")
     parser.add_argument("--mib", type=int, help="of each input; the default is 1024, or less on a small device")
@@ -71,7 +71,7 @@ def main() -> None:
     if unknown := set(names) - set(CASES):
         sys.exit(f"there is no case {', '.join(unknown)}")
 
-    dtypes = [_dtypes.BY_NAME[name] for name in options.dtypes]
+    dtypes = [DTYPES_BY_NAME[name] for name in options.dtypes]
     counts = [SIZES[name] for name in options.sizes]
     size = (options.mib or default_mib()) << 20
     uniform = np.random.default_rng(0).random(

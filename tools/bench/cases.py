@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from krnl import _dtypes, _table
-from krnl._dtypes import DType
-from krnl._op import Op
+from krnl import _table
+from krnl._base.dtypes import DTYPES_BY_NAME, F32, F64, DType
+from krnl._table.op import Op
 from tools.accuracy.reference import all_references
 
 from .libraries import Library
@@ -99,7 +99,7 @@ def _fold(name: str, length: int, axis: int, library: Library, dtype: DType, cou
         return None
     x = _rows(library, dtype, count, length)
     if dtype.is_half and name in library.sums_in_halves:  # Left to itself, it would get few digits right.
-        return Call(lambda: library.cast(function(library.cast(x, _dtypes.F32), axis), dtype), x.nbytes)
+        return Call(lambda: library.cast(function(library.cast(x, F32), axis), dtype), x.nbytes)
     return Call(lambda: function(x, axis), x.nbytes)
 
 
@@ -120,7 +120,7 @@ def _pattern(is_even: bool, count: int) -> tuple[Any, Any]:
 
 
 def _sparse_row_sums(is_even: bool, library: Library, dtype: DType, count: int) -> Call | None:
-    if dtype not in (_dtypes.F32, _dtypes.F64):
+    if dtype not in (F32, F64):
         return None
     indices, indptr = _pattern(is_even, count)
     data = library.random(len(indices), dtype, (0, 1))
@@ -162,7 +162,7 @@ HEADLINE = ("neg", "exp", "gelu")
 FAMILIES: dict[str, dict[str, Case]] = {
     "unary": _op_cases(lambda inputs: inputs == 1) | {"prelu": _prelu},
     "binary": {name: case for name, case in _op_cases(lambda inputs: inputs > 1).items() if name != "prelu"},
-    "casts": {f"cast_to_{name}": functools.partial(_cast, _dtypes.BY_NAME[name]) for name in ("u8", "bf16", "f32")},
+    "casts": {f"cast_to_{name}": functools.partial(_cast, DTYPES_BY_NAME[name]) for name in ("u8", "bf16", "f32")},
     "views": {
         "add_row": _add_row,
         "add_column": _add_column,

@@ -13,9 +13,9 @@ import numpy as np
 import scipy.sparse
 
 import krnl
-from krnl._dtypes import BF16, DType
-from krnl._functions import BUILTIN
-from krnl._op import Op
+from krnl._base.dtypes import BF16, DType
+from krnl._functions.table_ops import BUILTIN
+from krnl._table.op import Op
 from tools import peers
 
 _SAMPLES = 10_007

@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 
 import krnl
-from krnl._functions import BUILTIN
+from krnl._functions.table_ops import BUILTIN
 from tools import peers
 
 SMALL, CHAIN, TRANSFER_BYTES = 1024, 2000, 256 << 20

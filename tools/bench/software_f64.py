@@ -13,7 +13,7 @@ import numpy as np
 
 import krnl
 from krnl import _table
-from krnl._timing import seconds_per_call
+from krnl._cli.timing import seconds_per_call
 from tools import pages
 
 NAMES = ("add", "multiply", "divide", "sqrt", "exp", "log", "sin", "gelu", "digamma")

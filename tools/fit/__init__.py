@@ -1,4 +1,4 @@
-"""Fits the polynomials and constants of the math routines, and writes them to shaders/fits/.
+"""Fits the polynomials and constants of the math routines, and writes them to shaders/math/*/fits/.
 
     python -m tools.fit [FAMILY ...]
 

@@ -5,7 +5,7 @@ import importlib
 import pkgutil
 import sys
 
-from krnl import _paths
+from krnl._base import resources
 from tools import fit
 
 from . import families
@@ -20,8 +20,10 @@ def render(family: str) -> dict[str, str]:
     for name, items in importlib.import_module(f"{families.__name__}.{family}").FILES.items():
         precision = F64 if name.startswith("f64") else F32
         header = f"// Written by `python -m tools.fit {family}`. Edit tools/fit/families/{family}.py instead."
-        header += '\n#include "f64/primitives.glsl"' * (precision == F64)
-        texts[f"{name}.glsl"] = "\n\n".join([header, *(item.glsl(precision) for item in items)]) + "\n"
+        header += '\n#include "math/f64/primitives.glsl"' * (precision == F64)
+        texts["math/{}/fits/{}.glsl".format(*name.split("_", 1))] = (
+            "\n\n".join([header, *(item.glsl(precision) for item in items)]) + "\n"
+        )
     return texts
 
 
@@ -33,9 +35,9 @@ def main() -> None:
         sys.exit(f"there is no family {', '.join(unknown)}; choose among {', '.join(FAMILIES)}")
     for family in options.families or FAMILIES:
         for name, text in render(family).items():
-            _paths.write_atomically(_paths.SHADERS / "fits" / name, text.encode())
+            resources.write_atomically(resources.SHADERS / name, text.encode())
             print(
-                f"shaders/fits/{name}",
+                f"shaders/{name}",
                 *(line for line in text.splitlines() if "Minimax" in line),
                 sep="\n    ",
             )

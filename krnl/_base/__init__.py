@@ -1,0 +1,1 @@
+"""What all layers share: dtypes, scalars, layouts, errors and caches."""

@@ -1,0 +1,1 @@
+"""Array, Device, and `bind`, through which every primitive is called."""

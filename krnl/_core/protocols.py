@@ -1,0 +1,182 @@
+"""The methods through which Python and other libraries use an array.
+
+Those that lead to a whole layer above Array import it when they are first called.
+"""
+
+from __future__ import annotations
+
+import operator
+from abc import abstractmethod
+from collections.abc import Callable, Collection, Iterator, Mapping
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+import numpy.typing as npt
+
+from .._base import dlpack
+from .._base.errors import KrnlError
+from .._base.layout import Layout
+from .._primitives import copy as copying
+from .view import View
+
+if TYPE_CHECKING:
+    from .array import Array
+
+ARRAY_API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
+
+
+class NumPyOverrides:
+    """NEP 13 and NEP 18."""
+
+    __slots__ = ()
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **keywords: Any) -> Any:
+        from .._interop.numpy import ufuncs
+
+        return ufuncs.dispatch(ufunc, method, inputs, keywords)
+
+    def __array_function__(
+        self,
+        function: Callable[..., Any],
+        types: Collection[type],
+        arguments: tuple[Any, ...],
+        keywords: Mapping[str, Any],
+    ) -> Any:
+        from .._interop.numpy import functions
+
+        return functions.dispatch(self, function, types, arguments, keywords)
+
+
+class Conversions:
+    """From an Array to numbers, text, pickles and other libraries' arrays."""
+
+    __slots__ = ()
+    _view: View
+
+    @abstractmethod
+    def numpy(self) -> npt.NDArray[Any]: ...
+
+    @abstractmethod
+    def copy(self) -> Array: ...
+
+    @abstractmethod
+    def __getitem__(self, key: Any) -> Array: ...
+
+    def item(self) -> Any:
+        """The only element, as a Python number. This waits for the device."""
+        if self._view.size != 1:
+            raise ValueError(f"only an array of one element is a number, and this has {self._view.size}; use numpy()")
+        return self.numpy().item()
+
+    def tolist(self) -> Any:
+        """Nested lists of Python numbers. This waits for the device."""
+        return self.numpy().tolist()
+
+    def __iter__(self) -> Iterator[Array]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __len__(self) -> int:
+        if not self._view.shape:
+            raise TypeError("a 0-d array has no length")
+        return self._view.shape[0]
+
+    def __contains__(self, value: object) -> bool:
+        return bool((cast("Array", self) == value).any())
+
+    def __bool__(self) -> bool:
+        return bool(self.item())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __complex__(self) -> complex:
+        return complex(self.item())
+
+    def __index__(self) -> int:
+        if self._view.shape or not self._view.dtype.is_integer:
+            raise TypeError("only a 0-d array of integers is an index")
+        return operator.index(self.item())
+
+    def __copy__(self) -> Array:
+        return self.copy()
+
+    def __deepcopy__(self, memo: object) -> Array:
+        return self.copy()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from .array import asarray
+
+        return asarray, (self.numpy(),)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> npt.NDArray[Any]:
+        if copy is False:
+            raise ValueError("a krnl.Array is on its device, so NumPy can only have a copy of it")
+        return self.numpy() if dtype is None else self.numpy().astype(dtype, copy=False)
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        if api_version is not None and api_version not in ARRAY_API_VERSIONS:
+            raise ValueError(f"api_version must be one of {', '.join(ARRAY_API_VERSIONS)}, not {api_version!r}")
+        from .. import array_api
+
+        return array_api
+
+    def __dlpack_device__(self) -> tuple[dlpack.DeviceType, int]:
+        return dlpack.DeviceType.VULKAN, self._view.device._info.index
+
+    def __dlpack__(
+        self,
+        /,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        """A capsule that holds a copy on the host: DLPack gives no meaning to a handle of Vulkan's."""
+        if stream not in (None, -1):
+            raise ValueError("the copy is complete when this returns, so no stream applies; pass stream=None")
+        if copy is False:
+            raise BufferError("copy=False, but a krnl.Array leaves its device only as a copy; pass copy=None")
+        if dl_device is not None and dl_device[0] != dlpack.DeviceType.CPU:
+            raise BufferError('a krnl.Array can be exported only to the host; pass device="cpu"')
+        return dlpack.export(self.numpy(), max_version)
+
+    def __format__(self, specification: str) -> str:
+        return super().__format__(specification) if self._view.shape else format(self.item(), specification)
+
+    def __repr__(self) -> str:
+        view = self._view
+        try:
+            parts = _described(view) if view.size else [f"shape={view.shape}"]
+        except (KrnlError, TypeError):  # The device is closed, lost or full, or the array is being traced.
+            parts = [f"shape={view.shape}"]
+        return f"Array({', '.join(parts)}, dtype={view.dtype.numpy})"
+
+
+def _described(view: View) -> list[str]:
+    """The elements as NumPy prints them, and the shape if some are left out."""
+    options = np.get_printoptions()
+    if view.size <= options["threshold"]:
+        return [np.array2string(copying.download(view), separator=", ", prefix="Array(")]
+    edge = max(options["edgeitems"], 1)  # NumPy shows the last element even with none.
+    text = np.array2string(_corners(view, edge), separator=", ", prefix="Array(", threshold=0)
+    return [text, f"shape={view.shape}"]
+
+
+def _corners(view: View, edge: int) -> npt.NDArray[Any]:
+    """The ends of each long axis, with one element between them for NumPy to leave out."""
+    layout = view.layout
+    axes: list[tuple[int, int]] = []
+    for length, stride in zip(layout.shape, layout.strides, strict=True):
+        axes += [(2, (length - edge) * stride), (edge, stride)] if length > 2 * edge else [(length, stride)]
+    lengths, strides = zip((1, 0), *(axis for axis in axes if axis[0] > 1), strict=True)
+    corners = copying.download(view.with_layout(Layout(lengths, strides, layout.offset)))
+    corners = corners.reshape([min(length, 2 * edge) for length in layout.shape])
+    for axis, length in enumerate(layout.shape):
+        if length > 2 * edge:
+            corners = corners.take([*range(edge + 1), *range(edge, 2 * edge)], axis)
+    return corners

@@ -1,0 +1,85 @@
+"""Views of other shapes, and joining views."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+from .._base.dtypes import DType, common_dtype
+from .._base.layout import Layout, contiguous, to_axes, to_axis, to_shape
+from .._primitives import copy
+from .view import View, empty_view
+
+
+def reshape(x: View, shape: Any, must_copy: bool | None) -> View:
+    shape = to_shape(shape, x.size)
+    layout = None if must_copy else x.layout.reshape(shape)
+    if layout is not None:
+        return x.with_layout(layout)
+    if must_copy is False:
+        raise ValueError(f"this view cannot have the shape {shape} without a copy; pass copy=None")
+    return copy.copy(x).with_layout(contiguous(shape))
+
+
+def transpose(x: View, axes: Any) -> View:
+    count = len(x.shape)
+    order = tuple(reversed(range(count))) if axes is None else to_axes(axes, count)
+    if len(order) != count:
+        raise ValueError(f"name all {count} axes in their new order, not just {order}")
+    return x.with_layout(x.layout.axes(order))
+
+
+def squeeze(x: View, axes: Any) -> View:
+    dropped = to_axes(axes, len(x.shape))
+    if axes is not None and any(x.shape[axis] != 1 for axis in dropped):
+        raise ValueError(f"only axes of length 1 can be squeezed, and the shape is {x.shape}")
+    return x.with_layout(x.layout.axes(i for i, length in enumerate(x.shape) if length != 1 or i not in dropped))
+
+
+def flip(x: View, axes: Any) -> View:
+    return x.with_layout(functools.reduce(Layout.flip, to_axes(axes, len(x.shape)), x.layout))
+
+
+def broadcast_to(x: View, shape: Any) -> View:
+    view = x.with_layout(x.layout.broadcast_to(to_shape(shape)))
+    view.is_writeable = False
+    return view
+
+
+def reinterpret(x: View, dtype: DType) -> View:
+    """The same bytes as another dtype. If its size differs, the last axis changes length."""
+    old, new = x.dtype.size, dtype.size
+    if old == new:
+        return x.with_layout(x.layout, dtype)
+    shape, strides, offset = x.layout
+    if not shape or (x.size and shape[-1] != 1 and strides[-1] != 1):
+        raise ValueError(f"a view as {dtype.numpy} needs a contiguous last axis; copy or reshape the array first")
+    steps = [stride * (length > 1) for length, stride in zip(shape[:-1], strides, strict=False)]
+    if any(count * old % new for count in (shape[-1], *((offset, *steps) if x.size else ()))):
+        raise ValueError(f"a view as {dtype.numpy} needs rows that start and end on multiples of {new} bytes")
+    shape, strides = (*shape[:-1], shape[-1] * old // new), (*(step * old // new for step in steps), 1)
+    return x.with_layout(Layout(shape, strides, offset * old // new), dtype)
+
+
+def concatenate(parts: Sequence[View], axis: Any) -> View:
+    if axis is None:
+        parts, axis = [reshape(part, -1, None) for part in parts], 0
+    first = parts[0]
+    axis = to_axis(axis, len(first.shape))
+    if len({(len(part.shape), part.shape[:axis], part.shape[axis + 1 :]) for part in parts}) > 1:
+        raise ValueError(f"the shapes may differ only along axis {axis}: {', '.join(str(p.shape) for p in parts)}")
+    shape = (*first.shape[:axis], sum(part.shape[axis] for part in parts), *first.shape[axis + 1 :])
+    out = empty_view(first.device, shape, common_dtype([part.dtype for part in parts]))
+    start = 0
+    for part in parts:
+        copy.assign(out.with_layout(out.layout.narrow(axis, start, part.shape[axis])), part)
+        start += part.shape[axis]
+    return out
+
+
+def stack(parts: Sequence[View], axis: Any) -> View:
+    if len({part.shape for part in parts}) > 1:
+        raise ValueError(f"the shapes must all be the same: {', '.join(str(part.shape) for part in parts)}")
+    axis = to_axis(axis, len(parts[0].shape) + 1)
+    return concatenate([part.with_layout(part.layout.index((slice(None),) * axis + (None,))) for part in parts], axis)

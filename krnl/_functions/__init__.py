@@ -1,0 +1,1 @@
+"""The functions that are composed of primitives, each written once."""

@@ -1,0 +1,83 @@
+"""Functions that make arrays on the device."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from .._base import encoding, host
+from .._base.dtypes import BOOL, DType, DTypeLike, promote_weak, to_dtype
+from .._base.layout import ShapeLike, to_shape
+from .._base.scalar import to_number
+from .._base.tracing import active, example_of
+from .._core import device as devices
+from .._core.array import Array, asarray, wrap
+from .._core.device import DeviceLike
+from .._core.view import View, empty_view, unfused
+from .._primitives import copy
+
+
+def empty(shape: ShapeLike, dtype: DTypeLike | None = None, device: DeviceLike | None = None) -> Array:
+    """An array with whatever its memory held before. The default dtype is float64."""
+    return wrap(empty_view(devices.resolve(device), to_shape(shape), _dtype(dtype, 0.0)))
+
+
+def zeros(shape: ShapeLike, dtype: DTypeLike | None = None, device: DeviceLike | None = None) -> Array:
+    """An array of zeros. The default dtype is float64."""
+    return full(shape, 0.0, dtype, device)
+
+
+def ones(shape: ShapeLike, dtype: DTypeLike | None = None, device: DeviceLike | None = None) -> Array:
+    """An array of ones. The default dtype is float64."""
+    return full(shape, 1.0, dtype, device)
+
+
+def full(shape: ShapeLike, fill_value: Any, dtype: DTypeLike | None = None, device: DeviceLike | None = None) -> Array:
+    """An array of one number, by default of that number's dtype. An integer dtype truncates a float."""
+    if isinstance(fill_value, Array):
+        return wrap(copy.copy(asarray(fill_value, dtype, device)._view, shape=to_shape(shape)))
+    resolved = _dtype(dtype, fill_value)
+    if trace := active.get():
+        return wrap(trace.full(to_shape(shape), fill_value, resolved))
+    bits = host.element_bits(fill_value, resolved)
+    view = empty_view(devices.resolve(device), to_shape(shape), resolved)
+    copy.fill(view, bits)
+    return wrap(view)
+
+
+def arange(
+    start: Any,
+    stop: Any = None,
+    step: Any = 1,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+) -> Array:
+    """Numbers from `start` up to but without `stop`, as `numpy.arange` gives them."""
+    start, stop, step = map(to_number, (0, start, step) if stop is None else (start, stop, step))
+    is_whole = all(isinstance(number, int) for number in (start, stop, step))
+    resolved = _dtype(dtype, 0 if is_whole else 0.0)
+    if resolved is BOOL:
+        raise TypeError("arange cannot count in bool; choose a numeric dtype")
+    if step == 0 or not (is_whole or math.isfinite((stop - start) / step)):
+        raise ValueError(f"arange needs finite ends and a step other than 0, not {start}, {stop}, {step}")
+    length = max(-((start - stop) // step) if is_whole else math.ceil((stop - start) / step), 0)
+
+    def element(number: float) -> float:
+        return encoding.decode(host.element_bits(number, resolved), resolved)
+
+    # NumPy's rule: the step is the difference of the first two elements, as the dtype holds them.
+    first = element(start) if length else 0
+    difference = element(start + step) - first if length > 1 else 0
+
+    def counted() -> View:
+        copy.arange(view := empty_view(target, (length,), resolved), first, difference)
+        return view
+
+    target = devices.resolve(device)
+    return wrap(unfused("arange", counted, [], (length,), resolved))
+
+
+def _dtype(dtype: DTypeLike | None, example: Any) -> DType:
+    if dtype is None and not hasattr(example, "dtype"):
+        return promote_weak(None, example_of(example))
+    return to_dtype(example.dtype if dtype is None else dtype)

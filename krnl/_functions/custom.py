@@ -1,0 +1,170 @@
+"""Users' own kernels."""
+
+from __future__ import annotations
+
+import inspect
+import weakref
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._base import host
+from .._base.dtypes import DType
+from .._base.layout import Layout, Shape, to_integers, to_shape
+from .._base.scalar import to_number
+from .._base.tracing import active
+from .._core.array import Array, asarray, device_of, on_device, out_view, wrap
+from .._core.device import Device, default_device
+from .._core.view import View, empty_view, unfused
+from .._launch import parameters
+from .._launch.elementwise import DEFAULT_POLICY, Policy
+from .._launch.plan import Plan, result_shape
+from .._primitives import copy
+from .._runtime.engine import Engine
+from .problem import Problem
+
+
+class ElementwiseKernel:
+    """A Problem that can be called. It compiles at first use, so it needs glslangValidator."""
+
+    def __init__(self, problem: Problem, policy: Policy | None = None) -> None:
+        if not isinstance(problem, Problem) or not isinstance(policy, Policy | None):
+            raise TypeError("ElementwiseKernel takes a krnl.Problem, and a krnl.Policy or None")
+        self._problem, self._policy = problem, policy or DEFAULT_POLICY
+        self._plans: weakref.WeakKeyDictionary[Engine, Plan] = weakref.WeakKeyDictionary()
+        kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+        names = (*problem._inputs, *problem._parameters)
+        self._signature = inspect.Signature([inspect.Parameter(name, kind) for name in names])
+
+    @property
+    def problem(self) -> Problem:
+        return self._problem
+
+    @property
+    def policy(self) -> Policy:
+        return self._policy
+
+    @property
+    def block_size(self) -> int:
+        """The invocations in a workgroup, on the default device."""
+        return min(self._policy.block_size, default_device().limits.workgroup_invocations)
+
+    def is_supported_argument(self, lens: Sequence[int]) -> bool:
+        """Whether `launch` takes these lengths. Any shape is supported: none need fill a vector or a block."""
+        try:
+            to_shape(lens)
+        except (TypeError, ValueError):
+            return False
+        return True
+
+    def __call__(self, /, *arguments: Any, out: Array | None = None, **keywords: Any) -> Array:
+        """Run on inputs that broadcast together, followed by the parameters; either may be given by name."""
+        given = self._bind(*arguments, **keywords)
+        device = device_of([*given.values(), out])
+        inputs = [_input(name, given[name], dtype, device) for name, dtype in self._problem._inputs.items()]
+        target = None if out is None else self._checked_out(out, device)
+        shape, packed = result_shape("the kernel", inputs, target), self._pack(given)
+        target = target or empty_view(device, shape, self._problem._function.result.dtype)
+        self._run(inputs, target, packed)
+        return wrap(target) if out is None else out
+
+    def launch(
+        self,
+        /,
+        lens: Sequence[int],
+        input_strides: Sequence[int] | Sequence[Sequence[int]],
+        output_strides: Sequence[int],
+        inputs: Sequence[Array],
+        out: Array,
+        **params: Any,
+    ) -> Array:
+        """Run over `lens`, stepping through contiguous arrays from their first elements.
+
+        Strides count elements. `input_strides` is one sequence for all inputs, or one for each.
+        """
+        shape, declared = to_shape(lens), self._problem._inputs
+        if not isinstance(inputs, list | tuple) or len(inputs) != len(declared):
+            raise TypeError(f"inputs must be a list of the arrays {', '.join(declared)}")
+        each: Sequence[Any] = input_strides
+        if not (np.iterable(input_strides) and any(map(np.iterable, input_strides))):
+            each = [input_strides] * len(declared)
+        if len(each) != len(declared):
+            raise ValueError(f"input_strides must be one sequence, or {len(declared)} of them")
+        given, device = self._bind(*inputs, **params), device_of([*inputs, out])
+        views = [
+            _strided(name, _input(name, given[name], dtype, device), shape, strides)
+            for (name, dtype), strides in zip(declared.items(), each, strict=True)
+        ]
+        target = _strided("out", self._checked_out(out, device), shape, output_strides)
+        if target.size and target.layout.may_repeat_elements:
+            raise ValueError(f"output_strides {target.layout.strides} could write an element twice")
+        self._run(views, target, self._pack(given))
+        return out
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ElementwiseKernel, (self._problem, self._policy)
+
+    def __repr__(self) -> str:
+        return f"ElementwiseKernel({self._problem!r}, {self._policy!r})"
+
+    def _bind(self, /, *arguments: Any, **keywords: Any) -> Mapping[str, Any]:
+        try:
+            return self._signature.bind(*arguments, **keywords).arguments
+        except TypeError as error:
+            raise TypeError(f"the kernel takes {self._signature}: {error}") from None
+
+    def _pack(self, given: Mapping[str, Any]) -> bytes:
+        packed = b""
+        for name, dtype in self._problem._parameters.items():
+            try:
+                packed += parameters.pack(to_number(given[name]), dtype)
+            except (TypeError, ValueError) as error:
+                raise type(error)(f"parameter {name}: {error}") from None
+        return packed
+
+    def _checked_out(self, out: object, device: Device) -> View:
+        view = out_view(out, device)
+        if view.dtype is not self._problem._function.result.dtype:
+            raise TypeError(f"out must have the dtype {self._problem.output}, not {view.dtype.numpy}")
+        copy.check_writeable(view)
+        return view
+
+    def _run(self, inputs: Sequence[View], out: View, packed: bytes) -> None:
+        if active.get():
+
+            def run(*views: View) -> View:
+                self._run(views, result := empty_view(views[0].device, shape, dtype), packed)
+                return result
+
+            shape, dtype = out.shape, out.dtype
+            return copy.assign(out, unfused("a custom kernel", run, inputs, shape, dtype))
+        with out.device._engine as engine:
+            if engine not in self._plans:
+                self._plans[engine] = Plan(engine, "custom", self._problem._function, self._policy)
+            self._plans[engine].run(engine, inputs, out, packed)
+
+
+def _input(name: str, operand: Any, dtype: DType, device: Device) -> View:
+    """Python's numbers and lists take the input's dtype. An array must have it."""
+    if isinstance(operand, list | tuple) or (host.is_scalar(operand) and not host.scalar_dtype(operand)):
+        data = host.to_numpy(operand, dtype)
+        if not dtype.is_float and not np.array_equal(data.astype(dtype.numpy), operand):
+            raise ValueError(f"input {name} has the dtype {dtype.numpy}, which cannot hold these numbers exactly")
+        return asarray(data, dtype.name, device)._view
+    view = on_device(operand, device)
+    if view.dtype is not dtype:
+        raise TypeError(f"input {name} must have the dtype {dtype.numpy}, not {view.dtype.numpy}; use astype")
+    return view
+
+
+def _strided(name: str, array: View, shape: Shape, strides: Any) -> View:
+    layout = Layout(shape, to_integers(strides, "a stride"), array.layout.offset)
+    if len(layout.strides) != len(shape):
+        raise ValueError(f"{name} needs {len(shape)} strides, one for each of lens, not {layout.strides}")
+    if not array.layout.is_contiguous:
+        raise ValueError(f"{name} must be contiguous for launch; call the kernel itself on a view")
+    low, high = (end - layout.offset for end in layout.extent)
+    if 0 not in shape and (low < 0 or high >= array.size):
+        raise IndexError(f"lens and strides reach elements {low} to {high} of {name}, which has {array.size}")
+    return array.with_layout(layout)

@@ -1,0 +1,157 @@
+"""Normalizations and gated activations, written plainly and fused."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from .. import _table
+from .._base.dtypes import BF16, F16
+from .._base.layout import to_axes, to_axis
+from .._base.tracing import active
+from .._core.array import Array, asarray
+from .._launch import reduce_config
+from .._transforms.fused import Fused
+from .._transforms.gradients import held_fixed
+from .sparse.matrix import Matrix
+from .table_ops import BUILTIN
+
+F = TypeVar("F", bound=Callable[..., Array])
+exp, log, rsqrt = BUILTIN["exp"], BUILTIN["log"], BUILTIN["rsqrt"]
+# An outlying pivot costs a row of n elements log2(n) bits. Halves compute in f32, and can spare so many with 4 left.
+_LONGEST_UNCORRECTED = {F16: 1 << 9, BF16: 1 << 12}
+
+
+def _fused(function: F) -> F:
+    function.__module__ = "krnl"
+    return cast(F, Fused(function, ["axis"]))
+
+
+def _array(x: Any) -> Array:
+    return x._dense("a layer needs every element") if isinstance(x, Matrix) and x._stands_for_array else asarray(x)
+
+
+def _floats(x: Any) -> Array:
+    """Integers are promoted as they are for exp."""
+    array = _array(x)
+    return array.astype(_table.builtin()["exp"].loop([array._view.dtype]).dtype.name, copy=False)
+
+
+def _along_rows(compute: Callable[..., Array], data: Any, *arguments: Any) -> Array:
+    """A fused chain keeps halves in f32. An unfused one must too, or its sums and squares would overflow."""
+    x = _floats(data)
+    if active.get():
+        return compute(x, *arguments)
+    dtype = x._view.dtype
+    return compute(x.astype(dtype.compute.name, copy=False), *arguments).astype(dtype.name, copy=False)
+
+
+def _shifted(x: Array, axis: Any) -> Array:
+    return x - held_fixed(x.max(axis, keepdims=True)) if x.size else x
+
+
+def _softmax(x: Array, axis: Any) -> Array:
+    powers = exp(_shifted(x, axis))
+    return powers * (1 / powers.sum(axis, keepdims=True))
+
+
+def _log_softmax(x: Array, axis: Any) -> Array:
+    shifted = _shifted(x, axis)
+    return shifted - log(exp(shifted).sum(axis, keepdims=True))
+
+
+@_fused
+def softmax(x: Any, axis: Any = -1) -> Array:
+    """exp(x) over its sum along `axis`."""
+    return _along_rows(_softmax, x, axis)
+
+
+@_fused
+def log_softmax(x: Any, axis: Any = -1) -> Array:
+    """The logarithm of softmax, which stays finite where that underflows."""
+    return _along_rows(_log_softmax, x, axis)
+
+
+def _over_root(x: Array, square: Array, eps: Any) -> Array:
+    return x * rsqrt(BUILTIN["affine"](square, 1, eps))  # A parameter is not rounded to a half.
+
+
+def _over_rms(x: Array, eps: Any, axis: Any) -> Array:
+    return _over_root(x, (x**2).mean(axis, keepdims=True), eps)
+
+
+def _standardized(x: Array, eps: Any, axis: Any) -> Array:
+    """Sums distances from each row's first element, which are exact in a constant or nearly constant row.
+
+    The result is the same whatever is subtracted from a row, so no gradient need flow through that.
+    """
+    axes = to_axes(axis, x.ndim)
+    if not x.size:
+        return x.copy()
+    pivot = held_fixed(x[tuple(slice(1 if at in axes else None) for at in range(x.ndim))])
+    distances = x - pivot
+    shift = distances.mean(axes, keepdims=True)
+    length = math.prod(x.shape[at] for at in axes)
+    if length <= _LONGEST_UNCORRECTED.get(x._view.dtype, 0):
+        return _over_rms(distances - shift, eps, axes)
+    # The mean is rounded, and coarsely if the pivot is an outlier. The second round of sums finds by how much.
+    centred = x - held_fixed(pivot + shift)
+    excess = centred.mean(axes, keepdims=True)
+    if (
+        length > reduce_config.MOST_BLOCK * reduce_config.MOST_ELEMENTS
+    ):  # No workgroup holds it, so all rounds are made into one.
+        return _over_rms(centred - excess, eps, axes)
+    return _over_root(centred - excess, (centred**2).mean(axes, keepdims=True) - excess**2, eps)
+
+
+def _weighted(y: Array, weight: Any, bias: Any) -> Array:
+    y = y if weight is None else y * weight
+    return y if bias is None else y + bias
+
+
+@_fused
+def layer_norm(x: Any, weight: Any = None, bias: Any = None, eps: float = 1e-5, axis: Any = -1) -> Array:
+    """(x - mean) / sqrt(var + eps) · weight + bias, with the mean and the variance along `axis`."""
+    return _weighted(_along_rows(_standardized, x, eps, axis), weight, bias)
+
+
+@_fused
+def rms_norm(x: Any, weight: Any = None, eps: float = 1e-5, axis: Any = -1) -> Array:
+    """x / sqrt(mean(x²) + eps) · weight, with the mean along `axis`."""
+    return _weighted(_along_rows(_over_rms, x, eps, axis), weight, None)
+
+
+def _gated(activation: str, data: Any, gate: Any, axis: Any) -> Array:
+    x = _array(data)
+    if gate is None:
+        axis = to_axis(axis, x.ndim)
+        if x.shape[axis] % 2:
+            raise ValueError(f"with no gate, x is cut in two along axis {axis}, and its length {x.shape[axis]} is odd")
+        before, half = (slice(None),) * axis, x.shape[axis] // 2
+        x, gate = x[(*before, slice(half))], x[(*before, slice(half, None))]
+    return x * BUILTIN[activation](gate)
+
+
+@_fused
+def glu(x: Any, gate: Any = None, *, axis: Any = -1) -> Array:
+    """x · sigmoid(gate). Without a gate, they are the first and the second half of `x` along `axis`."""
+    return _gated("sigmoid", x, gate, axis)
+
+
+@_fused
+def reglu(x: Any, gate: Any = None, *, axis: Any = -1) -> Array:
+    """As `glu`, with relu."""
+    return _gated("relu", x, gate, axis)
+
+
+@_fused
+def swiglu(x: Any, gate: Any = None, *, axis: Any = -1) -> Array:
+    """As `glu`, with silu."""
+    return _gated("silu", x, gate, axis)
+
+
+@_fused
+def geglu(x: Any, gate: Any = None, *, axis: Any = -1) -> Array:
+    """As `glu`, with gelu."""
+    return _gated("gelu", x, gate, axis)

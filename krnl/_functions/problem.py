@@ -1,0 +1,129 @@
+"""Problem: a user's elementwise operation, checked and turned into a function."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from .. import _table
+from .._base.dtypes import DTypeLike, common_dtype, to_dtype
+from .._codegen.function import Function
+from .._table.checks import call_problem, name_problem
+from .._table.expression import Call, ExpressionError, parse
+
+# Arguments of ElementwiseKernel.launch, beside which parameters are passed by name.
+_LAUNCH_ARGUMENTS = ("lens", "input_strides", "output_strides", "inputs")
+
+
+class Problem:
+    """What an ElementwiseKernel computes.
+
+    `inputs` maps names to dtypes. Each is converted to `compute`, `operation` is evaluated, and the result
+    is converted to `output`. By default `compute` is the inputs' promoted dtype, and `output` the result's.
+    `params` names scalars that are passed at each call; they have the compute type, unless it maps them
+    to dtypes.
+    """
+
+    def __init__(
+        self,
+        inputs: Mapping[str, DTypeLike],
+        compute: DTypeLike | None = None,
+        output: DTypeLike | None = None,
+        operation: str | None = None,
+        params: Iterable[str] | Mapping[str, DTypeLike] | None = None,
+    ) -> None:
+        if not isinstance(inputs, Mapping) or not inputs:
+            raise TypeError('inputs must map at least one name to its dtype, as in {"x": "f32"}')
+        if not isinstance(operation, str):
+            raise TypeError('operation must be the text of an expression, as in "a * exp(b)"')
+        if isinstance(params, str):
+            raise TypeError(f"params is a list of names, as in [{params!r}]")
+        typed = dict(params) if isinstance(params, Mapping) else {}
+        parameter_names = [] if params is None else list(params)
+        _check_names(list(inputs), parameter_names)
+
+        self._inputs = {name: to_dtype(dtype) for name, dtype in inputs.items()}
+        self._compute = common_dtype([*self._inputs.values()]) if compute is None else to_dtype(compute)
+        self._parameters = {
+            name: self._compute.compute if typed.get(name) is None else to_dtype(typed[name])
+            for name in parameter_names
+        }
+        self._operation = operation
+        self._typed = {name for name in typed if typed[name] is not None}
+        self._function = self._build(output)
+
+    @property
+    def inputs(self) -> dict[str, np.dtype[Any]]:
+        return {name: dtype.numpy for name, dtype in self._inputs.items()}
+
+    @property
+    def params(self) -> dict[str, np.dtype[Any]]:
+        return {name: dtype.numpy for name, dtype in self._parameters.items()}
+
+    @property
+    def compute(self) -> np.dtype[Any]:
+        return self._compute.numpy
+
+    @property
+    def output(self) -> np.dtype[Any]:
+        return self._function.result.dtype.numpy
+
+    @property
+    def operation(self) -> str:
+        return self._operation
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Problem, tuple(self._arguments().values())
+
+    def __repr__(self) -> str:
+        return f"Problem({', '.join(f'{name}={value!r}' for name, value in self._arguments().items())})"
+
+    def _arguments(self) -> dict[str, object]:
+        """Those that make this Problem again."""
+        params = {name: dtype.name if name in self._typed else None for name, dtype in self._parameters.items()}
+        return {
+            "inputs": {name: dtype.name for name, dtype in self._inputs.items()},
+            "compute": self._compute.name,
+            "output": self._function.result.dtype.name,
+            "operation": self._operation,
+            "params": params if self._typed else list(params),
+        }
+
+    def _build(self, output: DTypeLike | None) -> Function:
+        ops = _table.by_any_name(_table.builtin().values())
+        try:
+            expression = parse(self._operation, [*self._inputs, *self._parameters])
+            for term in expression.terms():
+                if isinstance(term, Call) and (problem := call_problem(term, ops, routines=())):
+                    raise ExpressionError(problem, term.line)
+        except ExpressionError as error:
+            lines = self._operation.strip().splitlines() or [""]
+            line = lines[min(error.line, len(lines)) - 1].strip()[:200]
+            reason = str(error).removeprefix(f"`{line}`: ")
+            raise ValueError(f"line {error.line} of the operation, `{line}`: {reason}") from None
+
+        function = Function()
+        scope = {name: function.convert(function.input(name, d), self._compute) for name, d in self._inputs.items()}
+        for name, dtype in self._parameters.items():
+            value = function.parameter(name, dtype)
+            scope[name] = value if name in self._typed else value.standing_for(self._compute)
+        target = None if output is None else to_dtype(output)
+        try:
+            result = function.typed(function.evaluate(expression, scope, ops, self._compute), self._compute)
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"in the operation `{expression.text[:200]}`: {error}") from None
+        return function.returning(function.convert(result, target or result.dtype))
+
+
+def _check_names(inputs: list[str], parameters: list[str]) -> None:
+    if max(len(inputs), len(parameters)) > _table.MAX_ARGUMENTS:
+        raise ValueError(f"a Problem may have {_table.MAX_ARGUMENTS} inputs and as many parameters")
+    for name in (*inputs, *parameters):
+        if not isinstance(name, str):
+            raise TypeError(f"a name is a str, not {name!r}")
+        if problem := name_problem(name):
+            raise ValueError(problem)
+        if (inputs + parameters).count(name) > 1 or (name in parameters and name in _LAUNCH_ARGUMENTS):
+            raise ValueError(f"the name {name!r} is taken; choose another")

@@ -1,0 +1,54 @@
+"""Ops of a matrix and a dense number, row or column, which act on the stored values alone."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
+from typing import Any
+
+import numpy as np
+
+from ... import _table
+from ..._base import host
+from ..._core.array import Array, on_device, wrap
+from ..._table.op import Op
+from .pattern import Pattern
+
+# The ops that take 0 to 0 beside any finite number other than 0, with the places at which the matrix may stand.
+_PLACES = {
+    _table.builtin()[name]: places
+    for names, places in [
+        ("multiply logical_and bitwise_and", (0, 1)),
+        ("divide floor_divide remainder fmod left_shift right_shift ldexp copysign", (0,)),
+    ]
+    for name in names.split()
+}
+_is_differentiating = ContextVar("krnl_differentiating", default=False)
+
+
+@contextlib.contextmanager
+def differentiating() -> Iterator[None]:
+    """No gradient passes through lookups or sparse reductions, so within this the ops stay dense."""
+    token = _is_differentiating.set(True)
+    try:
+        yield
+    finally:
+        _is_differentiating.reset(token)
+
+
+def at_entries(op: Op, operands: Sequence[Any], place: int, pattern: Pattern) -> Array | None:
+    """The other operand's value at each entry of the matrix at `place`, if the gaps can be left alone."""
+    if place not in _PLACES.get(op, ()) or _is_differentiating.get():
+        return None
+    other = operands[1 - place]
+    if host.is_scalar(other) or not isinstance(other, Array | np.ndarray | list | tuple | range):
+        return None
+    dense, (rows, columns) = wrap(on_device(other, pattern.device)), pattern.shape
+    shape = (1,) * (2 - dense.ndim) + dense.shape
+    if shape == (1, 1):
+        return dense.reshape(())
+    if shape not in ((1, columns), (rows, 1)):
+        return None
+    places = pattern.on_device("indices" if shape == (1, columns) else "rows")
+    return dense.reshape(-1).take(wrap(places), mode="clip")

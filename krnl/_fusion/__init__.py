@@ -1,1 +1,0 @@
-"""Tracing Python functions into graphs, differentiating those, and running them as few kernels."""

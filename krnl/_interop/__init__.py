@@ -1,0 +1,1 @@
+"""Adapters to other libraries' interfaces, and to files."""

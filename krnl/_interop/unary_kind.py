@@ -1,0 +1,33 @@
+"""Unary ops by number."""
+
+from __future__ import annotations
+
+import enum
+from typing import Any
+
+from .. import _table
+from .._core.array import Array
+from .._functions.manipulation import cast
+from .._functions.table_ops import BUILTIN
+from . import unary_type
+from .unary_type import UnaryType
+
+_NUMBERS = {name: op.number for name, op in _table.builtin().items() if op.number is not None} | {"cast": 130}
+
+UnaryKind = enum.IntEnum(  # type: ignore[misc]
+    "UnaryKind", {name.upper(): _NUMBERS[name] for name in sorted(_NUMBERS, key=_NUMBERS.__getitem__)}, module="krnl"
+)
+UnaryKind.__doc__ = "The unary ops, with the numbers that the Rust crate baracuda gives them."
+
+
+def unary(kind: UnaryKind | UnaryType | int, x: Any, *arguments: Any, **keywords: Any) -> Array:
+    """Run the op of that kind or type; a plain int is a kind.
+
+    The other arguments are its function's: `alpha=`, `weight=`, `dtype=`, `out=`. Lookups take `row=` and `col=`.
+    """
+    if isinstance(kind, UnaryType):
+        return unary_type.run(kind, x, *arguments, **keywords)
+    if type(kind) not in (UnaryKind, int):
+        raise TypeError(f"kind must be a krnl.UnaryKind or a krnl.UnaryType, not {kind!r}")
+    name = UnaryKind(kind).name.lower()
+    return (cast if name == "cast" else BUILTIN[name])(x, *arguments, **keywords)

@@ -1,0 +1,1 @@
+"""From operands' layouts to plans of dispatches, and the executor that runs them."""

@@ -1,0 +1,141 @@
+"""Running a program over rows of any number, length and layout."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from .._base.layout import Layout, Shape, contiguous, merge
+from .._codegen.program import CARRY, EARLIER, PARTIAL, Program
+from .._runtime.engine import Engine
+from . import reduce_config, segments
+from .reduce_config import Teams
+from .row_steps import Box, Placed, RowSteps, is_aligned
+
+_MOST_ELEMENTS = 1 << 30  # Of a dispatch, whose indices must stay below 2^31. Only broadcasting gives more.
+
+
+class DoesNotFit(Exception):
+    """A program needs each row whole in one workgroup, and some row cannot be."""
+
+
+class RowPlan(RowSteps):
+    """The dispatches of one program on certain layouts, which all have `shape`. Rows lie along `axes`.
+
+    If the program is a scan or reads the index, there is one such axis. No length may be 0. `run` takes the
+    operands in the order of the layouts.
+    """
+
+    def __init__(
+        self, engine: Engine, program: Program, layouts: Mapping[str, Layout], shape: Shape, axes: Sequence[int]
+    ) -> None:
+        super().__init__(engine)
+        order = [*(axis for axis in range(len(shape)) if axis not in axes), *axes]
+        box = Box({name: Placed(n, x) for n, (name, x) in enumerate(layouts.items())}, shape, len(shape) - len(axes))
+        self._plan(program, box.changed(lambda layout: layout.axes(order)))
+
+    def _plan(self, program: Program, box: Box) -> None:
+        box = _simplified(program, box)
+        team = reduce_config.choose(
+            program, self._engine, box.length, _neighbours(program, box), is_aligned(program, box)
+        )
+        chunks, rows = -(-box.length // team.chunk), math.prod(box.shape[: box.kept])
+        cut = self._cut(program, box)
+        parts = list(self._parts(program, box, *cut)) if cut else []
+        states = 1 if cut and cut[0] < box.kept else len(parts) or chunks
+        # The states must lie in one segment, unless they are those of the parts of a single row.
+        if states > 1 and rows * states > self._segment_length(4 * program.state_words or 4) and (rows > 1 or not cut):
+            cut = _halves(box)
+            parts = list(self._parts(program, box, *cut))
+        if cut and cut[0] < box.kept:
+            for part in parts:
+                self._plan(program, part)
+        elif not cut and chunks == 1:
+            self.add(program, box, team)
+        elif program.can_split:
+            self._plan_in_parts(program, box, parts, team, len(parts) or chunks)
+        else:
+            raise DoesNotFit
+
+    def _plan_in_parts(self, program: Program, box: Box, parts: Sequence[Box], team: Teams, count: int) -> None:
+        """Fold each of `parts`, or else each chunk, into a state; then fold the states."""
+        rows = box.shape[: box.kept]
+        storage = self.temporary(math.prod(rows) * count * 4 * program.state_words)
+        # The states lie as the rows do, so that neighbouring teams write neighbouring ones.
+        is_across = team.side > 1
+        states = (
+            contiguous((count, *rows)).axes([*range(1, box.kept + 1), 0]) if is_across else contiguous((*rows, count))
+        )
+        *row_strides, part_stride = states.strides
+
+        def on_each_part(stage: Program, port: str) -> None:
+            for number, part in enumerate(parts):
+                self._plan(stage, part.with_operand(port, storage, row_strides, number * part_stride))
+            if not parts:
+                self.add(stage, box.with_operand(port, storage, row_strides), team, {port: part_stride})
+
+        on_each_part(program.head, PARTIAL)
+        per_row = box.changed(lambda x: Layout(states.shape, (*x.strides[: box.kept], 0), x.offset)).operands
+        passed = dict.fromkeys([EARLIER, PARTIAL] if program.is_scan else [EARLIER], Placed(storage, states))
+        self._plan(program.tail, Box({**per_row, **passed}, states.shape, box.kept))
+        if program.is_scan:
+            on_each_part(program, CARRY)
+
+    def _cut(self, program: Program, box: Box) -> tuple[int, int] | None:
+        """An axis, and where to cut it, if one dispatch cannot take the box."""
+        for port in program.ports:
+            length = self._segment_length(port.value.dtype.size)
+            if port.name in box.operands and (cut := segments.cut_at_segment(box.operands[port.name].layout, length)):
+                return cut
+        return _halves(box) if math.prod(box.shape) > _MOST_ELEMENTS else None
+
+    def _parts(self, program: Program, box: Box, axis: int, count: int) -> Iterator[Box]:
+        """Go on cutting along that axis for as long as it is the one that needs it."""
+        cut: tuple[int, int] | None = axis, count
+        while cut and cut[0] == axis:
+            yield box.narrow(axis, 0, cut[1])
+            box = box.narrow(axis, cut[1], box.shape[axis] - cut[1])
+            cut = self._cut(program, box) if box.shape[axis] > 1 else None
+        yield box
+
+
+def _halves(box: Box) -> tuple[int, int]:
+    """Between rows, if there are several."""
+    axis = max(range(box.kept if math.prod(box.shape[: box.kept]) > 1 else len(box.shape)), key=box.shape.__getitem__)
+    return axis, box.shape[axis] // 2
+
+
+def _leading(program: Program, box: Box) -> Layout:
+    """The operand that moves the most memory."""
+
+    def traffic(layout: Layout) -> int:
+        return math.prod(length for length, stride in zip(layout.shape, layout.strides, strict=True) if stride)
+
+    return max((box.operands[port.name].layout for port in program.element_ports or program.ports), key=traffic)
+
+
+def _simplified(program: Program, box: Box) -> Box:
+    """With the program's operands alone, and the fewest axes on either side, in the order of memory."""
+    box = replace(
+        box, operands={port.name: box.operands[port.name] for port in program.ports if port.name in box.operands}
+    )
+    strides, kept = _leading(program, box).strides, box.kept
+    is_ordered = program.is_scan or program.function.uses_index
+    for axis, stride in enumerate(strides):
+        if stride < 0 and (axis < kept or not is_ordered):
+            box = box.changed(lambda layout, axis=axis: layout.flip(axis))  # type: ignore[misc]
+    rows, along = (
+        merge([x.layout.axes(sorted(axes, key=lambda axis: -abs(strides[axis]))) for x in box.operands.values()])
+        for axes in (range(kept), range(kept, len(strides)))
+    )
+    operands = {
+        name: Placed(x.storage, Layout(row.shape + part.shape, row.strides + part.strides, row.offset))
+        for (name, x), row, part in zip(box.operands.items(), rows, along, strict=True)
+    }
+    return Box(operands, rows[0].shape + along[0].shape, len(rows[0].shape), box.first_index)
+
+
+def _neighbours(program: Program, box: Box) -> int:
+    strides = _leading(program, box).strides
+    return box.shape[box.kept - 1] if 0 < strides[box.kept - 1] < abs(strides[-1]) else 1

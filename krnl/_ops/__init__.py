@@ -1,1 +1,0 @@
-"""Plans and launches: from views and an op to dispatches."""

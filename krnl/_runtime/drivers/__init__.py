@@ -1,0 +1,1 @@
+"""The ways to call Vulkan, behind one narrow interface."""

@@ -1,0 +1,286 @@
+"""The direct driver: Vulkan called from Python, so that krnl runs where Kompute is not built."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..._codegen.kernel import Signature
+from ..capabilities import Features
+from . import vk
+from .adapters import Adapter
+from .interface import COMMANDS_PER_BATCH, Buffer, Command, failure
+from .vk import NULL, ffi, lib
+
+_COMPUTE = lib.VK_PIPELINE_BIND_POINT_COMPUTE
+_COMPUTE_SHADER = lib.VK_SHADER_STAGE_COMPUTE_BIT
+_STORAGE_BUFFER, _UNIFORM_BUFFER = lib.VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, lib.VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER
+_USAGE = (
+    lib.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT
+    | lib.VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT
+    | lib.VK_BUFFER_USAGE_TRANSFER_SRC_BIT
+    | lib.VK_BUFFER_USAGE_TRANSFER_DST_BIT
+)
+# Memory properties, best first. Vulkan promises that the last of each exists, so nothing needs flushing.
+_COHERENT = lib.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | lib.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
+_HOST_MEMORY = (_COHERENT | lib.VK_MEMORY_PROPERTY_HOST_CACHED_BIT, _COHERENT)
+_DEVICE_MEMORY = (lib.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT,)
+
+_WORK = lib.VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | lib.VK_PIPELINE_STAGE_TRANSFER_BIT
+_WRITES = lib.VK_ACCESS_SHADER_WRITE_BIT | lib.VK_ACCESS_TRANSFER_WRITE_BIT
+_READS = lib.VK_ACCESS_SHADER_READ_BIT | lib.VK_ACCESS_UNIFORM_READ_BIT | lib.VK_ACCESS_TRANSFER_READ_BIT
+_AFTER_EARLIER_WORK = vk.struct("MemoryBarrier", srcAccessMask=_WRITES, dstAccessMask=_READS | _WRITES)
+_BEFORE_HOST_READS = vk.struct("MemoryBarrier", srcAccessMask=_WRITES, dstAccessMask=lib.VK_ACCESS_HOST_READ_BIT)
+_ONE_TIME = vk.struct("CommandBufferBeginInfo", flags=lib.VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT)
+_REUSABLE = vk.struct("CommandBufferBeginInfo", flags=lib.VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT)
+
+
+@dataclass(frozen=True, slots=True)
+class _Pipeline:
+    handle: Any
+    layout: Any
+    set_layout: Any
+    descriptor_types: list[int]
+
+
+@dataclass(frozen=True, slots=True)
+class _Binding:
+    pipeline: _Pipeline
+    pool: Any
+    sets: Any
+
+
+class DirectDriver:
+    commands_per_batch = COMMANDS_PER_BATCH
+    has_uniform_buffers = True
+
+    def __init__(self, adapter: Adapter, features: Features) -> None:
+        priority = ffi.new("float[]", [1.0])
+        queue = vk.struct(
+            "DeviceQueueCreateInfo",
+            queueFamilyIndex=adapter.queue_family,
+            queueCount=1,
+            pQueuePriorities=priority,
+        )
+        enabled = vk.struct("PhysicalDeviceFeatures", shaderFloat64=features.float64)
+        extensions = vk.Strings(adapter.extensions(features))
+        self.device = vk.create(
+            "Device",
+            adapter.handle,
+            queueCreateInfoCount=1,
+            pQueueCreateInfos=queue,
+            enabledExtensionCount=len(extensions.pointer),
+            ppEnabledExtensionNames=extensions.pointer,
+            pEnabledFeatures=enabled,
+        )
+        self.queue = ffi.new("VkQueue *")
+        lib.vkGetDeviceQueue(self.device, adapter.queue_family, 0, self.queue)
+        self._memory = vk.struct("PhysicalDeviceMemoryProperties")
+        lib.vkGetPhysicalDeviceMemoryProperties(adapter.handle, self._memory)
+        self._alive: dict[tuple[str, Any], None] = {}  # (destructor, handle), in order of creation.
+        self.command_pool = self.create(
+            "CommandPool",
+            flags=lib.VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
+            queueFamilyIndex=adapter.queue_family,
+        )
+
+    def create(self, kind: str, **fields: Any) -> Any:
+        return self._own(f"vkDestroy{kind}", vk.create(kind, self.device, **fields))
+
+    def _own(self, destructor: str, handle: Any) -> Any:
+        self._alive[destructor, handle] = None
+        return handle
+
+    def _destroy(self, destructor: str, handle: Any) -> None:
+        del self._alive[destructor, handle]
+        getattr(lib, destructor)(self.device, handle, NULL)
+
+    def allocate(self, size: int, on_host: bool) -> Buffer:
+        buffer = self.create("Buffer", size=size, usage=_USAGE)
+        needs = vk.struct("MemoryRequirements")
+        lib.vkGetBufferMemoryRequirements(self.device, buffer, needs)
+        offered = [kind.propertyFlags for kind in self._memory.memoryTypes[0 : self._memory.memoryTypeCount]]
+        memory_type = choose_memory_type(offered, needs.memoryTypeBits, on_host)
+        request = vk.struct("MemoryAllocateInfo", allocationSize=needs.size, memoryTypeIndex=memory_type)
+        memory = ffi.new("VkDeviceMemory *")
+        try:
+            vk.call("vkAllocateMemory", self.device, request, NULL, memory)
+        except MemoryError:
+            self._destroy("vkDestroyBuffer", buffer)
+            raise
+        self._own("vkFreeMemory", memory[0])
+        vk.call("vkBindBufferMemory", self.device, buffer, memory[0], 0)
+        if not on_host:
+            return Buffer((buffer, memory[0]), size)
+        address = ffi.new("void **")
+        vk.call("vkMapMemory", self.device, memory[0], 0, size, 0, address)
+        return Buffer((buffer, memory[0]), size, np.frombuffer(ffi.buffer(address[0], size), np.uint8))
+
+    def free(self, buffer: Buffer) -> None:
+        self._destroy("vkDestroyBuffer", buffer.handle[0])
+        self._destroy("vkFreeMemory", buffer.handle[1])
+
+    def create_pipeline(self, spirv: bytes, signature: Signature, constants: Sequence[int]) -> _Pipeline:
+        types = [_STORAGE_BUFFER] * signature.buffers + [_UNIFORM_BUFFER] * signature.has_uniform
+        slots = ffi.new(
+            "VkDescriptorSetLayoutBinding[]", [(i, kind, 1, _COMPUTE_SHADER) for i, kind in enumerate(types)]
+        )
+        set_layout = ffi.new(
+            "VkDescriptorSetLayout *", self.create("DescriptorSetLayout", bindingCount=len(slots), pBindings=slots)
+        )
+        push_range = vk.struct("PushConstantRange", stageFlags=_COMPUTE_SHADER, size=4 * signature.push_words)
+        layout = self.create(
+            "PipelineLayout",
+            setLayoutCount=1,
+            pSetLayouts=set_layout,
+            pushConstantRangeCount=1,
+            pPushConstantRanges=push_range,
+        )
+
+        entries = ffi.new("VkSpecializationMapEntry[]", [(i, 4 * i, 4) for i in range(len(constants))])
+        values = ffi.new("uint32_t[]", list(constants))
+        specialization = vk.struct(
+            "SpecializationInfo",
+            mapEntryCount=len(entries),
+            pMapEntries=entries,
+            dataSize=4 * len(values),
+            pData=values,
+        )
+        code, entry_point = ffi.from_buffer("uint32_t[]", spirv), ffi.new("char[]", b"main")
+        module = self.create("ShaderModule", codeSize=len(spirv), pCode=code)
+        stage = vk.struct(
+            "PipelineShaderStageCreateInfo",
+            stage=_COMPUTE_SHADER,
+            module=module,
+            pName=entry_point,
+            pSpecializationInfo=specialization,
+        )
+        request = vk.struct("ComputePipelineCreateInfo", stage=stage[0], layout=layout)
+        pipeline = ffi.new("VkPipeline *")
+        try:
+            vk.call("vkCreateComputePipelines", self.device, NULL, 1, request, NULL, pipeline)
+        finally:
+            self._destroy("vkDestroyShaderModule", module)
+        return _Pipeline(self._own("vkDestroyPipeline", pipeline[0]), layout, set_layout, types)
+
+    def bind(self, pipeline: _Pipeline, buffers: Sequence[Buffer]) -> _Binding:
+        sizes = ffi.new("VkDescriptorPoolSize[]", [(kind, 1) for kind in pipeline.descriptor_types])
+        pool = self.create("DescriptorPool", maxSets=1, poolSizeCount=len(sizes), pPoolSizes=sizes)
+        request = vk.struct(
+            "DescriptorSetAllocateInfo",
+            descriptorPool=pool,
+            descriptorSetCount=1,
+            pSetLayouts=pipeline.set_layout,
+        )
+        sets = ffi.new("VkDescriptorSet *")
+        vk.call("vkAllocateDescriptorSets", self.device, request, sets)
+        for slot, buffer in enumerate(buffers):
+            whole = vk.struct("DescriptorBufferInfo", buffer=buffer.handle[0], range=buffer.size)
+            write = vk.struct(
+                "WriteDescriptorSet",
+                dstSet=sets[0],
+                dstBinding=slot,
+                descriptorCount=1,
+                descriptorType=pipeline.descriptor_types[slot],
+                pBufferInfo=whole,
+            )
+            lib.vkUpdateDescriptorSets(self.device, 1, write, 0, NULL)
+        return _Binding(pipeline, pool, sets)
+
+    def unbind(self, binding: _Binding) -> None:
+        self._destroy("vkDestroyDescriptorPool", binding.pool)
+
+    def create_batch(self) -> DirectBatch:
+        return DirectBatch(self)
+
+    def create_recording(self, commands: list[Command]) -> _CommandBuffer:
+        recording = _CommandBuffer(self)
+        recording.record(commands, _REUSABLE)
+        return recording
+
+    def free_recording(self, recording: _CommandBuffer) -> None:
+        lib.vkFreeCommandBuffers(self.device, self.command_pool, 1, recording.handles)
+
+    def close(self) -> None:
+        lib.vkDeviceWaitIdle(self.device)  # It can fail only on a lost device, which is idle.
+        for destructor, handle in reversed(self._alive):
+            getattr(lib, destructor)(self.device, handle, NULL)
+        lib.vkDestroyDevice(self.device, NULL)
+
+
+def choose_memory_type(offered: Sequence[int], allowed_bits: int, on_host: bool) -> int:
+    """Vulkan lists the types with fewer properties, and then the faster ones, first."""
+    return next(
+        index
+        for wanted in (_HOST_MEMORY if on_host else _DEVICE_MEMORY)
+        for index, properties in enumerate(offered)
+        if allowed_bits >> index & 1 and properties & wanted == wanted
+    )
+
+
+class _CommandBuffer:
+    def __init__(self, driver: DirectDriver) -> None:
+        self.handles = ffi.new("VkCommandBuffer *")
+        request = vk.struct("CommandBufferAllocateInfo", commandPool=driver.command_pool, commandBufferCount=1)
+        vk.call("vkAllocateCommandBuffers", driver.device, request, self.handles)
+        self.submission = vk.struct("SubmitInfo", commandBufferCount=1, pCommandBuffers=self.handles)
+
+    def record(self, commands: list[Command], usage: Any = _ONE_TIME) -> None:
+        handle, bound = self.handles[0], None
+        barrier, push, dispatch = lib.vkCmdPipelineBarrier, lib.vkCmdPushConstants, lib.vkCmdDispatch
+        vk.call("vkBeginCommandBuffer", handle, usage)
+        for command in commands:
+            barrier(handle, _WORK, _WORK, 0, 1, _AFTER_EARLIER_WORK, 0, NULL, 0, NULL)
+            if len(command) == 4:
+                binding, push_constants, groups_x, groups_y = command
+                pipeline = binding.pipeline
+                if binding is not bound:
+                    lib.vkCmdBindPipeline(handle, _COMPUTE, pipeline.handle)
+                    lib.vkCmdBindDescriptorSets(handle, _COMPUTE, pipeline.layout, 0, 1, binding.sets, 0, NULL)
+                    bound = binding
+                push(handle, pipeline.layout, _COMPUTE_SHADER, 0, len(push_constants), push_constants)
+                dispatch(handle, groups_x, groups_y, 1)
+            else:
+                source, source_offset, target, target_offset, size = command
+                region = ffi.new("VkBufferCopy *", (source_offset, target_offset, size))
+                lib.vkCmdCopyBuffer(handle, source.handle[0], target.handle[0], 1, region)
+                if target.mapped is not None:
+                    barrier(handle, _WORK, lib.VK_PIPELINE_STAGE_HOST_BIT, 0, 1, _BEFORE_HOST_READS, 0, NULL, 0, NULL)
+        vk.call("vkEndCommandBuffer", handle)
+
+
+class DirectBatch:
+    def __init__(self, driver: DirectDriver) -> None:
+        self._device, self._queue = driver.device, driver.queue[0]
+        self._fence = ffi.new("VkFence *", driver.create("Fence"))
+        self._own = _CommandBuffer(driver)
+        self._outcome: list[int] = []  # The VkResult of a submit that was not yet waited for.
+
+    def record(self, commands: list[Command]) -> None:
+        self._own.record(commands)
+
+    def submit(self) -> None:
+        self.submit_recording(self._own)
+
+    def submit_recording(self, recording: _CommandBuffer) -> None:
+        vk.call("vkResetFences", self._device, 1, self._fence)
+        arguments = (self._queue, 1, recording.submission, self._fence[0])
+        # C code makes the call and notes its result, so that Ctrl-C cannot come between the two.
+        self._outcome.extend(itertools.starmap(lib.vkQueueSubmit, [arguments]))
+        if self._outcome[0] < 0:
+            raise failure("vkQueueSubmit", self._outcome.pop())
+
+    def is_running(self) -> bool:
+        return self._outcome == [0]
+
+    def wait(self, nanoseconds: int) -> bool:
+        result = lib.vkWaitForFences(self._device, 1, self._fence, True, nanoseconds)
+        if result < 0:
+            raise failure("vkWaitForFences", result)
+        if result == 0:
+            self._outcome.clear()
+        return bool(result == 0)

@@ -1,0 +1,170 @@
+// The Python methods that krnl adds to Kompute's classes. krnl/_runtime/drivers/kompute.py calls them.
+#pragma once
+
+#include <string_view>
+
+namespace krnl {
+
+namespace py = pybind11;
+using Tensors = std::vector<std::shared_ptr<kp::Tensor>>;
+using Words = std::vector<uint32_t>;
+
+inline Words toWords(const py::bytes& bytes) {
+    const auto view = static_cast<std::string_view>(bytes);
+    Words words(view.size() / 4);
+    std::memcpy(words.data(), view.data(), 4 * words.size());
+    return words;
+}
+
+// Copies part of a tensor. Kompute's own ops copy only whole ones.
+class OpCopyRange : public kp::OpBase {
+  public:
+    OpCopyRange(std::shared_ptr<kp::Tensor> source, std::shared_ptr<kp::Tensor> target, vk::BufferCopy range)
+        : source(std::move(source)), target(std::move(target)), range(range) {}
+
+    void record(const vk::CommandBuffer& commands) override {
+        afterEarlierWork(commands);
+        commands.copyBuffer(source->constructDescriptorBufferInfo().buffer,
+                            target->constructDescriptorBufferInfo().buffer, range);
+        if (target->tensorType() == kp::Tensor::TensorTypes::eHost) beforeHostReads(commands);
+    }
+    void preEval(const vk::CommandBuffer&) override {}
+    void postEval(const vk::CommandBuffer&) override {}
+
+  private:
+    std::shared_ptr<kp::Tensor> source, target;
+    vk::BufferCopy range;
+};
+
+struct Access {
+    static std::shared_ptr<kp::Algorithm> unbuilt(kp::Manager& manager, bool hasUniform) {
+        std::shared_ptr<kp::Algorithm> algorithm(new kp::Algorithm(manager.mDevice), [](kp::Algorithm* dropped) {
+            // Kompute's destructor leaves these.
+            std::free(dropped->mPushConstantsData);
+            std::free(dropped->mSpecializationConstantsData);
+            delete dropped;
+        });
+        algorithm->mHasUniform = hasUniform;
+        // The list would otherwise grow with every binding that was ever made.
+        if (manager.mManagedAlgorithms.size() == manager.mManagedAlgorithms.capacity()) manager.clear();
+        manager.mManagedAlgorithms.push_back(algorithm);
+        return algorithm;
+    }
+
+    // An Algorithm on other tensors that borrows the pipeline of `owner`, since making one is slow.
+    static std::shared_ptr<kp::Algorithm> rebind(kp::Manager& manager, std::shared_ptr<kp::Algorithm> owner,
+                                                 const Tensors& tensors) {
+        auto bound = unbuilt(manager, owner->mHasUniform);
+        bound->mTensors = tensors;
+        bound->mPipeline = owner->mPipeline;
+        bound->mPipelineLayout = owner->mPipelineLayout;
+        bound->mPushConstantsSize = owner->mPushConstantsSize;
+        bound->mPushConstantsDataTypeMemorySize = owner->mPushConstantsDataTypeMemorySize;
+        bound->createParameters();
+        return bound;
+    }
+
+    // Replaces a Sequence's commands. krnl/_runtime/drivers/interface.py describes the tuples.
+    static void record(kp::Sequence& sequence, const py::list& commands, bool isReusable) {
+        using Usage = vk::CommandBufferUsageFlagBits;
+        using TensorPointer = std::shared_ptr<kp::Tensor>;
+        sequence.clear();
+        const vk::CommandBuffer& buffer = *sequence.mCommandBuffer;
+        buffer.begin(vk::CommandBufferBeginInfo(isReusable ? Usage::eSimultaneousUse : Usage::eOneTimeSubmit));
+        sequence.mRecording = true;
+        for (const py::handle item : commands) {
+            const auto command = item.cast<py::tuple>();
+            if (command.size() == 4) {
+                const auto algorithm = command[0].cast<std::shared_ptr<kp::Algorithm>>();
+                algorithm->setWorkgroup({command[2].cast<uint32_t>(), command[3].cast<uint32_t>(), 1});
+                kp::OpAlgoDispatch(algorithm, toWords(command[1].cast<py::bytes>())).record(buffer);
+            } else {
+                const vk::BufferCopy range(command[1].cast<uint64_t>(), command[3].cast<uint64_t>(),
+                                           command[4].cast<uint64_t>());
+                OpCopyRange(command[0].attr("handle").cast<TensorPointer>(),
+                            command[2].attr("handle").cast<TensorPointer>(), range)
+                    .record(buffer);
+            }
+        }
+        sequence.end();
+    }
+
+    // Starts the commands of `recorded` under the fence of `sequence`, so that they can be in flight many times.
+    static void submit(kp::Sequence& sequence, const kp::Sequence& recorded) {
+        const auto own = sequence.mCommandBuffer;
+        sequence.mCommandBuffer = recorded.mCommandBuffer;
+        try {
+            sequence.evalAsync();
+        } catch (...) {
+            sequence.mCommandBuffer = own;
+            sequence.mIsRunning = false;
+            throw;
+        }
+        sequence.mCommandBuffer = own;
+    }
+
+    static void waitIdle(kp::Manager& manager) {
+        // It can fail only on a lost device, which is idle.
+        vkDeviceWaitIdle(static_cast<VkDevice>(*manager.mDevice));
+    }
+};
+
+template <typename Class>
+py::class_<Class, std::shared_ptr<Class>> existing(py::module_& module, const char* name) {
+    return py::reinterpret_borrow<py::class_<Class, std::shared_ptr<Class>>>(module.attr(name));
+}
+
+inline void bind(py::module_& module) {
+    const auto withoutGil = py::call_guard<py::gil_scoped_release>();
+
+    // factory(call, VkResult) makes the exception for a failed call. It is kept for the process's life.
+    static py::handle errorFactory;
+    module.def("set_error_factory", [](py::object factory) { errorFactory = factory.release(); });
+    py::register_local_exception_translator([](std::exception_ptr thrown) {
+        try {
+            std::rethrow_exception(thrown);
+        } catch (const vk::SystemError& error) {
+            if (!errorFactory) throw;
+            const std::string_view what = error.what();
+            py::object raised = errorFactory(what.substr(0, what.find(": ")), error.code().value());
+            PyErr_SetObject(py::type::handle_of(raised).ptr(), raised.ptr());
+        }
+    });
+
+    existing<kp::Manager>(module, "Manager")
+        .def(py::init([](uint32_t device, const Words& queues, const std::vector<std::string>& extensions,
+                         bool float64) {
+                 features.shaderFloat64 = float64;
+                 return std::make_shared<kp::Manager>(device, queues, extensions);
+             }),
+             py::arg("device"), py::arg("queues"), py::arg("extensions"), py::arg("float64"))
+        .def("empty_tensor",
+             [](kp::Manager& self, uint32_t words, kp::Tensor::TensorTypes type) {
+                 return self.tensor(nullptr, words, 4, kp::Tensor::TensorDataTypes::eUnsignedInt, type);
+             },
+             withoutGil)
+        .def("pipeline",
+             [](kp::Manager& self, const Tensors& tensors, bool hasUniform, const py::bytes& spirv,
+                const Words& constants, uint32_t pushWords) {
+                 const Words code = toWords(spirv);
+                 py::gil_scoped_release release;
+                 auto algorithm = Access::unbuilt(self, hasUniform);
+                 algorithm->rebuild(tensors, code, {1, 1, 1}, constants, Words(pushWords));
+                 return algorithm;
+             })
+        .def("rebind", &Access::rebind)
+        .def("forget_destroyed", &kp::Manager::clear)
+        .def("wait_idle", &Access::waitIdle, withoutGil);
+
+    existing<kp::Sequence>(module, "Sequence")
+        .def("record_all", [](kp::Sequence& self, const py::list& commands) { Access::record(self, commands, false); })
+        .def("record_reusable",
+             [](kp::Sequence& self, const py::list& commands) { Access::record(self, commands, true); })
+        .def("submit", [](kp::Sequence& self) { Access::submit(self, self); }, withoutGil)
+        .def("submit_other", &Access::submit, withoutGil)
+        .def("wait",
+             [](kp::Sequence& self, uint64_t nanoseconds) { return !self.evalAwait(nanoseconds)->isRunning(); },
+             withoutGil);
+}
+
+}  // namespace krnl

@@ -1,0 +1,64 @@
+"""The Vulkan loader, through the `vulkan` package's raw cffi interface. Importing this loads it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from ..._base.errors import DeviceError
+from .interface import failure
+
+try:
+    import vulkan
+except OSError:
+    raise DeviceError(
+        "the Vulkan loader was not found; install your GPU's Vulkan driver "
+        "(Debian and Ubuntu: libvulkan1 and mesa-vulkan-drivers; macOS: MoltenVK)"
+    ) from None
+
+ffi: Any = vulkan.ffi
+lib: Any = vulkan.lib
+NULL: Any = ffi.NULL
+
+
+def struct(name: str, **fields: Any) -> Any:
+    """A new `Vk<name>`, with its sType. Hold what its pointers point to until Vulkan has read it."""
+    pointer = ffi.new(f"Vk{name} *", fields)
+    if hasattr(pointer, "sType"):
+        pointer.sType = getattr(lib, "VK_STRUCTURE_TYPE" + re.sub("([A-Z0-9])", r"_\1", name).upper())
+    return pointer
+
+
+def call(name: str, *arguments: Any) -> None:
+    result = getattr(lib, name)(*arguments)
+    if result < 0:
+        raise failure(name, result)
+
+
+def create(kind: str, device: Any, **fields: Any) -> Any:
+    """Make a `Vk<kind>` from the fields of its create-info."""
+    handle = ffi.new(f"Vk{kind} *")
+    call(f"vkCreate{kind}", device, struct(f"{kind}CreateInfo", **fields), NULL, handle)
+    return handle[0]
+
+
+def listing(kind: str, fill: Callable[[Any, Any], object]) -> Any:
+    """Call one of Vulkan's count-then-fill functions. Hold the result while its items are in use."""
+    count = ffi.new("uint32_t *")
+    fill(count, NULL)
+    items = ffi.new(f"Vk{kind}[]", count[0])
+    fill(count, items)
+    return items
+
+
+def text(characters: Any) -> str:
+    return str(ffi.string(characters).decode(errors="replace"))
+
+
+class Strings:
+    """A `const char **`, with what keeps it alive."""
+
+    def __init__(self, strings: list[str]) -> None:
+        self._items = [ffi.new("char[]", string.encode()) for string in strings]
+        self.pointer = ffi.new("char *[]", self._items)

@@ -1,0 +1,31 @@
+"""Reading and checking ops.yaml and shaders/."""
+
+from .reader import (
+    GROUPS,
+    MAX_ARGUMENTS,
+    MAX_BYTES,
+    TableError,
+    builtin,
+    builtin_folds,
+    builtin_rows,
+    by_any_name,
+    load,
+    parse,
+    read,
+    row_constants,
+)
+
+__all__ = [
+    "GROUPS",
+    "MAX_ARGUMENTS",
+    "MAX_BYTES",
+    "TableError",
+    "builtin",
+    "builtin_folds",
+    "builtin_rows",
+    "by_any_name",
+    "load",
+    "parse",
+    "read",
+    "row_constants",
+]

@@ -1,0 +1,1 @@
+"""Tracing a function into a graph, differentiating that, and planning its kernels."""

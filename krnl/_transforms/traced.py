@@ -1,0 +1,210 @@
+"""Traced: one trace of a function, which serves every call that has the same key."""
+
+from __future__ import annotations
+
+import copy
+import weakref
+from collections.abc import Callable, Container, Hashable, Sequence
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from .._base.cache import Latest
+from .._base.scalar import ScalarElem
+from .._base.tracing import Formulas, TracedNumber, recording, value_of
+from .._core.array import Array, wrap
+from .._core.device import Device
+from .._core.view import View
+from .._functions.sparse.matrix import Matrix, matrix
+from .._primitives import copy as copying
+from .._runtime.engine import Engine
+from . import planner
+from .arguments import Call
+from .graph import Ref
+from .lowering import Place
+from .mirror import Maker, Mirror, Outcome
+from .steps import Schedule
+from .trace import Symbol, Trace
+
+_REMEMBERED_ALIGNMENTS = 64
+_CONSTANTS = int | float | str | np.generic | np.ndarray | np.dtype | ScalarElem | None
+
+
+def trace_call(function: Callable[..., Any], given: Any, call: Call, device: Device, views: list[View]) -> Bound:
+    """`given` are the function's owners, arguments and keywords. `views` are those of the call's arrays."""
+    tracing = _Tracing(call, device, views := list(views))
+    with device._engine as engine:
+        existing = engine.pool.live()
+    with device, recording(tracing.trace):
+        with tracing.mirror.watcher:
+            _, arguments, keywords = tracing.mirror.of(given)
+            result = function(*arguments, **keywords)
+        changes = list(tracing.mirror.changes(tracing.stored))
+        makers = changes, tracing.mirror.maker(result, tracing.returned, is_result=True)
+    numbers = tracing.formulas.evaluate(call.numbers)
+    traced = Traced(tracing, *makers, tracing.formulas.guard(numbers), existing)
+    leaves = [views[tracing.slots[slot]] if slot in tracing.slots else x for slot, x in enumerate(tracing.trace.leaves)]
+    tracing.close()
+    return Bound(traced, device, call.things, views, leaves, numbers)
+
+
+class Traced:
+    """It keeps none of the arguments alive, and no array that the function found elsewhere."""
+
+    def __init__(
+        self, tracing: _Tracing, changes: list[Maker], result: Maker, guard: Hashable, existing: Container[Any]
+    ) -> None:
+        self.changes, self.result, self.guard = changes, result, guard
+        self.formulas, self.reads = tracing.formulas, tuple(tracing.mirror.reads)
+        self.written = [at for at, view in tracing.inputs.items() if cast(Symbol, view.storage).is_written]
+        self.refs = [*tracing.results, *(tracing.trace.ref(tracing.inputs[at]) for at in self.written)]
+        # For each leaf: its number among the call's arrays, or what gives it.
+        self.sources: list[int | Callable[[], View | None]] = [
+            tracing.slots[slot] if slot in tracing.slots else _found(view, weakref.ref(view.storage) in existing)
+            for slot, view in enumerate(tracing.trace.leaves)
+        ]
+        # These arguments were also reached in another way, which may lead elsewhere in a later call.
+        found = {view.storage for slot, view in enumerate(tracing.trace.leaves) if slot not in tracing.slots}
+        self._shared = {at: weakref.ref(x.storage) for at, x in enumerate(tracing.views) if x.storage in found}
+        self._schedules = Latest(_REMEMBERED_ALIGNMENTS)
+
+    def leaves(self, views: Sequence[View]) -> list[View] | None:
+        """The arrays that its graph reads, or None if one that it found is gone or was replaced."""
+        if self._shared and any(views[at].storage is not storage() for at, storage in self._shared.items()):
+            return None
+        leaves: list[Any] = [views[source] if isinstance(source, int) else source() for source in self.sources]
+        return None if None in leaves else leaves
+
+    def schedule(self, engine: Engine, leaves: Sequence[View]) -> Schedule:
+        def planned() -> Schedule:
+            places = [
+                Place(slot, view.layout.unbroadcast() if isinstance(source, int) else view.layout, view.dtype)
+                for slot, (view, source) in enumerate(zip(leaves, self.sources, strict=True))
+            ]
+            return planner.plan(engine, places, self.refs)
+
+        return self._schedules.get(tuple([view.layout.offset for view in leaves]), planned)
+
+
+class Bound(NamedTuple):
+    """A call, with the trace that serves it."""
+
+    traced: Traced
+    device: Device
+    things: Sequence[Any]
+    views: Sequence[View]
+    leaves: Sequence[View]
+    numbers: Sequence[Any]
+
+    def writes_are_seen_elsewhere(self) -> bool:
+        """A trace takes its arrays to be apart, and writes to the arguments last."""
+        written, leaves = self.traced.written, self.leaves
+        if not written or len({view.storage for view in leaves}) == len(leaves):
+            return False
+        others = list(zip(self.traced.sources, leaves, strict=True))
+        return any(self.views[at].may_overlap(view) for at in written for source, view in others if source != at)
+
+    def run(self) -> Any:
+        traced = self.traced
+        with self.device._engine as engine:  # No other thread may come between the reads and the writes.
+            leaves = [view.rebased() for view in self.leaves]
+            results = traced.schedule(engine, leaves).run(self.device, leaves, self.numbers)
+            for at, value in zip(traced.written, results[len(results) - len(traced.written) :], strict=True):
+                copying.assign(self.views[at].rebased(), value)
+        outcome = Outcome(self.things, results, self.numbers)
+        for change in traced.changes:
+            change(outcome)
+        return traced.result(outcome)
+
+    def explain(self) -> str:
+        with self.device._engine as engine:
+            return self.traced.schedule(engine, [view.rebased() for view in self.leaves]).explain()
+
+
+class _Tracing:
+    """What is needed only while the function runs."""
+
+    def __init__(self, call: Call, device: Device, views: list[View]) -> None:
+        self.trace, self.formulas = Trace(device), Formulas(call.numbers)
+        self.mirror = Mirror(call, self._stand_in, iter(self.formulas.arguments).__next__, watches=True)
+        self.inputs: dict[int, View] = {}  # The traced arrays, by their number among the call's.
+        self.slots: dict[int, int] = {}  # Those numbers, by the slot of the leaf.
+        self.results: list[Ref] = []
+        self._call, self.views = call, views
+        self._stored: dict[int, Maker] = {}
+
+    def close(self) -> None:
+        """These refer to each other, which would keep the call's arrays alive until Python's collector runs."""
+        for part in (self.trace, self.mirror, self):
+            vars(part).clear()
+
+    def returned(self, value: Any) -> Maker:
+        if not isinstance(value, Array | Matrix | TracedNumber | _CONSTANTS):
+            raise TypeError(
+                f"a traced function returns arrays and scalars, in tuples, lists or dicts, not a {type(value).__name__}"
+            )
+        return self._new(value)
+
+    def stored(self, value: Any) -> Maker:
+        """For a value that the function put into an argument."""
+        if type(value) is Array:
+            symbol, layout, dtype = value._view.storage, value._view.layout, value._view.dtype
+            if not isinstance(symbol, Symbol):
+                return lambda outcome: value
+            for at, traced in self.inputs.items():
+                if traced.storage is symbol and traced.dtype is dtype and type(self._array(at)) is Array:
+                    return _viewing(self._call.arrays[at], layout._replace(offset=layout.offset - traced.layout.offset))
+        if id(value) not in self._stored:
+            self._stored[id(value)] = self._new(value)
+        return self._stored[id(value)]
+
+    def _array(self, at: int) -> Any:
+        return self._call.things[self._call.arrays[at]]
+
+    def _stand_in(self, place: int) -> Any:
+        at, array = self._call.arrays.index(place), self._call.things[place]
+        if at == len(self.views):  # An attribute, which is read only now.
+            self.views.append(view_of(array))
+        self.slots[len(self.trace.leaves)] = at
+        traced = self.inputs[at] = self.trace.argument(self.views[at])
+        return matrix(array._pattern, traced) if isinstance(array, Matrix) else wrap(traced)
+
+    def _new(self, value: Any) -> Maker:
+        at, value = len(self.results), value._settled() if isinstance(value, Matrix) else value
+        if isinstance(value, Array | Matrix):
+            self.results.append(self.trace.ref(view_of(value)))
+            pattern = value._pattern if isinstance(value, Matrix) else None
+            return lambda outcome: matrix(pattern, outcome.views[at]) if pattern else wrap(outcome.views[at])
+        if isinstance(value, np.ndarray):
+            kept = value.copy()
+            return lambda outcome: copy.copy(kept)
+        return lambda outcome: value_of(value, outcome.numbers)
+
+
+def view_of(array: Array | Matrix) -> View:
+    return array._data if isinstance(array, Matrix) else array._view
+
+
+def _viewing(place: int, relative: Any) -> Maker:
+    def make(outcome: Outcome) -> Array:
+        view = outcome.things[place]._view
+        return wrap(view.with_layout(relative._replace(offset=view.layout.offset + relative.offset)))
+
+    return make
+
+
+def _found(view: View, has_owner: bool) -> Callable[[], View | None]:
+    """What gives an array from outside again. One that was made while tracing, as an upload is, has no other owner."""
+    if not has_owner:
+        return lambda: view
+    device, storage, dtype, layout = view.device, weakref.ref(view.storage), view.dtype, view.layout
+    is_whole = view.is_whole
+
+    def again() -> View | None:
+        if (alive := storage()) is None:
+            return None
+        found = View(device, alive, dtype, layout.shape)
+        found._layout, found.is_whole = layout, is_whole
+        return found
+
+    return again

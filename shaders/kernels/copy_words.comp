@@ -1,0 +1,12 @@
+{# Copies a range of words, for stock Kompute, which can only copy whole buffers. #}
+{% extends "lib/base.jinja" %}
+{% block kernel %}
+layout(push_constant) uniform Launch { uint words, source_start, target_start; } launch;
+layout(binding = 0) readonly buffer Source { uint source[]; };
+layout(binding = 1) writeonly buffer Target { uint target[]; };
+
+void main() {
+    uint word = invocation_index();
+    if (word < launch.words) target[launch.target_start + word] = source[launch.source_start + word];
+}
+{% endblock %}

@@ -1,0 +1,20 @@
+{# For any layout at all. A turn takes one element. #}
+{% extends "kernels/map/base.jinja" %}
+{% block turn %}
+{% for n, dtype in inputs %}
+{{ buffers.element_reader(n, dtype) }}
+{% endfor %}
+{% for n, dtype in outputs %}
+{{ buffers.element_writer(n, dtype) }}
+{% endfor %}
+void turn(uint element) {
+    uint at[] = coordinates(element);
+{% for n, dtype in outputs %}
+    {{ dtype | register }} y{{ n }};
+{% endfor %}
+    {{ parts.evaluate(function, "load_oneN(offsetN(at))", "yN") }}
+{% for n, dtype in outputs %}
+    store_one{{ n }}(offset{{ n }}(at), y{{ n }});
+{% endfor %}
+}
+{% endblock %}

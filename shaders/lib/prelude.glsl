@@ -1,0 +1,47 @@
+// What every kernel starts with. The runtime sets these constants when it creates a pipeline.
+
+layout(local_size_x_id = 0) in;
+
+// Vulkan promises none of these, so kernels/probe.comp tries them on each device.
+layout(constant_id = 1) const bool FUSED_FMA = false;  // fma() rounds once.
+layout(constant_id = 2) const bool EXACT_HALF = false;  // (un)packHalf2x16 are exact or round to nearest even.
+layout(constant_id = 3) const bool F64_SUBNORMALS = false;  // f64 arithmetic does not flush them.
+
+layout(constant_id = 4) const uint REPEATS = 1;  // Turns of each invocation.
+layout(constant_id = 5) const bool ALIGNED = true;  // Rows start on packets; see kernels/rows.comp.
+layout(constant_id = 6) const uint SMALL_TEAM = 0;  // There too: the size of a team, or 0 if the launch gives it.
+
+// A routine asks is_rare() before it leaves its main path. A kernel may then take a packet in haste, with none of
+// those branches, and again with care only if an element needed one. See kernels/map/base.jinja.
+bool is_hasty = false, needs_care = false;
+
+bool is_rare(bool condition) {
+    needs_care = needs_care || condition;
+    return condition && !is_hasty;
+}
+
+// Grids have two axes, because one may hold only 65,535 groups.
+uint group_index() {
+    return gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;
+}
+
+uint invocation_index() {
+    return group_index() * gl_WorkGroupSize.x + gl_LocalInvocationID.x;
+}
+
+// Divides `index`, which is below 2^31, by `length`, and returns the remainder. Multiplying by the host's
+// `divider` is several times quicker than dividing.
+uint take_remainder(inout uint index, uint length, uint divider) {
+    uint high, low;
+    umulExtended(index, divider, high, low);
+    uint quotient = (high + index) >> (findMSB(length - 1u) + 1);
+    uint remainder = index - quotient * length;
+    index = quotient;
+    return remainder;
+}
+
+// Of the word that starts at byte `at`, the bits that lie in the bytes from `first` up to `end`.
+uint byte_mask(uint at, uint first, uint end) {
+    uint low = clamp(first, at, at + 4u) - at, high = clamp(end, at, at + 4u) - at;
+    return high > low ? ~0u >> (32u - 8u * (high - low)) << 8u * low : 0u;
+}
