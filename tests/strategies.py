@@ -10,7 +10,7 @@ import krnl
 from .support import random_bits
 
 GUARD = 16
-# Lengths that fill whole packets come up often, as they take other paths.
+# Lengths that fill whole vectors come up often, as they take other paths.
 LENGTHS = st.sampled_from([1, 2, 3, 5, 8, 16, 17])
 
 

@@ -50,10 +50,10 @@ def assert_same(got, wanted):
 
 
 @contextlib.contextmanager
-def file_size_limit(most_bytes):
+def file_size_limit(max_bytes):
     """Writes beyond it fail, as on a full disk."""
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, limits[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (max_bytes, limits[1]))
     try:
         yield
     finally:

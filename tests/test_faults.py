@@ -319,5 +319,5 @@ def test_a_slower_gpu_gets_shorter_submits(kind, memory, segment, batch):
     info = dataclasses.replace(adapter.info, kind=kind, memory_bytes=memory)
     limits = capabilities.Limits(binding_bytes=4 * GIB - 1, allocation_bytes=4 * GIB)
     engine = Engine(direct.DirectDriver(adapter, capabilities.Features()), info, capabilities.Features(), limits, 0)
-    assert (engine.pool.segment_bytes, engine.stream.most_bytes) == (segment, batch)
+    assert (engine.pool.segment_bytes, engine.stream.max_bytes) == (segment, batch)
     engine.close()

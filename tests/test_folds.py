@@ -23,7 +23,7 @@ def check(name, values, axis=None, x=None, **keywords):
 
 
 def test_every_row_has_a_reference():
-    assert set(FOLDS) == set(_table.builtin_folds())
+    assert set(FOLDS) == set(_table.builtin_reductions())
 
 
 @pytest.mark.parametrize("name", FOLDS)
@@ -117,7 +117,7 @@ def test_rows_longer_than_a_binding(tiny_device, name):
     for axis in (0, 1, None):
         check(name, values, axis, x)
     check(name, values[::-1, ::-1], 1, x[::-1, ::-1])
-    check(name, values[1, :8999], 0, x[1, :8999])  # Its later parts are whole packets, at odd indices.
+    check(name, values[1, :8999], 0, x[1, :8999])  # Its later parts are whole vectors, at odd indices.
 
 
 @pytest.mark.parametrize("name", ["sum", "mean", "var", "min", "argmax", "all", "cumsum", "cummax"])

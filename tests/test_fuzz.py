@@ -13,7 +13,7 @@ from krnl import _table
 from krnl._codegen.elementwise import op_function
 from krnl._table import yaml_nodes
 from krnl._table.expression import MAX_CHARACTERS, MAX_DEPTH, ExpressionError, evaluate_on_host, parse
-from krnl._table.op import Fold
+from krnl._table.op import Reduction
 
 TABLE = """\
 version: 1
@@ -127,7 +127,7 @@ def test_any_table_is_read_or_refused_with_its_line(tmp_path, text):
     ops = {}
     message = refusal(lambda: ops.update(load(tmp_path / "t.yaml", text)), _table.TableError)
     assert message is None or re.match(r".*t\.yaml:\d+: \S", message)
-    for op in (op for op in ops.values() if not isinstance(op, Fold)):
+    for op in (op for op in ops.values() if not isinstance(op, Reduction)):
 
         def generate(op=op):
             op_function(op, op.loop([op.dtypes[-1]] * len(op.inputs)))

@@ -76,7 +76,7 @@ def test_a_long_graph_is_several_submits(fresh_device, monkeypatch, limit, value
     if limit == "commands":
         monkeypatch.setattr(recording, "COMMANDS_PER_RECORDING", value)
     else:
-        monkeypatch.setattr(fresh_device._engine.stream, "most_bytes", value)
+        monkeypatch.setattr(fresh_device._engine.stream, "max_bytes", value)
     x = krnl.zeros(1000, "i32")
     with krnl.capture() as graph:
         for _ in range(10):

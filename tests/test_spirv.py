@@ -23,8 +23,8 @@ FUNCTION, CALL, BARRIER, RETURNS, SIGNED_REMAINDERS = 54, 57, 224, (253, 254), (
 SAMPLE = ("probe", "copy_words", "cast_f64_bf16", "abs_f64", "add_f64", "fma_f64", "pow_f64", "exp_f16", "pow_i64")
 
 
-def base_set_file(name):
-    (file,) = resources.BASE_SET.glob(f"{name}.*.spv")
+def prebuilt_file(name):
+    (file,) = resources.PREBUILT.glob(f"{name}.*.spv")
     return file
 
 
@@ -77,21 +77,21 @@ def returns_before_a_barrier(code):
 @pytest.mark.parametrize("profile", PROFILES)
 @pytest.mark.parametrize("name", SAMPLE)
 def test_a_sample_of_the_base_set(name, profile):
-    check(base_set_file(name), PROFILES[profile])
+    check(prebuilt_file(name), PROFILES[profile])
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("profile", PROFILES)
 def test_the_whole_base_set(profile):
-    files = set(resources.BASE_SET.glob("*.spv"))
+    files = set(resources.PREBUILT.glob("*.spv"))
     if not PROFILES[profile].float64:
-        files.remove(base_set_file("probe_f64"))  # It tries the device's own doubles.
+        files.remove(prebuilt_file("probe_f64"))  # It tries the device's own doubles.
     for file in sorted(files):
         check(file, PROFILES[profile])
 
 
 def test_a_device_gets_only_its_own_kind_of_f64():
-    code = base_set_file("multiply_f64").read_bytes()
+    code = prebuilt_file("multiply_f64").read_bytes()
     native, software = (run("spirv-dis", code=adapted(code, PROFILES[name])) for name in ("full", "minimal"))
     assert "OpFMul %double" in native
     assert "OpUMulExtended" not in native
@@ -103,14 +103,14 @@ def test_a_device_gets_only_its_own_kind_of_f64():
 def test_no_kernel_takes_a_signed_remainder():
     """Vulkan leaves it undefined for negative operands."""
     assert has_signed_remainder(compiled("n %= 3;"))
-    assert [file.name for file in resources.BASE_SET.glob("*.spv") if has_signed_remainder(file.read_bytes())] == []
+    assert [file.name for file in resources.PREBUILT.glob("*.spv") if has_signed_remainder(file.read_bytes())] == []
 
 
 def test_no_kernel_returns_before_a_barrier():
     """That hangs Mali GPUs."""
     assert returns_before_a_barrier(compiled("if (n > 0) return; wait();"))
     assert not returns_before_a_barrier(compiled("wait(); if (n > 0) return; n++;"))
-    assert [file.name for file in resources.BASE_SET.glob("*.spv") if returns_before_a_barrier(file.read_bytes())] == []
+    assert [file.name for file in resources.PREBUILT.glob("*.spv") if returns_before_a_barrier(file.read_bytes())] == []
 
 
 def test_only_the_primitives_and_the_probe_use_double():

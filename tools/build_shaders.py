@@ -63,7 +63,7 @@ def _select(names: Collection[str]) -> list[prebuilt.Maker]:
 
 
 def _files(directory: Path, kernel: Kernel) -> tuple[Path, Path]:
-    return directory / f"{kernel.name}.comp", directory / cache.base_set_file(kernel)
+    return directory / f"{kernel.name}.comp", directory / cache.prebuilt_file(kernel)
 
 
 def _compile_all(kernels: Sequence[Kernel], directory: Path, program: str, jobs: int | None) -> None:
@@ -112,7 +112,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("ops", nargs="*", metavar="OP", help="an op of ops.yaml, or cast; the default is all")
     parser.add_argument("-j", "--jobs", type=int, help="compilers at a time; the default is one a core")
-    parser.add_argument("--out", type=Path, default=resources.BASE_SET, help="the default is build/shaders")
+    parser.add_argument("--out", type=Path, default=resources.PREBUILT, help="the default is build/shaders")
     options = parser.parse_args()
     try:
         built = build(options.out, options.ops, options.jobs)

@@ -102,10 +102,10 @@ def report_memory(device: krnl.Device, ops: int) -> None:
         )
 
 
-def report_scaling(device: krnl.Device, least_mib: int) -> None:
+def report_scaling(device: krnl.Device, min_mib: int) -> None:
     print(f"\n{'MiB':>6}{'upload ms':>12}{'neg ms':>12}{'download ms':>13}{'staging MiB':>13}")
     rows = []
-    for mib in (least_mib, 10 * least_mib):
+    for mib in (min_mib, 10 * min_mib):
         values = np.ones(mib * MIB // 4, np.float32)
         x = krnl.asarray(values, device=device)
         calls = (functools.partial(krnl.asarray, values, device=device), functools.partial(krnl.neg, x), x.numpy)

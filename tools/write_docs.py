@@ -9,7 +9,7 @@ from krnl import _table
 from krnl._base.dtypes import DType
 from krnl._cli.catalog import call_text, dtype_names
 from krnl._table.expression import Expression
-from krnl._table.op import Fold, Op
+from krnl._table.op import Op, Reduction
 
 from . import pages, write_stub
 
@@ -33,7 +33,7 @@ def _row(op: Op) -> list[str]:
     return [*_described(op), bound(op.ulp) + units, "" if op.number is None else str(op.number)]
 
 
-def _fold_row(row: Fold) -> list[str]:
+def _reduction_row(row: Reduction) -> list[str]:
     return [*_described(row), "empty" if row.is_scan else "raises" if row.empty is None else f"{row.empty:g}"]
 
 
@@ -42,7 +42,7 @@ def files() -> dict[Path, str]:
     page = pages.ROOT / "docs" / "ops.md"
     ops = pages.table(["Function", "Result", "Dtypes", "Bound, ULP", "Kind"], map(_row, _table.builtin().values()))
     folds = pages.table(
-        ["Function", "Result", "Dtypes", "Of no elements"], map(_fold_row, _table.builtin_folds().values())
+        ["Function", "Result", "Dtypes", "Of no elements"], map(_reduction_row, _table.builtin_reductions().values())
     )
     return {
         page: pages.with_parts(page, {"ops": ops, "folds": folds}),

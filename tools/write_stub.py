@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from krnl import _api, _table
 from krnl._functions.table_ops import BUILTIN
 from krnl._interop.unary_kind import UnaryKind
-from krnl._table.op import Fold, Op
+from krnl._table.op import Op, Reduction
 
 _HEAD = """\
 # `make docs` writes this from ops.yaml and _api.py.
@@ -37,7 +37,7 @@ _OPTION_TYPES = {"out": "Array", "dtype": "DTypeLike", "keepdims": "builtins.boo
 
 
 def _parameters(op: Op) -> Iterator[str]:
-    is_scan = isinstance(op, Fold) and op.is_scan
+    is_scan = isinstance(op, Reduction) and op.is_scan
     types = dict.fromkeys(op.input_names, "_Operand") | {x.name: "_Scalar" for x in op.parameters}
     types = _OPTION_TYPES | {"axis": "SupportsIndex" if is_scan else "_Axes"} | types
     starred = False

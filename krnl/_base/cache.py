@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-class Latest:
+class BoundedCache:
     """It needs no lock: two threads may at worst both make the same value."""
 
     def __init__(self, most: int) -> None:
-        self._most, self._made = most, OrderedDict[Hashable, Any]()
+        self._capacity, self._made = most, OrderedDict[Hashable, Any]()
 
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
         made: T | None = self._made.get(key)
@@ -27,5 +27,5 @@ class Latest:
 
     def put(self, key: Hashable, value: object) -> None:
         self._made[key] = value
-        if len(self._made) > self._most:
+        if len(self._made) > self._capacity:
             self._made.popitem(last=False)

@@ -57,8 +57,8 @@ def _round_to_float(value: float | Fraction, dtype: DType) -> int:
     magnitude = abs(Fraction(value))
     exponent = magnitude.numerator.bit_length() - magnitude.denominator.bit_length()
     exponent -= magnitude < Fraction(2) ** exponent
-    least_exponent = 2 - (1 << (dtype.bits - dtype.precision - 1))
-    exponent = max(exponent, least_exponent)
+    min_exponent = 2 - (1 << (dtype.bits - dtype.precision - 1))
+    exponent = max(exponent, min_exponent)
     significand = round(magnitude / Fraction(2) ** (exponent - fraction_bits))
     # The significand's leading one adds itself to the exponent field, and so does a carry.
-    return sign | min(((exponent - least_exponent) << fraction_bits) + significand, infinity)
+    return sign | min(((exponent - min_exponent) << fraction_bits) + significand, infinity)

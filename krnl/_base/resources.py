@@ -9,7 +9,7 @@ _DATA = _PACKAGE / "_data" if _INSTALLED else _PACKAGE.parent
 
 OPS_TABLE = _DATA / "ops.yaml"
 SHADERS = _DATA / "shaders"
-BASE_SET = _DATA / "spirv" if _INSTALLED else _DATA / "build" / "shaders"
+PREBUILT = _DATA / "spirv" if _INSTALLED else _DATA / "build" / "shaders"
 SELFTEST_ANSWERS = _DATA / "answers.npz" if _INSTALLED else _DATA / "build" / "answers.npz"
 
 

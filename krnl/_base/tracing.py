@@ -1,4 +1,4 @@
-"""The hook by which krnl/_transforms records calls instead of running them, and the numbers that it passes through them."""
+"""The hook by which calls are recorded instead of run, and the numbers that pass through them."""
 
 from __future__ import annotations
 

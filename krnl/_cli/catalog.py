@@ -11,11 +11,11 @@ from .. import _api, _table
 from .._base.dtypes import DType, to_dtype
 from .._codegen import kernel
 from .._codegen.elementwise import op_function, op_kernel_name
-from .._codegen.program import RowWalk
-from .._codegen.reductions import fold_program
+from .._codegen.program import ReduceVariant
+from .._codegen.reductions import reduce_program
 from .._functions.table_ops import BUILTIN
 from .._table.checks import suggestion
-from .._table.op import Fold, Op
+from .._table.op import Op, Reduction
 
 
 class _Entry(NamedTuple):
@@ -47,7 +47,7 @@ def dtype_names(dtypes: Collection[DType]) -> str:
 
 def call_text(op: Op) -> str:
     """Without the options that all ops of its sort share."""
-    shared = ("out", "keepdims", "dtype") if isinstance(op, Fold) else ("out",)
+    shared = ("out", "keepdims", "dtype") if isinstance(op, Reduction) else ("out",)
     declared = inspect.signature(BUILTIN[op.name]).parameters.values()
     return f"{op.name}({', '.join(str(x.replace(annotation=x.empty)) for x in declared if x.name not in shared)})"
 
@@ -81,7 +81,7 @@ def _function_entries() -> Iterator[_Entry]:
 def glsl(name: str, spelling: str) -> str:
     """The kernel for contiguous inputs, after promotion."""
     op, dtype = find(name), to_dtype(spelling)
-    if isinstance(op, Fold):
-        return fold_program(op, dtype, dtype, None).kernel(RowWalk()).source
+    if isinstance(op, Reduction):
+        return reduce_program(op, dtype, dtype, None).kernel(ReduceVariant()).source
     loop = op.loop([operand.dtype or dtype for operand in op.inputs])
     return kernel.elementwise(op_kernel_name(op, loop.inputs), op_function(op, loop)).source

@@ -1,4 +1,4 @@
-"""Finding a kernel's SPIR-V: in the base set, in the user's cache, or by compiling it.
+"""Finding a kernel's SPIR-V: in the prebuilt set, in the user's cache, or by compiling it.
 
 Both stores are keyed by the GLSL itself, so neither can be stale.
 """
@@ -23,14 +23,14 @@ _ABANDONED_SECONDS = 3600  # A partial file this old was left by a writer that w
 _OUR_FILES = re.compile(r"[0-9a-f]{64}|(?P<partial>\.[0-9a-f]{64}\.\w+\.partial)")
 
 
-def base_set_file(kernel: Kernel) -> str:
+def prebuilt_file(kernel: Kernel) -> str:
     return f"{kernel.name}.{kernel.digest[:16]}.spv"
 
 
 def load(kernel: Kernel) -> tuple[bytes, bool]:
     """The kernel's SPIR-V, and whether it had to be compiled."""
     with contextlib.suppress(OSError):
-        return (resources.BASE_SET / base_set_file(kernel)).read_bytes(), False
+        return (resources.PREBUILT / prebuilt_file(kernel)).read_bytes(), False
 
     program = compiler.find()
     if program is None:
@@ -60,7 +60,7 @@ def _read_checked(path: Path) -> bytes | None:
     return spirv if hashlib.sha256(spirv).digest() == checksum else None
 
 
-def _trim(directory: Path, most_bytes: int) -> None:
+def _trim(directory: Path, max_bytes: int) -> None:
     """Delete the entries that were used longest ago. Other processes may be doing the same."""
     entries = []
     for path in directory.iterdir():
@@ -72,7 +72,7 @@ def _trim(directory: Path, most_bytes: int) -> None:
                 elif status.st_mtime < time.time() - _ABANDONED_SECONDS:
                     path.unlink()
     for _, size, path in sorted(entries, reverse=True):
-        most_bytes -= size
-        if most_bytes < 0:
+        max_bytes -= size
+        if max_bytes < 0:
             with contextlib.suppress(OSError):
                 path.unlink()

@@ -8,15 +8,15 @@ from collections.abc import Sequence
 from .._base.dtypes import DType
 from .._base.errors import CompileError
 from .._table.op import Loop, Op
-from .function import Function, Value
+from .function import ScalarFunction, Value
 
 # The ranks of the prebuilt strided copies. A dispatch has at most 2^31 elements, and so at most 31 axes.
 PREBUILT_RANKS = (2, 4, 31)
 
 
-def op_function(op: Op, loop: Loop, inputs: Sequence[DType | None] = (), output: DType | None = None) -> Function:
+def op_function(op: Op, loop: Loop, inputs: Sequence[DType | None] = (), output: DType | None = None) -> ScalarFunction:
     """`op` run in `loop`. Inputs and an output of other dtypes are converted; an input of None is a scalar."""
-    function = Function()
+    function = ScalarFunction()
     operands = [
         function.convert(function.input(name, given), dtype) if given else function.parameter(name, dtype)
         for name, dtype, given in zip(op.input_names, loop.inputs, inputs or loop.inputs, strict=True)
@@ -29,8 +29,10 @@ def op_function(op: Op, loop: Loop, inputs: Sequence[DType | None] = (), output:
     return function.returning(result)
 
 
-def inlined(function: Function, op: Op, loop: Loop, operands: Sequence[Value], parameters: Sequence[Value]) -> Value:
-    """As `Function.inline`, with a mistake in the row reported as such."""
+def inlined(
+    function: ScalarFunction, op: Op, loop: Loop, operands: Sequence[Value], parameters: Sequence[Value]
+) -> Value:
+    """As `ScalarFunction.inline`, with a mistake in the row reported as such."""
     try:
         return function.inline(op, loop, operands, parameters)
     except (TypeError, ValueError) as error:
@@ -44,18 +46,18 @@ def result_dtype(op: Op, loop: Loop) -> DType:
     return op_function(op, loop).result.dtype
 
 
-def cast_function(source: DType, target: DType) -> Function:
-    function = Function()
+def cast_function(source: DType, target: DType) -> ScalarFunction:
+    function = ScalarFunction()
     return function.returning(function.convert(function.input("x", source), target))
 
 
-def fill_function(dtype: DType) -> Function:
-    function = Function()
+def fill_function(dtype: DType) -> ScalarFunction:
+    function = ScalarFunction()
     return function.returning(function.parameter("value", dtype))
 
 
-def arange_function(dtype: DType) -> Function:
-    function = Function()
+def arange_function(dtype: DType) -> ScalarFunction:
+    function = ScalarFunction()
     start, step = function.parameter("start", dtype.compute), function.parameter("step", dtype.compute)
     distance = function.operator("multiply", [function.cast(function.index(), dtype.compute), step])
     return function.returning(function.convert(function.operator("add", [start, distance]), dtype))

@@ -54,7 +54,7 @@ class Statement:
 
 
 @dataclass
-class Function:
+class ScalarFunction:
     inputs: list[Value] = field(default_factory=list)
     parameters: list[Value] = field(default_factory=list)
     statements: dict[str, Statement] = field(default_factory=dict)  # By their GLSL, so each is computed once.
@@ -95,12 +95,12 @@ class Function:
         self.includes["math/int64/words.glsl"] = None
         return Value("index", U64)
 
-    def returning(self, *values: Value) -> Function:
+    def returning(self, *values: Value) -> ScalarFunction:
         # Storing a half rounds it, so a cast just before need not.
         self.results = [self._unrounded.get(value, value) for value in values]
         return self
 
-    def part(self, results: Sequence[Value], sources: Sequence[Value]) -> Function:
+    def part(self, results: Sequence[Value], sources: Sequence[Value]) -> ScalarFunction:
         """What it takes to compute `results`, reading those of `sources` that they need."""
         needed, known, kept = {result.glsl for result in results}, {source.glsl for source in sources}, {}
         for key, statement in reversed(self.statements.items()):
@@ -108,7 +108,7 @@ class Function:
                 kept[key] = statement
                 needed.update(statement.uses)
         inputs, statements = [source for source in sources if source.glsl in needed], dict(reversed(kept.items()))
-        return Function(inputs, self.parameters, statements, self.includes, "index" in needed, list(results))
+        return ScalarFunction(inputs, self.parameters, statements, self.includes, "index" in needed, list(results))
 
     def apply(self, op: Op, inputs: Sequence[Operand | None], parameters: Sequence[Operand | None]) -> Value:
         """Call a table op. None stands for an argument that is left out."""

@@ -1,4 +1,4 @@
-"""Kernel: complete GLSL, made by filling a skeleton of shaders/kernels/."""
+"""Kernel: complete GLSL, made by filling a template of shaders/kernels/."""
 
 from __future__ import annotations
 
@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from .._base.dtypes import F64, I64, DType
 from .._table import shaders
-from .function import Function, register_type
+from .function import ScalarFunction, register_type
 
 if TYPE_CHECKING:
     import jinja2
 
 VECTOR_BYTES = 16  # The widest load, and the fastest.
-LOOKUP_RANK = 3  # Its words then fit the least push constants.
+GATHER_RANK = 3  # Its words then fit the least push constants.
 UNIFORM_BYTES = 16 << 10  # The least that Vulkan lets a uniform buffer hold.
-_MOST_HURRIED_STATEMENTS = 32
+_MAX_FAST_PATH_STATEMENTS = 32
 
-# How the tiled skeleton reads an input: packets along the last axis or the one before it, one element
+# How the tiled template reads an input: vectors along the last axis or the one before it, one element
 # for a whole row, or element by element. "common" is "row", where all rows are one that is too long to stay cached.
 Read: TypeAlias = Literal["row", "common", "column", "repeated", "element"]
 
@@ -48,11 +48,11 @@ class Kernel:
         return re.sub(r"^#line .*\n", "", re.sub(marks, r"#include \1", self.source, flags=re.M), flags=re.M)
 
 
-class Walk(NamedTuple):
-    """How an elementwise kernel walks its operands. Each skeleton's file says what it is for."""
+class KernelVariant(NamedTuple):
+    """How an elementwise kernel walks its operands. Each template's file says what it is for."""
 
-    skeleton: Literal["dense", "tiled", "strided_load", "strided_store"]
-    lanes: int  # Elements in a packet.
+    template: Literal["dense", "tiled", "strided_load", "strided_store"]
+    vector_width: int  # Elements in a vector.
     rank: int = 1
     reads: tuple[Read, ...] = ()
     in_uniform: bool = False  # Where the launch's words are, if not in push constants.
@@ -62,32 +62,32 @@ class Walk(NamedTuple):
         return "column" in self.reads or "common" in self.reads
 
     def __str__(self) -> str:
-        return "" if self.skeleton == "dense" else f"_{self.skeleton}{self.rank}"
+        return "" if self.template == "dense" else f"_{self.template}{self.rank}"
 
 
-def lanes(function: Function, wanted: int | None = None) -> int:
-    """Elements in a packet: by default one vector of the widest operand, and always whole words of each output."""
+def vector_width(function: ScalarFunction, wanted: int | None = None) -> int:
+    """Elements in a vector: by default one vector of the widest operand, and always whole words of each output."""
     widest = max(operand.dtype.size for operand in function.operands)
     return max(wanted or VECTOR_BYTES // widest, *(4 // result.dtype.size for result in function.results))
 
 
-def launch_words(function: Function, walk: Walk) -> list[str]:
+def push_layout(function: ScalarFunction, variant: KernelVariant) -> list[str]:
     """The names of the words that a launch passes, in the order in which krnl/_launch/variants.py gives them."""
-    words = _walk_words(len(function.operands), 0 if walk.skeleton == "dense" else walk.rank)
-    if walk.skeleton == "strided_load":
+    words = _variant_constants(len(function.operands), 0 if variant.template == "dense" else variant.rank)
+    if variant.template == "strided_load":
         words += ["elements"]
-    if walk.has_tiles:
-        words += ["packets_down", "packets_across", "tile_height_log2", "tile_width_log2"]
-    return words + function_words(function)
+    if variant.has_tiles:
+        words += ["vectors_down", "vectors_across", "tile_height_log2", "tile_width_log2"]
+    return words + function_constants(function)
 
 
-def _walk_words(operands: int, rank: int) -> list[str]:
-    words = ["turns", *(f"start{operand}" for operand in range(operands))]
+def _variant_constants(operands: int, rank: int) -> list[str]:
+    words = ["work_items", *(f"start{operand}" for operand in range(operands))]
     words += [f"{word}{axis}" for axis in range(1, rank) for word in ("length", "divider")]
     return words + [f"stride{operand}_{axis}" for operand in range(operands) for axis in range(rank)]
 
 
-def function_words(function: Function) -> list[str]:
+def function_constants(function: ScalarFunction) -> list[str]:
     """The last words of every launch."""
     words = ["backward", *(("first_index_low", "first_index_high") if function.uses_index else ())]
     for parameter in function.parameters:
@@ -95,30 +95,42 @@ def function_words(function: Function) -> list[str]:
     return words
 
 
-def elementwise(name: str, function: Function, walk: Walk | None = None) -> Kernel:
-    walk = walk or Walk("dense", lanes(function))
-    words = launch_words(function, walk)
-    signature = Signature(len(function.operands), 1 if walk.in_uniform else len(words), walk.in_uniform)
+def elementwise(name: str, function: ScalarFunction, variant: KernelVariant | None = None) -> Kernel:
+    variant = variant or KernelVariant("dense", vector_width(function))
+    words = push_layout(function, variant)
+    signature = Signature(len(function.operands), 1 if variant.in_uniform else len(words), variant.in_uniform)
     numbered, count = list(enumerate(operand.dtype for operand in function.operands)), len(function.inputs)
-    values = {"inputs": numbered[:count], "outputs": numbered[count:], "hurries": hurries(function, walk)}
-    return fill(f"{name}{walk}", f"map/{walk.skeleton}", signature, function=function, walk=walk, words=words, **values)
+    values = {
+        "inputs": numbered[:count],
+        "outputs": numbered[count:],
+        "has_fast_path": has_fast_path(function, variant),
+    }
+    return fill(
+        f"{name}{variant}",
+        f"map/{variant.template}",
+        signature,
+        function=function,
+        variant=variant,
+        words=words,
+        **values,
+    )
 
 
-def hurries(function: Function, walk: Walk) -> bool:
-    """Whether a kernel first takes each turn without the routines' rare branches; see `is_rare` in the prelude.
+def has_fast_path(function: ScalarFunction, variant: KernelVariant) -> bool:
+    """Whether a kernel first takes each work item without the routines' rare branches; see `is_rare` in the prelude.
 
     One routine alone is bound by memory anyway, and a long function or one with f64 would be slow to compile twice.
     """
-    stores_once = walk.skeleton in ("dense", "tiled") and "column" not in walk.reads
+    stores_once = variant.template in ("dense", "tiled") and "column" not in variant.reads
     has_branches = any("is_rare(" in shaders.library().files[file] for file in function.includes)
     has_f64 = any(statement.value.dtype is F64 for statement in function.statements.values())
-    return stores_once and has_branches and not has_f64 and 1 < len(function.statements) <= _MOST_HURRIED_STATEMENTS
+    return stores_once and has_branches and not has_f64 and 1 < len(function.statements) <= _MAX_FAST_PATH_STATEMENTS
 
 
 def lookup(dtype: DType, is_put: bool) -> Kernel:
-    words = [*_walk_words(3, LOOKUP_RANK), "rest", "segment_length", "wraps", "backward"]
+    words = [*_variant_constants(3, GATHER_RANK), "rest", "segment_length", "wraps", "backward"]
     words += [f"{word}_{half}" for word in ("last", "step", "base") for half in ("low", "high")]
-    values = {"words": words, "rank": LOOKUP_RANK, "dtype": dtype, "index_dtype": I64, "is_put": is_put}
+    values = {"words": words, "rank": GATHER_RANK, "dtype": dtype, "index_dtype": I64, "is_put": is_put}
     return fill(f"{'put' if is_put else 'take'}_{dtype}", "gather", Signature(3, len(words)), **values)
 
 
@@ -130,8 +142,8 @@ def probe(float64: bool) -> Kernel:
     return fill("probe_f64" if float64 else "probe", "probe", Signature(buffers=1, push_words=2), float64=float64)
 
 
-def fill(name: str, skeleton: str, signature: Signature, **values: Any) -> Kernel:
-    text = _templates().get_template(f"kernels/{skeleton}.comp").render(name=name, **values)
+def fill(name: str, template: str, signature: Signature, **values: Any) -> Kernel:
+    text = _templates().get_template(f"kernels/{template}.comp").render(name=name, **values)
     return Kernel(name, shaders.library().flatten(text, f"{name}.comp"), signature)
 
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from .function import Function, Value
+from .function import ScalarFunction, Value
 
 
-def partition(function: Function, max_inputs: int) -> list[Function]:
+def partition(function: ScalarFunction, max_inputs: int) -> list[ScalarFunction]:
     """Functions to run in order. The last gives the result, and each other one a temporary that later ones read.
 
     A temporary is named by its function's `result.glsl`. Halves stay in f32, so splitting changes no bit.

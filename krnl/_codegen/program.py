@@ -1,4 +1,4 @@
-"""Program: a function that folds along rows, laid out in the phases that shaders/kernels/rows.comp runs."""
+"""ReduceProgram: a function that reduces along rows, laid out in the phases that shaders/kernels/rows.comp runs."""
 
 from __future__ import annotations
 
@@ -10,23 +10,23 @@ from typing import Literal, NamedTuple
 
 from .._base.dtypes import F64, record_dtype
 from . import kernel
-from .function import Function, Statement, Value
+from .function import ScalarFunction, Statement, Value
 from .kernel import Kernel, Signature
 
-MOST_REPEATS = 8
+MAX_REPEATS = 8
 # The ports through which one dispatch passes states to the next.
 PARTIAL, EARLIER, CARRY = "partial", "earlier", "carry"
-RUNS = "runs"  # The table of a listed walk.
+RUNS = "runs"  # The table of a listed variant.
 
 
 @dataclass(frozen=True)
 class Accumulator:
-    """Folds `item`, a record of each element, into `total`: one for the row, or in a scan one for each element."""
+    """Reduces `item`, a record of each element, into `total`: one for the row, or in a scan one for each element."""
 
     item: Value
     total: Value
     identity: str
-    combine: Function
+    combine: ScalarFunction
     kind: Literal["reduce", "inclusive", "exclusive"]
 
 
@@ -41,7 +41,7 @@ class Port(NamedTuple):
 
 @dataclass
 class Phase:
-    fold: Accumulator | None
+    accumulator: Accumulator | None
     stores: list[Port]
     row_statements: list[Statement] = field(default_factory=list)
     loads: list[Port] = field(default_factory=list)
@@ -50,44 +50,54 @@ class Phase:
     keeps: list[Value] = field(default_factory=list)  # Those that it computes for later phases.
 
 
-class RowWalk(NamedTuple):
+class ReduceVariant(NamedTuple):
     grid_rank: int = 2
     row_rank: int = 1
     is_listed: bool = False
     in_uniform: bool = False
 
 
-class Program:
-    """`folds` run in order. A scan is the only fold of its program."""
+class ReduceProgram:
+    """`reduces` run in order. A scan is the only reduction of its program."""
 
     def __init__(
-        self, name: str, function: Function, folds: Sequence[Accumulator], ports: Sequence[Port], lanes: int = 0
+        self,
+        name: str,
+        function: ScalarFunction,
+        accumulators: Sequence[Accumulator],
+        ports: Sequence[Port],
+        vector_width: int = 0,
     ) -> None:
-        self.name, self.folds = name, tuple(folds)
-        self._kernels: dict[RowWalk, Kernel] = {}
+        self.name, self.accumulators = name, tuple(accumulators)
+        self._kernels: dict[ReduceVariant, Kernel] = {}
         outputs = [port for port in ports if port.is_output]
         sources = [port.value for port in ports if not port.is_output]
         self.function = function.part([port.value for port in outputs], sources)
-        self.is_scan = any(fold.kind != "reduce" for fold in folds)
+        self.is_scan = any(accumulator.kind != "reduce" for accumulator in accumulators)
         self.ports = [port for port in ports if port.value in self.function.inputs and not port.is_output]
         if self.is_scan:
-            self.ports.append(Port(CARRY, Value(CARRY, folds[0].item.dtype), per_row=True))
+            self.ports.append(Port(CARRY, Value(CARRY, accumulators[0].item.dtype), per_row=True))
         self.ports += outputs
-        self.state_words = max((fold.item.dtype.size // 4 for fold in folds), default=0)
+        self.state_words = max((accumulator.item.dtype.size // 4 for accumulator in accumulators), default=0)
         self.element_ports = [port for port in self.ports if not port.per_row]
         sizes = [port.value.dtype.size for port in self.element_ports] or [4]
-        functions = [self.function, *(fold.combine for fold in folds)]
+        functions = [self.function, *(accumulator.combine for accumulator in accumulators)]
         work = [
-            x for f in functions for x in f.statements.values() if not x.glsl.startswith(("uint[]", "unpack_", "fold"))
+            x
+            for f in functions
+            for x in f.statements.values()
+            if not x.glsl.startswith(("uint[]", "unpack_", "accumulator"))
         ]
         self.operations = len(work)  # For each element, roughly.
         self.has_f64 = any(statement.value.dtype is F64 for statement in work)
-        self.lanes = lanes or max(kernel.VECTOR_BYTES // max(*sizes, 4 * self.has_f64), 4 // min(sizes), 1)
+        self.vector_width = vector_width or max(
+            kernel.VECTOR_BYTES // max(*sizes, 4 * self.has_f64), 4 // min(sizes), 1
+        )
 
     @cached_property
     def _depths(self) -> dict[str, int]:
-        """For each value that needs a fold, the first phase that can compute it."""
-        depths = {fold.total.glsl: number + 1 for number, fold in enumerate(self.folds)}
+        """For each value that needs a reduction, the first phase that can compute it."""
+        depths = {accumulator.total.glsl: number + 1 for number, accumulator in enumerate(self.accumulators)}
         for statement in self.function.statements.values():
             depths.setdefault(statement.value.glsl, max((depths.get(name, 0) for name in statement.uses), default=0))
         return depths
@@ -99,7 +109,7 @@ class Program:
     def phases(self) -> list[Phase]:
         """Each value is computed as late as it can be, so that few stay in registers."""
         statements = {statement.value.glsl: statement for statement in self.function.statements.values()}
-        totals = {fold.total.glsl for fold in self.folds}
+        totals = {accumulator.total.glsl for accumulator in self.accumulators}
         inputs = {port.value.glsl: port for port in self.element_ports if not port.is_output}
         each_element = {"index", *inputs, *(totals if self.is_scan else ())}
         for name, statement in statements.items():
@@ -108,10 +118,14 @@ class Program:
 
         phases: list[Phase] = []
         computed_in: dict[str, Phase] = {}
-        for number, fold in enumerate([*self.folds, None]):
-            phases.append(phase := Phase(fold, self._stores(number)))
+        for number, accumulator in enumerate([*self.accumulators, None]):
+            phases.append(phase := Phase(accumulator, self._stores(number)))
             wanted = [port.value for port in phase.stores]
-            wanted += [fold.item] if fold else [port.value for port in self.ports if port.is_output and port.per_row]
+            wanted += (
+                [accumulator.item]
+                if accumulator
+                else [port.value for port in self.ports if port.is_output and port.per_row]
+            )
             needed = {value.glsl for value in wanted}
             for name, statement in reversed(statements.items()):
                 if name in needed and name not in computed_in and name not in totals:
@@ -140,52 +154,54 @@ class Program:
     @property
     def can_split(self) -> bool:
         """Whether `head` and `tail` can take a row in parts. Not if it goes on along the row after reducing."""
-        return self.is_scan or (len(self.folds) == 1 and not self._stores(1))
+        return self.is_scan or (len(self.accumulators) == 1 and not self._stores(1))
 
     @cached_property
-    def head(self) -> Program:
-        """Folds a part of a row into a state."""
-        (fold,) = self.folds
+    def head(self) -> ReduceProgram:
+        """Reduces a part of a row into a state."""
+        (accumulator,) = self.accumulators
         ports = [port for port in self.ports if not port.is_output] + self._stores(0)
-        ports.append(Port(PARTIAL, fold.total, per_row=True, is_output=True))
+        ports.append(Port(PARTIAL, accumulator.total, per_row=True, is_output=True))
         name = self.name if self.name.endswith("_head") else f"{self.name}_head"
-        return Program(name, self.function, [dataclasses.replace(fold, kind="reduce")], ports, self.lanes)
+        return ReduceProgram(
+            name, self.function, [dataclasses.replace(accumulator, kind="reduce")], ports, self.vector_width
+        )
 
     @cached_property
-    def tail(self) -> Program:
+    def tail(self) -> ReduceProgram:
         """Takes the states of a row's parts. It finishes a reduction, and gives a scan the carry of each part."""
-        (fold,) = self.folds
+        (accumulator,) = self.accumulators
         if self.ports[0].name == EARLIER:
             return self
-        ports = [Port(EARLIER, fold.item, per_row=False)]
+        ports = [Port(EARLIER, accumulator.item, per_row=False)]
         if self.is_scan:
-            fold = dataclasses.replace(fold, kind="exclusive")
-            ports.append(Port(PARTIAL, fold.total, per_row=False, is_output=True))
+            accumulator = dataclasses.replace(accumulator, kind="exclusive")
+            ports.append(Port(PARTIAL, accumulator.total, per_row=False, is_output=True))
         else:
             ports += [port for port in self.ports if port.per_row]
         name = f"{self.name.removesuffix('_head')}_tail{'_head' if self.name.endswith('_head') else ''}"
-        return Program(name, self.function, [fold], ports, lanes=4 if self.state_words <= 2 else 1)
+        return ReduceProgram(name, self.function, [accumulator], ports, vector_width=4 if self.state_words <= 2 else 1)
 
-    def listed(self) -> Program:
+    def listed(self) -> ReduceProgram:
         """The same, on the runs in a table."""
-        program = Program(f"{self.name}_listed", self.function, self.folds, self.ports, self.lanes)
+        program = ReduceProgram(f"{self.name}_listed", self.function, self.accumulators, self.ports, self.vector_width)
         program.ports.insert(0, Port(RUNS, Value(RUNS, record_dtype(4)), per_row=True))
         return program
 
-    def words(self, walk: RowWalk) -> list[str]:
+    def words(self, variant: ReduceVariant) -> list[str]:
         """The names of the words that a launch passes, in the order in which krnl/_launch/row_steps.py gives them."""
-        ports, rank = range(len(self.ports)), walk.grid_rank + walk.row_rank
-        words = [*(f"start{port}" for port in ports), "teams", "team_log2", "side_log2", "row_length"]
-        divided = (axis for axis in range(1, rank) if axis != walk.grid_rank)
+        ports, rank = range(len(self.ports)), variant.grid_rank + variant.row_rank
+        words = [*(f"start{port}" for port in ports), "row_groups", "group_size_log2", "interleaved_log2", "row_length"]
+        divided = (axis for axis in range(1, rank) if axis != variant.grid_rank)
         words += [f"{word}{axis}" for axis in divided for word in ("length", "divider")]
         words += [f"stride{port}_{axis}" for port in ports for axis in range(rank)]
-        words += [f"stride_position_{axis}" for axis in range(walk.grid_rank)]
-        return words + ["has_carry"] * self.is_scan + kernel.function_words(self.function)
+        words += [f"stride_position_{axis}" for axis in range(variant.grid_rank)]
+        return words + ["has_carry"] * self.is_scan + kernel.function_constants(self.function)
 
-    def kernel(self, walk: RowWalk) -> Kernel:
-        if walk not in self._kernels:
-            words = self.words(walk)
-            signature = Signature(len(self.ports), 1 if walk.in_uniform else len(words), walk.in_uniform)
-            values = {"program": self, "function": self.function, "walk": walk, "most_repeats": MOST_REPEATS}
-            self._kernels[walk] = kernel.fill(self.name, "rows", signature, words=words, **values)
-        return self._kernels[walk]
+    def kernel(self, variant: ReduceVariant) -> Kernel:
+        if variant not in self._kernels:
+            words = self.words(variant)
+            signature = Signature(len(self.ports), 1 if variant.in_uniform else len(words), variant.in_uniform)
+            values = {"program": self, "function": self.function, "variant": variant, "max_repeats": MAX_REPEATS}
+            self._kernels[variant] = kernel.fill(self.name, "rows", signature, words=words, **values)
+        return self._kernels[variant]

@@ -9,9 +9,9 @@ from .._base.dtypes import BOOL, I64, U32, DType, record_dtype
 from .._base.errors import CompileError
 from .._table import row_constants
 from .._table.expression import Expression
-from .._table.op import Fold
-from .function import Function, Operand, Value
-from .program import EARLIER, Accumulator, Port, Program
+from .._table.op import Reduction
+from .function import Operand, ScalarFunction, Value
+from .program import EARLIER, Accumulator, Port, ReduceProgram
 
 MAX_STATE_WORDS = 16  # For 128 invocations, half of the shared memory that every device has.
 
@@ -19,23 +19,25 @@ MAX_STATE_WORDS = 16  # For 128 invocations, half of the shared memory that ever
 class Use(NamedTuple):
     """A row, applied to a value that has the dtype in which it runs."""
 
-    row: Fold
+    op: Reduction
     x: Value
     parameters: Sequence[Value]  # Those of `parameter_dtypes`.
 
 
-def parameter_dtypes(row: Fold, dtype: DType) -> dict[str, DType]:
+def parameter_dtypes(op: Reduction, dtype: DType) -> dict[str, DType]:
     """The row's own, and `count` if it reads that."""
-    dtypes = {parameter.name: parameter.dtype or dtype.wide for parameter in row.parameters}
-    return dtypes | ({"count": _counting(dtype)} if "count" in row.expressions[dtype].names else {})
+    dtypes = {parameter.name: parameter.dtype or dtype.wide for parameter in op.parameters}
+    return dtypes | ({"count": _counting(dtype)} if "count" in op.expressions[dtype].names else {})
 
 
-def accumulate(function: Function, uses: Sequence[Use], index: Value | None = None) -> tuple[Accumulator, list[Value]]:
-    """Fold several values in one pass. Gives the accumulator, and the result of each."""
+def accumulate(
+    function: ScalarFunction, uses: Sequence[Use], index: Value | None = None
+) -> tuple[Accumulator, list[Value]]:
+    """Reduce several values in one pass. Gives the accumulator, and the result of each."""
     distinct = list({_state_key(use): use for use in uses}.values())
     items = [_map(function, use, index, 1) for use in distinct]
     flat = [value for item in items for value in item]
-    combine = Function(includes=function.includes)
+    combine = ScalarFunction(includes=function.includes)
     sides = [_unpack(combine, combine.input(name, _record(flat)), items) for name in ("first", "second")]
     combined = [
         value for use, *states in zip(distinct, *sides, strict=True) for value in _combine(combine, use, *states)
@@ -43,51 +45,53 @@ def accumulate(function: Function, uses: Sequence[Use], index: Value | None = No
     identity = [value for use, like in zip(distinct, items, strict=True) for value in _identity(use, like)]
     item = _pack(function, flat)
     total = function.assign(item.dtype, "fold({})", item)
-    kind = "inclusive" if uses[0].row.is_scan else "reduce"
+    kind = "inclusive" if uses[0].op.is_scan else "reduce"
     identity_glsl = _packing(identity).format(*(value.glsl for value in identity))
-    fold = Accumulator(item, total, identity_glsl, combine.returning(_pack(combine, combined)), kind)  # type: ignore[arg-type]
+    accumulator = Accumulator(item, total, identity_glsl, combine.returning(_pack(combine, combined)), kind)  # type: ignore[arg-type]
     states = dict(zip(map(_state_key, distinct), _unpack(function, total, items), strict=True))
-    return fold, [_finish(function, use, states[_state_key(use)]) for use in uses]
+    return accumulator, [_finish(function, use, states[_state_key(use)]) for use in uses]
 
 
 def _state_key(use: Use) -> Hashable:
     """Equal for uses that differ only in how they finish, as var and std do."""
-    codes = tuple(part[use.x.dtype] for part in (use.row.identity, use.row.map, use.row.combine))
-    has_parameters = any(parameter.name in codes[1].names for parameter in use.row.parameters)
-    return use.x, id(use.row.table), *(code.text for code in codes), *(use.parameters if has_parameters else ())
+    codes = tuple(part[use.x.dtype] for part in (use.op.identity, use.op.map, use.op.combine))
+    has_parameters = any(parameter.name in codes[1].names for parameter in use.op.parameters)
+    return use.x, id(use.op.table), *(code.text for code in codes), *(use.parameters if has_parameters else ())
 
 
-def fold_program(row: Fold, source: DType, through: DType, target: DType | None, has_indices: bool = False) -> Program:
+def reduce_program(
+    op: Reduction, source: DType, input_cast: DType, target: DType | None, has_indices: bool = False
+) -> ReduceProgram:
     """`row` of an array of `source`, which is cast to `through` first. Without a `target`, the result stays as it is.
 
     With `has_indices`, each element's index is read from a second array.
     """
-    function = Function()
+    function = ScalarFunction()
     x = function.input("x", source)
     ports = [Port("x", x, per_row=False)]
-    if has_indices and row.uses_index:
+    if has_indices and op.uses_index:
         ports.append(Port("indices", function.input("indices", I64), per_row=False))
-    use = _use(function, row, function.convert(x, through))
-    fold, (result,) = accumulate(function, [use], ports[1].value if len(ports) > 1 else None)
-    ports.append(Port("out", _stored(function, result, target), per_row=not row.is_scan, is_output=True))
-    return Program(f"{row.name}_{source}", function, [fold], ports)
+    use = _use(function, op, function.convert(x, input_cast))
+    accumulator, (result,) = accumulate(function, [use], ports[1].value if len(ports) > 1 else None)
+    ports.append(Port("out", _stored(function, result, target), per_row=not op.is_scan, is_output=True))
+    return ReduceProgram(f"{op.name}_{source}", function, [accumulator], ports)
 
 
-def pair_program(row: Fold, source: DType, through: DType, target: DType | None) -> Program:
+def pair_program(op: Reduction, source: DType, input_cast: DType, target: DType | None) -> ReduceProgram:
     """The same reduction of two columns of a 16-bit dtype at once, whose elements share their words."""
-    function = Function()
+    function = ScalarFunction()
     word = function.input("x", U32)
-    use = _use(function, row, function.convert(function.assign(source, f"unpack_{source}({{}}, 0)", word), through))
-    second = function.convert(function.assign(source, f"unpack_{source}({{}}, 16)", word), through)
-    fold, results = accumulate(function, [use, use._replace(x=function.convert(second, use.x.dtype))])
+    use = _use(function, op, function.convert(function.assign(source, f"unpack_{source}({{}}, 0)", word), input_cast))
+    second = function.convert(function.assign(source, f"unpack_{source}({{}}, 16)", word), input_cast)
+    accumulator, results = accumulate(function, [use, use._replace(x=function.convert(second, use.x.dtype))])
     ports = [Port(f"out{n}", _stored(function, x, target), True, is_output=True) for n, x in enumerate(results)]
-    return Program(f"{row.name}_{source}_pairs", function, [fold], [Port("x", word, per_row=False), *ports])
+    return ReduceProgram(f"{op.name}_{source}_pairs", function, [accumulator], [Port("x", word, per_row=False), *ports])
 
 
-def gaps_program(row: Fold, dtype: DType, target: DType) -> Program:
+def gaps_program(op: Reduction, dtype: DType, target: DType) -> ReduceProgram:
     """Finishes sparse rows, from the state of their stored entries and the number and first place of their gaps."""
-    function = Function()
-    use = _use(function, row, function.convert(0, dtype))
+    function = ScalarFunction()
+    use = _use(function, op, function.convert(0, dtype))
     gaps, first_gap = function.input("gaps", I64), function.input("first_gap", I64)
     zeros = _map(function, use, first_gap, function.convert(gaps, _counting(use.x.dtype)))
     earlier = function.input(EARLIER, _record(zeros))
@@ -96,47 +100,47 @@ def gaps_program(row: Fold, dtype: DType, target: DType) -> Program:
     result = _finish(function, use, [function.select(gaps, *choices) for choices in both])
     ports = [Port(name, value, True) for name, value in ((EARLIER, earlier), ("gaps", gaps), ("first_gap", first_gap))]
     ports.append(Port("out", _stored(function, result, target), per_row=True, is_output=True))
-    return Program(f"{row.name}_{dtype}_gaps", function, [], ports)
+    return ReduceProgram(f"{op.name}_{dtype}_gaps", function, [], ports)
 
 
-def _use(function: Function, row: Fold, x: Value) -> Use:
-    dtype = row.loop([x.dtype]).dtype
-    parameters = [function.parameter(*parameter) for parameter in parameter_dtypes(row, dtype).items()]
-    return Use(row, function.convert(x, dtype), parameters)
+def _use(function: ScalarFunction, op: Reduction, x: Value) -> Use:
+    dtype = op.loop([x.dtype]).dtype
+    parameters = [function.parameter(*parameter) for parameter in parameter_dtypes(op, dtype).items()]
+    return Use(op, function.convert(x, dtype), parameters)
 
 
-def _stored(function: Function, result: Value, target: DType | None) -> Value:
+def _stored(function: ScalarFunction, result: Value, target: DType | None) -> Value:
     return function.returning(function.convert(result, target or result.dtype)).result
 
 
 def _mistake(use: Use, reason: object) -> CompileError:
-    return CompileError(f"{use.row.origin}: op {use.row.name!r} in {use.x.dtype}: {reason}")
+    return CompileError(f"{use.op.origin}: op {use.op.name!r} in {use.x.dtype}: {reason}")
 
 
 def _counting(dtype: DType) -> DType:
     return dtype.wide if dtype.is_float else I64
 
 
-def _evaluate(function: Function, use: Use, code: Mapping[DType, Expression], **names: Operand) -> list[Operand]:
+def _evaluate(function: ScalarFunction, use: Use, code: Mapping[DType, Expression], **names: Operand) -> list[Operand]:
     dtype = use.x.dtype
-    scope = row_constants(dtype.wide) | dict(zip(parameter_dtypes(use.row, dtype), use.parameters, strict=True))
+    scope = row_constants(dtype.wide) | dict(zip(parameter_dtypes(use.op, dtype), use.parameters, strict=True))
     try:
-        return function.evaluate_all(code[dtype], scope | names, use.row.table, dtype.wide)
+        return function.evaluate_all(code[dtype], scope | names, use.op.table, dtype.wide)
     except (TypeError, ValueError) as error:
         raise _mistake(use, error) from None
 
 
-def _map(function: Function, use: Use, index: Value | None, weight: Operand) -> list[Value]:
+def _map(function: ScalarFunction, use: Use, index: Value | None, weight: Operand) -> list[Value]:
     wide = use.x.dtype.wide
     names = {"x": use.x.standing_for(wide), "weight": function.convert(weight, _counting(wide))}
-    if use.row.uses_index:
+    if use.op.uses_index:
         names["index"] = index or function.index().standing_for(I64)
-    return [function.typed(part, wide) for part in _evaluate(function, use, use.row.map, **names)]
+    return [function.typed(part, wide) for part in _evaluate(function, use, use.op.map, **names)]
 
 
 def _identity(use: Use, like: Sequence[Value]) -> list[Value]:
-    function = Function()
-    numbers = _evaluate(function, use, use.row.identity)
+    function = ScalarFunction()
+    numbers = _evaluate(function, use, use.op.identity)
     try:
         if not function.statements:
             return [function.convert(number, part.dtype) for number, part in zip(numbers, like, strict=True)]
@@ -145,16 +149,16 @@ def _identity(use: Use, like: Sequence[Value]) -> list[Value]:
     raise _mistake(use, "identity must be plain numbers")
 
 
-def _combine(function: Function, use: Use, first: Sequence[Value], second: Sequence[Value]) -> list[Value]:
+def _combine(function: ScalarFunction, use: Use, first: Sequence[Value], second: Sequence[Value]) -> list[Value]:
     sides = (("1", first), ("2", second))
-    names = {name + side: part for side, state in sides for name, part in zip(use.row.state, state, strict=True)}
-    combined = _evaluate(function, use, use.row.combine, **names)
+    names = {name + side: part for side, state in sides for name, part in zip(use.op.state, state, strict=True)}
+    combined = _evaluate(function, use, use.op.combine, **names)
     return [function.convert(part, like.dtype) for part, like in zip(combined, first, strict=True)]
 
 
-def _finish(function: Function, use: Use, state: Sequence[Value]) -> Value:
+def _finish(function: ScalarFunction, use: Use, state: Sequence[Value]) -> Value:
     dtype = use.x.dtype
-    (finished,) = _evaluate(function, use, use.row.expressions, **dict(zip(use.row.state, state, strict=True)))
+    (finished,) = _evaluate(function, use, use.op.expressions, **dict(zip(use.op.state, state, strict=True)))
     result = function.typed(finished, dtype.wide)
     if not function.part([result], state).inputs:
         raise _mistake(use, "finish must read a part of the state")
@@ -177,11 +181,11 @@ def _packing(parts: Sequence[Value]) -> str:
     return f"uint[]({', '.join(words + ['0u'] * (_record(parts).size // 4 - len(words)))})"
 
 
-def _pack(function: Function, parts: Sequence[Value]) -> Value:
+def _pack(function: ScalarFunction, parts: Sequence[Value]) -> Value:
     return function.assign(_record(parts), _packing(parts), *parts)
 
 
-def _unpack(function: Function, record: Value, like: Sequence[Sequence[Value]]) -> list[list[Value]]:
+def _unpack(function: ScalarFunction, record: Value, like: Sequence[Sequence[Value]]) -> list[list[Value]]:
     states: list[list[Value]] = []
     word = 0
     for parts in like:

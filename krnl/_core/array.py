@@ -21,7 +21,7 @@ from .._primitives import gather, reduce
 from .._primitives import map as elementwise
 from .._primitives.gather import Indices, Mode
 from .._primitives.map import Scalar
-from .._table.op import Fold, Op
+from .._table.op import Op, Reduction
 from . import device as devices
 from . import shapes
 from .device import Device, DeviceLike
@@ -30,7 +30,7 @@ from .protocols import Conversions, NumPyOverrides
 from .view import View, upload
 
 
-def fold_function(row: Fold) -> Callable[..., Array]:
+def reduction_function(row: Reduction) -> Callable[..., Array]:
     """The public function of a reduction or a scan, which is a method too."""
     options = {"keepdims": False, "dtype": None, "out": None}
     options |= {x.name: inspect.Parameter.empty if x.required else x.default for x in row.parameters}  # type: ignore[misc]
@@ -49,7 +49,7 @@ def fold_function(row: Fold) -> Callable[..., Array]:
         dtype, out = None if given["dtype"] is None else to_dtype(given["dtype"]), given["out"]
         x = x if isinstance(x, ArrayBase) else wrap(on_device(x, device_of([out])))
         values = [given[parameter.name] for parameter in row.parameters]
-        return x._fold(row, axis, bool(given.get("keepdims")), dtype, values, out)  # type: ignore[no-any-return]
+        return x._reduce(row, axis, bool(given.get("keepdims")), dtype, values, out)  # type: ignore[no-any-return]
 
     function.__signature__ = signature  # type: ignore[attr-defined]
     function.__name__ = function.__qualname__ = row.name
@@ -58,7 +58,7 @@ def fold_function(row: Fold) -> Callable[..., Array]:
 
 
 def _method(name: str) -> Callable[..., Array]:
-    return fold_function(_table.builtin_folds()[name])
+    return reduction_function(_table.builtin_reductions()[name])
 
 
 class ArrayBase(Arithmetic, NumPyOverrides):
@@ -126,8 +126,14 @@ class ArrayBase(Arithmetic, NumPyOverrides):
     def _flat_index(self, indices: Indices, mode: Mode) -> Array: ...
 
     @abstractmethod
-    def _fold(
-        self, row: Fold, axis: Any, keepdims: bool, dtype: DType | None, values: Sequence[object], out: Array | None
+    def _reduce(
+        self,
+        row: Reduction,
+        axis: Any,
+        keepdims: bool,
+        dtype: DType | None,
+        values: Sequence[object],
+        out: Array | None,
     ) -> Array: ...
 
 
@@ -240,8 +246,14 @@ class Array(ArrayBase, InPlaceArithmetic, Conversions):
     def _flat_index(self, indices: Indices, mode: Mode) -> Array:
         return self.reshape(-1)._index([indices], mode)
 
-    def _fold(
-        self, row: Fold, axis: Any, keepdims: bool, dtype: DType | None, values: Sequence[object], out: Array | None
+    def _reduce(
+        self,
+        row: Reduction,
+        axis: Any,
+        keepdims: bool,
+        dtype: DType | None,
+        values: Sequence[object],
+        out: Array | None,
     ) -> Array:
         x = self._view
         if not row.is_scan:
@@ -250,7 +262,7 @@ class Array(ArrayBase, InPlaceArithmetic, Conversions):
             x, axes = shapes.reshape(x, -1, None), (0,)
         else:
             axes = (to_axis(axis, len(x.shape)),)
-        result = reduce.fold(row, x, axes, keepdims, dtype, values, None if out is None else out_view(out, x.device))
+        result = reduce.reduce(row, x, axes, keepdims, dtype, values, None if out is None else out_view(out, x.device))
         return wrap(result) if out is None else out
 
     def __setitem__(self, key: Any, value: Any) -> None:

@@ -8,7 +8,7 @@ import weakref
 from .._base.errors import CaptureError
 from .._runtime import captures
 from .._runtime.captures import Capture
-from .._runtime.recording import Program
+from .._runtime.recording import Recording
 from .device import Device, DeviceLike, resolve
 
 
@@ -18,7 +18,7 @@ class Graph:
     def __init__(self, device: Device) -> None:
         self._device = device
         self._thread: int | None = None
-        self._replayable: tuple[Capture, Program] | None = None
+        self._replayable: tuple[Capture, Recording] | None = None
 
     def replay(self) -> None:
         """Repeat the calls on the present contents of the same arrays. Like them, this does not wait."""
@@ -46,10 +46,10 @@ class Graph:
         if captured is None or error is not None:
             return
         with self._device._engine as engine:
-            program = Program(engine.driver)
+            program = Recording(engine.driver)
             # Not at exit, where a later handler may still replay it.
             weakref.finalize(self, engine.stream.discarded.append, program).atexit = False
-            program.record(captured.steps, engine.stream.most_bytes)
+            program.record(captured.steps, engine.stream.max_bytes)
             self._replayable = captured, program
 
 

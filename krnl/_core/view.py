@@ -14,7 +14,7 @@ from .._base.tracing import active
 from .._runtime.pool import Storage
 from .device import Device
 
-_MAX_LANES = 16  # Of any kernel's packet. Moving a view by a multiple of this keeps its alignment.
+_MAX_VECTOR_WIDTH = 16  # Of any kernel's vector. Moving a view by a multiple of this keeps its alignment.
 
 
 class View:
@@ -42,11 +42,11 @@ class View:
 
     def rebased(self) -> View:
         """The same elements with a small offset, so that views which differ only in where they lie share a plan."""
-        if self._layout is None or self._layout.offset < _MAX_LANES or not self.size:
+        if self._layout is None or self._layout.offset < _MAX_VECTOR_WIDTH or not self.size:
             return self
         shape, strides, offset = self._layout
         (low, high), size = self._layout.extent, self.dtype.size
-        start = low - low % _MAX_LANES
+        start = low - low % _MAX_VECTOR_WIDTH
         segment, within = divmod(start * size, segment_bytes := self.device._engine.pool.segment_bytes)
         if high * size // segment_bytes != segment:
             return self

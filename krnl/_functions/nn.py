@@ -13,7 +13,7 @@ from .._base.tracing import active
 from .._core.array import Array, asarray
 from .._launch import reduce_config
 from .._transforms.fused import Fused
-from .._transforms.gradients import held_fixed
+from .._transforms.gradients import stop_gradient
 from .sparse.matrix import Matrix
 from .table_ops import BUILTIN
 
@@ -48,7 +48,7 @@ def _along_rows(compute: Callable[..., Array], data: Any, *arguments: Any) -> Ar
 
 
 def _shifted(x: Array, axis: Any) -> Array:
-    return x - held_fixed(x.max(axis, keepdims=True)) if x.size else x
+    return x - stop_gradient(x.max(axis, keepdims=True)) if x.size else x
 
 
 def _softmax(x: Array, axis: Any) -> Array:
@@ -89,17 +89,17 @@ def _standardized(x: Array, eps: Any, axis: Any) -> Array:
     axes = to_axes(axis, x.ndim)
     if not x.size:
         return x.copy()
-    pivot = held_fixed(x[tuple(slice(1 if at in axes else None) for at in range(x.ndim))])
+    pivot = stop_gradient(x[tuple(slice(1 if at in axes else None) for at in range(x.ndim))])
     distances = x - pivot
     shift = distances.mean(axes, keepdims=True)
     length = math.prod(x.shape[at] for at in axes)
     if length <= _LONGEST_UNCORRECTED.get(x._view.dtype, 0):
         return _over_rms(distances - shift, eps, axes)
     # The mean is rounded, and coarsely if the pivot is an outlier. The second round of sums finds by how much.
-    centred = x - held_fixed(pivot + shift)
+    centred = x - stop_gradient(pivot + shift)
     excess = centred.mean(axes, keepdims=True)
     if (
-        length > reduce_config.MOST_BLOCK * reduce_config.MOST_ELEMENTS
+        length > reduce_config.MAX_BLOCK * reduce_config.MAX_ELEMENTS
     ):  # No workgroup holds it, so all rounds are made into one.
         return _over_rms(centred - excess, eps, axes)
     return _over_root(centred - excess, (centred**2).mean(axes, keepdims=True) - excess**2, eps)

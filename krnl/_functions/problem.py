@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import _table
 from .._base.dtypes import DTypeLike, common_dtype, to_dtype
-from .._codegen.function import Function
+from .._codegen.function import ScalarFunction
 from .._table.checks import call_problem, name_problem
 from .._table.expression import Call, ExpressionError, parse
 
@@ -91,7 +91,7 @@ class Problem:
             "params": params if self._typed else list(params),
         }
 
-    def _build(self, output: DTypeLike | None) -> Function:
+    def _build(self, output: DTypeLike | None) -> ScalarFunction:
         ops = _table.by_any_name(_table.builtin().values())
         try:
             expression = parse(self._operation, [*self._inputs, *self._parameters])
@@ -104,7 +104,7 @@ class Problem:
             reason = str(error).removeprefix(f"`{line}`: ")
             raise ValueError(f"line {error.line} of the operation, `{line}`: {reason}") from None
 
-        function = Function()
+        function = ScalarFunction()
         scope = {name: function.convert(function.input(name, d), self._compute) for name, d in self._inputs.items()}
         for name, dtype in self._parameters.items():
             value = function.parameter(name, dtype)

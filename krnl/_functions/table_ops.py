@@ -9,15 +9,15 @@ from typing import Any, SupportsIndex
 from .. import _table
 from .._base import host
 from .._base.layout import to_axis
-from .._core.array import Array, call, device_of, fold_function, on_device, wrap
-from .._table.op import Fold, Op
+from .._core.array import Array, call, device_of, on_device, reduction_function, wrap
+from .._table.op import Op, Reduction
 
 
 def functions_of(ops: Iterable[Op], module: str) -> dict[str, Callable[..., Array]]:
     """By name and by alias."""
     functions: dict[str, Callable[..., Array]] = {}
     for op in ops:
-        function = fold_function(op) if isinstance(op, Fold) else _function_of(op)
+        function = reduction_function(op) if isinstance(op, Reduction) else _function_of(op)
         function.__name__ = function.__qualname__ = op.name
         function.__module__ = module
         function.__doc__ = f"{op.doc}\n\nComputes in {', '.join(map(str, op.dtypes))}."

@@ -13,8 +13,8 @@ from .._base.errors import DeviceError
 from .._base.layout import Layout
 from .._codegen import kernel
 from .._codegen.elementwise import PREBUILT_RANKS
-from .._codegen.function import Function
-from .._codegen.kernel import Kernel, Walk
+from .._codegen.function import ScalarFunction
+from .._codegen.kernel import Kernel, KernelVariant
 from .._core.view import View
 from .._runtime.drivers.interface import Buffer
 from .._runtime.engine import Engine
@@ -55,7 +55,7 @@ REMEMBERED_LAYOUTS = 64  # By each kernel. Planning a launch costs several times
 
 
 class _Piece(NamedTuple):
-    walk: Walk
+    variant: KernelVariant
     words: list[int]  # With each operand's start counted from its segment's.
     segments: list[int]
     first_index: int
@@ -64,23 +64,23 @@ class _Piece(NamedTuple):
 class Launcher:
     """A function made ready for one device. It makes a pipeline for each way of walking that it meets."""
 
-    def __init__(self, engine: Engine, name: str, function: Function, policy: Policy, can_compile: bool) -> None:
+    def __init__(self, engine: Engine, name: str, function: ScalarFunction, policy: Policy, can_compile: bool) -> None:
         self.function = function
         self._name, self._policy = name, policy
-        self._lanes = kernel.lanes(function, policy.vector_width)
+        self._vector_width = kernel.vector_width(function, policy.vector_width)
         self._choose = variants.choose if can_compile else variants.choose_prebuilt
-        self._pipelines: dict[Walk, Pipeline] = {}
+        self._pipelines: dict[KernelVariant, Pipeline] = {}
         self._sizes = [operand.dtype.size for operand in function.operands]
         self._element_bytes = sum(self._sizes)
         self._max_rank = PREBUILT_RANKS[-1]
         if not engine.driver.has_uniform_buffers:
             ranks = range(1, self._max_rank) if can_compile else PREBUILT_RANKS
-            widest = (Walk("tiled", 1, rank, ("column",)) for rank in ranks)
+            widest = (KernelVariant("tiled", 1, rank, ("column",)) for rank in ranks)
             fitting = (
-                w.rank for w in widest if 4 * len(kernel.launch_words(function, w)) <= engine.limits.push_constant_bytes
+                w.rank for w in widest if 4 * len(kernel.push_layout(function, w)) <= engine.limits.push_constant_bytes
             )
             self._max_rank = max(fitting, default=1)
-        self._dense = Walk("dense", self._lanes)
+        self._dense = KernelVariant("dense", self._vector_width)
         self._segment_lengths = [engine.pool.segment_bytes // size for size in self._sizes]
         self._pieces = functools.lru_cache(REMEMBERED_LAYOUTS)(self._plan_pieces)
 
@@ -90,7 +90,7 @@ class Launcher:
         if not out.size:
             return
         # The usual case first, with no layout arithmetic.
-        buffers, words = [], [-(-out.size // self._lanes)]
+        buffers, words = [], [-(-out.size // self._vector_width)]
         for operand in operands:
             if not operand.is_whole or operand.size != out.size or len(blocks := operand.storage.blocks) > 1:
                 return self._run_in_pieces(engine, operands, parameters)
@@ -100,7 +100,9 @@ class Launcher:
 
     def kernel(self, layouts: Sequence[Layout]) -> Kernel:
         """The one that it runs on operands with these layouts, or with none on contiguous ones."""
-        return kernel.elementwise(self._name, self.function, self._pieces(True, *layouts)[0].walk if layouts else None)
+        return kernel.elementwise(
+            self._name, self.function, self._pieces(True, *layouts)[0].variant if layouts else None
+        )
 
     def _run_in_pieces(self, engine: Engine, operands: Sequence[View], parameters: bytes) -> None:
         for piece in self._pieces(operands[-1].is_whole, *[operand.layout for operand in operands]):
@@ -109,24 +111,26 @@ class Launcher:
                 block = operand.storage.blocks[piece.segments[position]]
                 buffers.append(block.buffer)
                 words[1 + position] += block.offset // operand.dtype.size
-            walk = piece.walk
-            self._dispatch(engine, walk, words, piece.first_index, buffers, parameters, words[0] * walk.lanes)
+            variant = piece.variant
+            self._dispatch(
+                engine, variant, words, piece.first_index, buffers, parameters, words[0] * variant.vector_width
+            )
 
     def _plan_pieces(self, is_whole: bool, *layouts: Layout) -> list[_Piece]:
-        """Blocks start on a packet of any width, so where they lie makes no difference to this."""
+        """Blocks start on a vector of any width, so where they lie makes no difference to this."""
         shape, lengths, pieces = layouts[-1].shape, self._segment_lengths, []
         for piece in segments.split(
             segments.simplify([x.broadcast_to(shape) for x in layouts]), lengths, self._max_rank
         ):
             numbers, placed = segments.within_segments(piece, lengths)
             owns_tail = is_whole and piece[-1].extent[1] == math.prod(shape) - 1
-            pieces.append(_Piece(*self._choose(placed, self._lanes, owns_tail), numbers, piece[-1].offset))
+            pieces.append(_Piece(*self._choose(placed, self._vector_width, owns_tail), numbers, piece[-1].offset))
         return pieces
 
     def _dispatch(
         self,
         engine: Engine,
-        walk: Walk,
+        variant: KernelVariant,
         words: list[int],
         first_index: int,
         buffers: list[Buffer],
@@ -136,23 +140,23 @@ class Launcher:
         words.append(engine.stream.runs_backward)
         if self.function.uses_index:
             words += [first_index & 0xFFFFFFFF, first_index >> 32]
-        pipeline = self._pipelines.get(walk) or self._make_pipeline(engine, walk)
+        pipeline = self._pipelines.get(variant) or self._make_pipeline(engine, variant)
         groups = -(-words[0] // (pipeline.block_size * pipeline.repeats))
         dispatch(engine, pipeline, buffers, words, parameters, groups, elements * self._element_bytes)
 
-    def _make_pipeline(self, engine: Engine, walk: Walk) -> Pipeline:
-        in_uniform = needs_uniform(engine, self._name, len(kernel.launch_words(self.function, walk)))
-        source = kernel.elementwise(self._name, self.function, walk._replace(in_uniform=in_uniform))
-        repeats = self._policy.repeats or self._repeats(engine, walk)
-        self._pipelines[walk] = engine.pipelines.get(source, self._policy.block_size, repeats)
-        return self._pipelines[walk]
+    def _make_pipeline(self, engine: Engine, variant: KernelVariant) -> Pipeline:
+        in_uniform = needs_uniform(engine, self._name, len(kernel.push_layout(self.function, variant)))
+        source = kernel.elementwise(self._name, self.function, variant._replace(in_uniform=in_uniform))
+        repeats = self._policy.repeats or self._repeats(engine, variant)
+        self._pipelines[variant] = engine.pipelines.get(source, self._policy.block_size, repeats)
+        return self._pipelines[variant]
 
-    def _repeats(self, engine: Engine, walk: Walk) -> int:
-        """Measured on an H100. Further turns hide arithmetic behind the loads, but cost registers."""
-        if walk.skeleton not in ("dense", "tiled") or "column" in walk.reads:
+    def _repeats(self, engine: Engine, variant: KernelVariant) -> int:
+        """Measured on an H100. Further work items hide arithmetic behind the loads, but cost registers."""
+        if variant.template not in ("dense", "tiled") or "column" in variant.reads:
             return 1
-        if kernel.hurries(self.function, walk):
-            is_light = walk.lanes * len(self.function.inputs) <= 4 and len(self.function.statements) <= 8
+        if kernel.has_fast_path(self.function, variant):
+            is_light = variant.vector_width * len(self.function.inputs) <= 4 and len(self.function.statements) <= 8
             return 4 if is_light else 2
         return 1 if engine.is_cpu or max(self._sizes) == 8 else 2
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .._base.layout import Layout, Shape, broadcast_shapes
-from .._codegen.function import Function
+from .._codegen.function import ScalarFunction
 from .._codegen.kernel import Kernel
 from .._codegen.partition import partition
 from .._core.view import View, empty_view
@@ -16,14 +16,14 @@ from .elementwise import DEFAULT_POLICY, Launcher, Policy
 _MAX_BUFFERS = 32  # More would make drivers slow to compile, for no gain.
 
 
-def most_buffers(engine: Engine) -> int:
+def max_buffers(engine: Engine) -> int:
     return min(engine.limits.storage_buffers, _MAX_BUFFERS)
 
 
 class Plan:
-    def __init__(self, engine: Engine, name: str, function: Function, policy: Policy = DEFAULT_POLICY) -> None:
+    def __init__(self, engine: Engine, name: str, function: ScalarFunction, policy: Policy = DEFAULT_POLICY) -> None:
         self._input_names = [value.glsl for value in function.inputs]
-        parts = partition(function, most_buffers(engine) - 1)
+        parts = partition(function, max_buffers(engine) - 1)
         *self._earlier, self._last = (Launcher(engine, name, part, policy, can_compile=True) for part in parts)
         self._is_split = parts[-1] is not function
 

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from .._base.layout import Layout, Shape, contiguous, merge
-from .._codegen.program import CARRY, EARLIER, PARTIAL, Program
+from .._codegen.program import CARRY, EARLIER, PARTIAL, ReduceProgram
 from .._runtime.engine import Engine
 from . import reduce_config, segments
-from .reduce_config import Teams
-from .row_steps import Box, Placed, RowSteps, is_aligned
+from .reduce_config import ReduceConfig
+from .row_steps import IterationSpace, Placed, RowSteps, is_aligned
 
-_MOST_ELEMENTS = 1 << 30  # Of a dispatch, whose indices must stay below 2^31. Only broadcasting gives more.
+_MAX_ELEMENTS = 1 << 30  # Of a dispatch, whose indices must stay below 2^31. Only broadcasting gives more.
 
 
 class DoesNotFit(Exception):
@@ -28,114 +28,127 @@ class RowPlan(RowSteps):
     """
 
     def __init__(
-        self, engine: Engine, program: Program, layouts: Mapping[str, Layout], shape: Shape, axes: Sequence[int]
+        self, engine: Engine, program: ReduceProgram, layouts: Mapping[str, Layout], shape: Shape, axes: Sequence[int]
     ) -> None:
         super().__init__(engine)
         order = [*(axis for axis in range(len(shape)) if axis not in axes), *axes]
-        box = Box({name: Placed(n, x) for n, (name, x) in enumerate(layouts.items())}, shape, len(shape) - len(axes))
-        self._plan(program, box.changed(lambda layout: layout.axes(order)))
-
-    def _plan(self, program: Program, box: Box) -> None:
-        box = _simplified(program, box)
-        team = reduce_config.choose(
-            program, self._engine, box.length, _neighbours(program, box), is_aligned(program, box)
+        space = IterationSpace(
+            {name: Placed(n, x) for n, (name, x) in enumerate(layouts.items())}, shape, len(shape) - len(axes)
         )
-        chunks, rows = -(-box.length // team.chunk), math.prod(box.shape[: box.kept])
-        cut = self._cut(program, box)
-        parts = list(self._parts(program, box, *cut)) if cut else []
-        states = 1 if cut and cut[0] < box.kept else len(parts) or chunks
+        self._plan(program, space.changed(lambda layout: layout.axes(order)))
+
+    def _plan(self, program: ReduceProgram, space: IterationSpace) -> None:
+        space = _simplified(program, space)
+        config = reduce_config.choose(
+            program, self._engine, space.length, _neighbours(program, space), is_aligned(program, space)
+        )
+        chunks, rows = -(-space.length // config.chunk), math.prod(space.shape[: space.kept])
+        cut = self._cut(program, space)
+        parts = list(self._parts(program, space, *cut)) if cut else []
+        states = 1 if cut and cut[0] < space.kept else len(parts) or chunks
         # The states must lie in one segment, unless they are those of the parts of a single row.
         if states > 1 and rows * states > self._segment_length(4 * program.state_words or 4) and (rows > 1 or not cut):
-            cut = _halves(box)
-            parts = list(self._parts(program, box, *cut))
-        if cut and cut[0] < box.kept:
+            cut = _halves(space)
+            parts = list(self._parts(program, space, *cut))
+        if cut and cut[0] < space.kept:
             for part in parts:
                 self._plan(program, part)
         elif not cut and chunks == 1:
-            self.add(program, box, team)
+            self.add(program, space, config)
         elif program.can_split:
-            self._plan_in_parts(program, box, parts, team, len(parts) or chunks)
+            self._plan_in_parts(program, space, parts, config, len(parts) or chunks)
         else:
             raise DoesNotFit
 
-    def _plan_in_parts(self, program: Program, box: Box, parts: Sequence[Box], team: Teams, count: int) -> None:
-        """Fold each of `parts`, or else each chunk, into a state; then fold the states."""
-        rows = box.shape[: box.kept]
+    def _plan_in_parts(
+        self,
+        program: ReduceProgram,
+        space: IterationSpace,
+        parts: Sequence[IterationSpace],
+        config: ReduceConfig,
+        count: int,
+    ) -> None:
+        """Reduce each of `parts`, or else each chunk, into a state; then reduce the states."""
+        rows = space.shape[: space.kept]
         storage = self.temporary(math.prod(rows) * count * 4 * program.state_words)
-        # The states lie as the rows do, so that neighbouring teams write neighbouring ones.
-        is_across = team.side > 1
+        # The states lie as the rows do, so that neighbouring row groups write neighbouring ones.
+        is_across = config.rows_interleaved > 1
         states = (
-            contiguous((count, *rows)).axes([*range(1, box.kept + 1), 0]) if is_across else contiguous((*rows, count))
+            contiguous((count, *rows)).axes([*range(1, space.kept + 1), 0]) if is_across else contiguous((*rows, count))
         )
         *row_strides, part_stride = states.strides
 
-        def on_each_part(stage: Program, port: str) -> None:
+        def on_each_part(stage: ReduceProgram, port: str) -> None:
             for number, part in enumerate(parts):
                 self._plan(stage, part.with_operand(port, storage, row_strides, number * part_stride))
             if not parts:
-                self.add(stage, box.with_operand(port, storage, row_strides), team, {port: part_stride})
+                self.add(stage, space.with_operand(port, storage, row_strides), config, {port: part_stride})
 
         on_each_part(program.head, PARTIAL)
-        per_row = box.changed(lambda x: Layout(states.shape, (*x.strides[: box.kept], 0), x.offset)).operands
+        per_row = space.changed(lambda x: Layout(states.shape, (*x.strides[: space.kept], 0), x.offset)).operands
         passed = dict.fromkeys([EARLIER, PARTIAL] if program.is_scan else [EARLIER], Placed(storage, states))
-        self._plan(program.tail, Box({**per_row, **passed}, states.shape, box.kept))
+        self._plan(program.tail, IterationSpace({**per_row, **passed}, states.shape, space.kept))
         if program.is_scan:
             on_each_part(program, CARRY)
 
-    def _cut(self, program: Program, box: Box) -> tuple[int, int] | None:
+    def _cut(self, program: ReduceProgram, space: IterationSpace) -> tuple[int, int] | None:
         """An axis, and where to cut it, if one dispatch cannot take the box."""
         for port in program.ports:
             length = self._segment_length(port.value.dtype.size)
-            if port.name in box.operands and (cut := segments.cut_at_segment(box.operands[port.name].layout, length)):
+            if port.name in space.operands and (
+                cut := segments.cut_at_segment(space.operands[port.name].layout, length)
+            ):
                 return cut
-        return _halves(box) if math.prod(box.shape) > _MOST_ELEMENTS else None
+        return _halves(space) if math.prod(space.shape) > _MAX_ELEMENTS else None
 
-    def _parts(self, program: Program, box: Box, axis: int, count: int) -> Iterator[Box]:
+    def _parts(self, program: ReduceProgram, space: IterationSpace, axis: int, count: int) -> Iterator[IterationSpace]:
         """Go on cutting along that axis for as long as it is the one that needs it."""
         cut: tuple[int, int] | None = axis, count
         while cut and cut[0] == axis:
-            yield box.narrow(axis, 0, cut[1])
-            box = box.narrow(axis, cut[1], box.shape[axis] - cut[1])
-            cut = self._cut(program, box) if box.shape[axis] > 1 else None
-        yield box
+            yield space.narrow(axis, 0, cut[1])
+            space = space.narrow(axis, cut[1], space.shape[axis] - cut[1])
+            cut = self._cut(program, space) if space.shape[axis] > 1 else None
+        yield space
 
 
-def _halves(box: Box) -> tuple[int, int]:
+def _halves(space: IterationSpace) -> tuple[int, int]:
     """Between rows, if there are several."""
-    axis = max(range(box.kept if math.prod(box.shape[: box.kept]) > 1 else len(box.shape)), key=box.shape.__getitem__)
-    return axis, box.shape[axis] // 2
+    axis = max(
+        range(space.kept if math.prod(space.shape[: space.kept]) > 1 else len(space.shape)), key=space.shape.__getitem__
+    )
+    return axis, space.shape[axis] // 2
 
 
-def _leading(program: Program, box: Box) -> Layout:
+def _leading(program: ReduceProgram, space: IterationSpace) -> Layout:
     """The operand that moves the most memory."""
 
     def traffic(layout: Layout) -> int:
         return math.prod(length for length, stride in zip(layout.shape, layout.strides, strict=True) if stride)
 
-    return max((box.operands[port.name].layout for port in program.element_ports or program.ports), key=traffic)
+    return max((space.operands[port.name].layout for port in program.element_ports or program.ports), key=traffic)
 
 
-def _simplified(program: Program, box: Box) -> Box:
+def _simplified(program: ReduceProgram, space: IterationSpace) -> IterationSpace:
     """With the program's operands alone, and the fewest axes on either side, in the order of memory."""
-    box = replace(
-        box, operands={port.name: box.operands[port.name] for port in program.ports if port.name in box.operands}
+    space = replace(
+        space, operands={port.name: space.operands[port.name] for port in program.ports if port.name in space.operands}
     )
-    strides, kept = _leading(program, box).strides, box.kept
+    strides, kept = _leading(program, space).strides, space.kept
     is_ordered = program.is_scan or program.function.uses_index
     for axis, stride in enumerate(strides):
         if stride < 0 and (axis < kept or not is_ordered):
-            box = box.changed(lambda layout, axis=axis: layout.flip(axis))  # type: ignore[misc]
+            space = space.changed(lambda layout, axis=axis: layout.flip(axis))  # type: ignore[misc]
     rows, along = (
-        merge([x.layout.axes(sorted(axes, key=lambda axis: -abs(strides[axis]))) for x in box.operands.values()])
+        merge([x.layout.axes(sorted(axes, key=lambda axis: -abs(strides[axis]))) for x in space.operands.values()])
         for axes in (range(kept), range(kept, len(strides)))
     )
     operands = {
         name: Placed(x.storage, Layout(row.shape + part.shape, row.strides + part.strides, row.offset))
-        for (name, x), row, part in zip(box.operands.items(), rows, along, strict=True)
+        for (name, x), row, part in zip(space.operands.items(), rows, along, strict=True)
     }
-    return Box(operands, rows[0].shape + along[0].shape, len(rows[0].shape), box.first_index)
+    return IterationSpace(operands, rows[0].shape + along[0].shape, len(rows[0].shape), space.first_index)
 
 
-def _neighbours(program: Program, box: Box) -> int:
-    strides = _leading(program, box).strides
-    return box.shape[box.kept - 1] if 0 < strides[box.kept - 1] < abs(strides[-1]) else 1
+def _neighbours(program: ReduceProgram, space: IterationSpace) -> int:
+    strides = _leading(program, space).strides
+    return space.shape[space.kept - 1] if 0 < strides[space.kept - 1] < abs(strides[-1]) else 1

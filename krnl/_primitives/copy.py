@@ -1,6 +1,6 @@
 """Moving elements: copies, casts, fills and downloads, between views of any layout.
 
-Without a shader compiler, these fall back on the base set, which has only plain copies for strided views.
+Without a shader compiler, these fall back on the prebuilt set, which has only plain copies for strided views.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from .._base.layout import Shape
 from .._base.tracing import active, recording
 from .._codegen import compiler
 from .._codegen.elementwise import arange_function, cast_function, fill_function, kernel_name
-from .._codegen.function import Function
+from .._codegen.function import ScalarFunction
 from .._core.view import View, empty_view
 from .._launch import parameters
 from .._launch.elementwise import DEFAULT_POLICY, Launcher
@@ -112,7 +112,7 @@ def download(view: View) -> npt.NDArray[Any]:
     return target
 
 
-def _launcher(engine: Engine, name: str, build: Callable[..., Function], *dtypes: DType) -> Launcher:
+def _launcher(engine: Engine, name: str, build: Callable[..., ScalarFunction], *dtypes: DType) -> Launcher:
     key = (name, *dtypes)
     if key not in engine.plans:
         engine.plans[key] = Launcher(

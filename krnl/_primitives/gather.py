@@ -149,7 +149,7 @@ def _extremes(device: Device, indices: Sequence[Indices]) -> list[list[int]]:
         for row, (_, x) in enumerate(remote):
             for column, name in enumerate(("min", "max")):
                 cell = both.with_layout(both.layout.index((row, column)))
-                reduce.fold(_table.builtin_folds()[name], x, tuple(range(len(x.shape))), False, None, (), cell)
+                reduce.reduce(_table.builtin_reductions()[name], x, tuple(range(len(x.shape))), False, None, (), cell)
         for (number, x), pair in zip(remote, copy.download(both), strict=True):
             found[number] = pair.view(np.uint64 if x.dtype is U64 else np.int64).tolist()
     return found
@@ -172,7 +172,7 @@ def _apply(name: str, first: View, *others: View | int) -> View:
 
 def _move(x: View, rest: Layout, bias: int, places: View, axis: _Axis, wraps: bool, other: View, is_put: bool) -> None:
     """Between `other` and the elements of `x` at `rest` + `bias` + `places` along `axis`."""
-    size, rank = x.dtype.size, kernel.LOOKUP_RANK
+    size, rank = x.dtype.size, kernel.GATHER_RANK
     with x.device._engine as engine:
         key = ("lookup", size, is_put)
         if key not in engine.plans:
@@ -185,7 +185,7 @@ def _move(x: View, rest: Layout, bias: int, places: View, axis: _Axis, wraps: bo
         ):
             numbers, placed = segments.within_segments([layout.padded(rank) for layout in piece], lengths)
             index_block, other_block = places.storage.blocks[numbers[0]], other.storage.blocks[numbers[2]]
-            turns, index_start, rest_start, other_start, *walk = variants.elements_words(placed)
+            work_items, index_start, rest_start, other_start, *variant = variants.elements_words(placed)
             for segment in range(low // per_segment, high // per_segment + 1):
                 block = x.storage.blocks[segment]
                 starts = [
@@ -194,9 +194,9 @@ def _move(x: View, rest: Layout, bias: int, places: View, axis: _Axis, wraps: bo
                     other_start + other_block.offset // size,
                 ]
                 words = [
-                    turns,
+                    work_items,
                     *starts,
-                    *walk,
+                    *variant,
                     rest_start,
                     block.size // size,
                     wraps,
@@ -207,5 +207,5 @@ def _move(x: View, rest: Layout, bias: int, places: View, axis: _Axis, wraps: bo
                 )
                 buffers = [index_block.buffer, block.buffer, other_block.buffer]
                 launch.dispatch(
-                    engine, pipeline, buffers, words, wide, -(-turns // pipeline.block_size), 2 * size * turns
+                    engine, pipeline, buffers, words, wide, -(-work_items // pipeline.block_size), 2 * size * work_items
                 )

@@ -10,46 +10,46 @@ from .._base import encoding
 from .._base.dtypes import DType
 from .._base.layout import Layout, Shape
 from .._base.tracing import active, example_of
-from .._codegen.reductions import MAX_STATE_WORDS, fold_program, pair_program, parameter_dtypes
+from .._codegen.reductions import MAX_STATE_WORDS, pair_program, parameter_dtypes, reduce_program
 from .._core import shapes as shaping
 from .._core.view import View, empty_view
 from .._launch import parameters, variants
 from .._launch.rows import RowPlan
 from .._runtime.engine import Engine
-from .._table.op import Fold, Loop
+from .._table.op import Loop, Reduction
 from . import copy
 
-_program = functools.lru_cache(maxsize=1024)(fold_program)
+_program = functools.lru_cache(maxsize=1024)(reduce_program)
 _pair_program = functools.lru_cache(maxsize=256)(pair_program)
-_Kind = tuple[Fold, DType, DType, DType | None]  # Their arguments.
+_Kind = tuple[Reduction, DType, DType, DType | None]  # Their arguments.
 
 
 @functools.lru_cache(maxsize=1024)
-def dtypes_of(row: Fold, source: DType, wanted: DType | None) -> tuple[DType, DType]:
+def dtypes_of(op: Reduction, source: DType, wanted: DType | None) -> tuple[DType, DType]:
     """The dtype to which the elements are cast, and the result's.
 
     As in NumPy, `wanted` is both, unless the row gives one dtype whatever it is given, as argmax does.
     """
 
     def natural(dtype: DType) -> DType:
-        return _program(row, dtype, dtype, None).ports[-1].value.dtype
+        return _program(op, dtype, dtype, None).ports[-1].value.dtype
 
     if wanted is None:
         return source, natural(source)
-    follows = len({natural(dtype) for dtype in row.dtypes}) > 1 or natural(row.dtypes[0]).is_float
+    follows = len({natural(dtype) for dtype in op.dtypes}) > 1 or natural(op.dtypes[0]).is_float
     return (wanted if follows else source), wanted
 
 
 @functools.lru_cache(maxsize=1024)
-def _parameter_types(row: Fold, through: DType) -> tuple[Loop, DType | None]:
+def _parameter_types(op: Reduction, input_cast: DType) -> tuple[Loop, DType | None]:
     """The loop that its parameters are checked in, and the dtype of `count` if it reads that."""
-    dtype = row.loop([through]).dtype
-    return row.loop_in(dtype.wide), parameter_dtypes(row, dtype).get("count")
+    dtype = op.loop([input_cast]).dtype
+    return op.loop_in(dtype.wide), parameter_dtypes(op, dtype).get("count")
 
 
-def packed_parameters(row: Fold, through: DType, values: Sequence[object], count: int) -> bytes:
-    loop, counting = _parameter_types(row, through)
-    packed = parameters.for_call(row, loop, {}, values)[1] if values else b""
+def packed_parameters(op: Reduction, input_cast: DType, values: Sequence[object], count: int) -> bytes:
+    loop, counting = _parameter_types(op, input_cast)
+    packed = parameters.for_call(op, loop, {}, values)[1] if values else b""
     return packed + (parameters.pack(count, counting) if counting else b"")
 
 
@@ -58,10 +58,10 @@ def reduced_shape(shape: Shape, axes: tuple[int, ...], keepdims: bool) -> Shape:
     return tuple(1 if axis in axes else n for axis, n in enumerate(shape) if keepdims or axis not in axes)
 
 
-def empty_result(row: Fold) -> float:
-    if row.empty is None:
-        raise ValueError(f"{row.name} of no elements has no value; the axes that it reduces must not be empty")
-    return row.empty
+def empty_result(op: Reduction) -> float:
+    if op.empty is None:
+        raise ValueError(f"{op.name} of no elements has no value; the axes that it reduces must not be empty")
+    return op.empty
 
 
 def check_out(name: str, out: View, shape: Shape, dtype: DType) -> None:
@@ -69,8 +69,8 @@ def check_out(name: str, out: View, shape: Shape, dtype: DType) -> None:
     copy.check_cast(name, dtype, out, "pass dtype=")
 
 
-def fold(
-    row: Fold,
+def reduce(
+    op: Reduction,
     x: View,
     axes: tuple[int, ...],
     keepdims: bool,
@@ -79,32 +79,32 @@ def fold(
     out: View | None,
 ) -> View:
     """Reduce `x` over `axes`, or scan it along the only one."""
-    through, result_dtype = dtypes_of(row, x.dtype, dtype)
-    shape = x.shape if row.is_scan else reduced_shape(x.shape, axes, keepdims)
+    input_cast, result_dtype = dtypes_of(op, x.dtype, dtype)
+    shape = x.shape if op.is_scan else reduced_shape(x.shape, axes, keepdims)
     if out:
-        check_out(row.name, out, shape, result_dtype)
-    if (row.uses_index and len(axes) != 1) or not axes:
+        check_out(op.name, out, shape, result_dtype)
+    if (op.uses_index and len(axes) != 1) or not axes:
         x, axes = as_rows(x, axes), (len(x.shape) - len(axes),)
     count = math.prod([x.shape[axis] for axis in axes])
     if (trace := active.get()) and x.size:
-        traced = shaping.reshape(trace.fold(row, x, axes, dtype, values), shape, None)
+        traced = shaping.reshape(trace.fold(op, x, axes, dtype, values), shape, None)
         if out:
             copy.assign(out, traced)
         return out or traced
-    packed = packed_parameters(row, through, [example_of(value) for value in values], count)
-    filling = None if count or row.is_scan else encoding.cast(empty_result(row), result_dtype)
+    packed = packed_parameters(op, input_cast, [example_of(value) for value in values], count)
+    filling = None if count or op.is_scan else encoding.cast(empty_result(op), result_dtype)
 
     with x.device._engine as engine:
         is_direct = (
-            out and out.dtype is result_dtype and (out.storage is not x.storage or (row.is_scan and x.is_same(out)))
+            out and out.dtype is result_dtype and (out.storage is not x.storage or (op.is_scan and x.is_same(out)))
         )
         result = out if out and is_direct else empty_view(x.device, shape, result_dtype)
         if filling is not None:
             copy.fill(result, filling)
         elif x.size and copy.can_compile(engine) and engine.driver.has_uniform_buffers:
-            _run(engine, (row, x.dtype, through, result_dtype), x, axes, result, packed)
+            _run(engine, (op, x.dtype, input_cast, result_dtype), x, axes, result, packed)
         elif x.size:
-            _run_prebuilt(engine, row, x if through is x.dtype else copy.copy(x, through), axes, result, packed)
+            _run_prebuilt(engine, op, x if input_cast is x.dtype else copy.copy(x, input_cast), axes, result, packed)
         if out:
             copy.assign(out, result)
         return out or result
@@ -134,12 +134,12 @@ def _run(engine: Engine, kind: _Kind, x: View, axes: tuple[int, ...], out: View,
             return RowPlan(engine, _pair_program(*kind), layouts, layouts["x"].shape, axes)
         return RowPlan(engine, program, {"x": x.layout, "out": written}, x.shape, axes)
 
-    engine.latest_plans.get((kind, x.layout, axes, out.layout), plan).run((x.storage, out.storage, out.storage), packed)
+    engine.recent_plans.get((kind, x.layout, axes, out.layout), plan).run((x.storage, out.storage, out.storage), packed)
 
 
 def _in_pairs(x: Layout, axes: Sequence[int], out: Layout) -> dict[str, Layout] | None:
     """The layouts for `pair_program`, if columns lie two to a word. One by one, their loads cost too much."""
-    across = next((axis for axis in range(len(x.shape)) if axis not in axes and variants.has_packets(x, axis, 2)), None)
+    across = next((axis for axis in range(len(x.shape)) if axis not in axes and variants.has_vectors(x, axis, 2)), None)
     if across is None:
         return None
     count = x.shape[across] // 2
@@ -148,15 +148,15 @@ def _in_pairs(x: Layout, axes: Sequence[int], out: Layout) -> dict[str, Layout] 
     return {"x": words, **{f"out{n}": out.narrow(across, n, count, 2) for n in range(2)}}
 
 
-def _run_prebuilt(engine: Engine, row: Fold, x: View, axes: tuple[int, ...], out: View, packed: bytes) -> None:
-    """The base set has kernels for the rows of matrices, in the wide dtypes."""
-    loop = row.loop([x.dtype]).dtype
+def _run_prebuilt(engine: Engine, op: Reduction, x: View, axes: tuple[int, ...], out: View, packed: bytes) -> None:
+    """The prebuilt kernels have kernels for the rows of matrices, in the wide dtypes."""
+    loop = op.loop([x.dtype]).dtype
     rows = as_rows(x, axes)
     if not rows.is_whole or rows.dtype is not loop.wide:
         rows = copy.copy(rows, loop.wide)
-    result = empty_view(x.device, rows.shape if row.is_scan else rows.shape[:-1], dtypes_of(row, loop.wide, None)[1])
-    _run(engine, (row, loop.wide, loop.wide, None), rows, (len(rows.shape) - 1,), result, packed)
-    if (natural := dtypes_of(row, loop, None)[1]) is not result.dtype:
+    result = empty_view(x.device, rows.shape if op.is_scan else rows.shape[:-1], dtypes_of(op, loop.wide, None)[1])
+    _run(engine, (op, loop.wide, loop.wide, None), rows, (len(rows.shape) - 1,), result, packed)
+    if (natural := dtypes_of(op, loop, None)[1]) is not result.dtype:
         result = copy.copy(result, natural)
-    out = as_rows(out, axes) if row.is_scan else out
+    out = as_rows(out, axes) if op.is_scan else out
     copy.assign(out, shaping.reshape(result, out.shape, None))

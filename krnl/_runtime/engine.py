@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._base.cache import Latest
+from .._base.cache import BoundedCache
 from .._base.errors import DeviceError
 from .._codegen import kernel
 from .._launch.pipelines import Pipelines
@@ -38,7 +38,7 @@ class Engine:
         self.staging = Staging(watched, self.stream, self.pool)
         self.pipelines = Pipelines(watched, self.stream, info.name, features, limits)
         self.plans: dict[Hashable, Any] = {}  # For the layers above to remember how they launch a call.
-        self.latest_plans = Latest(_REMEMBERED_PLANS)  # For those that depend on shapes or values.
+        self.recent_plans = BoundedCache(_REMEMBERED_PLANS)  # For those that depend on shapes or values.
         self.lock = threading.RLock()
         self._uniform: Buffer | None = None
         self._is_open = True

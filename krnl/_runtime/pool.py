@@ -18,7 +18,7 @@ from .captures import OPEN, Capture
 from .drivers.interface import Buffer, Driver
 from .stream import Stream
 
-# Blocks start and end on this, so a kernel may treat an array's last packet as a whole one.
+# Blocks start and end on this, so a kernel may treat an array's last vector as a whole one.
 ALIGNMENT = 256
 SLAB_BYTES = 64 << 20
 # Offsets within a buffer must fit a signed word.

@@ -1,4 +1,4 @@
-"""Program: captured steps as the driver's reusable recordings, with bindings of their own."""
+"""Recording: captured steps as the driver's reusable recordings, with bindings of their own."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from .drivers.interface import Buffer, Command, Copy, Driver, Handle
 COMMANDS_PER_RECORDING = 4096
 
 
-class Program:
+class Recording:
     def __init__(self, driver: Driver) -> None:
         self.recordings: list[tuple[Handle, int]] = []  # One a submit, each with its number of dispatches.
         self.ticket = 0  # The last submit that uses it.

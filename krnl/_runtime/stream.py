@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from . import captures
 from .captures import OPEN, Launch
 from .drivers.interface import Batch, Buffer, Command, DriverError, Handle, WatchedDriver
-from .recording import Program
+from .recording import Recording
 
 # A batch that moves this much is worth starting at once, while the host goes on.
 SUBMIT_BYTES = 64 << 20
@@ -44,10 +44,10 @@ class Pipeline:
 
 
 class Stream:
-    def __init__(self, driver: WatchedDriver, max_groups: int, most_burst_bytes: int, polls: bool) -> None:
+    def __init__(self, driver: WatchedDriver, max_groups: int, max_burst_bytes: int, polls: bool) -> None:
         self.stats = Stats()
-        self.most_bytes = max(most_burst_bytes, SUBMIT_BYTES)  # No batch grows once it moves this much.
-        self.discarded: deque[Program] = deque()  # Any thread may add to it. They are freed once they are idle.
+        self.max_bytes = max(max_burst_bytes, SUBMIT_BYTES)  # No batch grows once it moves this much.
+        self.discarded: deque[Recording] = deque()  # Any thread may add to it. They are freed once they are idle.
         self._driver = driver
         self._max_groups, self._max_commands = max_groups, driver.commands_per_batch
         self._poll_seconds = POLL_SECONDS if polls else 0
@@ -108,11 +108,11 @@ class Stream:
 
     def submit(self) -> None:
         if self._pending:
-            self._burst_bytes = min(_BURST_GROWTH * self._bytes, self.most_bytes)
+            self._burst_bytes = min(_BURST_GROWTH * self._bytes, self.max_bytes)
             self._start(None)
             self._burst_ends = time.monotonic() + _BURST_SECONDS
 
-    def replay(self, program: Program) -> None:
+    def replay(self, program: Recording) -> None:
         self.submit()
         for recording, dispatches in program.recordings:
             program.ticket = self._submitted + 1

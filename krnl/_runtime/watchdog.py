@@ -7,15 +7,15 @@ from __future__ import annotations
 
 from .capabilities import DeviceInfo
 
-_LEAST_SEGMENT_BYTES = 128 << 20
-_MOST_BURST_BYTES = 8 << 30
+_MIN_SEGMENT_BYTES = 128 << 20
+_MAX_BURST_BYTES = 8 << 30
 
 
 def segment_bytes(info: DeviceInfo) -> int:
     """The most that one dispatch may take of an array."""
-    return max(info.memory_bytes // 16 if info.kind == "discrete" else 0, _LEAST_SEGMENT_BYTES)
+    return max(info.memory_bytes // 16 if info.kind == "discrete" else 0, _MIN_SEGMENT_BYTES)
 
 
 def burst_bytes(info: DeviceInfo) -> int:
     """The bytes moved at which a batch is submitted even in a burst of calls."""
-    return min(info.memory_bytes // 8, _MOST_BURST_BYTES) if info.kind == "discrete" else 0
+    return min(info.memory_bytes // 8, _MAX_BURST_BYTES) if info.kind == "discrete" else 0

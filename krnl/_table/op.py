@@ -121,7 +121,7 @@ class Op:
 
 
 @dataclass(frozen=True, eq=False)
-class Fold(Op):
+class Reduction(Op):
     """A reduction or a scan. Its `expressions` are the row's `finish`."""
 
     is_scan: bool

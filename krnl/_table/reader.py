@@ -17,7 +17,7 @@ from . import shaders, yaml_nodes
 from .checks import call_problem, name_problem, suggestion
 from .expression import Call, Expression, ExpressionError
 from .expression import parse as parse_expression
-from .op import Argument, Fold, Op
+from .op import Argument, Op, Reduction
 from .yaml_nodes import Node
 
 VERSION = "1"
@@ -45,10 +45,21 @@ _OPTIONAL_KEYS = (
     "ulp_of",
     "sample",
 )
-_FOLD_SECTIONS = ("reductions", "scans")
-_REQUIRED_FOLD_KEYS = ("dtypes", "identity", "combine")
-_OPTIONAL_FOLD_KEYS = ("doc", "aliases", "params", "promotes", "requires", "state", "map", "finish", "empty", "like")
-_FOLD_NAMES = (
+_REDUCTION_SECTIONS = ("reductions", "scans")
+_REQUIRED_REDUCTION_KEYS = ("dtypes", "identity", "combine")
+_OPTIONAL_REDUCTION_KEYS = (
+    "doc",
+    "aliases",
+    "params",
+    "promotes",
+    "requires",
+    "state",
+    "map",
+    "finish",
+    "empty",
+    "like",
+)
+_REDUCTION_NAMES = (
     "x",
     "index",
     "weight",
@@ -80,12 +91,12 @@ def builtin_rows() -> dict[str, Op]:
 @functools.cache
 def builtin() -> dict[str, Op]:
     """The elementwise ops."""
-    return {name: op for name, op in builtin_rows().items() if not isinstance(op, Fold)}
+    return {name: op for name, op in builtin_rows().items() if not isinstance(op, Reduction)}
 
 
 @functools.cache
-def builtin_folds() -> dict[str, Fold]:
-    return {name: op for name, op in builtin_rows().items() if isinstance(op, Fold)}
+def builtin_reductions() -> dict[str, Reduction]:
+    return {name: op for name, op in builtin_rows().items() if isinstance(op, Reduction)}
 
 
 def load(path: Path, callable_ops: Iterable[Op] = ()) -> dict[str, Op]:
@@ -134,7 +145,7 @@ class _Reader:
         raise TableError(f"{self.file}:{line}: {where}{message}") from None
 
     def table(self, root: Node) -> dict[str, Op]:
-        top = self.fields(root, ("version",), ("ops", *_FOLD_SECTIONS))
+        top = self.fields(root, ("version",), ("ops", *_REDUCTION_SECTIONS))
         if (version := top.pop("version")).value != VERSION:
             self.fail(version.line, f"this krnl reads tables of `version: {VERSION}`")
         if not top:
@@ -158,17 +169,17 @@ class _Reader:
     def row(self, row: Node) -> Op:
         return self.op_of(row, self.fields(row, _REQUIRED_KEYS, _OPTIONAL_KEYS))
 
-    def fold(self, row: Node, is_scan: bool) -> Fold:
+    def fold(self, row: Node, is_scan: bool) -> Reduction:
         given = self.mapping(row)
         if "like" in given:
             if (model := self.folds.get(self.text(given["like"]))) is None:
                 self.fail(given["like"].line, "`like` must name an earlier reduction or scan of this table")
             given = {key: node for key, node in model.items() if key not in ("doc", "aliases")} | given
-        fields = self.fields(Node(given, row.line, row.key_line), _REQUIRED_FOLD_KEYS, _OPTIONAL_FOLD_KEYS)
+        fields = self.fields(Node(given, row.line, row.key_line), _REQUIRED_REDUCTION_KEYS, _OPTIONAL_REDUCTION_KEYS)
         self.folds[self.op] = fields
         state = self.names(fields["state"]) if "state" in fields else ("total",)
         parameters = [parameter.name for parameter in (self.arguments(fields["params"]) if "params" in fields else ())]
-        names = [*state, *parameters, *_FOLD_NAMES, *row_constants(F32)]
+        names = [*state, *parameters, *_REDUCTION_NAMES, *row_constants(F32)]
         if not 0 < len(state) <= MAX_STATE or len(set(names)) < len(names):
             reserved = ", ".join(names[len(state) + len(parameters) :])
             self.fail(row.key_line, f"state has 1 to {MAX_STATE} names; they and params differ, and avoid {reserved}")
@@ -179,7 +190,7 @@ class _Reader:
             node = fields.get(key, Node("x", row.key_line))
             return self.by_dtype(node, op.dtypes, lambda code: self.kernel_code(code, names, len(state)))
 
-        return Fold(
+        return Reduction(
             **vars(op),
             is_scan=is_scan,
             state=state,

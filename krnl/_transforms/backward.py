@@ -15,14 +15,14 @@ from .._functions.manipulation import broadcast_to, flip
 from .._primitives.map import Operand
 from .._table.expression import Name, Operator
 from .._table.op import Argument, Op
-from .graph import Apply, Assemble, Copy, Node, Opaque, Reduce, Ref, in_order
+from .graph import Apply, Assemble, Copy, Node, Opaque, Reduce, Ref, toposort
 from .reduction_gradients import REDUCTIONS
 from .trace import Trace
 
 
 def backward(trace: Trace, cotangents: Sequence[tuple[Ref, Array]], wanted: Sequence[Node]) -> list[Array]:
     """The gradient of each of `wanted`, given those of some results."""
-    nodes = in_order([ref.node for ref, _ in cotangents], lambda x: [] if x in wanted else [r.node for r in x.inputs])
+    nodes = toposort([ref.node for ref, _ in cotangents], lambda x: [] if x in wanted else [r.node for r in x.inputs])
     affected = set(wanted)
     for node in nodes:
         is_differentiable = node.dtype.is_float and getattr(node, "is_differentiable", True)
@@ -86,15 +86,15 @@ def _gradients(trace: Trace, node: Node, grad: Array) -> list[Callable[[], Array
         return list(_through_assembly(node, grad.copy()))[::-1]
     if (
         isinstance(node, Reduce)
-        and node.row is _table.builtin_folds().get(node.row.name)
-        and node.row.name in REDUCTIONS
+        and node.op is _table.builtin_reductions().get(node.op.name)
+        and node.op.name in REDUCTIONS
     ):
-        x, rule = array(node.inputs[0]).astype(node.dtype.name, copy=False), REDUCTIONS[node.row.name]
+        x, rule = array(node.inputs[0]).astype(node.dtype.name, copy=False), REDUCTIONS[node.op.name]
         count = math.prod(x.shape[axis] for axis in node.axes)
         return [lambda: broadcast_to(rule(grad, x, array(node.whole), node.axes, count, *node.values), x.shape)]
-    if isinstance(node, Opaque) and node.row is _table.builtin_folds()["cumsum"]:
+    if isinstance(node, Opaque) and node.op is _table.builtin_reductions()["cumsum"]:
         return [lambda: flip(flip(grad, node.axes).cumsum(node.axes[0]), node.axes)]
-    raise TypeError(f"{node.row.name if isinstance(node, Reduce) else node.name} has no gradient")  # type: ignore[attr-defined]
+    raise TypeError(f"{node.op.name if isinstance(node, Reduce) else node.name} has no gradient")  # type: ignore[attr-defined]
 
 
 def _through_op(trace: Trace, node: Apply, name: str, known: dict[str, Operand]) -> Array:

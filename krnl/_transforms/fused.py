@@ -9,7 +9,7 @@ import types
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
-from .._base.cache import Latest
+from .._base.cache import BoundedCache
 from .._base.tracing import active
 from .._core.array import Array, device_of, on_device, wrap
 from .._core.device import Device
@@ -32,7 +32,7 @@ class Fused:
     def __init__(self, function: Callable[..., Any], static: Sequence[str] = (), traces_numbers: bool = True) -> None:
         functools.update_wrapper(self, function, updated=())
         self._function, self._static, self._traces_numbers = function, tuple(static), traces_numbers
-        self._traced, self._reads = Latest(_REMEMBERED_CALLS), list[Reads]([()])
+        self._traced, self._reads = BoundedCache(_REMEMBERED_CALLS), list[Reads]([()])
         parameters = inspect.signature(function).parameters if static else {}
         takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
         if not takes_any and (unknown := [name for name in static if name not in parameters]):
@@ -123,10 +123,10 @@ class Fused:
             self._reads = [reads, *(other for other in self._reads if other != reads)][:_REMEMBERED_READS]
         return bound
 
-    def _cache(self, call: Call) -> Latest:
+    def _cache(self, call: Call) -> BoundedCache:
         # What was planned for a sparse matrix holds its pattern, so it is kept there, and the two go together.
         if call.pattern:
-            return call.pattern.shared_with(self, "traces", lambda: Latest(_REMEMBERED_CALLS))
+            return call.pattern.shared_with(self, "traces", lambda: BoundedCache(_REMEMBERED_CALLS))
         return self._traced
 
     def _unfused(self, given: Any, call: Call) -> Any:

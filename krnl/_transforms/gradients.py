@@ -55,7 +55,7 @@ def grad(function: Callable[..., Any], argnums: int | Sequence[int] = 0) -> Call
     return _differentiated(function, argnums, lambda value, gradient: gradient)
 
 
-def held_fixed(x: Array) -> Array:
+def stop_gradient(x: Array) -> Array:
     """The same values, through which no gradient flows."""
     trace: Trace | None = active.get()
     if trace is None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from .._base.dtypes import DType
 from .._base.layout import Layout, Shape, contiguous
 from .._core.view import View
-from .._table.op import Fold, Loop, Op
+from .._table.op import Loop, Op, Reduction
 
 Numbers = Sequence[Any]  # The values that the traced numbers have in one call.
 
@@ -62,9 +62,9 @@ class Apply(Node):
 class Reduce(Node):
     """Its shape has length 1 along the axes."""
 
-    row: Fold
+    op: Reduction
     axes: tuple[int, ...]
-    through: DType
+    input_cast: DType
     values: tuple[Any, ...]
 
 
@@ -82,10 +82,10 @@ class Opaque(Node):
     name: str
     run: Callable[[Sequence[View], Numbers], View]
     axes: tuple[int, ...] = ()  # These two are a scan's.
-    row: Fold | None = None
+    op: Reduction | None = None
 
 
-def in_order(roots: Iterable[Node], inputs: Callable[[Node], Iterable[Node]] | None = None) -> list[Node]:
+def toposort(roots: Iterable[Node], inputs: Callable[[Node], Iterable[Node]] | None = None) -> list[Node]:
     """The roots and all that they need, each after its inputs."""
     ordered: dict[Node, None] = {}
     pending = [(root, False) for root in reversed(list(roots))]
@@ -102,7 +102,7 @@ def in_order(roots: Iterable[Node], inputs: Callable[[Node], Iterable[Node]] | N
 def rebuilt(roots: Iterable[Node], leaves: Sequence[Node]) -> dict[Node, Node]:
     """A copy of each node that the roots need, computed from other `leaves`, by slot."""
     copies: dict[Node, Node] = {}
-    for node in in_order(roots):
+    for node in toposort(roots):
         inputs = tuple(Ref(copies[ref.node], ref.layout) for ref in node.inputs)
         copies[node] = leaves[node.slot] if isinstance(node, Leaf) else replace(node, inputs=inputs)
     return copies

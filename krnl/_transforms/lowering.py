@@ -1,4 +1,4 @@
-"""From the nodes that one kernel computes to its Function."""
+"""From the nodes that one kernel computes to its ScalarFunction."""
 
 from __future__ import annotations
 
@@ -13,17 +13,17 @@ from .._base.dtypes import DType
 from .._base.layout import Layout, Shape, compose, contiguous
 from .._base.tracing import TracedNumber, value_of
 from .._codegen.elementwise import inlined, op_function
-from .._codegen.function import Function, Value
+from .._codegen.function import ScalarFunction, Value
 from .._codegen.program import Accumulator
 from .._codegen.reductions import MAX_STATE_WORDS, Use, accumulate, parameter_dtypes
 from .._launch import parameters
 from .._primitives import reduce
 from .._table import shaders
-from .._table.op import Fold, Loop, Op
-from .graph import Apply, Constant, Copy, Leaf, Node, Numbers, Reduce, Ref, in_order
+from .._table.op import Loop, Op, Reduction
+from .graph import Apply, Constant, Copy, Leaf, Node, Numbers, Reduce, Ref, toposort
 
-_MOST_COPIES = 4  # Of a node that is seen through several views. Repeated stencils would multiply them without end.
-MOST_WORK = 640  # In statements. Drivers take ever longer over larger kernels, and memory is no longer their limit.
+_MAX_COPIES = 4  # Of a node that is seen through several views. Repeated stencils would multiply them without end.
+MAX_WORK = 640  # In statements. Drivers take ever longer over larger kernels, and memory is no longer their limit.
 _APPROXIMATION_WORK = 32  # A call of exp or sin is one statement here, but drivers inline it.
 
 Packer: TypeAlias = Callable[[Numbers], bytes]
@@ -56,7 +56,7 @@ class Lowered:
 
     shape: Shape
     axes: tuple[int, ...] | None
-    function: Function = field(default_factory=Function)
+    function: ScalarFunction = field(default_factory=ScalarFunction)
     inputs: dict[Place, Value] = field(default_factory=dict)
     outputs: list[Place] = field(default_factory=list)
     packers: list[bytes | Packer] = field(default_factory=list)  # They give the function's parameters, in order.
@@ -67,9 +67,9 @@ class Lowered:
 
 def lower(stores: Sequence[Store], stored: Mapping[Node, Place], leaves: Sequence[Place]) -> Lowered:
     """One kernel for all of `stores`, which reads the `stored` nodes and computes all others."""
-    walker = _Walker(stored, leaves, {store.source.node for store in stores if store.is_own})
-    nodes = in_order([store.source.node for store in stores], walker.inputs)
-    reductions = [node for node in nodes if isinstance(node, Reduce) and walker.folds(node)]
+    traversal = _Traversal(stored, leaves, {store.source.node for store in stores if store.is_own})
+    nodes = toposort([store.source.node for store in stores], traversal.inputs)
+    reductions = [node for node in nodes if isinstance(node, Reduce) and traversal.folds(node)]
     if reductions:
         last = reductions[-1]
         kernel = Lowered(last.inputs[0].layout.shape, last.axes)
@@ -77,11 +77,11 @@ def lower(stores: Sequence[Store], stored: Mapping[Node, Place], leaves: Sequenc
     else:
         kernel = Lowered(stores[0].source.layout.shape, None)
     try:
-        uses = walker.uses([store.source for store in stores], kernel)
+        uses = traversal.uses([store.source for store in stores], kernel)
     except MustStore as needed:
         # A node that is being stored already fails only because it was laid along the rows.
-        raise MustStore(*reductions) if walker.own.issuperset(needed.nodes) else needed from None
-    values = _Emitter(kernel, walker).emit(uses)
+        raise MustStore(*reductions) if traversal.own.issuperset(needed.nodes) else needed from None
+    values = _Emitter(kernel, traversal).emit(uses)
     results = [_stored_as(kernel.function, values[store.source], store.target.dtype) for store in stores]
     kernel.function.returning(*results)
     kernel.outputs = [store.target for store in stores]
@@ -108,13 +108,13 @@ def _along_rows(store: Store, reduction: Reduce) -> Store:
     raise MustStore(reduction)
 
 
-def _stored_as(function: Function, value: Value, dtype: DType) -> Value:
+def _stored_as(function: ScalarFunction, value: Value, dtype: DType) -> Value:
     """A half that goes into a temporary stays the f32 that it is held in."""
     return value.standing_for(dtype) if value.dtype.compute is dtype else value
 
 
 @dataclass
-class _Walker:
+class _Traversal:
     stored: Mapping[Node, Place]
     leaves: Sequence[Place]
     own: set[Node]
@@ -133,12 +133,12 @@ class _Walker:
 
     def uses(self, roots: Sequence[Ref], kernel: Lowered) -> dict[Ref, list[Ref]]:
         """Each way in which the kernel sees a node, with the ways in which it then sees its inputs; inputs first."""
-        nodes = in_order([root.node for root in roots], self.inputs)
+        nodes = toposort([root.node for root in roots], self.inputs)
         seen: dict[Node, dict[Layout, list[Ref]]] = {node: {} for node in nodes}
         for root in roots:
             seen[root.node][root.layout] = []
         for node in reversed(nodes):
-            if len(seen[node]) > _MOST_COPIES and self.inputs(node):
+            if len(seen[node]) > _MAX_COPIES and self.inputs(node):
                 raise MustStore(node)
             for layout, inputs in seen[node].items():
                 inputs += self._inputs_at(node, layout, kernel)
@@ -161,8 +161,8 @@ class _Walker:
 
 
 class _Emitter:
-    def __init__(self, kernel: Lowered, walker: _Walker) -> None:
-        self._kernel, self._function, self._walker = kernel, kernel.function, walker
+    def __init__(self, kernel: Lowered, traversal: _Traversal) -> None:
+        self._kernel, self._function, self._traversal = kernel, kernel.function, traversal
         self._parameters: dict[Node, list[Value]] = {}
         self._work = 0
 
@@ -170,10 +170,10 @@ class _Emitter:
         """Reductions that need equally many others before them share a pass."""
         depths: dict[Ref, int] = {}
         for ref, inputs in uses.items():
-            depths[ref] = max((depths[x] for x in inputs), default=0) + self._walker.folds(ref.node)
+            depths[ref] = max((depths[x] for x in inputs), default=0) + self._traversal.folds(ref.node)
 
         def turn(ref: Ref) -> tuple[int, bool]:
-            return depths[ref], not self._walker.folds(ref.node)
+            return depths[ref], not self._traversal.folds(ref.node)
 
         values: dict[Ref, Value] = {}
         for (_, is_plain), group in itertools.groupby(sorted(uses, key=turn), turn):
@@ -181,16 +181,16 @@ class _Emitter:
             if is_plain:
                 for ref in refs:
                     values[ref] = self._value(ref, [values[x] for x in uses[ref]])
-                    is_large = max(self._work, len(self._function.statements)) > MOST_WORK
-                    if is_large and ref.node not in self._walker.own and uses[ref]:
+                    is_large = max(self._work, len(self._function.statements)) > MAX_WORK
+                    if is_large and ref.node not in self._traversal.own and uses[ref]:
                         raise MustStore(ref.node)
             else:
-                values.update(zip(refs, self._fold([(x.node, values[uses[x][0]]) for x in refs]), strict=True))  # type: ignore[misc]
+                values.update(zip(refs, self._reduce([(x.node, values[uses[x][0]]) for x in refs]), strict=True))  # type: ignore[misc]
         return values
 
     def _value(self, ref: Ref, inputs: Sequence[Value]) -> Value:
         function, node = self._function, ref.node
-        if whole := self._walker.place(node):
+        if whole := self._traversal.place(node):
             if (layout := compose(ref.layout, whole.layout)) is None:
                 raise MustStore(node)
             place = whole._replace(layout=layout)
@@ -227,17 +227,17 @@ class _Emitter:
         self._work += work_of(op, loop)
         return inlined(self._function, op, loop, operands, list(declared))
 
-    def _fold(self, reductions: Sequence[tuple[Reduce, Value]]) -> list[Value]:
+    def _reduce(self, reductions: Sequence[tuple[Reduce, Value]]) -> list[Value]:
         function, uses = self._function, []
         for node, x in reductions:
             dtype, count = (
-                node.row.loop([node.through]).dtype,
+                node.op.loop([node.input_cast]).dtype,
                 math.prod(self._kernel.shape[axis] for axis in node.axes),
             )
-            pack = functools.partial(_pack_fold, node.row, node.through, node.values, count)
-            declared = self._declare(node, list(parameter_dtypes(node.row, dtype).values()), pack, node.values)
-            uses.append(Use(node.row, function.convert(function.convert(x, node.through), dtype), declared))
-            self._kernel.names.append(node.row.name)
+            pack = functools.partial(_pack_reduction, node.op, node.input_cast, node.values, count)
+            declared = self._declare(node, list(parameter_dtypes(node.op, dtype).values()), pack, node.values)
+            uses.append(Use(node.op, function.convert(function.convert(x, node.input_cast), dtype), declared))
+            self._kernel.names.append(node.op.name)
         accumulator, results = accumulate(function, uses)
         if accumulator.item.dtype.size > 4 * MAX_STATE_WORDS:
             raise MustStore(*(node for node, _ in reductions))
@@ -258,5 +258,5 @@ def _pack_constant(bits: Callable[[Numbers], int], dtype: DType, numbers: Number
     return parameters.words(bits(numbers), dtype)
 
 
-def _pack_fold(row: Fold, through: DType, values: Sequence[object], count: int, numbers: Numbers) -> bytes:
-    return reduce.packed_parameters(row, through, [value_of(value, numbers) for value in values], count)
+def _pack_reduction(op: Reduction, input_cast: DType, values: Sequence[object], count: int, numbers: Numbers) -> bytes:
+    return reduce.packed_parameters(op, input_cast, [value_of(value, numbers) for value in values], count)

@@ -15,11 +15,11 @@ from .._base.layout import Shape, compose, contiguous
 from .._launch.rows import DoesNotFit
 from .._runtime.engine import Engine
 from . import rewrites
-from .graph import Apply, Assemble, Leaf, Node, Opaque, Reduce, Ref, in_order
-from .lowering import MOST_WORK, Lowered, MustStore, Place, Store, lower, work_of
+from .graph import Apply, Assemble, Leaf, Node, Opaque, Reduce, Ref, toposort
+from .lowering import MAX_WORK, Lowered, MustStore, Place, Store, lower, work_of
 from .steps import Allocation, Schedule, Step, kernel_step, opaque_step
 
-_MOST_TRIES = 4  # Kernels that a store is offered to, so that planning stays linear.
+_MAX_TRIES = 4  # Kernels that a store is offered to, so that planning stays linear.
 _REDUCTION_WORK = 64  # Each round of reductions has barriers and a loop, over which drivers take long.
 
 
@@ -45,7 +45,7 @@ def _ends_of_long_chains(results: Sequence[Ref]) -> set[Node]:
     """Found in one pass, since an attempt for each would take quadratic time."""
     ends: set[Node] = set()
     work: dict[Node, dict[Node, int]] = {}  # For each node, that of the ops which a kernel needs for it.
-    for node in in_order([ref.node for ref in results]):
+    for node in toposort([ref.node for ref in results]):
         inputs = () if isinstance(node, Opaque | Assemble) else node.inputs
         work[node] = {op: amount for ref in inputs for op, amount in work[ref.node].items()}
         if isinstance(node, Reduce):
@@ -54,7 +54,7 @@ def _ends_of_long_chains(results: Sequence[Ref]) -> set[Node]:
             work[node][node] = work_of(node.op, node.loop)
             # Storing one value for each row would leave the chain of the whole rows uncut, so that comes later.
             total = sum(work[node].values())
-            if total > MOST_WORK or (total > MOST_WORK * 3 // 4 and _size(node.whole) == max(map(_widest, work[node]))):
+            if total > MAX_WORK or (total > MAX_WORK * 3 // 4 and _size(node.whole) == max(map(_widest, work[node]))):
                 ends.add(node)
                 work[node] = {}
     return ends
@@ -69,7 +69,7 @@ class _Attempt:
         self._groups: dict[int, list[_Group]] = {}
         self._single: list[tuple[int, Step]] = []  # Steps that share with no other, with their levels.
 
-        for node in in_order([ref.node for ref in results], lambda x: [ref.node for ref in x.inputs if _size(ref)]):
+        for node in toposort([ref.node for ref in results], lambda x: [ref.node for ref in x.inputs if _size(ref)]):
             if isinstance(node, Opaque):
                 self._add_opaque(node)
             elif isinstance(node, Assemble):
@@ -139,7 +139,7 @@ class _Attempt:
             self._levels[place.slot] = level = self._level_after(group.step.reads)
             groups = self._groups.setdefault(level, [])
             candidates = (at for at in reversed(range(len(groups))) if _may_share(groups[at].lowered, group.lowered))
-            for at in itertools.islice(candidates, _MOST_TRIES):
+            for at in itertools.islice(candidates, _MAX_TRIES):
                 if joined := self._together(groups[at].stores + group.stores):
                     groups[at] = joined
                     break

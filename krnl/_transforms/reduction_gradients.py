@@ -10,7 +10,7 @@ from typing import Any
 
 from .. import _table
 from .._base.dtypes import DType
-from .._core.array import Array, fold_function
+from .._core.array import Array, reduction_function
 from .._functions.table_ops import BUILTIN
 from .._table.expression import Expression, parse
 
@@ -45,7 +45,7 @@ def _product(grad: Array, x: Array, result: Array, axes: Any, count: int) -> Arr
 @functools.cache
 def _scaled_product(finish: str) -> Callable[..., Array]:
     """One part of a product of numbers near 1, which is kept as a fraction near 1 and a power of two."""
-    row, state = _table.builtin_folds()["prod"], ("fraction", "exponent")
+    row, state = _table.builtin_reductions()["prod"], ("fraction", "exponent")
     combine = """
         product = fraction1 * fraction2
         carry = 1.0 if abs(product) >= 2 else -1.0 if abs(product) < 1 else 0.0
@@ -57,7 +57,7 @@ def _scaled_product(finish: str) -> Callable[..., Array]:
         return {dtype: parse(text, names, results) for dtype in row.dtypes if dtype.is_float}
 
     parts: dict[str, Any] = {"identity": code("1, 0", 2), "map": code("x, 0", 2), "combine": code(combine, 2)}
-    return fold_function(replace(row, name=f"prod_{finish}", state=state, expressions=code(finish, 1), **parts))
+    return reduction_function(replace(row, name=f"prod_{finish}", state=state, expressions=code(finish, 1), **parts))
 
 
 def _logsumexp(grad: Array, x: Array, result: Array, axes: Any, count: int) -> Array:

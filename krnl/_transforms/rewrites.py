@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from .. import _table
 from .._base.dtypes import F32, U64, DType
 from .._table.expression import Expression, parse
-from .._table.op import Fold, Op
+from .._table.op import Op, Reduction
 from .graph import Apply, Copy, Node, Reduce, Ref
 
 # base + shift has more digits than a float holds, and is exact for a constant row. But the shift has rounding errors
@@ -33,20 +33,20 @@ _MOMENTS = {
 
 def for_long_rows(reductions: Sequence[Reduce]) -> None:
     """Changes the nodes themselves, so that all their users gain. Their values stay, but for rounding."""
-    rows = _table.builtin_folds()
+    rows = _table.builtin_reductions()
     for node in reductions:
         (source,) = node.inputs
-        if node.through is not source.node.dtype:
+        if node.input_cast is not source.node.dtype:
             continue
-        if node.row is rows["sum"] and (top := _centred(_operand(source, "exp"), [rows["max"]], node)):
-            node.row, node.inputs = _logsumexp_part("sum_exp", "scaled if isfinite(top) else nan"), top.inputs
-            top.row = _logsumexp_part("max_exp", "nan if isnan(scaled) else top")
-        elif node.row is rows["mean"]:
+        if node.op is rows["sum"] and (top := _centred(_operand(source, "exp"), [rows["max"]], node)):
+            node.op, node.inputs = _logsumexp_part("sum_exp", "scaled if isfinite(top) else nan"), top.inputs
+            top.op = _logsumexp_part("max_exp", "nan if isnan(scaled) else top")
+        elif node.op is rows["mean"]:
             squared = _operand(source, "square", "multiply")
             _unpivot(squared or source, node)
             if mean := _centred(squared or source, [rows["mean"], _moment("centre")], node):
-                node.row, node.inputs = _moment("mean_square" if squared else "excess"), mean.inputs
-                mean.row = _moment("centre")
+                node.op, node.inputs = _moment("mean_square" if squared else "excess"), mean.inputs
+                mean.op = _moment("centre")
             elif difference := _applied(squared, "subtract"):
                 _centre_once(difference, node)
 
@@ -55,26 +55,26 @@ def _centre_once(difference: Apply, outer: Reduce) -> None:
     """For the mean of ((x - centre) - excess)², which is the variance of x."""
     centred, (excess, layout) = difference.inputs
     centre = _centred(centred, [_moment("centre")], outer)
-    if not centre or not isinstance(excess, Reduce) or excess.row is not _moment("excess"):
+    if not centre or not isinstance(excess, Reduce) or excess.op is not _moment("excess"):
         return
     if (excess.inputs, excess.axes) != (centre.inputs, centre.axes) or layout != centred.node.inputs[1].layout:
         return
-    outer.row, outer.inputs = _moment("variance"), centre.inputs
+    outer.op, outer.inputs = _moment("variance"), centre.inputs
     if centre.dtype.compute is F32:  # The last pass then binds one array less, and so fits any device.
-        pair = dataclasses.replace(centre, dtype=U64, row=_moment("pair"))
+        pair = dataclasses.replace(centre, dtype=U64, op=_moment("pair"))
         difference.op, difference.inputs = _minus_pair(), (*centre.inputs, Ref(pair, layout))
         difference.loop = difference.op.loop_in(difference.dtype)
 
 
 def _unpivot(ref: Ref, outer: Reduce) -> None:
-    """In layer_norm's x - held_fixed(pivot + mean(x - pivot)), puts the mean of x itself."""
+    """In layer_norm's x - stop_gradient(pivot + mean(x - pivot)), puts the mean of x itself."""
     if (difference := _applied(ref, "subtract")) is None:
         return
     x, (held, _) = difference.inputs
     if not isinstance(held, Copy) or held.is_differentiable or (total := _applied(held.inputs[0], "add")) is None:
         return
     mean = total.inputs[1].node
-    if isinstance(mean, Reduce) and (mean.row, mean.axes) == (outer.row, outer.axes):
+    if isinstance(mean, Reduce) and (mean.op, mean.axes) == (outer.op, outer.axes):
         pivoted = _applied(mean.inputs[0], "subtract")
         if pivoted and pivoted.inputs[0] == x:
             held.inputs = (dataclasses.replace(mean, inputs=(x,)).whole,)
@@ -94,37 +94,42 @@ def _operand(ref: Ref, *names: str) -> Ref | None:
     return node.inputs[0] if node and len(set(node.inputs)) == 1 and node.inputs[0].node.dtype is node.dtype else None
 
 
-def _centred(ref: Ref | None, rows: Sequence[Fold], outer: Reduce) -> Reduce | None:
+def _centred(ref: Ref | None, rows: Sequence[Reduction], outer: Reduce) -> Reduce | None:
     """The reduction in x - reduction(x), if `ref` is that, along the same rows as `outer`."""
     if (difference := _applied(ref, "subtract")) is None:
         return None
     x, (inner, layout) = difference.inputs
     while isinstance(inner, Copy) and not inner.is_differentiable:
         inner = inner.inputs[0].node
-    if not isinstance(inner, Reduce) or not any(inner.row is row for row in rows) or not inner.dtype.is_float:
+    if not isinstance(inner, Reduce) or not any(inner.op is op for op in rows) or not inner.dtype.is_float:
         return None
-    is_same = (inner.inputs, inner.axes, inner.through, inner.dtype) == ((x,), outer.axes, x.node.dtype, x.node.dtype)
+    is_same = (inner.inputs, inner.axes, inner.input_cast, inner.dtype) == (
+        (x,),
+        outer.axes,
+        x.node.dtype,
+        x.node.dtype,
+    )
     return inner if is_same and layout == inner.whole.layout.broadcast_to(x.layout.shape).canonical() else None
 
 
 @functools.cache
-def _logsumexp_part(name: str, finish: str) -> Fold:
+def _logsumexp_part(name: str, finish: str) -> Reduction:
     """A reduction with the state of logsumexp, which is the maximum and the sum of exp(x - maximum)."""
-    row = _table.builtin_folds()["logsumexp"]
-    return dataclasses.replace(row, name=name, expressions=dict.fromkeys(row.dtypes, parse(finish, row.state)))
+    op = _table.builtin_reductions()["logsumexp"]
+    return dataclasses.replace(op, name=name, expressions=dict.fromkeys(op.dtypes, parse(finish, op.state)))
 
 
 @functools.cache
-def _moment(name: str) -> Fold:
+def _moment(name: str) -> Reduction:
     """A reduction whose state is that of var and the sum. All of `_MOMENTS` share it, and so take one pass."""
-    var = _table.builtin_folds()["var"]
+    var = _table.builtin_reductions()["var"]
     state = (*var.state, "total")
 
     def extended(codes: Mapping[DType, Expression], part: str, names: Sequence[str]) -> dict[DType, Expression]:
         return {dtype: parse(f"{code.text}, {part}", names, len(state)) for dtype, code in codes.items()}
 
     return dataclasses.replace(
-        _table.builtin_folds()["mean"],
+        _table.builtin_reductions()["mean"],
         name=name,
         state=state,
         identity=extended(var.identity, "0", []),

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from .._base.dtypes import DType
 from .._base.layout import Shape
 from .._codegen.kernel import Kernel
-from .._codegen.program import Port, Program
+from .._codegen.program import Port, ReduceProgram
 from .._core.device import Device
 from .._core.view import View, empty_view
-from .._launch.plan import Plan, most_buffers
+from .._launch.plan import Plan, max_buffers
 from .._launch.rows import DoesNotFit, RowPlan
 from .._runtime.engine import Engine
 from .graph import Numbers, Opaque
@@ -71,7 +71,7 @@ class Schedule:
 def kernel_step(engine: Engine, lowered: Lowered) -> Step:
     """Raises DoesNotFit if the device cannot run it as one kernel. It compiles nothing yet."""
     places = [*lowered.inputs, *lowered.outputs]
-    if len(places) > most_buffers(engine) and (lowered.axes is not None or len(lowered.outputs) > 1):
+    if len(places) > max_buffers(engine) and (lowered.axes is not None or len(lowered.outputs) > 1):
         raise DoesNotFit
     run, kernels = (_elementwise if lowered.axes is None else _rows)(engine, lowered, places)
     along = "" if lowered.axes is None else f", with rows along the axes {lowered.axes}"
@@ -108,7 +108,7 @@ def _rows(engine: Engine, lowered: Lowered, places: Sequence[Place]) -> _Launch:
         Port(str(number), value, not any(place.layout.strides[axis] for axis in axes), number >= len(lowered.inputs))
         for number, (place, value) in enumerate(zip(places, lowered.function.operands, strict=True))
     ]
-    program = Program("fused", lowered.function, lowered.accumulators, ports)
+    program = ReduceProgram("fused", lowered.function, lowered.accumulators, ports)
     layouts = {port.name: place.layout for port, place in zip(ports, places, strict=True)}
     plan = RowPlan(engine, program, layouts, lowered.shape, axes)
 

@@ -20,7 +20,7 @@ from .._primitives import map as elementwise
 from .._primitives import reduce
 from .._primitives.map import Operand, Scalar
 from .._runtime.pool import Storage
-from .._table.op import Fold, Op
+from .._table.op import Op, Reduction
 from .graph import Apply, Assemble, Constant, Copy, Leaf, Node, Numbers, Opaque, Reduce, Ref
 
 N = TypeVar("N", bound=Node)
@@ -80,7 +80,7 @@ class Trace:
     def _located(self, view: View) -> Ref:
         symbol: object = view.storage
         if not isinstance(symbol, Symbol):
-            return self._once((symbol, view.layout, view.dtype), lambda: self._leaf(view)).whole
+            return self._intern((symbol, view.layout, view.dtype), lambda: self._leaf(view)).whole
         if symbol.trace is not self:
             return symbol.blocks
         if symbol.base is not None:
@@ -93,7 +93,7 @@ class Trace:
             symbol.node, symbol.base = Assemble(span, whole.node.dtype, (whole,), (symbol.base,)), None
         node = symbol.node
         if view.dtype is not node.dtype:
-            node = self._once((node, view.dtype), lambda: _reinterpreted(symbol.node, view.dtype))
+            node = self._intern((node, view.dtype), lambda: _reinterpreted(symbol.node, view.dtype))
         return Ref(node, view.layout.canonical())
 
     def array(self, data: Any) -> Array:
@@ -111,9 +111,9 @@ class Trace:
         return self.view(Constant(shape, dtype, (), lambda x: host.element_bits(value_of(number, x), dtype)).whole)
 
     def copy(self, source: View, dtype: DType | None, shape: Shape) -> View:
-        ref, target = self._spread(source, shape), dtype or source.dtype
+        ref, target = self._broadcast(source, shape), dtype or source.dtype
         rounds = dtype is not None and dtype.is_half
-        return self.view(self._once((ref, target, rounds), lambda: Copy(shape, target, (ref,), rounds)).whole)
+        return self.view(self._intern((ref, target, rounds), lambda: Copy(shape, target, (ref,), rounds)).whole)
 
     def assign(self, out: View, source: View) -> None:
         symbol: object = out.storage
@@ -142,26 +142,28 @@ class Trace:
 
     def _apply(self, op: Op, operands: Sequence[Operand], values: Sequence[object], shape: Shape) -> View:
         loop = op.loop([x.dtype or (example_of(x.value) if isinstance(x, Scalar) else None) for x in operands])
-        inputs = tuple(self._spread(x, shape) for x in operands if isinstance(x, View))
+        inputs = tuple(self._broadcast(x, shape) for x in operands if isinstance(x, View))
         scalars = tuple(x if isinstance(x, Scalar) else None for x in operands)
         key = (op, loop, shape, inputs, *(x and identity_of(x.value) for x in scalars), *map(identity_of, values))
-        node = self._once(key, lambda: Apply(shape, result_dtype(op, loop), inputs, op, loop, scalars, tuple(values)))
+        node = self._intern(key, lambda: Apply(shape, result_dtype(op, loop), inputs, op, loop, scalars, tuple(values)))
         return self.view(node.whole)
 
-    def fold(self, row: Fold, x: View, axes: tuple[int, ...], dtype: DType | None, values: Sequence[object]) -> View:
+    def fold(
+        self, op: Reduction, x: View, axes: tuple[int, ...], dtype: DType | None, values: Sequence[object]
+    ) -> View:
         """With the reduced axes kept."""
-        ref, (through, result) = self.ref(x), reduce.dtypes_of(row, x.dtype, dtype)
+        ref, (input_cast, result) = self.ref(x), reduce.dtypes_of(op, x.dtype, dtype)
 
         def scan(views: Sequence[View], numbers: Numbers) -> View:
-            return reduce.fold(row, views[0], axes, False, dtype, [value_of(value, numbers) for value in values], None)
+            return reduce.reduce(op, views[0], axes, False, dtype, [value_of(value, numbers) for value in values], None)
 
         def node() -> Node:
-            if row.is_scan:
-                return Opaque(x.shape, result, (ref,), row.name, scan, axes, row)
+            if op.is_scan:
+                return Opaque(x.shape, result, (ref,), op.name, scan, axes, op)
             shape = reduce.reduced_shape(x.shape, axes, keepdims=True)
-            return Reduce(shape, result, (ref,), row, tuple(sorted(axes)), through, tuple(values))
+            return Reduce(shape, result, (ref,), op, tuple(sorted(axes)), input_cast, tuple(values))
 
-        return self.view(self._once((row, ref, frozenset(axes), dtype, *map(identity_of, values)), node).whole)
+        return self.view(self._intern((op, ref, frozenset(axes), dtype, *map(identity_of, values)), node).whole)
 
     def later(self, name: str, run: Callable[..., View], inputs: Sequence[View], shape: Shape, dtype: DType) -> View:
         refs = tuple(map(self.ref, inputs))
@@ -169,7 +171,7 @@ class Trace:
 
     # ---- Parts of those
 
-    def _spread(self, view: View, shape: Shape) -> Ref:
+    def _broadcast(self, view: View, shape: Shape) -> Ref:
         node, layout = self.ref(view)
         return Ref(node, layout.broadcast_to(shape).canonical())
 
@@ -179,7 +181,7 @@ class Trace:
         self.leaves.append(view)
         return Leaf(view.shape, view.dtype, (), len(self.leaves) - 1)
 
-    def _once(self, key: Hashable, make: Callable[[], N]) -> N:
+    def _intern(self, key: Hashable, make: Callable[[], N]) -> N:
         """So that a common subexpression is one node."""
         if key not in self._known:
             self._known[key] = make()

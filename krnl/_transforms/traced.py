@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from .._base.cache import Latest
+from .._base.cache import BoundedCache
 from .._base.scalar import ScalarElem
 from .._base.tracing import Formulas, TracedNumber, recording, value_of
 from .._core.array import Array, wrap
@@ -66,7 +66,7 @@ class Traced:
         # These arguments were also reached in another way, which may lead elsewhere in a later call.
         found = {view.storage for slot, view in enumerate(tracing.trace.leaves) if slot not in tracing.slots}
         self._shared = {at: weakref.ref(x.storage) for at, x in enumerate(tracing.views) if x.storage in found}
-        self._schedules = Latest(_REMEMBERED_ALIGNMENTS)
+        self._schedules = BoundedCache(_REMEMBERED_ALIGNMENTS)
 
     def leaves(self, views: Sequence[View]) -> list[View] | None:
         """The arrays that its graph reads, or None if one that it found is gone or was replaced."""

@@ -63,9 +63,9 @@ def finfo(type: DTypeLike | Array, /) -> FloatInfo:
     dtype = _dtype_of(type)
     if not dtype.is_float:
         raise ValueError(f"{dtype.numpy} is no float dtype; use iinfo for integers")
-    least_exponent = 2 - (1 << (dtype.bits - dtype.precision - 1))
+    min_exponent = 2 - (1 << (dtype.bits - dtype.precision - 1))
     eps = 2.0 ** (1 - dtype.precision)
-    return FloatInfo(dtype.bits, eps, dtype.largest, -dtype.largest, 2.0**least_exponent, dtype.numpy)
+    return FloatInfo(dtype.bits, eps, dtype.largest, -dtype.largest, 2.0**min_exponent, dtype.numpy)
 
 
 def iinfo(type: DTypeLike | Array, /) -> IntegerInfo:

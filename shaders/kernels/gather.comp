@@ -1,19 +1,19 @@
-{# Takes elements from an array, or puts them there, at places that a second array gives. A turn moves one element.
+{# Takes elements from an array, or puts them there, at places that a second array gives. A work item moves one element.
    Operand 0 has the indices, 1 is one segment of the array, and 2 has the elements that are moved. A dispatch skips
    the places that lie outside its segment, so no index can make it reach outside a buffer. #}
 {% extends "lib/base.jinja" %}
 {% block kernel %}
 #include "math/int64/operators.glsl"
 
-{{ parts.launch_words(words, 3, false) }}
+{{ parts.push_layout(words, 3, false) }}
 {{ parts.coordinates("coordinates", range(rank)) }}
 {{ buffers.element_reader(0, index_dtype) }}
 {{ (buffers.element_writer if is_put else buffers.element_reader)(1, dtype) }}
 {{ (buffers.element_reader if is_put else buffers.element_writer)(2, dtype) }}
 void main() {
-    uint turn = group_in_order() * gl_WorkGroupSize.x + gl_LocalInvocationID.x;
-    if (turn >= launch.turns) return;
-    uint at[] = coordinates(turn);
+    uint work_item = group_in_order() * gl_WorkGroupSize.x + gl_LocalInvocationID.x;
+    if (work_item >= launch.work_items) return;
+    uint at[] = coordinates(work_item);
 
     uvec2 index = load_one0(launch.start0 + {{ parts.distance(0, range(rank)) }});
     uvec2 last = uvec2(launch.last_low, launch.last_high);

@@ -7,17 +7,17 @@ layout(constant_id = 1) const bool FUSED_FMA = false;  // fma() rounds once.
 layout(constant_id = 2) const bool EXACT_HALF = false;  // (un)packHalf2x16 are exact or round to nearest even.
 layout(constant_id = 3) const bool F64_SUBNORMALS = false;  // f64 arithmetic does not flush them.
 
-layout(constant_id = 4) const uint REPEATS = 1;  // Turns of each invocation.
-layout(constant_id = 5) const bool ALIGNED = true;  // Rows start on packets; see kernels/rows.comp.
-layout(constant_id = 6) const uint SMALL_TEAM = 0;  // There too: the size of a team, or 0 if the launch gives it.
+layout(constant_id = 4) const uint REPEATS = 1;  // Work items of each invocation.
+layout(constant_id = 5) const bool ALIGNED = true;  // Rows start on vectors; see kernels/rows.comp.
+layout(constant_id = 6) const uint SMALL_GROUP = 0;  // There too: the size of a row group, or 0 if the launch gives it.
 
-// A routine asks is_rare() before it leaves its main path. A kernel may then take a packet in haste, with none of
-// those branches, and again with care only if an element needed one. See kernels/map/base.jinja.
-bool is_hasty = false, needs_care = false;
+// A routine asks is_rare() before it leaves its main path. A kernel may then take a vector by the fast path, with none of
+// those branches, and again by the slow path only if an element needed one. See kernels/map/base.jinja.
+bool in_fast_path = false, needs_slow_path = false;
 
 bool is_rare(bool condition) {
-    needs_care = needs_care || condition;
-    return condition && !is_hasty;
+    needs_slow_path = needs_slow_path || condition;
+    return condition && !in_fast_path;
 }
 
 // Grids have two axes, because one may hold only 65,535 groups.

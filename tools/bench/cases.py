@@ -93,7 +93,7 @@ def _rows(library: Library, dtype: DType, count: int, length: int) -> Any:
     return library.random(count // length * length, dtype, (0, 1)).reshape(-1, length)
 
 
-def _fold(name: str, length: int, axis: int, library: Library, dtype: DType, count: int) -> Call | None:
+def _reduce(name: str, length: int, axis: int, library: Library, dtype: DType, count: int) -> Call | None:
     function = library.fold(name, is_one_row=length >= count)
     if function is None:
         return None
@@ -103,10 +103,10 @@ def _fold(name: str, length: int, axis: int, library: Library, dtype: DType, cou
     return Call(lambda: function(x, axis), x.nbytes)
 
 
-def _fold_cases(along_rows: Mapping[str, Sequence[int]], columns: Mapping[str, Sequence[int]]) -> dict[str, Case]:
+def _reduction_cases(along_rows: Mapping[str, Sequence[int]], columns: Mapping[str, Sequence[int]]) -> dict[str, Case]:
     cases = {f"{name}_rows_of_{n}": (name, n, 1) for name, lengths in along_rows.items() for n in lengths}
     cases |= {f"{name}_{n}_columns": (name, n, 0) for name, counts in columns.items() for n in counts}
-    return {case: functools.partial(_fold, *arguments) for case, arguments in cases.items()}
+    return {case: functools.partial(_reduce, *arguments) for case, arguments in cases.items()}
 
 
 @functools.lru_cache(maxsize=1)
@@ -172,10 +172,10 @@ FAMILIES: dict[str, dict[str, Case]] = {
         "every_2nd_row_3rd_column": functools.partial(_negated, (slice(None, None, 2), slice(None, None, 3))),
         "odd_offset": functools.partial(_negated, slice(1, None)),
     },
-    "reductions": _fold_cases(
+    "reductions": _reduction_cases(
         {"sum": (*ROW_LENGTHS, 1001), "max": ROW_LENGTHS, "var": [4096], "argmax": [4096]}, {"sum": (16, 4096, 1 << 20)}
     ),
-    "scans": _fold_cases({"cumsum": (*ROW_LENGTHS, 1001), "cummax": ROW_LENGTHS}, {"cumsum": [1 << 16]}),
+    "scans": _reduction_cases({"cumsum": (*ROW_LENGTHS, 1001), "cummax": ROW_LENGTHS}, {"cumsum": [1 << 16]}),
     "fused": {name: functools.partial(_formula, name, 4096) for name in list(FORMULAS)[:4]}
     | {
         f"{name}_rows_of_{n}": functools.partial(_formula, name, n)

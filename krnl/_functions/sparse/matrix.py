@@ -19,7 +19,7 @@ from ..._core.view import View, unfused, upload
 from ..._primitives import copy, gather, reduce
 from ..._primitives.gather import Indices, Mode
 from ..._runtime import captures
-from ..._table.op import Fold, Op
+from ..._table.op import Op, Reduction
 from ..creation import arange, zeros
 from ..table_ops import BUILTIN
 from . import from_scipy, scaling
@@ -237,7 +237,7 @@ class Matrix(ArrayBase):
                 *(x.dtype if isinstance(x, Matrix) else identity_of(x) for x in (*operands, *values)),
             )
             is_plain = all(x._background is None for x in sparse)
-            keeps_zero = self.device._engine.latest_plans.get(key, is_zero) if is_plain else is_zero()
+            keeps_zero = self.device._engine.recent_plans.get(key, is_zero) if is_plain else is_zero()
             result = matrix(pattern, data._view, (None if is_plain else 0) if keeps_zero else called(Matrix._gap))
         return result if active.get() else result._settled(f"this {op.name} does not take 0 to 0")
 
@@ -255,15 +255,21 @@ class Matrix(ArrayBase):
                 return f"{op.name} has a dense operand"
         return None
 
-    def _fold(
-        self, row: Fold, axis: Any, keepdims: bool, dtype: DType | None, values: Sequence[object], out: Array | None
+    def _reduce(
+        self,
+        row: Reduction,
+        axis: Any,
+        keepdims: bool,
+        dtype: DType | None,
+        values: Sequence[object],
+        out: Array | None,
     ) -> Array:
         axes = to_axes(axis, 2)
         if row.is_scan or not axes or isinstance(self._background, Array):
             reason = f"{row.name} gives a value for each element" if row.is_scan or not axes else "its gaps are not 0"
             dense = self._dense(reason)
             with explained(self.shape, reason):
-                return dense._fold(row, axis, keepdims, dtype, values, out)
+                return dense._reduce(row, axis, keepdims, dtype, values, out)
         shape = reduce.reduced_shape(self.shape, axes, keepdims)
         result_dtype = reduce.dtypes_of(row, self._data.dtype, dtype)[1]
         if out is not None:

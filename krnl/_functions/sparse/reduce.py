@@ -1,7 +1,7 @@
 """Reducing the rows of a sparse matrix.
 
 The rows are cut into runs of bounded length, and runs of like length share a dispatch, so that no row stalls
-the others. The states of a row's runs are folded in turn, as runs of their own.
+the others. The states of a row's runs are reduced in turn, as runs of their own.
 """
 
 from __future__ import annotations
@@ -15,17 +15,17 @@ import numpy as np
 from ..._base import encoding
 from ..._base.dtypes import DType, record_dtype
 from ..._base.layout import Layout
-from ..._codegen.program import EARLIER, PARTIAL, RUNS, Program
-from ..._codegen.reductions import fold_program, gaps_program
+from ..._codegen.program import EARLIER, PARTIAL, RUNS, ReduceProgram
+from ..._codegen.reductions import gaps_program, reduce_program
 from ..._core.device import Device
 from ..._core.view import View, empty_view, upload
 from ..._launch import reduce_config
-from ..._launch.row_steps import Box, Placed, RowSteps
+from ..._launch.row_steps import IterationSpace, Placed, RowSteps
 from ..._launch.rows import RowPlan
 from ..._primitives import copy, reduce
 from ..._runtime.engine import Engine
 from ..._runtime.pool import Storage
-from ..._table.op import Fold
+from ..._table.op import Reduction
 from .pattern import Integers, Pattern
 
 _SHORTEST_LOG2, _LONGEST = 5, 256
@@ -35,7 +35,7 @@ _RUN_BYTES = 16
 
 
 class _Runs(NamedTuple):
-    """Runs that one dispatch folds. Their starts and targets are counted from the starts of two granules."""
+    """Runs that one dispatch reduces. Their starts and targets are counted from the starts of two granules."""
 
     table: View
     longest: int
@@ -44,18 +44,18 @@ class _Runs(NamedTuple):
     target: int
 
 
-def reduce_rows(row: Fold, pattern: Pattern, data: View, dtype: DType | None, values: Sequence[object]) -> View:
-    through, result_dtype = reduce.dtypes_of(row, data.dtype, dtype)
+def reduce_rows(op: Reduction, pattern: Pattern, data: View, dtype: DType | None, values: Sequence[object]) -> View:
+    input_cast, result_dtype = reduce.dtypes_of(op, data.dtype, dtype)
     (count, length), device = pattern.shape, pattern.device
-    packed = reduce.packed_parameters(row, through, values, length)
+    packed = reduce.packed_parameters(op, input_cast, values, length)
     out = empty_view(device, (count,), result_dtype)
     if not length:
-        copy.fill(out, encoding.cast(reduce.empty_result(row), result_dtype))
+        copy.fill(out, encoding.cast(reduce.empty_result(op), result_dtype))
     if not length or not count:
         return out
 
     data = data if data.is_whole else copy.copy(data)
-    of_entries, of_states, finish = _programs(row, data.dtype, through, result_dtype)
+    of_entries, of_states, finish = _programs(op, data.dtype, input_cast, result_dtype)
     sources = [data if port.name == "x" else pattern.on_device(port.name) for port in of_entries.element_ports]
     with device._engine as engine:
         steps, tables, state_count = pattern.derived(of_entries, lambda: _plan(pattern, of_entries, of_states))
@@ -64,23 +64,25 @@ def reduce_rows(row: Fold, pattern: Pattern, data: View, dtype: DType | None, va
 
         known = {EARLIER: states, "out": out}
         views = [known.get(port.name) or pattern.on_device(port.name) for port in finish.ports]
-        engine.latest_plans.get((finish, count), lambda: _for_each_row(engine, finish, count)).run(
+        engine.recent_plans.get((finish, count), lambda: _for_each_row(engine, finish, count)).run(
             [view.storage for view in views], packed
         )
     return out
 
 
 @functools.lru_cache(maxsize=256)
-def _programs(row: Fold, source: DType, through: DType, target: DType) -> tuple[Program, Program, Program]:
-    head = fold_program(row, source, through, target, has_indices=True).head
-    return head.listed(), head.tail.listed(), gaps_program(row, through, target)
+def _programs(
+    op: Reduction, source: DType, input_cast: DType, target: DType
+) -> tuple[ReduceProgram, ReduceProgram, ReduceProgram]:
+    head = reduce_program(op, source, input_cast, target, has_indices=True).head
+    return head.listed(), head.tail.listed(), gaps_program(op, input_cast, target)
 
 
-def _for_each_row(engine: Engine, program: Program, count: int) -> RowPlan:
+def _for_each_row(engine: Engine, program: ReduceProgram, count: int) -> RowPlan:
     return RowPlan(engine, program, {port.name: Layout((count, 1), (1, 0)) for port in program.ports}, (count, 1), [1])
 
 
-def _plan(pattern: Pattern, of_entries: Program, of_states: Program) -> tuple[RowSteps, list[Storage], int]:
+def _plan(pattern: Pattern, of_entries: ReduceProgram, of_states: ReduceProgram) -> tuple[RowSteps, list[Storage], int]:
     """Steps that take the states, the entries' arrays and then the tables; those tables; and the number of states."""
     engine = pattern.device._engine
     # Within a granule, no operand crosses into another segment.
@@ -96,12 +98,14 @@ def _plan(pattern: Pattern, of_entries: Program, of_states: Program) -> tuple[Ro
             port.name: Placed(0 if runs.of_states else number, Layout(shape, (0, 1), runs.source))
             for number, port in enumerate(program.element_ports, start=1)
         }
-        box = Box(sources, shape, 1).with_operand(RUNS, table, [1]).with_operand(PARTIAL, 0, [0], runs.target)
-        steps.add(program, box, reduce_config.choose(program, engine, runs.longest, 1, is_aligned=False))
+        space = (
+            IterationSpace(sources, shape, 1).with_operand(RUNS, table, [1]).with_operand(PARTIAL, 0, [0], runs.target)
+        )
+        steps.add(program, space, reduce_config.choose(program, engine, runs.longest, 1, is_aligned=False))
     return steps, [runs.table.storage for runs in schedule], state_count
 
 
-def _schedule(pattern: Pattern, step: int, granule: int, most_runs: int) -> tuple[list[_Runs], int]:
+def _schedule(pattern: Pattern, step: int, granule: int, max_runs: int) -> tuple[list[_Runs], int]:
     """The dispatches, and how many states they write. The first states are those of the rows."""
     lengths, state_count = pattern.lengths, pattern.shape[0]
     starts, targets = np.where(lengths > 0, pattern.indptr[:-1], 0), np.arange(state_count)
@@ -119,7 +123,7 @@ def _schedule(pattern: Pattern, step: int, granule: int, most_runs: int) -> tupl
             (cut_starts, cut_ends - cut_starts, state_count + np.arange(len(owners))),
         )
         runs = np.stack([np.concatenate([some[~is_cut], more]) for some, more in zip(whole, cut, strict=True)], axis=1)
-        schedule += _grouped(pattern.device, runs, of_states, granule, most_runs)
+        schedule += _grouped(pattern.device, runs, of_states, granule, max_runs)
         starts, lengths, targets = state_count + before, counts, targets[is_cut]
         state_count, of_states = state_count + len(owners), True
     return schedule, state_count

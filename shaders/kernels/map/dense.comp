@@ -1,50 +1,50 @@
-{# For operands that are contiguous and start on a packet. A turn takes one packet of each: it makes the
+{# For operands that are contiguous and start on a vector. A work item takes one vector of each: it makes the
    widest loads there are, and owns every word that it stores. #}
 {% extends "kernels/map/base.jinja" %}
-{% block turn %}
+{% block work_item %}
 {% for n, dtype in inputs %}
-{{ buffers.packet_reader(n, dtype, walk.lanes) }}
+{{ buffers.vector_reader(n, dtype, variant.vector_width) }}
 {% endfor %}
 {% for n, dtype in outputs %}
-{{ buffers.packet_writer(n, dtype, walk.lanes) }}
+{{ buffers.vector_writer(n, dtype, variant.vector_width) }}
 {% endfor %}
-// A turn past the end computes the last packet again, and stores nothing. Skipping it would hold back its loads.
-uint fetched_at(uint packet) { return min(packet, launch.turns - 1) * LANES; }
+// A work item past the end computes the last vector again, and stores nothing. Skipping it would hold back its loads.
+uint fetched_at(uint vec) { return min(vec, launch.work_items - 1) * VECTOR_WIDTH; }
 
-void turn(uint packet{% for n, dtype in inputs %}, Packet{{ n }} packet{{ n }}{% endfor %}) {
+void work_item(uint vec{% for n, dtype in inputs %}, Vector{{ n }} loaded{{ n }}{% endfor %}) {
 {% for n, dtype in inputs %}
-    {{ dtype | register }} x{{ n }}[LANES] = unpack{{ n }}(packet{{ n }});
+    {{ dtype | register }} x{{ n }}[VECTOR_WIDTH] = unpack{{ n }}(loaded{{ n }});
 {% endfor %}
 {% for n, dtype in outputs %}
-    {{ dtype | register }} y{{ n }}[LANES];
+    {{ dtype | register }} y{{ n }}[VECTOR_WIDTH];
 {% endfor %}
-    [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
+    [[unroll]] for (uint i = 0; i < VECTOR_WIDTH; i++) {
 {% if function.uses_index %}
-        uvec2 index = add64(uvec2(launch.first_index_low, launch.first_index_high), uvec2(packet * LANES + lane, 0u));
+        uvec2 index = add64(uvec2(launch.first_index_low, launch.first_index_high), uvec2(vec * VECTOR_WIDTH + i, 0u));
 {% endif %}
-        {{ parts.evaluate(function, "xN[lane]", "yN[lane]") }}
+        {{ parts.evaluate(function, "xN[i]", "yN[i]") }}
     }
-    if (is_hasty && needs_care || packet >= launch.turns) return;
+    if (in_fast_path && needs_slow_path || vec >= launch.work_items) return;
 {% for n, dtype in outputs %}
-    store{{ n }}(launch.start{{ n }} + packet * LANES, y{{ n }});
+    store{{ n }}(launch.start{{ n }} + vec * VECTOR_WIDTH, y{{ n }});
 {% endfor %}
 }
-{% if hurries and inputs %}
+{% if has_fast_path and inputs %}
 
-void turn(uint packet) { turn(packet{% for n, dtype in inputs %}, fetch{{ n }}(launch.start{{ n }} + fetched_at(packet)){% endfor %}); }
+void work_item(uint vec) { work_item(vec{% for n, dtype in inputs %}, fetch{{ n }}(launch.start{{ n }} + fetched_at(vec)){% endfor %}); }
 {% endif %}
 {% endblock %}
 
 {% block prefetch %}
-    // All loads go first, so that they are under way while the first turn computes.
+    // All loads go first, so that they are under way while the first work item computes.
 {% for n, dtype in inputs %}
-    Packet{{ n }} packets{{ n }}[REPEATS];
+    Vector{{ n }} vectors{{ n }}[REPEATS];
     [[unroll]] for (uint repeat = 0; repeat < REPEATS; repeat++) {
-        packets{{ n }}[repeat] = fetch{{ n }}(launch.start{{ n }} + fetched_at(turn_index(repeat)));
+        vectors{{ n }}[repeat] = fetch{{ n }}(launch.start{{ n }} + fetched_at(work_item_index(repeat)));
     }
 {% endfor %}
 {% endblock %}
 
-{% block take_turn %}
-        turn(turn_index(repeat){% for n, dtype in inputs %}, packets{{ n }}[repeat]{% endfor %});
+{% block run_work_item %}
+        work_item(work_item_index(repeat){% for n, dtype in inputs %}, vectors{{ n }}[repeat]{% endfor %});
 {% endblock %}

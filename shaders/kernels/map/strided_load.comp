@@ -1,25 +1,25 @@
-{# For a contiguous output and any inputs. A turn fills one packet of the output, element by element. The
-   first and last packets may reach past the output; no other turn touches them, so they are merged plainly. #}
+{# For a contiguous output and any inputs. A work item fills one vector of the output, element by element. The
+   first and last vectors may reach past the output; no other work item touches them, so they are merged plainly. #}
 {% extends "kernels/map/base.jinja" %}
-{% block turn %}
+{% block work_item %}
 {% for n, dtype in inputs %}
 {{ buffers.element_reader(n, dtype) }}
 {% endfor %}
 {% for n, dtype in outputs %}
-{{ buffers.packet_writer(n, dtype, walk.lanes, partial=true) }}
+{{ buffers.vector_writer(n, dtype, variant.vector_width, partial=true) }}
 {% endfor %}
-void turn(uint packet) {
-    uint lead = launch.start{{ inputs | length }} % LANES;
-    uint first = packet * LANES - lead;
+void work_item(uint vec) {
+    uint lead = launch.start{{ inputs | length }} % VECTOR_WIDTH;
+    uint first = vec * VECTOR_WIDTH - lead;
 {% for n, dtype in outputs %}
-    {{ dtype | register }} y{{ n }}[LANES];
+    {{ dtype | register }} y{{ n }}[VECTOR_WIDTH];
 {% endfor %}
-    [[unroll]] for (uint lane = 0; lane < LANES; lane++) {
-        uint at[] = coordinates(min(first + lane, launch.elements - 1));
-        {{ parts.evaluate(function, "load_oneN(offsetN(at))", "yN[lane]") }}
+    [[unroll]] for (uint i = 0; i < VECTOR_WIDTH; i++) {
+        uint at[] = coordinates(min(first + i, launch.elements - 1));
+        {{ parts.evaluate(function, "load_oneN(offsetN(at))", "yN[i]") }}
     }
 {% for n, dtype in outputs %}
-    store{{ n }}(launch.start{{ n }} + first, y{{ n }}, packet == 0 ? lead : 0, min(launch.elements - first, LANES));
+    store{{ n }}(launch.start{{ n }} + first, y{{ n }}, vec == 0 ? lead : 0, min(launch.elements - first, VECTOR_WIDTH));
 {% endfor %}
 }
 {% endblock %}

@@ -1,13 +1,13 @@
-{# For any layout at all. A turn takes one element. #}
+{# For any layout at all. A work item takes one element. #}
 {% extends "kernels/map/base.jinja" %}
-{% block turn %}
+{% block work_item %}
 {% for n, dtype in inputs %}
 {{ buffers.element_reader(n, dtype) }}
 {% endfor %}
 {% for n, dtype in outputs %}
 {{ buffers.element_writer(n, dtype) }}
 {% endfor %}
-void turn(uint element) {
+void work_item(uint element) {
     uint at[] = coordinates(element);
 {% for n, dtype in outputs %}
     {{ dtype | register }} y{{ n }};
