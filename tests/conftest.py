@@ -10,15 +10,12 @@ import krnl
 from krnl._codegen import compiler
 from krnl._runtime import capabilities, staging
 from krnl._runtime.drivers.kompute_build import installed
+from tests.support.devices import DRIVERS, TINY_LIMITS
 
 settings.register_profile(
     "krnl", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("krnl")
-
-# Small enough that small arrays span buffers, staging chunks and rows of the grid.
-TINY_LIMITS = capabilities.Limits(binding_bytes=1 << 14, workgroup_count=3)
-DRIVERS = ("kompute", "direct")
 
 
 def pytest_addoption(parser):

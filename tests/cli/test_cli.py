@@ -1,0 +1,189 @@
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+import scipy.special
+
+import krnl
+from krnl import _cli
+from krnl._codegen import compiler
+from tests.support import ROOT, assert_same, cut_off_points, file_size_limit
+
+
+@pytest.fixture
+def command(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.save("x.npy", np.float32([[1, 2, 3], [4, 5, 6]]))
+
+    def run(*arguments):
+        try:
+            status = _cli.main(arguments)
+        except SystemExit as exit:
+            status = exit.code
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.mark.parametrize("name", ["", "devices", "ops", "show", "run", "selftest", "bench", "build-kompute"])
+def test_help(command, name):
+    status, out, _ = command(*name.split(), "--help")
+    assert status == 0
+    assert out.startswith(f"usage: krnl {name}")
+
+
+@pytest.mark.device
+def test_python_runs_the_package():
+    out = subprocess.check_output([sys.executable, "-m", "krnl", "devices"], cwd=ROOT, text=True)
+    assert out.startswith(f"0: {krnl.devices()[0].name}")
+
+
+def test_ops(command):
+    listed = {line.split("(")[0] for line in command("ops")[1].splitlines()}
+    assert {"gelu", "add", "sum", "cummax"} < listed < set(krnl.__all__)
+    assert command("ops", "expit")[1].split()[:2] == ["sigmoid(x)", "[float]"]
+
+
+def test_ops_finds_every_public_function(command):
+    line = "softmax(x, axis=-1) exp(x) over its sum along `axis`."
+    assert line in [" ".join(each.split()) for each in command("ops", "Softmax")[1].splitlines()]
+    assert command("ops", "permute")[1].startswith("transpose(x, axes=None)")
+    names = [name for name in krnl.__all__ if callable(getattr(krnl, name)) and name.islower()]
+    assert {"fuse", "layer_norm", "concat", "gelu"} < set(names)
+    for name in names:
+        assert re.search(rf"^{name}\(| Also .*\b{name}\b", command("ops", name)[1], re.MULTILINE), name
+
+
+def test_devices_shows_the_default_memory_limit(full_device, command):
+    (line, *_) = (line for line in command("devices")[1].splitlines() if full_device.name in line)
+    assert f" {full_device.memory.limit / 2**30:.1f} GiB" in line
+
+
+@pytest.mark.device
+def test_the_cpu_device_gets_one_plain_sentence():
+    arguments = [sys.executable, "-m", "krnl", "bench", "neg", "--size=4K"]
+    environment = {**os.environ, "KRNL_DEVICE": ""}
+    err = subprocess.run(arguments, cwd=ROOT, env=environment, capture_output=True, text=True, check=True).stderr
+    only_cpu = all(info.kind == "cpu" for info in krnl.devices())
+    assert re.fullmatch(r"krnl found no GPU, .*\.\n" * only_cpu, err)
+
+
+@pytest.mark.toolchain
+@pytest.mark.parametrize("arguments", [("gelu", "bf16"), ("where", "u8"), ("arcsin", "int8"), ("var", "f32")])
+def test_show_prints_a_whole_shader(command, tmp_path, arguments):
+    (tmp_path / "shown.comp").write_text(command("show", *arguments)[1])
+    subprocess.run([compiler.find(), "--target-env", "vulkan1.1", "shown.comp"], check=True, capture_output=True)
+    assert (tmp_path / "comp.spv").stat().st_size
+
+
+def test_bench(full_device, command):
+    status, out, _ = command("bench", "--size", "4K")
+    title, _, *rows = out.splitlines()
+    assert (status, title.startswith(full_device.name)) == (0, True)
+    assert [row.split()[0] for row in rows] == ["add", "exp", "tanh", "sigmoid", "sum"]
+    assert all(float(cell) >= 0 for row in rows for cell in row.split()[1:])
+    assert command("bench", "gelu", "--size", "4K")[1].split()[-3:] == ["-"] * 3
+
+
+@pytest.mark.parametrize("shape", [(700_001,), (3, 5, 50_000), (70_000, 9)])
+def test_run_streams_more_than_the_device_holds(open_device, command, shape):
+    values = np.random.default_rng(0).normal(size=shape).astype(np.float32)
+    np.save("x.npy", np.asfortranarray(values))
+    with open_device("direct", "full") as device:
+        status, out, err = command("run", "gelu(x) * 2", "x=x.npy", "-o", "x.npy", "--memory-limit=1M", "--progress")
+    assert (status, out, device.memory.limit) == (0, "", 1 << 20)
+    device.close()
+    assert "100%" in err
+    wanted = 2 * values * scipy.special.ndtr(values.astype(float))
+    np.testing.assert_allclose(np.load("x.npy"), wanted.astype(np.float32), rtol=1e-6, strict=True)
+
+
+def test_a_run_that_is_cut_off_anywhere_leaves_the_old_file(full_device, command, tmp_path):
+    np.save("x.npy", np.ones(3000, np.float32))
+    arguments, output = ("run", "x + 1", "x=x.npy", "-o", "o.npy"), tmp_path / "o.npy"
+    assert command(*arguments) == (0, "", "")
+    whole = output.stat().st_size
+    output.write_text("old")
+    for size in cut_off_points(whole):
+        with file_size_limit(size):
+            status, _, err = command(*arguments)
+        assert (status, "too large: 'o.npy'" in err) == (1, True), size
+        assert (sorted(os.listdir()), output.read_text()) == (["o.npy", "x.npy"], "old")
+
+
+def test_run_broadcasts_and_takes_numbers(full_device, command):
+    np.save("a=b c.npy", np.array([10, 20, 30], ">i2"))
+    assert command("run", "x * c + y", "x=x.npy", "-o", "o.npy", "y=a=b c.npy", "c=0.5", "--dtype=f16") == (0, "", "")
+    assert_same(np.load("o.npy"), np.float16([[10.5, 21, 31.5], [12, 22.5, 33]]))
+    for values in (np.float32(2), np.zeros((2, 0), np.float32)):
+        np.save("x.npy", values)
+        assert command("run", "-o", "o.npy", "--", "-x", "x=x.npy") == (0, "", "")
+        assert_same(np.load("o.npy"), -values)
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "advice"),
+    [
+        ("", 2, "--help"),
+        ("show gelu", 2, "DTYPE"),
+        ("show gelu f32 more", 2, "more"),
+        ("show gelo f32", 1, "'gelu'"),
+        ("show softmax f32", 1, "no kernel of its own"),
+        ("show gelu f24", 1, "f32"),
+        ("show popcount f32", 1, "cast"),
+        ("ops nothing", 1, "krnl ops"),
+        ("bench --size much", 2, "512M"),
+        ("run x x=x.npy", 2, "--output"),
+        ("run x x=x.npy -o o.npy --fast", 2, "--fast"),
+        ("run x -o o.npy", 1, "x=in.npy"),
+        ("run x x.npy -o o.npy", 1, "NAME=FILE"),
+        ("run x x=x.npy x=1 -o o.npy", 1, "twice"),
+        ("run x x=missing.npy -o o.npy", 1, "missing.npy"),
+        ("run x x=o.npy -o o.npy", 1, "damaged"),
+        ("run y x=x.npy -o o.npy", 1, "unknown name"),
+        ("run x+ x=x.npy -o o.npy", 1, "syntax"),
+        ("run __import__('os') x=x.npy -o o.npy", 1, "not part of"),
+        ("run x x=x.npy -o o.txt", 1, ".npy"),
+        ("run x x=x.npy -o missing/o.npy", 1, "missing/o.npy"),
+        ("run x x=x.npy -o o.npy --dtype bf16", 1, "f32"),
+        ("run x x=x.npy -o o.npy --device nonesuch", 1, "choose among"),
+        ("run x+c x=x.npy c=0.5 -o o.npy --compute i32", 1, "parameter c"),
+    ],
+)
+def test_an_error_is_one_line_and_changes_no_file(full_device, command, tmp_path, line, status, advice):
+    (tmp_path / "o.npy").write_text("old")
+    got, _, err = command(*line.split())
+    assert (got, err.count("\n"), err[:6]) == (status, 1, "krnl: ")
+    assert advice in err
+    assert (sorted(os.listdir()), (tmp_path / "o.npy").read_text()) == (["o.npy", "x.npy"], "old")
+
+
+@pytest.mark.device
+@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_leaves_nothing(tmp_path, interruption):
+    np.save(tmp_path / "row.npy", np.ones(1 << 14, np.float32))
+    np.save(tmp_path / "column.npy", np.ones((1 << 14, 1), np.float32))
+    files = [f"x={tmp_path}/row.npy", f"y={tmp_path}/column.npy", "-o", tmp_path / "out.npy"]
+    # A shell's background job inherits an ignored SIGINT.
+    code = "import signal, krnl._cli as c; signal.signal(2, signal.default_int_handler); raise SystemExit(c.main())"
+    with subprocess.Popen([sys.executable, "-c", code, "run", "x + y", *files, "--memory-limit=1M"], cwd=ROOT) as run:
+        while run.poll() is None and not any(path.stat().st_size for path in tmp_path.glob(".*")):
+            time.sleep(0.01)
+        run.send_signal(interruption)
+    assert (run.returncode, sorted(os.listdir(tmp_path))) == (128 + interruption, ["column.npy", "row.npy"])
+
+
+@pytest.mark.slow
+@pytest.mark.toolchain
+def test_the_demo_is_short_and_runs_through_kompute():
+    environment = {**os.environ, "KRNL_DEVICE": ""}
+    arguments = [sys.executable, "-m", "tools.demo"]
+    result = subprocess.run(arguments, cwd=ROOT, env=environment, capture_output=True, text=True, check=True)
+    only_cpu = all(info.kind == "cpu" for info in krnl.devices())
+    assert re.fullmatch(r"krnl found no GPU, .*\.\n" * only_cpu, result.stderr)
+    assert "driver  kompute" in result.stdout.splitlines()

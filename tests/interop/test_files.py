@@ -1,0 +1,184 @@
+import io
+import json
+import os
+import pickle
+import struct
+
+import numpy as np
+import pytest
+
+import krnl
+from krnl._base import resources
+from tests.support import BF16, DTYPES, assert_same, cut_off_points, file_size_limit, random_bits
+
+SUFFIXES = [".npy", ".safetensors"]
+
+
+def write_safetensors(path, header, contents):
+    text = json.dumps(header).encode()
+    path.write_bytes(struct.pack("<Q", len(text)) + text + contents)
+
+
+@pytest.mark.parametrize("dtype", DTYPES, ids=str)
+def test_what_is_saved_is_loaded(full_device, tmp_path, dtype):
+    for shape in [(), (0, 2), (3, 5)]:
+        values = random_bits(dtype, shape)
+        for suffix in SUFFIXES[dtype == BF16 :]:
+            krnl.save(tmp_path / f"x{suffix}", krnl.asarray(values).T)
+            assert_same(krnl.load(tmp_path / f"x{suffix}"), values.T)
+        krnl.save(tmp_path / "all.safetensors", {"array": krnl.asarray(values), "on host": values.T})
+        loaded = krnl.load(str(tmp_path / "all.safetensors"))
+        assert {type(x) for x in loaded.values()} == {krnl.Array}
+        assert_same(loaded["array"], values)
+        assert_same(loaded["on host"], values.T)
+
+
+def test_the_formats_are_the_plain_ones(full_device, tmp_path):
+    krnl.save(tmp_path / "x.npy", krnl.arange(3))
+    np.save(wanted := io.BytesIO(), np.arange(3))
+    assert (tmp_path / "x.npy").read_bytes() == wanted.getvalue()
+    values = np.asfortranarray(np.arange(6, dtype=">f4").reshape(2, 3))
+    np.save(tmp_path / "x.npy", values)
+    assert krnl.load(tmp_path / "x.npy").tolist() == values.tolist()
+
+    path, header = tmp_path / "x.safetensors", {"array": {"dtype": "BF16", "shape": [1], "data_offsets": [0, 2]}}
+    write_safetensors(path, header, b"\xc0\x3f")
+    assert_same(krnl.load(path)["array"], np.array([1.5], BF16))
+    write_safetensors(path, header | {"__metadata__": {"krnl": "single array"}}, b"\xc0\x3f")
+    krnl.save(path, {"array": krnl.load(path)})
+    assert (json.loads(path.read_bytes()[8:-2]), path.read_bytes()[-2:]) == (header, b"\xc0\x3f")
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "error", "advice"),
+    [
+        ("x.npy", np.ones(1, BF16), TypeError, "safetensors"),
+        ("x.npy", {"a": [1]}, TypeError, "safetensors"),
+        ("x.npy", ["text"], TypeError, "no dtype"),
+        ("x.txt", [1], ValueError, "npy"),
+        ("x.safetensors", {1: [1]}, TypeError, "str"),
+        ("x.safetensors", {"__metadata__": [1]}, ValueError, "another"),
+        ("x.safetensors", {"a": [1], "bias": "text"}, TypeError, "'bias'"),
+        ("x.safetensors", {"a": [1], "bias": None}, TypeError, "'bias'"),
+        ("x.safetensors", {"a": [1], "bias": {"b": [1]}}, TypeError, "'bias'"),
+        ("x.safetensors", {"a": [1], "bias": [1j]}, TypeError, "'bias'"),
+        ("x.safetensors", {"a": [1], "bias": [[1], [2, 3]]}, ValueError, "'bias'"),
+        ("missing/x.npy", [1], FileNotFoundError, "missing/x.npy"),
+    ],
+)
+def test_a_bad_save_writes_nothing(tmp_path, name, data, error, advice):
+    with pytest.raises(error, match=advice):
+        krnl.save(tmp_path / name, data)
+    assert os.listdir(tmp_path) == []
+
+
+@pytest.mark.parametrize("count", [0, 10, 5000])
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_save_that_is_cut_off_anywhere_leaves_the_old_file(full_device, tmp_path, suffix, count):
+    path, x = tmp_path / f"x{suffix}", krnl.arange(count)
+    krnl.save(path, x)
+    whole = path.read_bytes()
+    path.write_bytes(b"old")
+    for size in cut_off_points(len(whole)):
+        with pytest.raises(OSError, match=path.name), file_size_limit(size):
+            krnl.save(path, x)
+        assert (os.listdir(tmp_path), path.read_bytes()) == ([path.name], b"old"), size
+    with file_size_limit(len(whole)):
+        krnl.save(path, x)
+    assert path.read_bytes() == whole
+
+
+def test_an_atomic_write_that_is_cut_off_anywhere_leaves_the_old_file(tmp_path):
+    path = tmp_path / "file"
+    path.write_bytes(b"old")
+    for size in cut_off_points(20_000):
+        with pytest.raises(OSError, match="too large"), file_size_limit(size):
+            resources.write_atomically(path, bytes(20_000))
+        assert (os.listdir(tmp_path), path.read_bytes()) == ([path.name], b"old"), size
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_save_keeps_links_and_permissions(full_device, tmp_path, suffix):
+    path, link = tmp_path / "real", tmp_path / f"link{suffix}"
+    path.touch(0o640)
+    link.symlink_to(path)
+    krnl.save(link, [1])
+    assert (link.is_symlink(), path.stat().st_mode & 0o777, krnl.load(link).tolist()) == (True, 0o640, [1])
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_damaged_file_is_named(full_device, tmp_path, suffix):
+    path = tmp_path / f"x{suffix}"
+    with pytest.raises(FileNotFoundError, match=path.name):
+        krnl.load(path)
+    krnl.save(path, np.ones(100))
+    for contents in (path.read_bytes()[:-1], path.read_bytes()[:20], b"", pickle.dumps([1])):
+        path.write_bytes(contents)
+        with pytest.raises(ValueError, match=f"{path.name} is damaged"):
+            krnl.load(path)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "{'descr': '<f4', 'fortran_order': False, 'shape': (3,), ",
+        "{'descr': '<f4, 'fortran_order': False, 'shape': (3,)}",
+        "{'descr': '<f4', 'fortran_order': False, b'shape': (3,)}",
+        "{'descr': '<f4', 'fortran_order': False, []: (3,)}",
+        "{'descr': (), 'fortran_order': False, 'shape': (3,)}",
+        "{'descr': ',f4', 'fortran_order': False, 'shape': (3,)}",
+        "{'descr': '<f4', 'fortran_order': False, 'shape': (-1,)}",
+        "{'descr': '<f4', 'fortran_order': False, 'shape': (-300,)}",
+        "{'descr': '<f4', 'fortran_order': False, 'shape': (True,)}",
+        f"{{'descr': '<f4', 'fortran_order': False, 'shape': ({2**70},)}}",
+        "-" * 9000 + "1",
+        "  a\n b",
+    ],
+    ids=lambda header: header[:70],
+)
+def test_a_damaged_header_is_named(tmp_path, header):
+    path = tmp_path / "x.npy"
+    path.write_bytes(b"\x93NUMPY\1\0" + struct.pack("<H", len(header) + 1) + f"{header}\n".encode() + bytes(12))
+    with pytest.raises(ValueError, match=r"x\.npy is damaged"):
+        krnl.load(path)
+
+
+@pytest.mark.filterwarnings("ignore")  # Python's parser and NumPy warn of some of the spellings.
+def test_random_damage_to_a_header_is_named_or_leaves_the_bytes_in_place(full_device, tmp_path):
+    path, values, random = tmp_path / "x.npy", np.arange(6, dtype="f4").reshape(2, 3), np.random.default_rng(0)
+    np.save(path, values)
+    whole, refusals = path.read_bytes(), []
+    changes = [{8: length} for length in range(256)]
+    for _ in range(1500):
+        letters = random.choice([*b"'\"(){}[],:#\\\n -L0b", *random.bytes(8)], 2)
+        changes.append(dict(zip(random.integers(0, 80, random.integers(1, 3)), letters, strict=False)))
+    for change in changes:
+        path.write_bytes(bytes(change.get(at, byte) for at, byte in enumerate(whole)))
+        try:
+            assert values.tobytes().startswith(krnl.load(path).numpy().tobytes()), change
+        except ValueError as error:
+            refusals.append(str(error))
+    assert len(refusals) > 1000
+    assert [message for message in refusals if not message.startswith(f"{path} is damaged")] == []
+
+
+def test_a_load_never_unpickles(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "sprung"),)
+
+    np.save(tmp_path / "x.npy", np.array([Trap()]))
+    with pytest.raises(ValueError, match="numbers"):
+        krnl.load(tmp_path / "x.npy")
+    assert os.listdir(tmp_path) == ["x.npy"]
+
+
+def test_a_dtype_that_krnl_lacks_is_named(tmp_path):
+    np.save(tmp_path / "complex.npy", [1j])
+    np.save(tmp_path / "void.npy", np.ones(1, BF16))
+    write_safetensors(
+        tmp_path / "x.safetensors", {"w": {"dtype": "F8_E5M2", "shape": [1], "data_offsets": [0, 1]}}, b"1"
+    )
+    for name, advice in {"complex.npy": "complex128", "void.npy": "bfloat16", "x.safetensors": "F8_E5M2"}.items():
+        with pytest.raises(TypeError, match=advice):
+            krnl.load(tmp_path / name)

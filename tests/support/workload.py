@@ -1,0 +1,76 @@
+"""A short run through each kind of command and kernel, for the tests that watch a whole process."""
+
+import numpy as np
+import scipy.sparse
+
+import krnl
+from tests.support import DTYPES, assert_same, random_bits
+
+
+def run(device):
+    with device:
+        values = random_bits(np.dtype("i4"), 3_000_001)
+        x = krnl.asarray(values)
+        for _ in range(5):
+            x = krnl.affine(x, 3, 1)
+            values = 3 * values + 1
+        assert_same(krnl.neg(x, out=x), -values)
+
+        del x
+        device.memory.limit = 0  # Releases every buffer.
+        device.memory.limit = None
+        for dtype in DTYPES:
+            assert_same(krnl.ones(5, dtype).astype("f64").astype(dtype), np.ones(5, dtype))
+        for dtype in ("f16", "bf16", "f32", "f64"):
+            assert_same(krnl.exp(krnl.zeros(9, dtype)).astype("i8"), np.ones(9, np.int8))
+        assert_same(krnl.clz(krnl.arange(3)), np.int64([64, 63, 62]))
+        _strided_kernels()
+        _row_kernels()
+        _replays(device)
+    device.close()
+
+
+def _row_kernels():
+    values = random_bits(np.dtype("i2"), (3, 9000))
+    x = krnl.asarray(values)
+    assert_same(x.sum(1), values.sum(1))  # In chunks.
+    assert_same(x.argmax(0), values.argmax(0))
+    assert_same(x.cumsum(), values.cumsum())
+    assert_same(x[krnl.asarray([2, -3]), 1:9], values[[2, -3], 1:9])
+    assert_same(krnl.softmax(krnl.zeros((3, 64), "f32")), np.full((3, 64), 1 / 64, np.float32))
+    sparse = krnl.sparse.asarray(scipy.sparse.csr_array(values * (values > 0)))
+    assert_same(sparse.max(1), values.max(1))
+    assert_same(sparse.to_dense(), values * (values > 0))
+
+
+def _strided_kernels():
+    values = random_bits(np.dtype("u2"), (16, 16))
+    x = krnl.asarray(values)
+    assert_same(x.T + x[0], values.T + values[0])  # Tiled.
+    assert_same(x[1:, 3], values[1:, 3])  # Gathered.
+    x[:, ::2] = values[:, ::2] = 7  # Scattered.
+    assert_same(x, values)
+
+    # Too many axes for push constants: a uniform buffer, filled twice, or pieces where there is none.
+    deep, wanted = x.reshape((2,) * 8), values.reshape((2,) * 8)
+    assert_same(deep.T - deep + deep.T, wanted.T - wanted + wanted.T)
+
+    # Too many inputs for the minimal profile's bindings.
+    problem = krnl.Problem(dict.fromkeys("abcde", "u16"), operation="a + b + c + d + e")
+    assert_same(krnl.ElementwiseKernel(problem)(x, x, x, x, x), 5 * values)
+
+
+def _replays(device):
+    x = krnl.zeros((2,) * 8, "i32")
+    with krnl.capture() as graph:
+        x += x.T + np.ones(2, np.int32)
+    for _ in range(3):
+        graph.replay()  # Several are in flight at once.
+    del graph
+    assert_same(x, np.full(x.shape, 15, np.int32))
+    with krnl.capture() as kept:  # Still alive when its memory's neighbours are released.
+        x += 1
+    device.memory.limit = 0
+    device.memory.limit = None
+    kept.replay()
+    assert_same(x, np.full(x.shape, 17, np.int32))
