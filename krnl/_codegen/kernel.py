@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from .._base.dtypes import F64, I64, DType
+from .._base.shader_interface import Needs, Signature
 from .._table import shaders
 from .function import ScalarFunction, register_type
 
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
 
 VECTOR_BYTES = 16  # The widest load, and the fastest.
 GATHER_RANK = 3  # Its words then fit the least push constants.
-UNIFORM_BYTES = 16 << 10  # The least that Vulkan lets a uniform buffer hold.
 _MAX_FAST_PATH_STATEMENTS = 32
 
 # How the tiled template reads an input: vectors along the last axis or the one before it, one element
@@ -25,17 +25,12 @@ _MAX_FAST_PATH_STATEMENTS = 32
 Read: TypeAlias = Literal["row", "common", "column", "repeated", "element"]
 
 
-class Signature(NamedTuple):
-    buffers: int
-    push_words: int
-    has_uniform: bool = False  # Bound after the storage buffers.
-
-
 @dataclass(frozen=True)
 class Kernel:
     name: str
     source: str
     signature: Signature
+    needs: Needs = Needs()
 
     @functools.cached_property
     def digest(self) -> str:

@@ -9,9 +9,10 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from .._base.dtypes import F64, record_dtype
+from .._base.shader_interface import Signature
 from . import kernel
 from .function import ScalarFunction, Statement, Value
-from .kernel import Kernel, Signature
+from .kernel import Kernel
 
 MAX_REPEATS = 8
 # The ports through which one dispatch passes states to the next.

@@ -13,7 +13,7 @@ import numpy as np
 
 from .._base.cache import BoundedCache
 from .._base.errors import DeviceError
-from .._codegen import kernel
+from .._base.shader_interface import UNIFORM_BYTES
 from .._launch.pipelines import Pipelines
 from . import watchdog
 from .capabilities import DeviceInfo, Features, Limits
@@ -72,7 +72,7 @@ class Engine:
     def uniform_buffer(self, contents: bytes) -> Buffer:
         """A buffer that holds `contents` for the next command. Commands run in order, so one serves them all."""
         if self._uniform is None:
-            self._uniform = self.driver.allocate(kernel.UNIFORM_BYTES, on_host=False)
+            self._uniform = self.driver.allocate(UNIFORM_BYTES, on_host=False)
         self.staging.upload_into(np.frombuffer(contents, np.uint8), self._uniform)
         return self._uniform
 

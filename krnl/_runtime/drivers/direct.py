@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._codegen.kernel import Signature
+from ..._base.shader_interface import Signature
 from ..capabilities import Features
 from . import vk
 from .adapters import Adapter

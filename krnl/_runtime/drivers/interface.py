@@ -14,7 +14,7 @@ import numpy as np
 import numpy.typing as npt
 
 from ..._base.errors import DeviceError, KrnlError, OutOfMemoryError
-from ..._codegen.kernel import Signature
+from ..._base.shader_interface import Signature
 
 Bytes: TypeAlias = npt.NDArray[np.uint8]
 Handle: TypeAlias = Any  # Whatever the driver likes. It is only ever handed back.

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..._base.errors import DeviceError
-from ..._codegen.kernel import Signature
+from ..._base.shader_interface import Signature
 from ..capabilities import Features
 from .adapters import Adapter
 from .interface import COMMANDS_PER_BATCH, Batch, Buffer, Command, failure
