@@ -1,9 +1,9 @@
-"""Build the base set of kernels, like make: in parallel, and only what a change affects.
+"""Build the prebuilt kernels, like make: in parallel, and only what a change affects.
 
     python -m tools.build_shaders [OP ...]
 
-Each kernel's GLSL is kept beside its SPIR-V. A kernel is up to date if its GLSL, includes and all, and
-the compiler are what they were.
+Each kernel's GLSL is kept beside its SPIR-V. A kernel is up to date if its GLSL, includes and all, its
+needs and the compiler are what they were.
 """
 
 from __future__ import annotations
@@ -43,6 +43,10 @@ def build(directory: Path, names: Collection[str] = (), jobs: int | None = None)
         return []
 
     kernels = [make() for make in makers]
+    if beyond := {needs for needs in {kernel.needs for kernel in kernels} if not compiler.can_compile(needs)}:
+        count = sum(kernel.needs in beyond for kernel in kernels)
+        print(f"Leaving out {count} kernels that {program} is too old for; conda-forge's glslang can compile them")
+        kernels = [kernel for kernel in kernels if kernel.needs not in beyond]
     stale = [kernel for kernel in kernels if not all(file.exists() for file in _files(directory, kernel))]
     _compile_all(stale, directory, program, jobs)
     if not names:

@@ -25,3 +25,4 @@ class Needs:
     extensions: frozenset[str] = frozenset()  # Those that come with a feature need not be named.
     spirv: tuple[int, int] = (1, 3)
     allows_contraction: bool = False  # Whether the driver may fuse and reorder float arithmetic.
+    subgroup_operations: frozenset[str] = frozenset()  # As `Features` names them, such as "arithmetic".

@@ -1,6 +1,6 @@
 """Finding a kernel's SPIR-V: in the prebuilt set, in the user's cache, or by compiling it.
 
-Both stores are keyed by the GLSL itself, so neither can be stale.
+Both stores are keyed by the GLSL itself and by the kernel's needs, so neither can be stale.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from pathlib import Path
 
 from .._base import resources
 from .._base.errors import CompileError
+from .._base.shader_interface import Needs
 from . import compiler
 from .kernel import Kernel
 
@@ -24,7 +25,12 @@ _OUR_FILES = re.compile(r"[0-9a-f]{64}|(?P<partial>\.[0-9a-f]{64}\.\w+\.partial)
 
 
 def prebuilt_file(kernel: Kernel) -> str:
-    return f"{kernel.name}.{kernel.digest[:16]}.spv"
+    return f"{kernel.name}.{_digest(kernel)[:16]}.spv"
+
+
+def is_available(kernel: Kernel) -> bool:
+    """Whether `load` can give the kernel: it is prebuilt, or the compiler at hand meets its needs."""
+    return (resources.PREBUILT / prebuilt_file(kernel)).is_file() or compiler.can_compile(kernel.needs)
 
 
 def load(kernel: Kernel) -> tuple[bytes, bool]:
@@ -35,7 +41,7 @@ def load(kernel: Kernel) -> tuple[bytes, bool]:
     program = compiler.find()
     if program is None:
         raise CompileError(f"the kernel {kernel.name} is not prebuilt; {compiler.HOW_TO_INSTALL}")
-    key = hashlib.sha256(f"{kernel.digest} {compiler.identity(program)}".encode()).hexdigest()
+    key = hashlib.sha256(f"{_digest(kernel)} {compiler.identity(program)}".encode()).hexdigest()
     path = resources.cache_directory() / "kernels" / key
     if cached := _read_checked(path):
         with contextlib.suppress(OSError):
@@ -48,6 +54,14 @@ def load(kernel: Kernel) -> tuple[bytes, bool]:
     with contextlib.suppress(OSError):  # A full or read-only cache only costs time.
         resources.write_atomically(path, spirv + hashlib.sha256(spirv).digest())
     return spirv, True
+
+
+def _digest(kernel: Kernel) -> str:
+    if kernel.needs == Needs():
+        return kernel.digest
+    # Sorted, since a set's order differs between processes.
+    needs = [sorted(value) if isinstance(value, frozenset) else value for value in vars(kernel.needs).values()]
+    return hashlib.sha256(f"{kernel.digest} {needs}".encode()).hexdigest()
 
 
 def _read_checked(path: Path) -> bytes | None:

@@ -2,23 +2,43 @@
 
 from __future__ import annotations
 
+import contextlib
+import hashlib
 import re
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
+from .._base import resources
 from .._base.errors import CompileError
+from .._base.shader_interface import Needs, Signature
 from . import spirv
-from .kernel import Kernel
+from .kernel import Kernel, fill
 
 HOW_TO_INSTALL = "install glslangValidator (Debian and Ubuntu: glslang-tools; Homebrew and conda-forge: glslang)"
-_FLAGS = ("-V", "--target-env", "vulkan1.1", "-g0", "--stdin", "-S", "comp")
+_FLAGS = ("-V", "-g0", "--stdin", "-S", "comp")
+_TARGETS = {(1, 3): ("vulkan1.1",), (1, 4): ("vulkan1.1", "spirv1.4"), (1, 5): ("vulkan1.2",), (1, 6): ("vulkan1.3",)}
 _REVISION = 1  # Raise this when `compile_kernel` gives other bytes for the same source, to retire cached ones.
+_IN_CHECKOUT = resources.SHADERS.parent / "build/glslang/bin/glslangValidator"  # Newer than the system's.
+
+# The GLSL extension through which a kernel uses a feature.
+_GLSL_EXTENSIONS = {
+    "shaderFloat16": "GL_EXT_shader_explicit_arithmetic_types_float16",
+    "shaderInt16": "GL_EXT_shader_explicit_arithmetic_types_int16",
+    "shaderInt8": "GL_EXT_shader_explicit_arithmetic_types_int8",
+    "storageBuffer16BitAccess": "GL_EXT_shader_16bit_storage",
+    "storageBuffer8BitAccess": "GL_EXT_shader_8bit_storage",
+    "vulkanMemoryModel": "GL_KHR_memory_scope_semantics",
+    "shaderBFloat16Type": "GL_EXT_bfloat16",
+    "shaderBFloat16CooperativeMatrix": "GL_EXT_bfloat16",
+    "cooperativeMatrix": "GL_KHR_cooperative_matrix",
+}
+_answers: dict[str, bool] = {}  # Of `can_compile`.
 
 
 def find() -> str | None:
-    return shutil.which("glslangValidator") or shutil.which("glslang")
+    return shutil.which(_IN_CHECKOUT.as_posix()) or shutil.which("glslangValidator") or shutil.which("glslang")
 
 
 def identity(program: str) -> str:
@@ -28,11 +48,57 @@ def identity(program: str) -> str:
     return f"{path} {status.st_size} {status.st_mtime_ns} {' '.join(_FLAGS)} {_REVISION}"
 
 
+def glsl_extensions(needs: Needs) -> list[str]:
+    """The GLSL extensions that a kernel with these needs asks for."""
+    names = {_GLSL_EXTENSIONS[feature] for feature in needs.features & _GLSL_EXTENSIONS.keys()}
+    names |= {f"GL_KHR_shader_subgroup_{operation}" for operation in needs.subgroup_operations}
+    # All of that extension's features are named cooperativeMatrix and something.
+    if any(re.fullmatch("cooperativeMatrix.+", feature) for feature in needs.features):
+        names.add("GL_NV_cooperative_matrix2")
+    return sorted(names)
+
+
+def can_compile(needs: Needs) -> bool:
+    """Whether there is a compiler, and it knows the GLSL extensions and the SPIR-V version of these needs.
+
+    Each compiler is asked once, and its answer is kept in the user's cache.
+    """
+    program, extensions = find(), glsl_extensions(needs)
+    if program is None or (not extensions and needs.spirv == Needs.spirv):
+        return program is not None
+    key = hashlib.sha256(f"{identity(program)} {extensions} {needs.spirv}".encode()).hexdigest()
+    if key not in _answers:
+        try:
+            _answers[key] = _ask(program, extensions, needs.spirv, resources.cache_directory() / "compilers" / key)
+        except CompileError:  # A fault, such as a full disk, is no answer to remember.
+            return False
+    return _answers[key]
+
+
+def _ask(program: str, extensions: list[str], version: tuple[int, int], kept: Path) -> bool:
+    with contextlib.suppress(OSError, KeyError):
+        return {b"yes": True, b"no": False}[kept.read_bytes()]
+    empty = fill("extensions", "extensions", Signature(0, 0), extensions=extensions)
+    try:
+        compile_kernel(
+            Kernel(empty.name, empty.source, empty.signature, Needs(spirv=version, allows_contraction=True)), program
+        )
+        answer = True
+    except CompileError as error:
+        if not re.search("extension not supported|--target-env expected", str(error)):
+            raise
+        answer = False
+    with contextlib.suppress(OSError):
+        resources.write_atomically(kept, b"yes" if answer else b"no")
+    return answer
+
+
 def compile_kernel(kernel: Kernel, program: str) -> bytes:
+    target = [word for name in _TARGETS[kernel.needs.spirv] for word in ("--target-env", name)]
     try:
         with tempfile.TemporaryDirectory(prefix="krnl-") as directory:
             output = Path(directory, "kernel.spv")
-            command = [program, *_FLAGS, "-o", str(output)]
+            command = [program, *_FLAGS, *target, "-o", str(output)]
             result = subprocess.run(command, input=kernel.source.encode(), capture_output=True, check=False)
             code = output.read_bytes() if result.returncode == 0 else b""
     except OSError as error:
@@ -47,7 +113,7 @@ def compile_kernel(kernel: Kernel, program: str) -> bytes:
         raise CompileError(_explain(kernel, complaints))
     if not spirv.is_whole(code):  # It does not notice a full disk, and part of a kernel can crash a driver.
         raise CompileError(f"{program} wrote only part of {kernel.name}; make room in {tempfile.gettempdir()}")
-    return spirv.make_precise(code)
+    return code if kernel.needs.allows_contraction else spirv.make_precise(code)
 
 
 def _explain(kernel: Kernel, output: str) -> str:

@@ -30,7 +30,7 @@ class Kernel:
     name: str
     source: str
     signature: Signature
-    needs: Needs = Needs()
+    needs: Needs = Needs()  # noqa: RUF009 (it is frozen)
 
     @functools.cached_property
     def digest(self) -> str:

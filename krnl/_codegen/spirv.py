@@ -13,6 +13,7 @@ _HEADER_WORDS = 5
 _OP_EXTENSION, _OP_EXT_INST, _OP_ENTRY_POINT, _OP_EXECUTION_MODE, _OP_CAPABILITY = 10, 12, 15, 16, 17
 _OP_TYPE_FLOAT, _OP_TYPE_POINTER, _OP_TYPE_FUNCTION, _OP_SPEC_TRUE, _OP_SPEC_FALSE = 22, 32, 33, 48, 49
 _OP_FUNCTION, _OP_FUNCTION_END, _OP_FUNCTION_CALL, _OP_DECORATE, _OP_BRANCH_CONDITIONAL = 54, 56, 57, 71, 250
+_OP_EXECUTION_MODE_ID = 331
 _FLOAT_ARITHMETIC = {129, 131, 133, 136, 142}  # FAdd, FSub, FMul, FDiv, VectorTimesScalar.
 _GLSL_FMA = 50
 _SPEC_ID, _NO_CONTRACTION = 1, 42
@@ -64,7 +65,9 @@ def add_float_controls(spirv: bytes, controls: Collection[tuple[str, int]]) -> b
         modes += _instruction(_OP_EXECUTION_MODE, entry_point, _FLOAT_CONTROLS[name][1], width)
     extension = _instruction(_OP_EXTENSION, *array.array("I", b"SPV_KHR_float_controls\0\0"))
     after_capabilities = next(opcode for _, opcode in _instructions(words) if opcode != _OP_CAPABILITY)
-    return _insert(words, {after_capabilities: declarations + extension, _OP_EXECUTION_MODE: modes})
+    # From SPIR-V 1.6 on, the workgroup's size is the second kind of mode, and may be the only one.
+    mode = next(opcode for _, opcode in _instructions(words) if opcode in (_OP_EXECUTION_MODE, _OP_EXECUTION_MODE_ID))
+    return _insert(words, {after_capabilities: declarations + extension, mode: modes})
 
 
 def choose_f64_arithmetic(spirv: bytes, in_software: bool) -> bytes:

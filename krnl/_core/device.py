@@ -9,6 +9,7 @@ import threading
 import weakref
 from typing import TypeAlias
 
+from .._codegen import cache, kernel
 from .._runtime import captures, choice, exiting
 from .._runtime.capabilities import DeviceInfo, Features, Limits
 from .._runtime.engine import Engine
@@ -70,7 +71,7 @@ class Device:
         self._profile = choice.choose_profile(profile)
         adapter = choice.choose_adapter(device)
         self._info = adapter.info
-        self._engine = choice.open_engine(adapter, self._driver, self._profile)
+        self._engine = choice.open_engine(adapter, self._driver, self._profile, lambda: cache.load(kernel.copy())[0])
         self._memory = Memory(self._engine)
         _engines.add(self._engine)
         weakref.finalize(self, self._engine.close).atexit = False  # Exit handlers that run later may need it.

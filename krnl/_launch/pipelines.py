@@ -9,7 +9,7 @@ import numpy as np
 
 from .._codegen import cache, kernel, spirv
 from .._codegen.kernel import Kernel
-from .._runtime.capabilities import Features, Limits
+from .._runtime.capabilities import Features, Limits, pipeline_signature
 from .._runtime.drivers.interface import Driver
 from .._runtime.pool import Pool
 from .._runtime.staging import Staging
@@ -38,7 +38,7 @@ class Pipelines:
     def get(self, source: Kernel, block_size: int = BLOCK_SIZE, repeats: int = 1, *for_rows: int) -> Pipeline:
         """`for_rows` are the constants that follow REPEATS in the prelude."""
         block_size = min(block_size, self._limits.workgroup_invocations)
-        key = (source.digest, block_size, repeats, *for_rows)
+        key = (source.digest, source.needs, block_size, repeats, *for_rows)
         if key not in self._made:
             features = self.features
             code, compiled = cache.load(source)
@@ -47,7 +47,8 @@ class Pipelines:
             keeps_subnormals = features.float64_subnormals or not features.float64
             # In the order of shaders/lib/prelude.glsl.
             shortcuts = (features.fused_fma, features.exact_half_packing, keeps_subnormals)
-            handle = self._driver.create_pipeline(code, source.signature, (block_size, *shortcuts, repeats, *for_rows))
+            signature = pipeline_signature(features, source.needs, source.signature)
+            handle = self._driver.create_pipeline(code, signature, (block_size, *shortcuts, repeats, *for_rows))
             self._made[key] = Pipeline(handle, block_size, repeats)
         return self._made[key]
 

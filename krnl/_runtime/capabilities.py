@@ -3,9 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
+
+from .._base.shader_interface import Needs, Signature
 
 PROFILES = ("full", "minimal")
+
+
+class MatrixShape(NamedTuple):
+    """A product of an m × k and a k × n matrix that one subgroup can do on the matrix units."""
+
+    m: int
+    n: int
+    k: int
+    input: str  # A dtype's name, such as "f16".
+    accumulator: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,9 +36,44 @@ class Features:
     """f64 arithmetic was seen to keep subnormals, so kernels need not work around their loss."""
     emulated: tuple[str, ...] = field(init=False)
     """The dtypes whose arithmetic runs on pairs of 32-bit words."""
+    # Every later field has a default in the class, which is what a pickle without that field gets.
+    subgroup_size: int = 0
+    """The invocations in a subgroup, or 0 where krnl uses no subgroups."""
+    subgroup_operations: frozenset[str] = frozenset()
+    """The kinds of subgroup operation that kernels may use, such as "arithmetic" and "shuffle"."""
+    storage_16bit: bool = field(default=False, init=False)
+    """Kernels may load and store 16-bit elements directly."""
+    storage_8bit: bool = field(default=False, init=False)
+    """Kernels may load and store 8-bit elements directly."""
+    matrix_shapes: tuple[MatrixShape, ...] = ()
+    """The shapes and dtypes of the device's cooperative matrices."""
+    enabled: frozenset[str] = field(default=frozenset(), repr=False)
+    """The Vulkan features that are enabled, by Vulkan's names."""
+    extensions: frozenset[str] = field(default=frozenset(), repr=False)
+    """The Vulkan extensions that are enabled for kernels."""
+    spirv_version: tuple[int, int] = (1, 3)
+    """The latest SPIR-V that the device takes."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "emulated", ("i64", "u64") if self.float64 else ("i64", "u64", "f64"))
+        object.__setattr__(self, "storage_16bit", "storageBuffer16BitAccess" in self.enabled)
+        object.__setattr__(self, "storage_8bit", "storageBuffer8BitAccess" in self.enabled)
+
+
+def lacking(features: Features, needs: Needs) -> list[str]:
+    """Name each of a kernel's needs that a device does not meet."""
+    names = sorted(needs.features - features.enabled) + sorted(needs.extensions - features.extensions)
+    names += [f"subgroup {name}" for name in sorted(needs.subgroup_operations - features.subgroup_operations)]
+    if needs.spirv > features.spirv_version:
+        names.append(f"SPIR-V {needs.spirv[0]}.{needs.spirv[1]}")
+    return names
+
+
+def pipeline_signature(features: Features, needs: Needs, signature: Signature) -> Signature:
+    """Complete a kernel's signature with the device's subgroup size, if the kernel needs full subgroups."""
+    if "computeFullSubgroups" in needs.features:
+        return signature._replace(subgroup_size=features.subgroup_size)
+    return signature
 
 
 @dataclass(frozen=True, kw_only=True)

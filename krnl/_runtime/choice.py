@@ -5,6 +5,7 @@ from __future__ import annotations
 import numbers
 import os
 import warnings
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from .._base.errors import DeviceError
@@ -64,12 +65,13 @@ def choose_profile(wanted: str | None) -> str:
     return _option(wanted, "profile", PROFILES) or "full"
 
 
-def open_engine(adapter: Adapter, driver_name: str, profile: str) -> Engine:
+def open_engine(adapter: Adapter, driver_name: str, profile: str, copy_kernel: Callable[[], bytes]) -> Engine:
+    """Open a device. `copy_kernel` gives the SPIR-V with which a stock Kompute copies, and is called only for one."""
     is_stock = driver_name == "kompute" and not installed.is_current()
     is_plain = is_stock or profile == "minimal"
     features = Features() if is_plain else adapter.features
     limits = capabilities.MINIMAL_LIMITS if profile == "minimal" else adapter.limits
-    driver = _open_driver(adapter, driver_name, is_stock, features)
+    driver = _open_driver(adapter, driver_name, is_stock, features, copy_kernel)
     engine = Engine(driver, adapter.info, features, limits, adapter.info.memory_bytes)
     if not is_plain:
         try:
@@ -80,7 +82,9 @@ def open_engine(adapter: Adapter, driver_name: str, profile: str) -> Engine:
     return engine
 
 
-def _open_driver(adapter: Adapter, name: str, is_stock: bool, features: Features) -> Driver:
+def _open_driver(
+    adapter: Adapter, name: str, is_stock: bool, features: Features, copy_kernel: Callable[[], bytes]
+) -> Driver:
     from .drivers.direct import DirectDriver
     from .drivers.kompute import KomputeDriver
     from .drivers.stock_kompute import StockKomputeDriver
@@ -93,7 +97,7 @@ def _open_driver(adapter: Adapter, name: str, is_stock: bool, features: Features
         raise DeviceError(
             f'Kompute cannot be imported ({error}); run `krnl build-kompute`, or use driver="direct"'
         ) from None
-    return StockKomputeDriver(kp, adapter) if is_stock else KomputeDriver(kp, adapter, features)
+    return StockKomputeDriver(kp, adapter, copy_kernel()) if is_stock else KomputeDriver(kp, adapter, features)
 
 
 def _matches(info: DeviceInfo, wanted: object) -> bool:

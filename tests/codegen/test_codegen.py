@@ -79,6 +79,7 @@ def test_processes_can_fill_the_cache_together(empty_cache):
 
 def test_no_compiler_is_a_clear_error(empty_cache, monkeypatch):
     monkeypatch.setenv("PATH", "")
+    monkeypatch.setattr(compiler, "_IN_CHECKOUT", empty_cache / "absent")
     with pytest.raises(krnl.CompileError, match="install glslangValidator"):
         cache.load(op_kernel("neg"))
 

@@ -126,7 +126,10 @@ def test_features_say_what_is_emulated(minimal_device, shared_devices):
 def test_the_full_profile_of_a_device_without_float64(open_device, monkeypatch):
     """Unlike the minimal profile, it is probed, and keeps its other features."""
     adapter = choice.choose_adapter(None)
-    lacking = dataclasses.replace(adapter, features=dataclasses.replace(adapter.features, float64=False))
+    features = dataclasses.replace(
+        adapter.features, float64=False, enabled=adapter.features.enabled - {"shaderFloat64"}
+    )
+    lacking = dataclasses.replace(adapter, features=features)
     monkeypatch.setattr(choice, "choose_adapter", lambda wanted: lacking)
     x, y, _ = factors(np.random.default_rng(0), 1 << 12)
     with open_device("direct", "full") as device:

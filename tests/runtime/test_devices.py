@@ -54,7 +54,8 @@ def test_the_environment_sets_the_defaults(monkeypatch):
 
 
 def test_the_minimal_profile(fresh_device):
-    assert [value for value in dataclasses.astuple(fresh_device.features) if value] == [("i64", "u64", "f64")]
+    reported = {name: value for name, value in vars(fresh_device.features).items() if value}
+    assert reported == {"emulated": ("i64", "u64", "f64"), "spirv_version": (1, 3)}
     assert dataclasses.astuple(fresh_device.limits) == (4, 128, 128, 65_535, 16 << 10, 128 << 20, 1 << 30, 4096)
 
 

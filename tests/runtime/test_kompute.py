@@ -93,7 +93,7 @@ def test_stock_kompute_works_when_asked_for():
         assert not hasattr(kp.Sequence, "submit"), "run `make stock-kompute`"
         assert krnl.Device().driver == "direct"
         device = krnl.Device(driver="kompute")
-        assert not device.features.float64 and not device.features.float_controls
+        assert device.features == krnl.Device(profile="minimal").features
         x = krnl.neg(krnl.neg(krnl.ones(3, "f32", device)))
         assert (device.stats.dispatches, device.stats.submits) == (3, 3)
         tests.support.workload.run(device)

@@ -12,12 +12,15 @@ from ... import __version__
 from ..._codegen import compiler
 from ..._core.device import Device
 from ..._runtime import choice
+from ..._runtime.capabilities import Features
 
 
 def describe(device: Device) -> dict[str, str]:
     info = device._info
-    features = dataclasses.asdict(device.features)
-    controls = sorted(features.pop("float_controls"))
+    features = device.features
+    flags = ("float64", "fused_fma", "exact_half_packing", "float64_subnormals", "emulated")
+    version = ".".join(map(str, features.spirv_version))
+    operations = " ".join(sorted(features.subgroup_operations))
     return {
         "krnl": f"{__version__}, driver {device.driver}, profile {device.profile}",
         "Python": f"{platform.python_version()}, NumPy {np.__version__}, ml_dtypes {ml_dtypes.__version__}",
@@ -25,7 +28,19 @@ def describe(device: Device) -> dict[str, str]:
         "Shader compiler": "found" if compiler.find() else "none",
         "Device": f"{info.name} ({info.kind}, {info.memory_bytes / 2**30:.1f} GiB)",
         "Vulkan": f"{'.'.join(map(str, info.vulkan_version))}, {choice.choose_adapter(info).driver_description()}",
-        "Features": ", ".join(f"{name}={value}" for name, value in features.items()),
-        "Float controls": ", ".join(f"{mode} {width}" for mode, width in controls) or "none",
+        "Features": ", ".join(f"{name}={getattr(features, name)}" for name in flags),
+        "Enabled": " ".join(sorted(features.enabled)) or "none",
+        "Extensions": " ".join(sorted(name.removeprefix("VK_") for name in features.extensions)) or "none",
+        "SPIR-V": version,
+        "Subgroups": f"{features.subgroup_size} invocations; {operations}" if features.subgroup_size else "unused",
+        "Matrix shapes": _matrix_shapes(features),
+        "Float controls": ", ".join(f"{mode} {width}" for mode, width in sorted(features.float_controls)) or "none",
         "Limits": ", ".join(f"{name}={value}" for name, value in dataclasses.asdict(device.limits).items()),
     }
+
+
+def _matrix_shapes(features: Features) -> str:
+    by_dtypes: dict[str, list[str]] = {}
+    for shape in features.matrix_shapes:
+        by_dtypes.setdefault(f"{shape.input} to {shape.accumulator}", []).append(f"{shape.m}x{shape.n}x{shape.k}")
+    return "; ".join(f"{dtypes} {' '.join(shapes)}" for dtypes, shapes in by_dtypes.items()) or "none"

@@ -9,17 +9,33 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..._base.errors import DeviceError
-from ..capabilities import DeviceInfo, Features, Limits
-from . import vk
+from ..capabilities import DeviceInfo, Features, Limits, MatrixShape
+from . import feature_chain, vk
 from .vk import NULL, ffi, lib
 
-_VULKAN_1_1 = 1 << 22 | 1 << 12
+_VULKAN_1_0, _VULKAN_1_1, _VULKAN_1_3 = (1 << 22 | minor << 12 for minor in (0, 1, 3))
+_SPIRV_VERSIONS = {(1, 1): (1, 3), (1, 2): (1, 5), (1, 3): (1, 6)}  # By Vulkan's version.
 _KINDS: tuple[Literal["other", "integrated", "discrete", "virtual", "cpu"], ...] = (
     "other", "integrated", "discrete", "virtual", "cpu",
 )  # fmt: skip
 _FLOAT_CONTROLS = "VK_KHR_shader_float_controls"
 # MoltenVK is hidden unless the first is enabled, and must be opened with the second.
 _PORTABILITY_ENUMERATION, _PORTABILITY_SUBSET = "VK_KHR_portability_enumeration", "VK_KHR_portability_subset"
+# In the order of the bits of VkSubgroupFeatureFlags.
+_SUBGROUP_OPERATIONS = ("basic", "vote", "arithmetic", "ballot", "shuffle", "shuffle_relative", "clustered", "quad")
+# By VkComponentTypeKHR: the dtype, and the feature that a matrix of it needs.
+_MATRIX_DTYPES = {
+    0: ("f16", "shaderFloat16"),
+    1: ("f32", "cooperativeMatrix"),
+    2: ("f64", "shaderFloat64"),
+    3: ("i8", "shaderInt8"),
+    4: ("i16", "shaderInt16"),
+    5: ("i32", "cooperativeMatrix"),
+    7: ("u8", "shaderInt8"),
+    8: ("u16", "shaderInt16"),
+    9: ("u32", "cooperativeMatrix"),
+    1000141000: ("bf16", "shaderBFloat16CooperativeMatrix"),
+}
 
 
 @dataclass(frozen=True)
@@ -31,21 +47,19 @@ class Adapter:
     features: Features
     limits: Limits
     is_portability_subset: bool
+    vendor_id: int  # As in PCI, such as 0x10DE for NVIDIA.
+    driver_id: int  # A VkDriverId, or 0 if the driver does not tell.
 
     def extensions(self, features: Features) -> list[str]:
         """The device extensions to enable in order to use `features`."""
-        wanted = {
-            _FLOAT_CONTROLS: bool(features.float_controls),
-            _PORTABILITY_SUBSET: self.is_portability_subset,
-        }
-        return [name for name, needed in wanted.items() if needed]
+        return sorted(features.extensions) + [_PORTABILITY_SUBSET] * self.is_portability_subset
 
     def driver_description(self) -> str:
         """The Vulkan driver's name and version, for a bug ticket."""
         found = vk.struct("PhysicalDeviceProperties")
         lib.vkGetPhysicalDeviceProperties(self.handle, found)
         numbers = f"vendor {found.vendorID:#x}, device {found.deviceID:#x}, driver version {found.driverVersion:#x}"
-        if "VK_KHR_driver_properties" not in _device_extensions(self.handle):
+        if not self.driver_id:
             return numbers
         driver = _query(self.handle, "PhysicalDeviceDriverProperties")
         return f"{vk.text(driver.driverName)} {vk.text(driver.driverInfo)} ({numbers})"
@@ -60,9 +74,18 @@ def find() -> tuple[Adapter, ...]:
     # A loader whose drivers find no hardware reports an error, which leaves the list empty.
     handles = vk.listing("PhysicalDevice", functools.partial(lib.vkEnumeratePhysicalDevices, instance))
     for vulkan_index, handle in enumerate(handles):
-        if adapter := _describe(handle, len(adapters), vulkan_index):
+        if adapter := _describe(instance, handle, len(adapters), vulkan_index):
             adapters.append(adapter)
     return tuple(adapters)
+
+
+@functools.cache
+def instance_version() -> int:
+    """The version of Vulkan that instances ask for: the loader's, from 1.1 up to 1.3."""
+    version = ffi.new("uint32_t *", _VULKAN_1_0)
+    if enumerate_version := vk.function(NULL, "vkEnumerateInstanceVersion"):
+        enumerate_version(version)
+    return int(min(max(version[0] >> 12 << 12, _VULKAN_1_1), _VULKAN_1_3))
 
 
 def _create_instance() -> Any:
@@ -70,7 +93,7 @@ def _create_instance() -> Any:
     offered = _extension_names(functools.partial(lib.vkEnumerateInstanceExtensionProperties, NULL))
     portable = _PORTABILITY_ENUMERATION in offered
     extensions = vk.Strings([_PORTABILITY_ENUMERATION])
-    application = vk.struct("ApplicationInfo", apiVersion=_VULKAN_1_1)
+    application = vk.struct("ApplicationInfo", apiVersion=instance_version())
     request = vk.struct(
         "InstanceCreateInfo",
         flags=lib.VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR if portable else 0,
@@ -96,7 +119,7 @@ def _device_extensions(handle: Any) -> set[str]:
     return _extension_names(functools.partial(lib.vkEnumerateDeviceExtensionProperties, handle, NULL))
 
 
-def _describe(handle: Any, index: int, vulkan_index: int) -> Adapter | None:
+def _describe(instance: Any, handle: Any, index: int, vulkan_index: int) -> Adapter | None:
     properties = vk.struct("PhysicalDeviceProperties")
     lib.vkGetPhysicalDeviceProperties(handle, properties)
     families = vk.listing(
@@ -108,8 +131,8 @@ def _describe(handle: Any, index: int, vulkan_index: int) -> Adapter | None:
         return None
 
     extensions = _device_extensions(handle)
-    offered = vk.struct("PhysicalDeviceFeatures")
-    lib.vkGetPhysicalDeviceFeatures(handle, offered)
+    usable_version = _version_numbers(min(version, instance_version()))[:2]
+    tells_driver = usable_version >= (1, 2) or "VK_KHR_driver_properties" in extensions
     kind, limits = _KINDS[properties.deviceType], properties.limits
     return Adapter(
         info=DeviceInfo(
@@ -117,15 +140,12 @@ def _describe(handle: Any, index: int, vulkan_index: int) -> Adapter | None:
             name=vk.text(properties.deviceName),
             kind=kind,
             memory_bytes=_memory_bytes(handle, kind),
-            vulkan_version=(version >> 22 & 0x7F, version >> 12 & 0x3FF, version & 0xFFF),
+            vulkan_version=_version_numbers(version),
         ),
         handle=handle,
         vulkan_index=vulkan_index,
         queue_family=computing[0],
-        features=Features(
-            float64=bool(offered.shaderFloat64),
-            float_controls=_float_controls(handle) if _FLOAT_CONTROLS in extensions else frozenset(),
-        ),
+        features=_features(instance, handle, usable_version, extensions),
         limits=Limits(
             storage_buffers=limits.maxPerStageDescriptorStorageBuffers,
             push_constant_bytes=limits.maxPushConstantsSize,
@@ -137,7 +157,52 @@ def _describe(handle: Any, index: int, vulkan_index: int) -> Adapter | None:
             allocations=limits.maxMemoryAllocationCount,
         ),
         is_portability_subset=_PORTABILITY_SUBSET in extensions,
+        vendor_id=properties.vendorID,
+        driver_id=_query(handle, "PhysicalDeviceDriverProperties").driverID if tells_driver else 0,
     )
+
+
+def _version_numbers(version: int) -> tuple[int, int, int]:
+    return version >> 22 & 0x7F, version >> 12 & 0x3FF, version & 0xFFF
+
+
+def _features(instance: Any, handle: Any, version: tuple[int, int], extensions: set[str]) -> Features:
+    """All that krnl can enable on a device."""
+    offered = feature_chain.offered(handle, version, extensions)
+    if "subgroupSizeControl" in offered:
+        stages = _query(handle, "PhysicalDeviceSubgroupSizeControlProperties").requiredSubgroupSizeStages
+        if not stages & lib.VK_SHADER_STAGE_COMPUTE_BIT:
+            offered.remove("subgroupSizeControl")
+    enabled = feature_chain.usable(offered)
+    subgroups = _query(handle, "PhysicalDeviceSubgroupProperties")
+    operations = subgroups.supportedOperations if subgroups.supportedStages & lib.VK_SHADER_STAGE_COMPUTE_BIT else 0
+    return Features(
+        float64="shaderFloat64" in enabled,
+        float_controls=_float_controls(handle) if _FLOAT_CONTROLS in extensions else frozenset(),
+        subgroup_size=subgroups.subgroupSize,
+        subgroup_operations=frozenset(name for bit, name in enumerate(_SUBGROUP_OPERATIONS) if operations >> bit & 1),
+        matrix_shapes=_matrix_shapes(instance, handle, enabled) if "cooperativeMatrix" in enabled else (),
+        enabled=enabled,
+        extensions=frozenset(extensions & {_FLOAT_CONTROLS, *feature_chain.extensions_of(enabled)}),
+        spirv_version=_SPIRV_VERSIONS[version],
+    )
+
+
+def _matrix_shapes(instance: Any, handle: Any, enabled: frozenset[str]) -> tuple[MatrixShape, ...]:
+    fill = vk.function(instance, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR")
+    if not fill:
+        return ()
+    stype = lib.VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR
+    offered = vk.listing("CooperativeMatrixPropertiesKHR", functools.partial(fill, handle), sType=stype)
+    dtypes = {number: name for number, (name, feature) in _MATRIX_DTYPES.items() if feature in enabled}
+    shapes = (
+        MatrixShape(shape.MSize, shape.NSize, shape.KSize, dtypes[shape.AType], dtypes[shape.CType])
+        for shape in offered
+        if shape.scope == lib.VK_SCOPE_SUBGROUP_KHR and not shape.saturatingAccumulation
+        if shape.AType == shape.BType and shape.CType == shape.ResultType
+        if shape.AType in dtypes and shape.CType in dtypes
+    )
+    return tuple(dict.fromkeys(shapes))
 
 
 def _memory_bytes(handle: Any, kind: str) -> int:

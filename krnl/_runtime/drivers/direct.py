@@ -13,6 +13,7 @@ from ..._base.shader_interface import Signature
 from ..capabilities import Features
 from . import vk
 from .adapters import Adapter
+from .feature_chain import Chain
 from .interface import COMMANDS_PER_BATCH, Buffer, Command, failure
 from .vk import NULL, ffi, lib
 
@@ -66,16 +67,16 @@ class DirectDriver:
             queueCount=1,
             pQueuePriorities=priority,
         )
-        enabled = vk.struct("PhysicalDeviceFeatures", shaderFloat64=features.float64)
+        chain = Chain(features.enabled)
         extensions = vk.Strings(adapter.extensions(features))
         self.device = vk.create(
             "Device",
             adapter.handle,
+            pNext=chain.pointer,
             queueCreateInfoCount=1,
             pQueueCreateInfos=queue,
             enabledExtensionCount=len(extensions.pointer),
             ppEnabledExtensionNames=extensions.pointer,
-            pEnabledFeatures=enabled,
         )
         self.queue = ffi.new("VkQueue *")
         lib.vkGetDeviceQueue(self.device, adapter.queue_family, 0, self.queue)
@@ -159,6 +160,11 @@ class DirectDriver:
             pName=entry_point,
             pSpecializationInfo=specialization,
         )
+        if signature.subgroup_size:
+            size = vk.struct(
+                "PipelineShaderStageRequiredSubgroupSizeCreateInfo", requiredSubgroupSize=signature.subgroup_size
+            )
+            stage.flags, stage.pNext = lib.VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT, size
         request = vk.struct("ComputePipelineCreateInfo", stage=stage[0], layout=layout)
         pipeline = ffi.new("VkPipeline *")
         try:

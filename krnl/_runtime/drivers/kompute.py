@@ -10,7 +10,8 @@ import numpy as np
 from ..._base.errors import DeviceError
 from ..._base.shader_interface import Signature
 from ..capabilities import Features
-from .adapters import Adapter
+from .adapters import Adapter, instance_version
+from .feature_chain import Chain
 from .interface import COMMANDS_PER_BATCH, Batch, Buffer, Command, failure
 
 
@@ -21,11 +22,13 @@ class KomputeDriver:
     def __init__(self, kp: Any, adapter: Adapter, features: Features) -> None:
         kp.set_error_factory(failure)
         self._kp = kp
+        chain = Chain(features.enabled)
         self._manager = kp.Manager(
             adapter.vulkan_index,
             [adapter.queue_family],
             adapter.extensions(features),
-            float64=features.float64,
+            version=instance_version(),
+            features=chain.address,
         )
         check_same_device(self._manager, adapter)
         # Kompute makes a pipeline only together with buffers.
@@ -42,7 +45,9 @@ class KomputeDriver:
 
     def create_pipeline(self, spirv: bytes, signature: Signature, constants: Sequence[int]) -> Any:
         tensors = [self._placeholder] * (signature.buffers + signature.has_uniform)
-        return self._manager.pipeline(tensors, signature.has_uniform, spirv, list(constants), signature.push_words)
+        return self._manager.pipeline(
+            tensors, signature.has_uniform, spirv, list(constants), signature.push_words, signature.subgroup_size
+        )
 
     def bind(self, pipeline: Any, buffers: Sequence[Buffer]) -> Any:
         return self._manager.rebind(pipeline, [buffer.handle for buffer in buffers])

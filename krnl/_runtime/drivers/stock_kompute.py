@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._codegen import cache, kernel
+from ..._base.shader_interface import Signature
 from ..capabilities import MINIMAL_LIMITS, Features
 from .adapters import Adapter
 from .interface import Buffer, Command
@@ -39,11 +39,11 @@ class StockKomputeDriver:
     commands_per_batch = 1
     has_uniform_buffers = False
 
-    def __init__(self, kp: Any, adapter: Adapter) -> None:
+    def __init__(self, kp: Any, adapter: Adapter, copy_spirv: bytes) -> None:
         self._kp = kp
         self._manager = kp.Manager(adapter.vulkan_index, [adapter.queue_family], adapter.extensions(Features()))
         check_same_device(self._manager, adapter)
-        self._copier = _Pipeline(cache.load(kernel.copy())[0], [MINIMAL_LIMITS.workgroup_invocations])
+        self._copier = _Pipeline(copy_spirv, [MINIMAL_LIMITS.workgroup_invocations])
         self._copies: dict[tuple[Buffer, Buffer], _Binding] = {}
 
     def allocate(self, size: int, on_host: bool) -> Buffer:
@@ -55,7 +55,7 @@ class StockKomputeDriver:
         self._copies = {pair: binding for pair, binding in self._copies.items() if buffer not in pair}
         buffer.handle.destroy()
 
-    def create_pipeline(self, spirv: bytes, signature: kernel.Signature, constants: Sequence[int]) -> _Pipeline:
+    def create_pipeline(self, spirv: bytes, signature: Signature, constants: Sequence[int]) -> _Pipeline:
         return _Pipeline(spirv, constants)
 
     def bind(self, pipeline: _Pipeline, buffers: Sequence[Buffer]) -> _Binding:

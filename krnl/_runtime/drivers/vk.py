@@ -43,13 +43,18 @@ def create(kind: str, device: Any, **fields: Any) -> Any:
     return handle[0]
 
 
-def listing(kind: str, fill: Callable[[Any, Any], object]) -> Any:
-    """Call one of Vulkan's count-then-fill functions. Hold the result while its items are in use."""
+def listing(kind: str, fill: Callable[[Any, Any], object], **fields: Any) -> Any:
+    """Call one of Vulkan's count-then-fill functions. Each item starts with `fields`; hold the result while in use."""
     count = ffi.new("uint32_t *")
     fill(count, NULL)
-    items = ffi.new(f"Vk{kind}[]", count[0])
+    items = ffi.new(f"Vk{kind}[]", [fields] * count[0] if fields else count[0])
     fill(count, items)
     return items
+
+
+def function(instance: Any, name: str) -> Any:
+    """Look up a function that the loader may not export. The result is false if there is none."""
+    return ffi.cast(f"PFN_{name}", lib.vkGetInstanceProcAddr(instance, name.encode()))
 
 
 def text(characters: Any) -> str:

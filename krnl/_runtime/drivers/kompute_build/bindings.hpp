@@ -37,7 +37,7 @@ class OpCopyRange : public kp::OpBase {
 };
 
 struct Access {
-    static std::shared_ptr<kp::Algorithm> unbuilt(kp::Manager& manager, bool hasUniform) {
+    static std::shared_ptr<kp::Algorithm> unbuilt(kp::Manager& manager, bool hasUniform, uint32_t subgroupSize = 0) {
         std::shared_ptr<kp::Algorithm> algorithm(new kp::Algorithm(manager.mDevice), [](kp::Algorithm* dropped) {
             // Kompute's destructor leaves these.
             std::free(dropped->mPushConstantsData);
@@ -45,6 +45,7 @@ struct Access {
             delete dropped;
         });
         algorithm->mHasUniform = hasUniform;
+        algorithm->mSubgroupSize = subgroupSize;
         // The list would otherwise grow with every binding that was ever made.
         if (manager.mManagedAlgorithms.size() == manager.mManagedAlgorithms.capacity()) manager.clear();
         manager.mManagedAlgorithms.push_back(algorithm);
@@ -133,11 +134,16 @@ inline void bind(py::module_& module) {
 
     existing<kp::Manager>(module, "Manager")
         .def(py::init([](uint32_t device, const Words& queues, const std::vector<std::string>& extensions,
-                         bool float64) {
-                 features.shaderFloat64 = float64;
+                         uint32_t version, uintptr_t features) {
+                 // A Manager that is made later by Kompute's own constructor must not see these.
+                 struct Reset {
+                     ~Reset() { instanceVersion = VK_API_VERSION_1_1, featureChain = nullptr; }
+                 } reset;
+                 instanceVersion = version;
+                 featureChain = reinterpret_cast<const void*>(features);
                  return std::make_shared<kp::Manager>(device, queues, extensions);
              }),
-             py::arg("device"), py::arg("queues"), py::arg("extensions"), py::arg("float64"))
+             py::arg("device"), py::arg("queues"), py::arg("extensions"), py::arg("version"), py::arg("features"))
         .def("empty_tensor",
              [](kp::Manager& self, uint32_t words, kp::Tensor::TensorTypes type) {
                  return self.tensor(nullptr, words, 4, kp::Tensor::TensorDataTypes::eUnsignedInt, type);
@@ -145,10 +151,10 @@ inline void bind(py::module_& module) {
              withoutGil)
         .def("pipeline",
              [](kp::Manager& self, const Tensors& tensors, bool hasUniform, const py::bytes& spirv,
-                const Words& constants, uint32_t pushWords) {
+                const Words& constants, uint32_t pushWords, uint32_t subgroupSize) {
                  const Words code = toWords(spirv);
                  py::gil_scoped_release release;
-                 auto algorithm = Access::unbuilt(self, hasUniform);
+                 auto algorithm = Access::unbuilt(self, hasUniform, subgroupSize);
                  algorithm->rebuild(tensors, code, {1, 1, 1}, constants, Words(pushWords));
                  return algorithm;
              })

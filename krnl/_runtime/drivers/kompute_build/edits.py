@@ -38,8 +38,9 @@ EDITS = (
     Edit(_MODULE, "auto atexit =", "krnl::bind(m); @"),
     # A library must not configure its host's logging.
     Edit(_MODULE, 'logging.attr("basicConfig")();', ""),
-    # Enabled features: without them, a shader that uses f64 is invalid.
-    Edit(_MANAGER, "this->mDevice = std::make_shared", "deviceCreateInfo.pEnabledFeatures = &krnl::features; @"),
+    # Enabled features and a later Vulkan: without them, a shader that uses f64 or SPIR-V 1.6 is invalid.
+    Edit(_MANAGER, "this->mDevice = std::make_shared", "deviceCreateInfo.pNext = krnl::featureChain; @"),
+    Edit(_MANAGER, "vk::InstanceCreateInfo ", "applicationInfo.apiVersion = krnl::instanceVersion; @"),
     # MoltenVK is listed only for an instance with the portability flag.
     Edit(_MANAGER, "this->mInstance = std::make_shared", "krnl::allowPortability(computeInstanceCreateInfo); @"),
     # Real barriers: the stock one orders a dispatch after transfers only, so chained dispatches race.
@@ -89,6 +90,9 @@ EDITS = (
         "this->mDevice->updateDescriptorSets(",
         "computeWriteDescriptorSets[0].descriptorType = descriptorSetBindings[i].descriptorType; @",
     ),
+    # An Algorithm may require a subgroup size.
+    Edit("src/include/kompute/Algorithm.hpp", "void createPipeline();", "@ uint32_t mSubgroupSize = 0;"),
+    Edit(_ALGORITHM, "vk::ComputePipelineCreateInfo ", "krnl::FullSubgroups full(shaderStage, mSubgroupSize); @"),
     # Checked results: unchecked, lack of memory and a lost device crash or pass unseen.
     _checked(_MANAGER, "vk::createInstance(", "vkCreateInstance"),
     _checked(_MANAGER, "physicalDevice.createDevice(", "vkCreateDevice"),

@@ -16,8 +16,21 @@ struct Checked {
     }
 };
 
-// The features of the Manager that is being constructed.
-inline thread_local vk::PhysicalDeviceFeatures features;
+// For the Manager that is being constructed. The chain starts with a VkPhysicalDeviceFeatures2, and is Python's memory.
+inline thread_local uint32_t instanceVersion = VK_API_VERSION_1_1;
+inline thread_local const void* featureChain = nullptr;
+
+// Makes a stage's subgroups full and of this size, unless that is 0. It must live until the pipeline is made.
+// By value, since headers before 1.3 know these by other names.
+struct FullSubgroups {
+    VkStructureType type = static_cast<VkStructureType>(1000225001);  // A ...RequiredSubgroupSizeCreateInfo.
+    void* next = nullptr;
+    uint32_t size;
+
+    FullSubgroups(vk::PipelineShaderStageCreateInfo& stage, uint32_t size) : size(size) {
+        if (size != 0) stage.setFlags(static_cast<vk::PipelineShaderStageCreateFlagBits>(2)).setPNext(this);
+    }
+};
 
 inline const vk::BufferUsageFlags moreUsages =
     vk::BufferUsageFlagBits::eUniformBuffer | vk::BufferUsageFlagBits::eTransferSrc | vk::BufferUsageFlagBits::eTransferDst;
