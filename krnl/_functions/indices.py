@@ -1,0 +1,96 @@
+"""Looking up along an axis, and converting between flat indices and coordinates."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, SupportsIndex
+
+from .._base.layout import ShapeLike, contiguous, to_axis, to_shape
+from .._core.array import Array
+from .axes import along
+from .creation import arange, zeros
+from .manipulation import broadcast_to
+from .operands import dense
+from .table_ops import BUILTIN
+
+
+def take_along_axis(arr: Any, indices: Any, axis: SupportsIndex | None = -1) -> Array:
+    """Pick from each line along an axis the elements that the matching line of `indices` names.
+
+    Args:
+        arr: An array.
+        indices: Integers with as many axes, which broadcast with `arr` along the others. Their check waits for the
+            device.
+        axis: The axis of the lines. With None, `arr` is flattened.
+
+    Example:
+        >>> krnl.take_along_axis([[1, 2], [3, 4]], [[1], [0]], axis=1).tolist()
+        [[2], [3]]
+    """
+    x, places = dense([arr, indices])
+    x, at = (x.ravel(), 0) if axis is None else (x, to_axis(axis, x.ndim))
+    if places.ndim != x.ndim:
+        raise ValueError(f"indices must have {x.ndim} axes, as the array has, not {places.ndim}")
+    key = [
+        places if each == at else along(arange(length, device=x.device), each, x.ndim)
+        for each, length in enumerate(x.shape)
+    ]
+    return x[tuple(key)]
+
+
+def unravel_index(indices: Any, shape: ShapeLike) -> tuple[Array, ...]:
+    """Convert indices of a flattened array to coordinates, with one array for each axis.
+
+    Args:
+        indices: Integers below the array's size. Their check waits for the device.
+        shape: The array's shape, in C order.
+
+    Example:
+        >>> [x.tolist() for x in krnl.unravel_index([1, 5], (2, 3))]
+        [[0, 1], [1, 2]]
+    """
+    layout = contiguous(to_shape(shape))
+    places = _within(dense([indices])[0], math.prod(layout.shape), "raise")
+    return tuple(places // stride % length for length, stride in zip(layout.shape, layout.strides, strict=True))
+
+
+def ravel_multi_index(multi_index: Iterable[Any], dims: ShapeLike, mode: str | Sequence[str] = "raise") -> Array:
+    """Convert coordinates to indices of the flattened array.
+
+    Args:
+        multi_index: One array of integers for each axis.
+        dims: The array's shape, in C order.
+        mode: For all axes or for each, what a coordinate out of range does: "raise", which waits for the device,
+            "clip" or "wrap".
+
+    Example:
+        >>> krnl.ravel_multi_index(([0, 1], [1, 2]), (2, 3)).tolist()
+        [1, 5]
+    """
+    layout, coordinates = contiguous(to_shape(dims)), dense(multi_index)
+    modes = [mode] * len(coordinates) if isinstance(mode, str) else mode
+    if not len(coordinates) == len(modes) == len(layout.shape) > 0:
+        raise ValueError(f"give one array of coordinates, and at most one mode, for each axis of {layout.shape}")
+    first, *others = (
+        _within(x, length, each) * stride
+        for x, length, each, stride in zip(coordinates, layout.shape, modes, layout.strides, strict=True)
+    )
+    return sum(others, first)
+
+
+def _within(indices: Array, length: int, mode: str) -> Array:
+    """Return the indices as i64, from 0 to below `length`."""
+    if mode not in ("raise", "clip", "wrap"):
+        raise ValueError(f'mode must be "raise", "clip" or "wrap", not {mode!r}')
+    if indices.dtype.kind not in "iu":
+        raise TypeError(f"indices must be integers, not {indices.dtype}")
+    places = indices.astype("i64", copy=False)
+    if mode != "raise" and length:
+        return places % length if mode == "wrap" else BUILTIN["clip"](places, 0, length - 1)
+    # A lookup among zeros does the check, since a fused function can put that off until it has the values.
+    nothing = broadcast_to(zeros((), "i64", places.device), length)
+    try:
+        return places + nothing.take(BUILTIN["where"](places < 0, length, places))
+    except IndexError:
+        raise ValueError(f"each index must be from 0 to {length - 1}") from None
