@@ -1,4 +1,4 @@
-"""ReduceProgram: a function that reduces along rows, laid out in the phases that shaders/kernels/rows.comp runs."""
+"""ReduceProgram: a function that reduces along rows, laid out in the phases that reduce.comp and scan.comp run."""
 
 from __future__ import annotations
 
@@ -204,5 +204,6 @@ class ReduceProgram:
             words = self.words(variant)
             signature = Signature(len(self.ports), 1 if variant.in_uniform else len(words), variant.in_uniform)
             values = {"program": self, "function": self.function, "variant": variant, "max_repeats": MAX_REPEATS}
-            self._kernels[variant] = kernel.fill(self.name, "rows", signature, words=words, **values)
+            template = "scan" if self.is_scan else "reduce"
+            self._kernels[variant] = kernel.fill(self.name, template, signature, words=words, **values)
         return self._kernels[variant]

@@ -1,4 +1,4 @@
-{# Takes elements from an array, or puts them there, at places that a second array gives. A work item moves one element.
+{# Gathers elements from an array, or scatters them into it, at the indices in a second array. A work item moves one.
    Operand 0 has the indices, 1 is one segment of the array, and 2 has the elements that are moved. A dispatch skips
    the places that lie outside its segment, so no index can make it reach outside a buffer. #}
 {% extends "lib/base.jinja" %}

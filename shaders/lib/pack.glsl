@@ -1,4 +1,4 @@
-// Between the words of a buffer and registers. `unpack` takes the element that starts at bit `shift`
+// Moving elements between a buffer's words and registers. `unpack` takes the element that starts at bit `shift`
 // of a word; `pack` takes all the elements of one.
 #include "math/f32/primitives.glsl"
 
@@ -23,7 +23,7 @@ uint f16_bits(float value) {
 // Rounding to bf16 could carry a NaN's payload into its sign, or cut it down to an infinity. This NaN has none.
 float quieted(float value) { return is_nan(value) ? with_sign(NAN, value) : value; }
 
-// Of a quieted value. The nearest bf16 is the upper half of the result; the lower half is left over.
+// Rounds a quieted value. The nearest bf16 is the upper half of the result; the lower half is left over.
 uint bf16_in_upper_half(float value) {
     uint bits = floatBitsToUint(value);
     return (bits & 0x17FFFu) == 0u ? bits : bits + 0x8000u;  // A tie above an even number rounds down.

@@ -1,5 +1,5 @@
 {# For a contiguous output and any inputs. A work item fills one vector of the output, element by element. The
-   first and last vectors may reach past the output; no other work item touches them, so they are merged plainly. #}
+   first and last vectors may reach past the output; no other work item touches them, so they need no atomics. #}
 {% extends "kernels/map/base.jinja" %}
 {% block work_item %}
 {% for n, dtype in inputs %}
@@ -8,9 +8,9 @@
 {% for n, dtype in outputs %}
 {{ buffers.vector_writer(n, dtype, variant.vector_width, partial=true) }}
 {% endfor %}
-void work_item(uint vec) {
+void work_item(uint vector) {
     uint lead = launch.start{{ inputs | length }} % VECTOR_WIDTH;
-    uint first = vec * VECTOR_WIDTH - lead;
+    uint first = vector * VECTOR_WIDTH - lead;
 {% for n, dtype in outputs %}
     {{ dtype | register }} y{{ n }}[VECTOR_WIDTH];
 {% endfor %}
@@ -19,7 +19,8 @@ void work_item(uint vec) {
         {{ parts.evaluate(function, "load_oneN(offsetN(at))", "yN[i]") }}
     }
 {% for n, dtype in outputs %}
-    store{{ n }}(launch.start{{ n }} + first, y{{ n }}, vec == 0 ? lead : 0, min(launch.elements - first, VECTOR_WIDTH));
+    store{{ n }}(launch.start{{ n }} + first, y{{ n }},
+           vector == 0 ? lead : 0, min(launch.elements - first, VECTOR_WIDTH));
 {% endfor %}
 }
 {% endblock %}

@@ -1,14 +1,15 @@
 {# For an output whose rows are whole vectors, with broadcast or transposed inputs. A work item takes one vector.
-   If an input is contiguous down the columns, it takes a square of them instead, and so transposes in
-   registers; neighbouring work items then cover a tile, so that loads and stores both come in long runs. They also do
-   if all rows read one long row, so that each part of that is used up while it is in the cache. #}
+   If an input is contiguous down the columns, it takes a square of elements instead, and transposes it in registers.
+   Neighbouring work items then cover a tile, so that loads and stores both come in long runs. They also cover tiles
+   if all rows read one long row, so that each part of that row is used up while it is in the cache. #}
 {% extends "kernels/map/base.jinja" %}
 {% block work_item %}
 {% set across, down = variant.rank - 1, [variant.rank - 2, 0] | max %}
 const uint ROWS = {{ variant.vector_width if "column" in variant.reads else 1 }};
 
 {% for n, dtype in inputs %}
-{{ buffers.vector_reader(n, dtype, variant.vector_width) if variant.reads[n] in ("row", "common", "column") else buffers.element_reader(n, dtype) }}
+    {% set has_vectors = variant.reads[n] in ("row", "common", "column") %}
+{{ buffers.vector_reader(n, dtype, variant.vector_width) if has_vectors else buffers.element_reader(n, dtype) }}
 {% endfor %}
 {% for n, dtype in outputs %}
 {{ buffers.vector_writer(n, dtype, variant.vector_width) }}

@@ -20,7 +20,7 @@ float short_division(float x, float y, out float whole) {
     return fma(excess, y, rest);
 }
 
-// fmod of any operands, by long division of the significands in at most 16 turns.
+// fmod of any operands, by long division of the significands in at most 16 steps.
 float long_remainder(float x, float y) {
     if (!is_finite(x) || is_nan(y) || is_zero(y)) return NAN;
     if (magnitude_bits(x) < magnitude_bits(y)) return x;

@@ -22,7 +22,7 @@ f64 short_division(f64 x, f64 y, out f64 whole) {
     return mad(excess, y, rest);
 }
 
-// fmod of any operands, by long division of the significands in at most 56 turns.
+// fmod of any operands, by long division of the significands in at most 56 steps.
 f64 long_remainder(f64 x, f64 y) {
     if (!is_finite(x) || is_nan(y) || is_zero(y)) return NAN64;
     if (smaller(x, y)) return x;

@@ -6,8 +6,8 @@ const float WORD_RADIX = 4294967296.0;
 // Within 2^-22 of a, however the device rounds its conversions.
 float rough_float64(uvec2 a) { return fma(float(a.y), WORD_RADIX, float(a.x)); }
 
-// a = result × b + rest. Each turn takes off a multiple of b that f32 arithmetic estimates to 19 bits, so small
-// quotients need one or two turns, and none needs more than five.
+// a = result × b + rest. Each step takes off a multiple of b that f32 arithmetic estimates to 19 bits, so small
+// quotients need one or two steps, and none needs more than five.
 uvec2 long_division64(uvec2 a, uvec2 b, out uvec2 rest) {
     uvec2 whole = uvec2(0u);
     rest = uvec2(0u);
