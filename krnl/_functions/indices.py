@@ -10,7 +10,6 @@ from .._base.layout import ShapeLike, contiguous, to_axis, to_shape
 from .._core.array import Array
 from .axes import along
 from .creation import arange, zeros
-from .manipulation import broadcast_to
 from .operands import dense
 from .table_ops import BUILTIN
 
@@ -88,9 +87,11 @@ def _within(indices: Array, length: int, mode: str) -> Array:
     places = indices.astype("i64", copy=False)
     if mode != "raise" and length:
         return places % length if mode == "wrap" else BUILTIN["clip"](places, 0, length - 1)
-    # A lookup among zeros does the check, since a fused function can put that off until it has the values.
-    nothing = broadcast_to(zeros((), "i64", places.device), length)
+    is_outside = ((places < 0) | (places >= length)).any()
     try:
-        return places + nothing.take(BUILTIN["where"](places < 0, length, places))
-    except IndexError:
-        raise ValueError(f"each index must be from 0 to {length - 1}") from None
+        is_valid = not is_outside
+    except TypeError:  # A traced array has no value yet. A lookup past the end raises when it has one.
+        return places + zeros(1, "i64", places.device).take(is_outside.astype("i64"))
+    if not is_valid:
+        raise ValueError(f"each index must be from 0 to {length - 1}")
+    return places

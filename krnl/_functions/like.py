@@ -106,7 +106,7 @@ def full_like(
         [7, 7]
     """
     options = _like(a, dtype, shape, device)
-    if isinstance(fill_value, list | tuple) or getattr(fill_value, "ndim", 0):
+    if isinstance(fill_value, list | tuple) or getattr(fill_value, "ndim", 0) > 0:
         fill_value = asarray(fill_value, options["dtype"], options["device"])
     return full(fill_value=fill_value, **options)
 

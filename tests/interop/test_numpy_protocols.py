@@ -41,7 +41,7 @@ CALLS = """
     np.result_type(x, 1j); np.copy(x); np.astype(x, "i8"); np.zeros_like(x); np.ones_like(i, "f4", shape=2)
     np.full_like(i, 7); np.empty_like(x).shape; np.empty(2, like=x).shape; np.zeros(2, like=x); np.ones(2, "i8", like=x)
     np.asarray([1], like=x); np.asanyarray(x, like=x); np.array(1.5, ndmin=2, like=x); np.full(2, 3, like=x)
-    np.arange(2, 5, like=x); np.eye(2, 3, 1, like=x)
+    np.arange(2, 5, like=x); np.eye(2, 3, 1, "i8", like=x); np.linspace(v, 9, 3); np.nansum(i, 0, "u8")
     np.reshape(x, (2, -1)); np.ravel(x.T); np.transpose(x); np.matrix_transpose(x); np.moveaxis(x, 0, 1)
     np.swapaxes(x, -1, 0); np.squeeze(x[:1]); np.expand_dims(x, (0, 3)); np.broadcast_to(v, (2, 4))
     np.broadcast_arrays(v, host); np.flip(x); np.flipud(x); np.fliplr(x); np.roll(x, 5); np.tile(v, (2, 2))

@@ -1,27 +1,36 @@
-"""NEP 18: NumPy's functions. Each function here has the name and the leading parameters of NumPy's."""
+"""NEP 18: NumPy's functions, each as a call of krnl's."""
 
 from __future__ import annotations
 
 import functools
 import inspect
-import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
 
-from ... import array_api as xp
-from ..._base.layout import contiguous, to_axes, to_axis, to_shape
-from ..._core import array
-from ..._core.array import Array, ArrayBase
-from ..._functions import manipulation
-from ..._functions.table_ops import BUILTIN
-from ...array_api._manipulation import sliced
-from . import (
-    reductions,  # noqa: F401 (It registers its functions.)
-    shared,
+from ..._core.array import Array, ArrayBase, asarray
+from ..._functions import (
+    axes,
+    comparisons,
+    creation,
+    cumulative,
+    diagonals,
+    dtype_info,
+    elementwise,
+    grids,
+    indices,
+    inspection,
+    joining,
+    like,
+    manipulation,
+    nan_reductions,
+    reductions,
+    repeating,
 )
-from .shared import IMPLEMENTED, delivered, implements, numpy_dtype, register
+from ..._functions.operands import delivered
+from ..._functions.table_ops import BUILTIN
+from . import shared
 
 _signature = functools.cache(inspect.signature)
 
@@ -39,6 +48,8 @@ def dispatch(
     if function not in IMPLEMENTED:
         shared.refuse(name)
     implementation, options = IMPLEMENTED[function], shared.significant(keywords)
+    at = _dtype_place(implementation)
+    arguments = tuple(shared.numpy_dtype(x) if place == at else x for place, x in enumerate(arguments))
     try:
         with array.device:  # Where host operands and new arrays go.
             return implementation(*arguments, **options)
@@ -50,239 +61,156 @@ def dispatch(
         raise
 
 
-def _on(x: Any) -> Array:
-    return array.asarray(x)
+@functools.cache
+def _dtype_place(function: Callable[..., Any]) -> int | None:
+    """Return the position of the `dtype` argument, which is read as NumPy reads it."""
+    names = [x.name for x in _signature(function).parameters.values() if x.kind < x.VAR_POSITIONAL]
+    return names.index("dtype") if "dtype" in names else None
 
 
-# ---- Questions that need no elements
+# ---- Adapters. Each has the leading parameters of NumPy's function.
 
 
-def _described(x: Any) -> Any:
-    return x.dtype if isinstance(x, ArrayBase) else x
-
-
-register("shape", lambda a: a.shape)
-register("ndim", lambda a: a.ndim)
-register("size", lambda a, axis=None: math.prod(a.shape[each] for each in to_axes(axis, a.ndim)))
-register("iscomplexobj", lambda x: False)
-register("isrealobj", lambda x: True)
-
-
-@implements("result_type")
 def _result_type(*operands: Any) -> np.dtype[Any]:
     try:
-        return xp.result_type(*(np.dtype(x) if isinstance(x, str) else _described(x) for x in operands))
+        return dtype_info.result_type(*(np.dtype(x) if isinstance(x, str) else x for x in operands))
     except TypeError:  # A dtype that only NumPy has.
-        return np.result_type(*map(_described, operands))
-
-
-# ---- New arrays. Those that take no array come here through `like=`.
-
-register("asarray asanyarray", lambda a, dtype=None, *, copy=None: xp.asarray(a, dtype=numpy_dtype(dtype), copy=copy))
-register("empty", lambda shape, dtype=None: xp.empty(shape, dtype=numpy_dtype(dtype)))
-register("zeros", lambda shape, dtype=None: xp.zeros(shape, dtype=numpy_dtype(dtype)))
-register("ones", lambda shape, dtype=None: xp.ones(shape, dtype=numpy_dtype(dtype)))
-register("full", lambda shape, fill_value, dtype=None: xp.full(shape, fill_value, dtype=numpy_dtype(dtype)))
-register("eye", lambda N, M=None, k=0, dtype=None: xp.eye(N, M, k=k, dtype=numpy_dtype(dtype)))
-register("copy", lambda a, order="K": a.copy())
-register("astype", lambda x, dtype, copy=True, device=None: xp.astype(x, np.dtype(dtype), copy=copy, device=device))
-
-
-@implements("array")
-def _new_array(object: Any, dtype: Any = None, *, copy: bool | None = True, ndmin: int = 0) -> Array:
-    return _padded(xp.asarray(object, dtype=numpy_dtype(dtype), copy=copy), ndmin)
-
-
-@implements("arange")
-def _arange(start: Any = 0, stop: Any = None, step: Any = 1, dtype: Any = None) -> Array:
-    return xp.arange(start, stop, step, dtype=numpy_dtype(dtype))
+        return np.result_type(*(x.dtype if isinstance(x, ArrayBase) else x for x in operands))
 
 
 def _like(make: Callable[..., Array], a: Any, dtype: Any = None, order: Any = "K", *, shape: Any = None) -> Array:
-    return make(a.shape if shape is None else shape, dtype=a.dtype if dtype is None else np.dtype(dtype))
+    return make(a, dtype, shape=shape)
 
 
-register("empty_like", functools.partial(_like, xp.empty))
-register("zeros_like", functools.partial(_like, xp.zeros))
-register("ones_like", functools.partial(_like, xp.ones))
-
-
-@implements("full_like")
 def _full_like(a: Any, fill_value: Any, dtype: Any = None, order: Any = "K", *, shape: Any = None) -> Array:
-    return _like(functools.partial(xp.full, fill_value=fill_value), a, dtype, shape=shape)
-
-
-# ---- Shapes
-
-register("reshape", lambda a, shape, *, copy=None: manipulation.reshape(a, shape, copy=copy))
-register("ravel", lambda a: _on(a).ravel())
-register("transpose", lambda a, axes=None: manipulation.transpose(a, axes))
-register("matrix_transpose", lambda x: _on(x).mT)
-register("moveaxis", lambda a, source, destination: xp.moveaxis(_on(a), source, destination))
-register("squeeze", lambda a, axis=None: manipulation.squeeze(a, axis))
-register("expand_dims", lambda a, axis: xp.expand_dims(_on(a), axis))
-register("broadcast_to", lambda array, shape: xp.broadcast_to(array, shape))
-register("broadcast_arrays", lambda *arrays: xp.broadcast_arrays(*map(_on, arrays)))
-register("flip", lambda m, axis=None: xp.flip(m, axis=axis))
-register("flipud", lambda m: xp.flip(m, axis=0))
-register("fliplr", lambda m: xp.flip(m, axis=1))
-register("roll", lambda a, shift, axis=None: xp.roll(_on(a), shift, axis=axis))
-register("tile", lambda A, reps: xp.tile(_on(A), reps))
-register("repeat", lambda a, repeats, axis=None: xp.repeat(_on(a), repeats, axis=axis))
-register("unstack", lambda x, *, axis=0: xp.unstack(_on(x), axis=axis))
-register("meshgrid", lambda *xi, indexing="xy": xp.meshgrid(*map(_on, xi), indexing=indexing))
-register("tril", lambda m, k=0: xp.tril(_square(_on(m)), k=k))
-register("triu", lambda m, k=0: xp.triu(_square(_on(m)), k=k))
-register("atleast_1d", lambda *arrays: _one_or_all([_padded(x, 1) for x in arrays]))
-register("atleast_2d", lambda *arrays: _one_or_all([_padded(x, 2) for x in arrays]))
-
-
-def _square(x: Array) -> Array:
-    return xp.broadcast_to(x, x.shape * 2) if x.ndim == 1 else x
-
-
-def _padded(x: Any, ndim: int) -> Array:
-    return _on(x)[(*[None] * (ndim - np.ndim(x)), ...)]
-
-
-def _one_or_all(arrays: Sequence[Array]) -> Any:
-    return arrays[0] if len(arrays) == 1 else tuple(arrays)
-
-
-@implements("swapaxes")
-def _swapaxes(a: Any, axis1: int, axis2: int) -> Array:
-    order = list(range(a.ndim))
-    first, second = to_axis(axis1, a.ndim), to_axis(axis2, a.ndim)
-    order[first], order[second] = second, first
-    return _on(a).transpose(order)
+    return like.full_like(a, fill_value, dtype, shape=shape)
 
 
 def _join(join: Callable[..., Array], arrays: Any, axis: Any = 0, out: Any = None, *, dtype: Any = None) -> Array:
-    parts = [_on(x) for x in arrays]
-    if dtype is not None and not all(np.can_cast(x.dtype, dtype, "same_kind") for x in parts):
-        raise TypeError(f"not all of the arrays can be cast to {dtype} within their kind; use astype")
-    return delivered(join.__name__, join([array.asarray(x, dtype) for x in parts], axis), out)
+    return delivered(join.__name__, join(joining.parts_in(arrays, dtype), axis), out)
 
 
-_concatenate = register("concatenate", functools.partial(_join, manipulation.concatenate))
-register("stack", functools.partial(_join, manipulation.stack))
-register("vstack", lambda tup, *, dtype=None: _concatenate([_padded(x, 2) for x in tup], dtype=dtype))
-register("append", lambda arr, values, axis=None: _concatenate([arr, values], axis))
+def _take(a: Any, indices: Any, axis: Any = None, out: Any = None, mode: Any = "raise") -> Array:
+    return manipulation.take(a, indices, axis, mode=mode, out=out)
 
 
-@implements("hstack")
-def _hstack(tup: Any, *, dtype: Any = None) -> Array:
-    parts = [_padded(x, 1) for x in tup]
-    return _concatenate(parts, min(parts[0].ndim - 1, 1), dtype=dtype)
-
-
-@implements("array_split")
-def _array_split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Array]:
-    axis = to_axis(axis, ary.ndim)
-    if np.ndim(indices_or_sections):
-        ends = [0, *map(int, indices_or_sections), ary.shape[axis]]
-    elif (sections := int(indices_or_sections)) > 0:
-        length, longer = divmod(ary.shape[axis], sections)
-        ends = [part * length + min(part, longer) for part in range(sections + 1)]
-    else:
-        raise ValueError(f"there must be at least one section, not {sections}")
-    return [sliced(_on(ary), axis, *ends[part : part + 2]) for part in range(len(ends) - 1)]
-
-
-@implements("split")
-def _split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Array]:
-    parts = _array_split(ary, indices_or_sections, axis)
-    if not np.ndim(indices_or_sections) and parts[0].shape != parts[-1].shape:
-        raise ValueError(f"the axis does not split into {len(parts)} equal parts; use np.array_split")
-    return parts
-
-
-# ---- Elements
-
-register(
-    "take",
-    lambda a, indices, axis=None, out=None, mode="raise": manipulation.take(a, indices, axis, mode=mode, out=out),
-)
-register("where", lambda condition, x, y: BUILTIN["where"](condition, x, y))
-register("real", lambda val: xp.real(val))
-register("imag", lambda val: xp.imag(val))
-register("isposinf", lambda x, out=None: BUILTIN["equal"](x, math.inf, out=out))
-register("isneginf", lambda x, out=None: BUILTIN["equal"](x, -math.inf, out=out))
-register("outer", lambda a, b, out=None: BUILTIN["multiply"](_on(a).reshape(-1, 1), _on(b).ravel(), out=out))
-
-
-@implements("take_along_axis")
-def _take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> Array:
-    return xp.take_along_axis(_on(arr).ravel() if axis is None else _on(arr), _on(indices), axis=axis or 0)
-
-
-@implements("unravel_index")
-def _unravel_index(indices: Any, shape: Any) -> tuple[Array, ...]:
-    layout = contiguous(to_shape(shape))
-    places = _within(indices, math.prod(layout.shape))
-    return tuple(places // stride % length for length, stride in zip(layout.shape, layout.strides, strict=True))
-
-
-@implements("ravel_multi_index")
-def _ravel_multi_index(multi_index: Any, dims: Any) -> Any:
-    layout = contiguous(to_shape(dims))
-    return sum(_within(x, n) * step for x, n, step in zip(multi_index, layout.shape, layout.strides, strict=True))
-
-
-def _within(indices: Any, length: int) -> Array:
-    """As i64. The check waits for the device."""
-    places = _on(indices)
-    if not xp.isdtype(places.dtype, "integral"):
-        raise TypeError(f"indices must be integers, not {places.dtype}")
-    if ((places < 0) | (places >= length)).any():
-        raise ValueError(f"each index must be from 0 to {length - 1}")
-    return places.astype("i64", copy=False)
-
-
-@implements("clip")
 def _clip(a: Any, a_min: Any = None, a_max: Any = None, out: Any = None, *, min: Any = None, max: Any = None) -> Array:
     return BUILTIN["clip"](a, a_min if min is None else min, a_max if max is None else max, out=out)
 
 
-@implements("round around")
 def _round(a: Any, decimals: int = 0, out: Any = None) -> Array:
-    return delivered("round", xp.round(a, decimals), out) if decimals else BUILTIN["round"](a, out=out)
+    return elementwise.round(a, decimals, out=out)
 
 
-@implements("nan_to_num")
 def _nan_to_num(x: Any, copy: bool = True, nan: float = 0.0, posinf: Any = None, neginf: Any = None) -> Array:
     if x.dtype.kind in "biu":
-        return array.asarray(x, copy=copy or None)
+        return asarray(x, copy=copy or None)
     return BUILTIN["nan_to_num"](x, nan, posinf, neginf, out=None if copy else x)
 
 
-@implements("copyto")
-def _copyto(dst: Any, src: Any, *, where: Any = True) -> None:
-    BUILTIN["where"](where, src, dst, out=dst)
-
-
-@implements("isclose")
 def _isclose(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Array:
     return BUILTIN["isclose"](a, b, rtol, atol, equal_nan)
 
 
-register("allclose", functools.wraps(_isclose)(lambda *given, **options: bool(_isclose(*given, **options).all())))
+def _mean(a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False) -> Array:
+    return BUILTIN["mean"](a, axis, dtype=dtype, out=out, keepdims=keepdims)
 
 
-@implements("array_equal")
-def _array_equal(a1: Any, a2: Any, equal_nan: bool = False) -> bool:
-    a1, a2 = _on(a1), _on(a2)
-    return a1.shape == a2.shape and bool(((a1 == a2) | ((a1 != a1) & (a2 != a2)) if equal_nan else a1 == a2).all())
+def _extreme(
+    name: str, a: Any, axis: Any = None, out: Any = None, keepdims: bool = False, initial: Any = None, where: Any = True
+) -> Array:
+    return reductions.reduce(name, a, axis, None, out, keepdims, initial, where)
 
 
-@implements("diff")
-def _diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Array:
-    a = _on(a)
-    axis = to_axis(axis, a.ndim)
+def _place(name: str, a: Any, axis: Any = None, out: Any = None, *, keepdims: bool = False) -> Array:
+    return BUILTIN[name](a, axis, out=out, keepdims=keepdims)
 
-    def end(given: Any) -> Array | None:
-        if given is None or n == 0:
-            return None
-        return _on(given) if np.ndim(given) else xp.broadcast_to(given, (*a.shape[:axis], 1, *a.shape[axis + 1 :]))
 
-    return xp.diff(a, axis=axis, n=n, prepend=end(prepend), append=end(append))
+def _spread(
+    name: str,
+    a: Any,
+    axis: Any = None,
+    dtype: Any = None,
+    out: Any = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    correction: float = 0,
+) -> Array:
+    return BUILTIN[name](a, axis, dtype=dtype, out=out, keepdims=keepdims, ddof=ddof or correction)
+
+
+def _scan(name: str, a: Any, axis: Any = None, dtype: Any = None, out: Any = None) -> Array:
+    return BUILTIN[name](a, axis, dtype=dtype, out=out)
+
+
+# ---- The tables
+
+# These have NumPy's signatures already.
+_DIRECT = {
+    axes: """
+        atleast_1d atleast_2d broadcast_arrays expand_dims fliplr flipud matrix_transpose moveaxis ravel swapaxes
+    """,
+    comparisons: "allclose array_equal isneginf isposinf",
+    cumulative: "cumulative_prod cumulative_sum diff",
+    diagonals: "eye tril triu",
+    elementwise: "copyto imag outer real",
+    grids: "linspace meshgrid",
+    indices: "ravel_multi_index take_along_axis unravel_index",
+    inspection: "iscomplexobj isrealobj ndim shape size",
+    joining: "append array_split hstack split unstack vstack",
+    like: "array",
+    nan_reductions: "nancumprod nancumsum nanmax nanmean nanmin nanprod nanstd nansum nanvar",
+    reductions: "ptp",
+    repeating: "repeat roll tile",
+}
+# Each of these adapters serves several rows of the table of ops, and takes the row's name first.
+_BY_ROW: dict[Callable[..., Any], str] = {
+    reductions.reduce: "sum prod",
+    _extreme: "max min amax amin any all",
+    _place: "argmax argmin",
+    _spread: "var std",
+    _scan: "cumsum cumprod",
+}
+# Those that take no array come here through `like=`.
+_ADAPTED: dict[str, Callable[..., Any]] = {
+    "arange": lambda start=0, stop=None, step=1, dtype=None: creation.arange(start, stop, step, dtype),
+    "around": _round,
+    "asanyarray": lambda a, dtype=None, *, copy=None: asarray(a, dtype, copy=copy),
+    "asarray": lambda a, dtype=None, *, copy=None: asarray(a, dtype, copy=copy),
+    "astype": lambda x, dtype, copy=True, device=None: dtype_info.astype(x, np.dtype(dtype), copy=copy, device=device),
+    "broadcast_to": lambda array, shape: manipulation.broadcast_to(array, shape),
+    "clip": _clip,
+    "concatenate": functools.partial(_join, manipulation.concatenate),
+    "copy": lambda a, order="K": a.copy(),
+    "count_nonzero": lambda a, axis=None, *, keepdims=False: BUILTIN["count_nonzero"](a, axis, keepdims=keepdims),
+    "empty": lambda shape, dtype=None: creation.empty(shape, dtype),
+    "empty_like": functools.partial(_like, like.empty_like),
+    "flip": lambda m, axis=None: manipulation.flip(m, axis),
+    "full": lambda shape, fill_value, dtype=None: creation.full(shape, fill_value, dtype),
+    "full_like": _full_like,
+    "isclose": _isclose,
+    "mean": _mean,
+    "nan_to_num": _nan_to_num,
+    "ones": lambda shape, dtype=None: creation.ones(shape, dtype),
+    "ones_like": functools.partial(_like, like.ones_like),
+    "reshape": lambda a, shape, *, copy=None: manipulation.reshape(a, shape, copy=copy),
+    "result_type": _result_type,
+    "round": _round,
+    "squeeze": lambda a, axis=None: manipulation.squeeze(a, axis),
+    "stack": functools.partial(_join, manipulation.stack),
+    "take": _take,
+    "transpose": lambda a, axes=None: manipulation.transpose(a, axes),
+    "where": lambda condition, x, y: BUILTIN["where"](condition, x, y),
+    "zeros": lambda shape, dtype=None: creation.zeros(shape, dtype),
+    "zeros_like": functools.partial(_like, like.zeros_like),
+}
+IMPLEMENTED: dict[Callable[..., Any], Callable[..., Any]] = {
+    **{getattr(np, name): getattr(module, name) for module, names in _DIRECT.items() for name in names.split()},
+    **{
+        getattr(np, name): functools.partial(adapter, BUILTIN[name].__name__)
+        for adapter, names in _BY_ROW.items()
+        for name in names.split()
+    },
+    **{getattr(np, name): adapter for name, adapter in _ADAPTED.items()},
+}

@@ -2,29 +2,13 @@
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable, Mapping
-from typing import Any, NoReturn, TypeVar
+from collections.abc import Mapping
+from typing import Any, NoReturn
 
 import numpy as np
 
-from ..._base.dtypes import to_dtype
-from ..._core.array import Array, out_view
-from ..._primitives import reduce
-
 # Values of NumPy's keywords that ask for what krnl does anyway.
 _NEUTRAL = {"where": True, "casting": "same_kind", "order": "C", "out": None, "device": None}
-F = TypeVar("F", bound=Callable[..., Any])
-IMPLEMENTED: dict[Callable[..., Any], Callable[..., Any]] = {}
-
-
-def register(names: str, implementation: F) -> F:
-    IMPLEMENTED.update({getattr(np, name): implementation for name in names.split()})
-    return implementation
-
-
-def implements(names: str) -> Callable[[F], F]:
-    return functools.partial(register, names)
 
 
 def refuse(what: str) -> NoReturn:
@@ -44,12 +28,3 @@ def significant(keywords: Mapping[str, Any]) -> dict[str, Any]:
 
 def numpy_dtype(dtype: Any) -> np.dtype[Any] | None:
     return None if dtype is None else np.dtype(dtype)
-
-
-def delivered(name: str, result: Array, out: Any) -> Array:
-    """`result`, or `out` with it."""
-    if out is None:
-        return result
-    reduce.check_out(name, out_view(out, result.device), result.shape, to_dtype(result.dtype))
-    out[...] = result
-    return out  # type: ignore[no-any-return]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import math
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,16 +11,17 @@ import numpy as np
 
 from ... import _table
 from ..._base import host
-from ..._base.dtypes import BF16, to_dtype
-from ..._core.array import Array, ArrayBase, asarray, device_of, out_view
+from ..._base.dtypes import BF16
+from ..._core.array import Array, ArrayBase, asarray, device_of
+from ..._functions import elementwise, reductions
 from ..._functions.manipulation import broadcast_to
+from ..._functions.operands import check_out
 from ..._functions.table_ops import BUILTIN
-from ..._primitives import reduce
-from . import reductions, shared
+from . import shared
 
 # SciPy may wrap its ufuncs, and then only the second of its modules has them bare.
 _MODULES = ("numpy", "scipy.special", "scipy.special._ufuncs")
-_REDUCTIONS = {join: name for name, (join, _) in reductions.REDUCTIONS.items()}
+_REDUCTIONS = {join: name for name, (join, _) in reductions.JOINS.items()}
 _SCANS = {
     "add": "cumsum",
     "multiply": "cumprod",
@@ -32,16 +32,14 @@ _SCANS = {
 }
 # Those that no op matches by its name and its dtypes. Their operands arrive in the dtypes that NumPy would use.
 _COMPOSED: dict[np.ufunc, Callable[..., Any]] = {
-    np.positive: lambda x: +x,
-    np.conjugate: lambda x: +x,
-    np.fabs: BUILTIN["abs"],
-    np.rint: BUILTIN["round"],
+    **{
+        getattr(np, name): getattr(elementwise, name)
+        for name in ("bitwise_count", "conj", "deg2rad", "divmod", "fabs", "positive", "rad2deg", "rint")
+    },
+    np.degrees: elementwise.rad2deg,
+    np.radians: elementwise.deg2rad,
     np.float_power: BUILTIN["pow"],
     np.reciprocal: lambda x: BUILTIN["reciprocal"](x).astype(x.dtype, copy=False),
-    np.bitwise_count: lambda x: BUILTIN["popcount"](abs(x)).astype("u8", copy=False),
-    np.divmod: divmod,
-    **dict.fromkeys((np.deg2rad, np.radians), lambda x: x * (math.pi / 180)),
-    **dict.fromkeys((np.rad2deg, np.degrees), lambda x: x * (180 / math.pi)),
 }
 
 
@@ -98,12 +96,9 @@ def _call(
     results = result if ufunc.nout > 1 else (result,)
     for each, out in zip(results, outputs, strict=True):
         if out is not None:
-            reduce.check_out(
-                ufunc.__name__,
-                out_view(out, device),
-                np.broadcast_shapes(each.shape, out.shape),
-                to_dtype(each.dtype),
-            )
+            check_out(ufunc.__name__, out, each, np.broadcast_shapes(each.shape, getattr(out, "shape", ())))
+            if ufunc.nout > 1:
+                out[...] = out  # If it is read-only, this raises before another output is written.
     results = tuple(_written(each, out, where) for each, out in zip(results, outputs, strict=True))
     return results if ufunc.nout > 1 else results[0]
 
