@@ -18,22 +18,63 @@ from .._primitives import copy
 
 
 def empty(shape: ShapeLike, dtype: DTypeLike | None = None, device: DeviceLike | None = None) -> Array:
-    """An array with whatever its memory held before. The default dtype is float64."""
+    """Make an array with whatever its memory held before.
+
+    Args:
+        shape: A length, or one for each axis.
+        dtype: The result's dtype, by default f64.
+        device: The result's device.
+
+    Example:
+        >>> krnl.empty((2, 3)).shape
+        (2, 3)
+    """
     return wrap(empty_view(devices.resolve(device), to_shape(shape), _dtype(dtype, 0.0)))
 
 
 def zeros(shape: ShapeLike, dtype: DTypeLike | None = None, device: DeviceLike | None = None) -> Array:
-    """An array of zeros. The default dtype is float64."""
+    """Make an array of zeros.
+
+    Args:
+        shape: A length, or one for each axis.
+        dtype: The result's dtype, by default f64.
+        device: The result's device.
+
+    Example:
+        >>> krnl.zeros(2, "f32").tolist()
+        [0.0, 0.0]
+    """
     return full(shape, 0.0, dtype, device)
 
 
 def ones(shape: ShapeLike, dtype: DTypeLike | None = None, device: DeviceLike | None = None) -> Array:
-    """An array of ones. The default dtype is float64."""
+    """Make an array of ones.
+
+    Args:
+        shape: A length, or one for each axis.
+        dtype: The result's dtype, by default f64.
+        device: The result's device.
+
+    Example:
+        >>> krnl.ones(2, "f32").tolist()
+        [1.0, 1.0]
+    """
     return full(shape, 1.0, dtype, device)
 
 
 def full(shape: ShapeLike, fill_value: Any, dtype: DTypeLike | None = None, device: DeviceLike | None = None) -> Array:
-    """An array of one number, by default of that number's dtype. An integer dtype truncates a float."""
+    """Make an array of one number.
+
+    Args:
+        shape: A length, or one for each axis.
+        fill_value: A number, or an Array that broadcasts to the shape.
+        dtype: The result's dtype, by default that of `fill_value`. An integer dtype truncates a float.
+        device: The result's device.
+
+    Example:
+        >>> krnl.full(2, 7).tolist()
+        [7, 7]
+    """
     if isinstance(fill_value, Array):
         return wrap(copy.copy(asarray(fill_value, dtype, device)._view, shape=to_shape(shape)))
     resolved = _dtype(dtype, fill_value)
@@ -52,7 +93,19 @@ def arange(
     dtype: DTypeLike | None = None,
     device: DeviceLike | None = None,
 ) -> Array:
-    """Numbers from `start` up to but without `stop`, as `numpy.arange` gives them."""
+    """Make the numbers from `start` up to but without `stop`, as `numpy.arange` does.
+
+    Args:
+        start: The first number. Given alone, it is `stop`, and the first is 0.
+        stop: The end.
+        step: The spacing, which may be negative.
+        dtype: The result's dtype, by default i64 for integers and otherwise f64.
+        device: The result's device.
+
+    Example:
+        >>> krnl.arange(1, 7, 2).tolist()
+        [1, 3, 5]
+    """
     start, stop, step = map(to_number, (0, start, step) if stop is None else (start, stop, step))
     is_whole = all(isinstance(number, int) for number in (start, stop, step))
     resolved = _dtype(dtype, 0 if is_whole else 0.0)

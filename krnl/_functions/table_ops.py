@@ -48,7 +48,18 @@ def _function_of(op: Op) -> Callable[..., Array]:
 
 
 def prelu(x: Any, weight: Any, axis: SupportsIndex = 1, *, out: Array | None = None) -> Array:
-    """x if x > 0, else weight·x, with one weight for each index along `axis`, or one for all."""
+    """Return x if x > 0, else weight·x.
+
+    Args:
+        x: An array.
+        weight: One weight for each index along `axis`, or one for all.
+        axis: The axis of the channels.
+        out: An array to write the result to.
+
+    Example:
+        >>> krnl.prelu(np.float32([[-2, -2]]), np.float32([0.5, 2])).tolist()
+        [[-1.0, -4.0]]
+    """
     device = device_of((x, weight, out))
     x = wrap(on_device(x, device))
     if not host.is_scalar(weight):

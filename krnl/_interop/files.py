@@ -24,9 +24,18 @@ _BAD_VALUE = (BufferError, OverflowError, TypeError, ValueError)
 
 
 def save(path: str | os.PathLike[str], data: Any) -> None:
-    """Write an array to a .npy or .safetensors file, or a dict of named arrays to the latter.
+    """Write arrays to a .npy or .safetensors file.
 
     The file is replaced at once when all is written, so a failure leaves what was there.
+
+    Args:
+        path: The file, whose suffix chooses the format.
+        data: An array, or for .safetensors also a dict of named arrays.
+
+    Example:
+        >>> krnl.save("x.npy", krnl.arange(3))
+        >>> np.load("x.npy").tolist()
+        [0, 1, 2]
     """
     if _is_npy(path):
         if isinstance(data, Mapping):
@@ -54,9 +63,18 @@ def save(path: str | os.PathLike[str], data: Any) -> None:
 
 
 def load(path: str | os.PathLike[str], device: DeviceLike | None = None) -> Any:
-    """What `save` was given: an Array, or a dict of them. Another program's .safetensors file gives a dict.
+    """Read what `save` was given: an Array, or a dict of them.
 
-    Nothing is ever unpickled.
+    Another program's .safetensors file gives a dict. Nothing is ever unpickled.
+
+    Args:
+        path: A .npy or .safetensors file.
+        device: The device to put the arrays on.
+
+    Example:
+        >>> np.save("x.npy", [1, 2])
+        >>> krnl.load("x.npy").tolist()
+        [1, 2]
     """
     if _is_npy(path):
         return asarray(mapped_npy(path), device=device)

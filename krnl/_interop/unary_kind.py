@@ -21,9 +21,17 @@ UnaryKind.__doc__ = "The unary ops, with the numbers that the Rust crate baracud
 
 
 def unary(kind: UnaryKind | UnaryType | int, x: Any, *arguments: Any, **keywords: Any) -> Array:
-    """Run the op of that kind or type; a plain int is a kind.
+    """Run the op of a `UnaryKind` or a `UnaryType`.
 
-    The other arguments are its function's: `alpha=`, `weight=`, `dtype=`, `out=`. Lookups take `row=` and `col=`.
+    Args:
+        kind: Which op. A plain int is a `UnaryKind`.
+        x: An array.
+        *arguments, **keywords: Those of the op's function: `alpha=`, `weight=`, `dtype=`, `out=`. Lookups take `row=`
+            and `col=`.
+
+    Example:
+        >>> krnl.unary(krnl.UnaryKind.RELU, np.float32([-1, 2])).tolist()
+        [0.0, 2.0]
     """
     if isinstance(kind, UnaryType):
         return unary_type.run(kind, x, *arguments, **keywords)
