@@ -8,9 +8,43 @@ import numpy as np
 import numpy.typing as npt
 
 from . import array_api as array_api, dask as dask, sparse as sparse
-from ._dtypes import DTypeLike
-from ._api import Array as Array, CompileError as CompileError, Device as Device, DeviceError as DeviceError, ElementwiseKernel as ElementwiseKernel, KrnlError as KrnlError, OutOfMemoryError as OutOfMemoryError, Policy as Policy, Problem as Problem, ScalarElem as ScalarElem, ScalarType as ScalarType, UnaryType as UnaryType, arange as arange, asarray as asarray, bool as bool, broadcast_to as broadcast_to, capture as capture, cast as cast, concat as concat, concatenate as concatenate, copy as copy, default_device as default_device, devices as devices, empty as empty, flip as flip, float16 as float16, float32 as float32, float64 as float64, from_dlpack as from_dlpack, full as full, fuse as fuse, geglu as geglu, glu as glu, grad as grad, int16 as int16, int32 as int32, int64 as int64, int8 as int8, layer_norm as layer_norm, load as load, load_ops as load_ops, log_softmax as log_softmax, ones as ones, permute as permute, permute_dims as permute_dims, reglu as reglu, reshape as reshape, rms_norm as rms_norm, save as save, softmax as softmax, squeeze as squeeze, stack as stack, swiglu as swiglu, synchronize as synchronize, take as take, transpose as transpose, uint16 as uint16, uint32 as uint32, uint64 as uint64, uint8 as uint8, unary as unary, value_and_grad as value_and_grad, vjp as vjp, zeros as zeros
+from ._base.dtypes import DTypeLike
+from ._api import around as around, bool as bool, concat as concat, conjugate as conjugate, degrees as degrees, float16 as float16, float32 as float32, float64 as float64, int16 as int16, int32 as int32, int64 as int64, int8 as int8, newaxis as newaxis, permute as permute, permute_dims as permute_dims, radians as radians, uint16 as uint16, uint32 as uint32, uint64 as uint64, uint8 as uint8
+from ._base.dtypes import ScalarType as ScalarType
+from ._base.errors import CaptureError as CaptureError, CompileError as CompileError, DeviceError as DeviceError, KrnlError as KrnlError, OutOfMemoryError as OutOfMemoryError
+from ._base.scalar import ScalarElem as ScalarElem
+from ._core.array import Array as Array, asarray as asarray, from_dlpack as from_dlpack
+from ._core.capture import Graph as Graph, capture as capture
+from ._core.device import Device as Device, default_device as default_device, devices as devices, synchronize as synchronize
+from ._functions.axes import atleast_1d as atleast_1d, atleast_2d as atleast_2d, broadcast_arrays as broadcast_arrays, broadcast_shapes as broadcast_shapes, expand_dims as expand_dims, fliplr as fliplr, flipud as flipud, matrix_transpose as matrix_transpose, moveaxis as moveaxis, ravel as ravel, swapaxes as swapaxes
+from ._functions.comparisons import allclose as allclose, array_equal as array_equal, isneginf as isneginf, isposinf as isposinf
+from ._functions.creation import arange as arange, empty as empty, full as full, ones as ones, zeros as zeros
+from ._functions.cumulative import cumulative_prod as cumulative_prod, cumulative_sum as cumulative_sum, diff as diff
+from ._functions.custom import ElementwiseKernel as ElementwiseKernel
+from ._functions.diagonals import eye as eye, tril as tril, triu as triu
+from ._functions.dtype_info import astype as astype, can_cast as can_cast, finfo as finfo, iinfo as iinfo, isdtype as isdtype, result_type as result_type
+from ._functions.elementwise import bitwise_count as bitwise_count, conj as conj, copyto as copyto, deg2rad as deg2rad, divmod as divmod, fabs as fabs, float_power as float_power, imag as imag, outer as outer, positive as positive, rad2deg as rad2deg, real as real, rint as rint, round as round
+from ._functions.grids import linspace as linspace, meshgrid as meshgrid
+from ._functions.indices import ravel_multi_index as ravel_multi_index, take_along_axis as take_along_axis, unravel_index as unravel_index
+from ._functions.inspection import iscomplexobj as iscomplexobj, isrealobj as isrealobj, ndim as ndim, shape as shape, size as size
+from ._functions.joining import append as append, array_split as array_split, hstack as hstack, split as split, unstack as unstack, vstack as vstack
+from ._functions.like import array as array, empty_like as empty_like, full_like as full_like, ones_like as ones_like, zeros_like as zeros_like
+from ._functions.manipulation import broadcast_to as broadcast_to, cast as cast, concatenate as concatenate, copy as copy, flip as flip, reshape as reshape, squeeze as squeeze, stack as stack, take as take, transpose as transpose
+from ._functions.nan_reductions import nancumprod as nancumprod, nancumsum as nancumsum, nanmax as nanmax, nanmean as nanmean, nanmin as nanmin, nanprod as nanprod, nanstd as nanstd, nansum as nansum, nanvar as nanvar
+from ._functions.nn import geglu as geglu, glu as glu, layer_norm as layer_norm, log_softmax as log_softmax, reglu as reglu, rms_norm as rms_norm, softmax as softmax, swiglu as swiglu
+from ._functions.problem import Problem as Problem
+from ._functions.reductions import ptp as ptp
+from ._functions.repeating import repeat as repeat, roll as roll, tile as tile
 from ._functions.table_ops import prelu as prelu
+from ._functions.user_tables import load_ops as load_ops
+from ._interop.files import load as load, save as save
+from ._interop.unary_kind import unary as unary
+from ._interop.unary_type import UnaryType as UnaryType
+from ._launch.elementwise import Policy as Policy
+from ._runtime.capabilities import DeviceInfo as DeviceInfo
+from ._transforms.fused import fuse as fuse
+from ._transforms.gradients import grad as grad, value_and_grad as value_and_grad, vjp as vjp
+from math import e as e, inf as inf, nan as nan, pi as pi
 
 _Scalar: TypeAlias = float | np.generic | ScalarElem
 _Operand: TypeAlias = Array | sparse.Matrix | npt.ArrayLike | ScalarElem | Sequence[Any]
@@ -118,8 +152,6 @@ def floor(x: _Operand, *, out: Array | None = None) -> Array:
     """The greatest whole number not above x. Computes in bool, i8, u8, i16, u16, i32, u32, i64, u64, f16, bf16, f32, f64."""
 def ceil(x: _Operand, *, out: Array | None = None) -> Array:
     """The least whole number not below x. Computes in bool, i8, u8, i16, u16, i32, u32, i64, u64, f16, bf16, f32, f64."""
-def round(x: _Operand, *, out: Array | None = None) -> Array:
-    """The nearest whole number, with ties to even. Computes in i8, u8, i16, u16, i32, u32, i64, u64, f16, bf16, f32, f64."""
 def round_half_up(x: _Operand, *, out: Array | None = None) -> Array:
     """The nearest whole number, with ties toward +inf: -2.5 gives -2. Computes in i8, u8, i16, u16, i32, u32, i64, u64, f16, bf16, f32, f64."""
 def trunc(x: _Operand, *, out: Array | None = None) -> Array:

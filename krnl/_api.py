@@ -1,13 +1,58 @@
-"""What `krnl` exports, apart from its submodules. After a change here, `make docs` rewrites the type stub."""
+"""What `krnl` exports, apart from its submodules: the table's ops, and each name that is bound here.
 
-from ._base.dtypes import BOOL, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64, ScalarType
-from ._base.errors import CompileError, DeviceError, KrnlError, OutOfMemoryError
+After a change here, `make docs` rewrites the type stub.
+"""
+
+# ruff: noqa: F401
+from math import e, inf, nan, pi
+
+from ._base import dtypes as _dtypes
+from ._base.dtypes import ScalarType
+from ._base.errors import CaptureError, CompileError, DeviceError, KrnlError, OutOfMemoryError
 from ._base.scalar import ScalarElem
 from ._core.array import Array, asarray, from_dlpack
-from ._core.capture import capture
+from ._core.capture import Graph, capture
 from ._core.device import Device, default_device, devices, synchronize
+from ._functions.axes import (
+    atleast_1d,
+    atleast_2d,
+    broadcast_arrays,
+    broadcast_shapes,
+    expand_dims,
+    fliplr,
+    flipud,
+    matrix_transpose,
+    moveaxis,
+    ravel,
+    swapaxes,
+)
+from ._functions.comparisons import allclose, array_equal, isneginf, isposinf
 from ._functions.creation import arange, empty, full, ones, zeros
+from ._functions.cumulative import cumulative_prod, cumulative_sum, diff
 from ._functions.custom import ElementwiseKernel
+from ._functions.diagonals import eye, tril, triu
+from ._functions.dtype_info import astype, can_cast, finfo, iinfo, isdtype, result_type
+from ._functions.elementwise import (
+    bitwise_count,
+    conj,
+    copyto,
+    deg2rad,
+    divmod,
+    fabs,
+    float_power,
+    imag,
+    outer,
+    positive,
+    rad2deg,
+    real,
+    rint,
+    round,
+)
+from ._functions.grids import linspace, meshgrid
+from ._functions.indices import ravel_multi_index, take_along_axis, unravel_index
+from ._functions.inspection import iscomplexobj, isrealobj, ndim, shape, size
+from ._functions.joining import append, array_split, hstack, split, unstack, vstack
+from ._functions.like import array, empty_like, full_like, ones_like, zeros_like
 from ._functions.manipulation import (
     broadcast_to,
     cast,
@@ -20,104 +65,46 @@ from ._functions.manipulation import (
     take,
     transpose,
 )
+from ._functions.nan_reductions import nancumprod, nancumsum, nanmax, nanmean, nanmin, nanprod, nanstd, nansum, nanvar
 from ._functions.nn import geglu, glu, layer_norm, log_softmax, reglu, rms_norm, softmax, swiglu
 from ._functions.problem import Problem
+from ._functions.reductions import ptp
+from ._functions.repeating import repeat, roll, tile
 from ._functions.table_ops import BUILTIN
 from ._functions.user_tables import load_ops
 from ._interop.files import load, save
 from ._interop.unary_kind import UnaryKind, unary
 from ._interop.unary_type import UnaryType
 from ._launch.elementwise import Policy
+from ._pickling import UNLISTED, publish
+from ._runtime.capabilities import DeviceInfo
 from ._transforms.fused import fuse
 from ._transforms.gradients import grad, value_and_grad, vjp
 
-bool = BOOL.numpy
-int8 = I8.numpy
-int16 = I16.numpy
-int32 = I32.numpy
-int64 = I64.numpy
-uint8 = U8.numpy
-uint16 = U16.numpy
-uint32 = U32.numpy
-uint64 = U64.numpy
-float16 = F16.numpy
-float32 = F32.numpy
-float64 = F64.numpy
+bool = _dtypes.BOOL.numpy
+int8 = _dtypes.I8.numpy
+int16 = _dtypes.I16.numpy
+int32 = _dtypes.I32.numpy
+int64 = _dtypes.I64.numpy
+uint8 = _dtypes.U8.numpy
+uint16 = _dtypes.U16.numpy
+uint32 = _dtypes.U32.numpy
+uint64 = _dtypes.U64.numpy
+float16 = _dtypes.F16.numpy
+float32 = _dtypes.F32.numpy
+float64 = _dtypes.F64.numpy
 
+newaxis = None
+
+around = round
 concat = concatenate
+conjugate = conj
+degrees = rad2deg
 permute = permute_dims = transpose
+radians = deg2rad
 
-# Pickles name these, and must outlive any private module.
-for _pickled in (asarray, load_ops, ElementwiseKernel, Policy, Problem, ScalarElem, ScalarType, UnaryKind, UnaryType):
-    _pickled.__module__ = "krnl"
+# A function that wraps its row, as `round` does, keeps the name.
+globals().update(BUILTIN | globals())
+__all__ = sorted({name for name in globals() if not name.startswith("_")} - {"BUILTIN", "UNLISTED", "publish"})
 
-__all__ = [
-    "Array",
-    "CompileError",
-    "Device",
-    "DeviceError",
-    "ElementwiseKernel",
-    "KrnlError",
-    "OutOfMemoryError",
-    "Policy",
-    "Problem",
-    "ScalarElem",
-    "ScalarType",
-    "UnaryKind",
-    "UnaryType",
-    "arange",
-    "asarray",
-    "bool",
-    "broadcast_to",
-    "capture",
-    "cast",
-    "concat",
-    "concatenate",
-    "copy",
-    "default_device",
-    "devices",
-    "empty",
-    "flip",
-    "float16",
-    "float32",
-    "float64",
-    "from_dlpack",
-    "full",
-    "fuse",
-    "geglu",
-    "glu",
-    "grad",
-    "int8",
-    "int16",
-    "int32",
-    "int64",
-    "layer_norm",
-    "load",
-    "load_ops",
-    "log_softmax",
-    "ones",
-    "permute",
-    "permute_dims",
-    "reglu",
-    "reshape",
-    "rms_norm",
-    "save",
-    "softmax",
-    "squeeze",
-    "stack",
-    "swiglu",
-    "synchronize",
-    "take",
-    "transpose",
-    "uint8",
-    "uint16",
-    "uint32",
-    "uint64",
-    "unary",
-    "value_and_grad",
-    "vjp",
-    "zeros",
-]
-
-globals().update(BUILTIN)
-__all__ += BUILTIN
+publish("krnl", globals(), UNLISTED)

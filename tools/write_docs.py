@@ -1,13 +1,13 @@
-"""Rewrites the files that are made from ops.yaml."""
+"""Rewrites the files that are made from ops.yaml and from the public functions."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from krnl import _table
 from krnl._base.dtypes import DType
-from krnl._cli.catalog import call_text, dtype_names
+from krnl._cli.catalog import Entry, call_text, dtype_names, function_entries
 from krnl._table.expression import Expression
 from krnl._table.op import Op, Reduction
 
@@ -23,9 +23,16 @@ def bound(ulp: Mapping[DType, Expression]) -> str:
     return "; ".join(f"{dtype_names(dtypes)}: {text}" for text, dtypes in by_text.items())
 
 
+def _also(aliases: Sequence[str]) -> str:
+    return f" Also {', '.join(f'`{alias}`' for alias in aliases)}." if aliases else ""
+
+
+def _function_row(entry: Entry) -> list[str]:
+    return [f"`{entry.call}`", entry.summary + _also(entry.names[1:])]
+
+
 def _described(op: Op) -> list[str]:
-    aliases = f" Also {', '.join(f'`{alias}`' for alias in op.aliases)}." if op.aliases else ""
-    return [f"`{call_text(op)}`", op.doc + aliases, dtype_names(op.dtypes)]
+    return [f"`{call_text(op)}`", op.doc + _also(op.aliases), dtype_names(op.dtypes)]
 
 
 def _row(op: Op) -> list[str]:
@@ -44,7 +51,10 @@ def files() -> dict[Path, str]:
     folds = pages.table(
         ["Function", "Result", "Dtypes", "Of no elements"], map(_reduction_row, _table.builtin_reductions().values())
     )
+    index = pages.ROOT / "docs" / "functions.md"
+    functions = pages.table(["Function", "What it does"], map(_function_row, function_entries()))
     return {
+        index: pages.with_parts(index, {"functions": functions}),
         page: pages.with_parts(page, {"ops": ops, "folds": folds}),
         pages.ROOT / "krnl" / "__init__.pyi": write_stub.text(),
     }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import inspect
 import json
 from collections.abc import Iterator
@@ -22,7 +23,7 @@ import numpy as np
 import numpy.typing as npt
 
 from . import array_api as array_api, dask as dask, sparse as sparse
-from ._dtypes import DTypeLike
+from ._base.dtypes import DTypeLike
 """
 _ALIASES = """
 _Scalar: TypeAlias = float | np.generic | ScalarElem
@@ -57,18 +58,29 @@ def _definition(op: Op) -> str:
     return f'def {op.name}({", ".join(_parameters(op))}) -> Array:\n    ""{doc}""{aliases}'
 
 
-def text() -> str:
-    generated = [op for op in _table.builtin_rows().values() if hasattr(BUILTIN[op.name], "__signature__")]
-    written = sorted(set(_api.__all__) - _table.by_any_name(generated).keys() - {"UnaryKind"})
+def _imports(names: set[str]) -> Iterator[str]:
+    """Import each name from the module that defines it, since type checkers cannot follow `_api.__all__`."""
+    homes = {
+        alias.name: "." * node.level + (node.module or "")
+        for node in ast.parse(inspect.getsource(_api)).body
+        if isinstance(node, ast.ImportFrom)
+        for alias in node.names
+    }
     modules: dict[str, list[str]] = {}
-    for name in written:
-        module = BUILTIN[name].__module__.removeprefix("krnl") if name in BUILTIN else "._api"
+    for name in sorted(names):
+        module = homes.get(name) or (homes["BUILTIN"] if name in BUILTIN else "._api")
         modules.setdefault(module, []).append(f"{name} as {name}")
+    return (f"from {module} import {', '.join(modules[module])}" for module in sorted(modules))
+
+
+def text() -> str:
+    generated = [op for op in _table.builtin_rows().values() if hasattr(getattr(_api, op.name), "__signature__")]
+    written = set(_api.__all__) - _table.by_any_name(generated).keys() - {"UnaryKind"}
     members = "; ".join(f"{kind.name} = {kind.value}" for kind in UnaryKind)
     return "\n".join(
         [
             _HEAD.rstrip(),
-            *(f"from {module} import {', '.join(names)}" for module, names in modules.items()),
+            *_imports(written),
             _ALIASES,
             f'class UnaryKind(enum.IntEnum):\n    """{UnaryKind.__doc__}"""\n    {members}\n',
             *map(_definition, generated),

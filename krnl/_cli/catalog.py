@@ -18,7 +18,7 @@ from .._table.checks import suggestion
 from .._table.op import Op, Reduction
 
 
-class _Entry(NamedTuple):
+class Entry(NamedTuple):
     names: Sequence[str]  # Its own, then its aliases.
     call: str
     dtypes: str
@@ -28,7 +28,7 @@ class _Entry(NamedTuple):
 def find(name: str) -> Op:
     ops = _table.by_any_name(_table.builtin_rows().values())
     if name not in ops:
-        if any(name in entry.names for entry in _function_entries()):
+        if any(name in entry.names for entry in function_entries()):
             raise ValueError(f"{name} is a function with no kernel of its own; `krnl ops` lists the ops with dtypes")
         raise ValueError(f"there is no op {name!r}{suggestion(name, ops) or '; see `krnl ops`'}")
     return ops[name]
@@ -48,14 +48,14 @@ def dtype_names(dtypes: Collection[DType]) -> str:
 def call_text(op: Op) -> str:
     """Without the options that all ops of its sort share."""
     shared = ("out", "keepdims", "dtype") if isinstance(op, Reduction) else ("out",)
-    declared = inspect.signature(BUILTIN[op.name]).parameters.values()
+    declared = inspect.signature(getattr(_api, op.name)).parameters.values()
     return f"{op.name}({', '.join(str(x.replace(annotation=x.empty)) for x in declared if x.name not in shared)})"
 
 
 def listing(word: str) -> str:
     ops = _table.builtin_rows().values()
-    entries = [_Entry((op.name, *op.aliases), call_text(op), f"[{dtype_names(op.dtypes)}]", op.doc) for op in ops]
-    found = [entry for entry in (*entries, *_function_entries()) if any(word.lower() in x for x in entry.names)]
+    entries = [Entry((op.name, *op.aliases), call_text(op), f"[{dtype_names(op.dtypes)}]", op.doc) for op in ops]
+    found = [entry for entry in (*entries, *function_entries()) if any(word.lower() in x for x in entry.names)]
     if not found:
         raise ValueError(f"no op or function has {word!r} in its name; `krnl ops` lists them all")
     return "\n".join(
@@ -64,8 +64,8 @@ def listing(word: str) -> str:
     )
 
 
-def _function_entries() -> Iterator[_Entry]:
-    """The public functions that are not rows of the table."""
+def function_entries() -> Iterator[Entry]:
+    """Describe each public function that is not a row of the table."""
     exported: dict[Callable[..., Any], list[str]] = {}
     for name in sorted(set(_api.__all__) - BUILTIN.keys()):
         if callable(function := getattr(_api, name)) and not inspect.isclass(function):
@@ -73,9 +73,10 @@ def _function_entries() -> Iterator[_Entry]:
     for function, names in exported.items():
         names.sort(key=getattr(function, "__name__", "").__ne__)
         declared = [x.replace(annotation=x.empty) for x in inspect.signature(function).parameters.values()]
-        call = f"{names[0]}{inspect.Signature([x for x in declared if x.name != 'out'])}"
+        shown = [x for x in declared if x.name != "out" or x.kind is not x.KEYWORD_ONLY]
+        call = f"{names[0]}{inspect.Signature(shown)}"
         paragraph = " ".join((inspect.getdoc(function) or "").split("\n\n")[0].split())
-        yield _Entry(names, call, "", re.split(r"(?<=[^.]\.) ", paragraph)[0])
+        yield Entry(names, call, "", re.split(r"(?<=[^.]\.) ", paragraph)[0])
 
 
 def glsl(name: str, spelling: str) -> str:

@@ -5,9 +5,10 @@ It has no complex numbers, linear algebra, FFT, sorting or sets, and no shapes t
 
 from math import e, inf, nan, pi
 
-from .._api import bool, float16, float32, float64, int8, int16, int32, int64, uint8, uint16, uint32, uint64
+from .._api import bool, float16, float32, float64, int8, int16, int32, int64, newaxis, uint8, uint16, uint32, uint64
 from .._core.array import from_dlpack
 from .._core.protocols import ARRAY_API_VERSIONS as _VERSIONS
+from .._pickling import publish as _publish
 from . import special
 from ._creation import (
     arange,
@@ -122,6 +123,8 @@ from ._statistics import (
     argmax,
     argmin,
     count_nonzero,
+    cumprod,
+    cumsum,
     cumulative_prod,
     cumulative_sum,
     diff,
@@ -136,7 +139,6 @@ from ._statistics import (
 from ._types import __array_namespace_info__, astype, can_cast, finfo, iinfo, isdtype, result_type
 
 __array_api_version__ = _VERSIONS[-1]
-newaxis = None
 
 __all__ = [
     "__array_api_version__",
@@ -176,6 +178,8 @@ __all__ = [
     "cos",
     "cosh",
     "count_nonzero",
+    "cumprod",
+    "cumsum",
     "cumulative_prod",
     "cumulative_sum",
     "diff",
@@ -283,3 +287,10 @@ __all__ = [
     "zeros",
     "zeros_like",
 ]
+
+_publish(
+    __name__,
+    globals(),
+    {"FloatInfo": type(finfo(float32)), "IntegerInfo": type(iinfo(int32)), "Info": type(__array_namespace_info__())},
+)
+_publish(special.__name__, vars(special))

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable
 from typing import TypeAlias, TypeVar
 
 from .._core.array import Array, asarray
-from .._functions.creation import zeros
+from .._functions import elementwise
 from .._functions.table_ops import BUILTIN
 
 Operand: TypeAlias = Array | float
@@ -110,12 +109,7 @@ def clip(x: Array, /, min: Operand | None = None, max: Operand | None = None) ->
 
 def round(x: Array, /, decimals: int = 0) -> Array:
     """The nearest multiple of 10**-decimals, with ties to even. The standard lacks `decimals`, which is NumPy's."""
-    decimals, whole = operator.index(decimals), BUILTIN["round"]
-    if decimals == 0 or (decimals > 0 and x.dtype.kind in "iu"):
-        return whole(x)
-    scale = 10.0 ** max(decimals, -decimals)
-    rounded = whole(x * scale) / scale if decimals > 0 else whole(x / scale) * scale
-    return rounded.astype(x.dtype, copy=False)
+    return elementwise.round(x, decimals)
 
 
 def where(condition: Array, x1: Operand, x2: Operand, /) -> Array:
@@ -125,20 +119,19 @@ def where(condition: Array, x1: Operand, x2: Operand, /) -> Array:
 
 def positive(x: Array, /) -> Array:
     """A copy."""
-    return asarray(x, copy=True)
+    return elementwise.positive(x)
 
 
 def conj(x: Array, /) -> Array:
     """A copy, as every dtype is real."""
-    return asarray(x, copy=True)
+    return elementwise.conj(x)
 
 
 def real(x: Array, /) -> Array:
     """x itself, as every dtype is real."""
-    return asarray(x)
+    return elementwise.real(x)
 
 
 def imag(x: Array, /) -> Array:
     """Zeros, as every dtype is real."""
-    x = asarray(x)
-    return zeros(x.shape, x.dtype, x.device)
+    return elementwise.imag(x)

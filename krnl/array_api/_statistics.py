@@ -6,14 +6,14 @@ Beyond the standard, they take the arguments that libraries send out of habit fr
 from __future__ import annotations
 
 import math
-import operator
 
 from .._base.dtypes import DTypeLike
-from .._base.layout import ShapeLike, to_axes, to_axis
+from .._base.layout import ShapeLike, to_axes
 from .._core.array import Array, asarray
+from .._functions import cumulative
 from .._functions.creation import full
+from .._functions.manipulation import concatenate
 from .._functions.table_ops import BUILTIN
-from ._manipulation import concat, sliced
 from ._spellings import unambiguous
 
 
@@ -103,28 +103,33 @@ def cumulative_sum(
     x: Array, /, *, axis: int | None = None, dtype: DTypeLike | None = None, include_initial: bool = False
 ) -> Array:
     """The sum of the elements up to each one, along an axis that only a vector may leave out."""
-    return _scan("cumsum", x, axis, dtype, 0 if include_initial else None)
+    return cumulative.cumulative_sum(x, axis=axis, dtype=unambiguous(dtype), include_initial=include_initial)
 
 
 def cumulative_prod(
     x: Array, /, *, axis: int | None = None, dtype: DTypeLike | None = None, include_initial: bool = False
 ) -> Array:
     """The product of the elements up to each one, along an axis that only a vector may leave out."""
-    return _scan("cumprod", x, axis, dtype, 1 if include_initial else None)
+    return cumulative.cumulative_prod(x, axis=axis, dtype=unambiguous(dtype), include_initial=include_initial)
+
+
+def cumsum(x: Array, /, axis: int | None = None, *, dtype: DTypeLike | None = None) -> Array:
+    """The sum of the elements up to each one, by default of the flattened array. The name is NumPy's."""
+    return BUILTIN["cumsum"](x, axis, dtype=unambiguous(dtype))
+
+
+def cumprod(x: Array, /, axis: int | None = None, *, dtype: DTypeLike | None = None) -> Array:
+    """The product of the elements up to each one, by default of the flattened array. The name is NumPy's."""
+    return BUILTIN["cumprod"](x, axis, dtype=unambiguous(dtype))
 
 
 def diff(
     x: Array, /, n: int = 1, axis: int = -1, *, prepend: Array | None = None, append: Array | None = None
 ) -> Array:
     """Each element less the one before it, taken n times. Of bools, whether they differ."""
-    axis = to_axis(axis, x.ndim)
-    if operator.index(n) < 0:
-        raise ValueError(f"n cannot be negative, and {n} is")
-    parts = [part for part in (prepend, x, append) if part is not None]
-    x = concat(parts, axis=axis) if len(parts) > 1 or n == 0 else x
-    for _ in range(n):
-        x = BUILTIN["not_equal" if x.dtype == bool else "subtract"](sliced(x, axis, 1, None), sliced(x, axis, 0, -1))
-    return x
+    if n == 0:  # NumPy leaves the ends out then.
+        return concatenate([part for part in (prepend, x, append) if part is not None], axis)
+    return cumulative.diff(x, n, axis, prepend, append)
 
 
 def _spread(
@@ -136,14 +141,3 @@ def _spread(
     result = BUILTIN[name](x, axis, dtype=unambiguous(dtype), keepdims=keepdims, ddof=correction)
     count = math.prod(x.shape[each] for each in to_axes(axis, x.ndim))
     return result if count > correction else full(result.shape, math.nan, result.dtype, result.device)
-
-
-def _scan(name: str, x: Array, axis: int | None, dtype: DTypeLike | None, initial: int | None) -> Array:
-    if axis is None and x.ndim > 1:
-        raise ValueError(f"a cumulative function needs an axis for an array of shape {x.shape}")
-    result = BUILTIN[name](x, axis, dtype=unambiguous(dtype))
-    if initial is None:
-        return result
-    axis = to_axis(axis or 0, result.ndim)
-    first = full((*result.shape[:axis], 1, *result.shape[axis + 1 :]), initial, result.dtype, result.device)
-    return concat([first, result], axis=axis)

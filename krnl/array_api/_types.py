@@ -3,29 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from .._base.dtypes import ALL_DTYPES, F64, I64, DType, DTypeLike, common_dtype, promote, to_dtype
+from .._base.dtypes import ALL_DTYPES, F64, I64, DTypeLike
 from .._base.layout import MAX_AXES
-from .._base.scalar import ScalarElem
 from .._core import device as devices
-from .._core.array import Array, asarray
+from .._core.array import Array
 from .._core.device import Device, DeviceLike
+from .._functions import dtype_info
+from .._functions.dtype_info import Kind, dtype_of
 from ._spellings import unambiguous
-
-Kind: TypeAlias = DTypeLike | tuple[DTypeLike, ...]
-
-_KINDS = {
-    "bool": ("bool",),
-    "signed integer": ("signed",),
-    "unsigned integer": ("unsigned",),
-    "integral": ("signed", "unsigned"),
-    "real floating": ("float",),
-    "complex floating": (),
-    "numeric": ("signed", "unsigned", "float"),
-}
 
 
 @dataclass(frozen=True)
@@ -48,59 +37,37 @@ class IntegerInfo:
 
 def astype(x: Array, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike | None = None) -> Array:
     """Cast, as `krnl.cast` does."""
-    return asarray(x, _resolve(dtype).name, device, copy or None)
+    return dtype_info.astype(x, unambiguous(dtype), copy=copy, device=device)
 
 
 def can_cast(from_: DTypeLike | Array, to: DTypeLike, /) -> bool:
     """Whether the standard promotes the first dtype to the second. It never does between bools, integers and floats."""
-    source, target = _dtype_of(from_), _resolve(to)
+    source, target = dtype_of(unambiguous(from_)), dtype_of(unambiguous(to))
     is_akin = (source.is_integer, source.is_float) == (target.is_integer, target.is_float)
-    return is_akin and promote(source, target) is target
+    return is_akin and dtype_info.can_cast(source.numpy, target.numpy)
 
 
 def finfo(type: DTypeLike | Array, /) -> FloatInfo:
     """The limits of a float dtype."""
-    dtype = _dtype_of(type)
-    if not dtype.is_float:
-        raise ValueError(f"{dtype.numpy} is no float dtype; use iinfo for integers")
-    min_exponent = 2 - (1 << (dtype.bits - dtype.precision - 1))
-    eps = 2.0 ** (1 - dtype.precision)
-    return FloatInfo(dtype.bits, eps, dtype.largest, -dtype.largest, 2.0**min_exponent, dtype.numpy)
+    info = dtype_info.finfo(unambiguous(type))
+    eps, largest, smallest_normal = float(info.eps), float(info.max), float(info.smallest_normal)
+    return FloatInfo(info.bits, eps, largest, -largest, smallest_normal, info.dtype)
 
 
 def iinfo(type: DTypeLike | Array, /) -> IntegerInfo:
     """The limits of an integer dtype."""
-    dtype = _dtype_of(type)
-    if not dtype.is_integer:
-        raise ValueError(f"{dtype.numpy} is no integer dtype; use finfo for floats")
-    return IntegerInfo(dtype.bits, dtype.max, dtype.min, dtype.numpy)
+    info = dtype_info.iinfo(unambiguous(type))
+    return IntegerInfo(info.bits, info.max, info.min, info.dtype)
 
 
 def isdtype(dtype: DTypeLike, kind: Kind) -> bool:
     """Whether `dtype` is that dtype, is of that kind, such as "integral", or is any of several."""
-    dtype = unambiguous(dtype)
-    if isinstance(kind, tuple):
-        return any([isdtype(dtype, each) for each in kind])  # noqa: C419  Each is checked.
-    if not isinstance(kind, str):
-        return to_dtype(dtype) is to_dtype(kind)
-    if kind not in _KINDS:
-        raise ValueError(f"kind must be a dtype or one of {', '.join(map(repr, _KINDS))}, not {kind!r}")
-    return to_dtype(dtype).kind in _KINDS[kind]
+    return dtype_info.isdtype(unambiguous(dtype), kind)
 
 
 def result_type(*arrays_and_dtypes: Any) -> np.dtype[Any]:
     """The dtype to which arrays, dtypes and Python numbers promote."""
-    if not arrays_and_dtypes:
-        raise ValueError("result_type needs at least one array or dtype")
-    return common_dtype([x if type(x) in (bool, int, float) else _dtype_of(x) for x in arrays_and_dtypes]).numpy
-
-
-def _dtype_of(x: Any) -> DType:
-    return _resolve(x.dtype if isinstance(x, Array | np.ndarray | np.generic | ScalarElem) else x)
-
-
-def _resolve(dtype: DTypeLike) -> DType:
-    return to_dtype(unambiguous(dtype))
+    return dtype_info.result_type(*map(unambiguous, arrays_and_dtypes))
 
 
 class Info:

@@ -45,7 +45,7 @@ def test_python_runs_the_package():
 
 def test_ops(command):
     listed = {line.split("(")[0] for line in command("ops")[1].splitlines()}
-    assert {"gelu", "add", "sum", "cummax"} < listed < set(krnl.__all__)
+    assert {"gelu", "add", "sum", "cummax"} < listed < set(dir(krnl))
     assert command("ops", "expit")[1].split()[:2] == ["sigmoid(x)", "[float]"]
 
 

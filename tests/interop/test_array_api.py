@@ -128,6 +128,7 @@ def test_the_signatures_are_the_standards():
         *(f"{name}(x, 1)" for name in REDUCTIONS),
         *("std(x, ddof=1)", "var(x, axis=0, ddof=1, keepdims=True)", "var(x, dtype='float64')", "mean(x, dtype='f8')"),
         *("round(x, 2)", "round(x, decimals=-1)", "round(i, 1)", "round(i, -1)", "diff(x, 2)", "diff(x, 1, 0)"),
+        *("cumsum(x)", "cumsum(x, axis=1, dtype='float64')", "cumprod(x, 0)"),
     ],
 )
 def test_numpys_arguments_are_taken_too(full_device, call):
