@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from . import _api  # noqa: F401  It gives Array the public path that Dask's pickles name.
 from ._base.dtypes import DTypeLike, to_dtype
 from ._core import device as _devices
 from ._core.array import Array

@@ -16,6 +16,10 @@ class CompileError(KrnlError):
 class OutOfMemoryError(KrnlError, MemoryError):
     """The device, or the limit set on it, has no room for an array."""
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Without this, Dask's tblib would unpickle it by `MemoryError.__new__`, which refuses this class."""
+        return type(self), self.args, vars(self)
+
 
 class CaptureError(KrnlError, RuntimeError):
     """A call cannot be captured, or a graph cannot be replayed."""

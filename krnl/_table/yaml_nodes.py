@@ -24,6 +24,10 @@ class YamlError(ValueError):
         self.line = line
         self.keys = keys  # The mapping keys that lead to the mistake.
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """As a plain ValueError, since Dask pickles it as the context of a TableError."""
+        return ValueError, self.args
+
 
 @dataclass
 class Node:

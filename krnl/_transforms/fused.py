@@ -64,7 +64,8 @@ class Fused:
     def __reduce__(self) -> Any:
         """As a function is pickled, by its name, if it has taken that name."""
         is_named = getattr(inspect.getmodule(self), getattr(self, "__qualname__", ""), None) is self
-        return self.__qualname__ if is_named else (Fused, (self._function, self._static))  # type: ignore[attr-defined]
+        again = functools.partial(fuse, static=self._static) if self._static else fuse
+        return self.__qualname__ if is_named else (again, (self._function,))  # type: ignore[attr-defined]
 
     def __repr__(self) -> str:
         return f"fuse({self._function!r})"
