@@ -5,6 +5,9 @@ VENV := .venv
 RUN := $(VENV)/bin/python
 PYTEST := $(RUN) -m pytest -n 2
 NEW_MESA := build/mesa
+# Debian 12's validation layer predates this Mesa's cooperative matrices, and would report their structures as unknown.
+ON_NEW_MESA := VK_DRIVER_FILES=$(abspath $(NEW_MESA)/lavapipe.json) \
+	VK_LAYER_MESSAGE_ID_FILTER=VUID-VkDeviceCreateInfo-pNext-pNext
 PYTHONS := $(foreach version,3.10 3.11 3.13,build/python$(version)/bin/python)
 # Its arguments are a directory and a package.
 from_conda_forge = conda=$$(command -v micromamba || command -v mamba || command -v conda) || \
@@ -24,7 +27,7 @@ test: setup stock-kompute ## The quick tests
 
 test-all: test $(VENV)/peers $(PYTHONS) $(NEW_MESA)/lavapipe.json ## The quick tests, the slow ones, and other drivers, profiles and Mesa versions
 	$(PYTEST) -m slow
-	VK_DRIVER_FILES=$(abspath $(NEW_MESA)/lavapipe.json) $(PYTEST) -m "device and not slow" --swap-drivers
+	$(ON_NEW_MESA) $(PYTEST) -m "second_mesa and not slow" --swap-drivers
 
 lint: $(VENV)/installed ## ruff and mypy
 	$(RUN) -m ruff check .

@@ -10,6 +10,7 @@ import krnl
 from krnl._codegen import compiler
 from krnl._runtime import capabilities, staging
 from krnl._runtime.drivers.kompute_build import installed
+from tests.support import second_mesa
 from tests.support.devices import DRIVERS, TINY_LIMITS
 
 settings.register_profile(
@@ -32,6 +33,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "open_device" in item.fixturenames:
             item.add_marker(pytest.mark.device)
+        if any(pattern.match(item.nodeid) for pattern in second_mesa.PATTERNS.values()):
+            item.add_marker(pytest.mark.second_mesa)
 
 
 @pytest.fixture(scope="session", autouse=True)
