@@ -11,6 +11,7 @@ from tests.support import ROOT, run_python
 
 pytestmark = [pytest.mark.slow, pytest.mark.toolchain]
 INTEROP_TESTS = ("array_api", "cli", "dask", "dlpack", "files", "imports", "numpy_protocols")
+RELEASE_TESTS = ("pickles", "released_files", "released_names")
 GELU = """
     import math, krnl
     assert "site-packages" in krnl.__file__
@@ -63,12 +64,16 @@ def test_a_wheel_fits_into_each_python(wheel, tmp_path, version):
     # With the tests alone beside it, only the installed krnl can be found.
     shutil.copytree(ROOT / "tests", tmp_path / "tests")
     (tmp_path / "build").symlink_to(ROOT / "build")  # For the cache of kernels.
-    files = [str(next(ROOT.glob(f"tests/*/test_{name}.py"))) for name in INTEROP_TESTS]
+    files = [
+        str(next(ROOT.glob(f"tests/*/test_{name}.py")).relative_to(ROOT)) for name in INTEROP_TESTS + RELEASE_TESTS
+    ]
     files += [
         f"tests/core/test_array.py::test_{name}"
         for name in ("pickles_keep_every_bit", "repr_downloads_only_what_it_shows")
     ]
-    options = ["--direct-only", "--rootdir=.", "-q", "-k", "not (torch or tensor or jax)"]
+    files.append("tests/runtime/test_exit.py")  # Each Python shuts down in its own order.
+    left_out = "torch or tensor or jax or (test_exit.py and kompute)"
+    options = ["--direct-only", "--rootdir=.", "-q", "-k", f"not ({left_out})"]
     environment = {**os.environ, "PYTHONPATH": "", "KRNL_DRIVER": "", "PYTHONDONTWRITEBYTECODE": ""}
     assert " passed" in run(python, "-m", "pytest", *options, *files, cwd=tmp_path, env=environment)
     assert "gelu(x)" in run(python.with_name("krnl"), "ops", cwd=tmp_path)
