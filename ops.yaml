@@ -41,7 +41,7 @@
 #   shaders.exp(x)            Calls the routine exp_<dtype> in shaders/; see shaders/README.md.
 #   name = ...                On lines before the result.
 #
-# A row under `reductions` or `scans` folds the elements x along axes. Each becomes a state, states are combined in
+# A row under `reductions` or `scans` combines the elements x along axes. Each becomes a state, states are combined in
 # a tree, and the last one is finished; a scan finishes every prefix. Besides dtypes, doc, aliases, params,
 # promotes and requires, its keys are:
 #
@@ -57,7 +57,15 @@
 #   empty     The result of reducing no elements. Without it, that raises ValueError.
 #   like      An earlier row, whose keys it takes where it has none.
 #
-# Narrow dtypes fold in 32 bits, and the result is then cast back.
+# Narrow dtypes are reduced in 32 bits, and the result is then cast back.
+#
+# A row under `primitives` makes public the primitive that the file of its name in krnl/_primitives defines;
+# docs/adding-a-primitive.md walks through one. Only this table can have such rows. Besides doc and dtypes:
+#
+#   inputs    Its arrays. The default is [x].
+#   params    A mapping from each of its other arguments to a default: a number, true, false or null.
+#   method    true if it is a method of Array too.
+#   numpy, array_api   The names under which those have it.
 
 version: 1
 
@@ -1204,3 +1212,17 @@ scans:
   cummin:
     doc: "The smallest element so far. NaN sticks."
     like: min
+
+primitives:
+  stop_gradient:
+    doc: |
+      Give the same values, through which no gradient flows.
+
+      Args:
+          x: An array.
+          out: An array to write to.
+
+      Example:
+          >>> krnl.grad(lambda x: (x * krnl.stop_gradient(x)).sum())(krnl.full(2, 3.0)).tolist()
+          [3.0, 3.0]
+    dtypes: [bool, int, float]

@@ -25,11 +25,12 @@ from ._functions.diagonals import eye as eye, tril as tril, triu as triu
 from ._functions.dtype_info import astype as astype, can_cast as can_cast, finfo as finfo, iinfo as iinfo, isdtype as isdtype, result_type as result_type
 from ._functions.elementwise import bitwise_count as bitwise_count, conj as conj, copyto as copyto, deg2rad as deg2rad, divmod as divmod, fabs as fabs, float_power as float_power, imag as imag, outer as outer, positive as positive, rad2deg as rad2deg, real as real, rint as rint, round as round
 from ._functions.grids import linspace as linspace, meshgrid as meshgrid
+from ._functions.indexing import take as take
 from ._functions.indices import ravel_multi_index as ravel_multi_index, take_along_axis as take_along_axis, unravel_index as unravel_index
 from ._functions.inspection import iscomplexobj as iscomplexobj, isrealobj as isrealobj, ndim as ndim, shape as shape, size as size
 from ._functions.joining import append as append, array_split as array_split, hstack as hstack, split as split, unstack as unstack, vstack as vstack
 from ._functions.like import array as array, empty_like as empty_like, full_like as full_like, ones_like as ones_like, zeros_like as zeros_like
-from ._functions.manipulation import broadcast_to as broadcast_to, cast as cast, concatenate as concatenate, copy as copy, flip as flip, reshape as reshape, squeeze as squeeze, stack as stack, take as take, transpose as transpose
+from ._functions.manipulation import broadcast_to as broadcast_to, cast as cast, concatenate as concatenate, copy as copy, flip as flip, reshape as reshape, squeeze as squeeze, stack as stack, transpose as transpose
 from ._functions.nan_reductions import nancumprod as nancumprod, nancumsum as nancumsum, nanmax as nanmax, nanmean as nanmean, nanmin as nanmin, nanprod as nanprod, nanstd as nanstd, nansum as nansum, nanvar as nanvar
 from ._functions.nn import geglu as geglu, glu as glu, layer_norm as layer_norm, log_softmax as log_softmax, reglu as reglu, rms_norm as rms_norm, softmax as softmax, swiglu as swiglu
 from ._functions.problem import Problem as Problem
@@ -42,6 +43,7 @@ from ._interop.unary_kind import unary as unary
 from ._interop.unary_type import UnaryType as UnaryType
 from ._launch.elementwise import Policy as Policy
 from ._runtime.capabilities import DeviceInfo as DeviceInfo
+from ._transforms.custom_vjp import custom_vjp as custom_vjp
 from ._transforms.fused import fuse as fuse
 from ._transforms.gradients import grad as grad, value_and_grad as value_and_grad, vjp as vjp
 from math import e as e, inf as inf, nan as nan, pi as pi
@@ -338,3 +340,5 @@ def cummax(x: _Operand, axis: SupportsIndex | None = None, *, dtype: DTypeLike |
     """The largest element so far. NaN sticks. Computes in bool, i8, u8, i16, u16, i32, u32, i64, u64, f16, bf16, f32, f64."""
 def cummin(x: _Operand, axis: SupportsIndex | None = None, *, dtype: DTypeLike | None = None, out: Array | None = None) -> Array:
     """The smallest element so far. NaN sticks. Computes in bool, i8, u8, i16, u16, i32, u32, i64, u64, f16, bf16, f32, f64."""
+def stop_gradient(x: _Operand, *, out: Any = None) -> Any:
+    """Give the same values, through which no gradient flows."""

@@ -4,12 +4,15 @@ After a change here, `make docs` rewrites the type stub.
 """
 
 # ruff: noqa: F401
+from functools import partial as _partial
+from importlib import import_module as _import_module
 from math import e, inf, nan, pi
 
 from ._base import dtypes as _dtypes
 from ._base.dtypes import ScalarType
 from ._base.errors import CaptureError, CompileError, DeviceError, KrnlError, OutOfMemoryError
 from ._base.scalar import ScalarElem
+from ._core import registry as _registry
 from ._core.array import Array, asarray, from_dlpack
 from ._core.capture import Graph, capture
 from ._core.device import Device, default_device, devices, synchronize
@@ -49,6 +52,7 @@ from ._functions.elementwise import (
     round,
 )
 from ._functions.grids import linspace, meshgrid
+from ._functions.indexing import take
 from ._functions.indices import ravel_multi_index, take_along_axis, unravel_index
 from ._functions.inspection import iscomplexobj, isrealobj, ndim, shape, size
 from ._functions.joining import append, array_split, hstack, split, unstack, vstack
@@ -62,7 +66,6 @@ from ._functions.manipulation import (
     reshape,
     squeeze,
     stack,
-    take,
     transpose,
 )
 from ._functions.nan_reductions import nancumprod, nancumsum, nanmax, nanmean, nanmin, nanprod, nanstd, nansum, nanvar
@@ -73,11 +76,15 @@ from ._functions.repeating import repeat, roll, tile
 from ._functions.table_ops import BUILTIN
 from ._functions.user_tables import load_ops
 from ._interop.files import load, save
+from ._interop.numpy import functions as _numpy_functions
+from ._interop.numpy import ufuncs as _ufuncs
 from ._interop.unary_kind import UnaryKind, unary
 from ._interop.unary_type import UnaryType
 from ._launch.elementwise import Policy
 from ._pickling import UNLISTED, publish
+from ._primitives import catalog as _catalog
 from ._runtime.capabilities import DeviceInfo
+from ._transforms.custom_vjp import custom_vjp
 from ._transforms.fused import fuse
 from ._transforms.gradients import grad, value_and_grad, vjp
 
@@ -104,7 +111,9 @@ permute = permute_dims = transpose
 radians = deg2rad
 
 # A function that wraps its row, as `round` does, keeps the name.
-globals().update(BUILTIN | globals())
+globals().update(BUILTIN | _catalog.public_functions() | globals())
 __all__ = sorted({name for name in globals() if not name.startswith("_")} - {"BUILTIN", "UNLISTED", "publish"})
 
+_registry.install({name: globals()[name] for name in __all__})
+_registry.hooks.array_namespace = _partial(_import_module, "krnl.array_api")
 publish("krnl", globals(), UNLISTED)

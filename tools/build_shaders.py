@@ -13,15 +13,16 @@ import contextlib
 import hashlib
 import os
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
 from krnl import _table
 from krnl._base import resources
 from krnl._base.errors import CompileError
-from krnl._codegen import cache, compiler, prebuilt
+from krnl._codegen import cache, compiler
 from krnl._codegen.kernel import Kernel
+from krnl._primitives import catalog
 
 _CLEAR_LINE = "\r\033[K"
 _KERNELS_A_LINE = 400  # In a log, which needs only a sign of life.
@@ -57,8 +58,8 @@ def build(directory: Path, names: Collection[str] = (), jobs: int | None = None)
     return [kernel.name for kernel in stale]
 
 
-def _select(names: Collection[str]) -> list[prebuilt.Maker]:
-    makers = list(prebuilt.makers())
+def _select(names: Collection[str]) -> list[Callable[[], Kernel]]:
+    makers = list(catalog.prebuilt())
     aliases = {alias: op.name for op in _table.builtin_rows().values() for alias in op.aliases}
     groups = {aliases.get(name, name) for name in names}
     if unknown := groups - {group for group, _ in makers}:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from krnl import _api, _table
 from krnl._functions.table_ops import BUILTIN
 from krnl._interop.unary_kind import UnaryKind
-from krnl._table.op import Op, Reduction
+from krnl._table.op import Op, PrimitiveRow, Reduction
 
 _HEAD = """\
 # `make docs` writes this from ops.yaml and _api.py.
@@ -58,6 +58,12 @@ def _definition(op: Op) -> str:
     return f'def {op.name}({", ".join(_parameters(op))}) -> Array:\n    ""{doc}""{aliases}'
 
 
+def _primitive(row: PrimitiveRow) -> str:
+    parameters = [*(f"{x}: _Operand" for x in row.inputs), *(f"{x}: Any = {value}" for x, value in row.params.items())]
+    doc = json.dumps(row.doc.partition("\n\n")[0], ensure_ascii=False)
+    return f'def {row.name}({", ".join(parameters)}, *, out: Any = None) -> Any:\n    ""{doc}""'
+
+
 def _imports(names: set[str]) -> Iterator[str]:
     """Import each name from the module that defines it, since type checkers cannot follow `_api.__all__`."""
     homes = {
@@ -76,6 +82,7 @@ def _imports(names: set[str]) -> Iterator[str]:
 def text() -> str:
     generated = [op for op in _table.builtin_rows().values() if hasattr(getattr(_api, op.name), "__signature__")]
     written = set(_api.__all__) - _table.by_any_name(generated).keys() - {"UnaryKind"}
+    written -= _table.builtin_primitives().keys()
     members = "; ".join(f"{kind.name} = {kind.value}" for kind in UnaryKind)
     return "\n".join(
         [
@@ -84,6 +91,7 @@ def text() -> str:
             _ALIASES,
             f'class UnaryKind(enum.IntEnum):\n    """{UnaryKind.__doc__}"""\n    {members}\n',
             *map(_definition, generated),
+            *map(_primitive, _table.builtin_primitives().values()),
             "",
         ]
     )

@@ -14,16 +14,13 @@ class BoundedCache:
 
     def __init__(self, most: int) -> None:
         self._capacity, self._made = most, OrderedDict[Hashable, Any]()
+        self.find = self._made.get  # Gives the value or None, with no Python call.
 
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
         made: T | None = self._made.get(key)
         if made is None:
             self.put(key, made := make())
         return made
-
-    def find(self, key: Hashable) -> Any:
-        """The value, or None."""
-        return self._made.get(key)
 
     def put(self, key: Hashable, value: object) -> None:
         self._made[key] = value

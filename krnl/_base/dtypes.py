@@ -13,7 +13,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import numpy.typing as npt
 
-from .tracing import decided
+from .traced_numbers import decided
 
 
 class ScalarType(enum.IntEnum):

@@ -12,7 +12,7 @@ from . import encoding
 from .dtypes import BOOL, DType, to_dtype
 from .errors import RangeError
 from .scalar import ScalarElem, to_number
-from .tracing import TracedNumber
+from .traced_numbers import TracedNumber
 
 
 def is_scalar(data: object) -> bool:

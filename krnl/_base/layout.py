@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, SupportsIndex, TypeAlias
 
 import numpy as np
 
-from .tracing import TracedNumber
+from .traced_numbers import TracedNumber
 
 MAX_AXES = 64  # As in NumPy.
 Shape: TypeAlias = tuple[int, ...]

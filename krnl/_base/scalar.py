@@ -13,7 +13,7 @@ import numpy as np
 
 from . import encoding
 from .dtypes import BOOL, F32, U16, DType, DTypeLike, ScalarType, to_dtype, unsigned_dtype
-from .tracing import TracedNumber
+from .traced_numbers import TracedNumber
 
 
 class ScalarElem:

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from .. import _api, _table
 from .._base.dtypes import DType, to_dtype
-from .._codegen import kernel
 from .._codegen.elementwise import op_function, op_kernel_name
+from .._codegen.map_kernels import map_kernel
 from .._codegen.program import ReduceVariant
 from .._codegen.reductions import reduce_program
 from .._functions.table_ops import BUILTIN
@@ -83,6 +83,6 @@ def glsl(name: str, spelling: str) -> str:
     """The kernel for contiguous inputs, after promotion."""
     op, dtype = find(name), to_dtype(spelling)
     if isinstance(op, Reduction):
-        return reduce_program(op, dtype, dtype, None).kernel(ReduceVariant()).source
+        return reduce_program(op, dtype, dtype, None).kernel(ReduceVariant()).kernel.source
     loop = op.loop([operand.dtype or dtype for operand in op.inputs])
-    return kernel.elementwise(op_kernel_name(op, loop.inputs), op_function(op, loop)).source
+    return map_kernel(op_kernel_name(op, loop.inputs), op_function(op, loop)).kernel.source

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from .._base import resources
 from .._base.errors import CompileError
-from .._base.shader_interface import Needs, Signature
+from .._base.shader_interface import Needs
 from . import spirv
-from .kernel import Kernel, fill
+from .kernel import Kernel, KernelSpec, glsl_extensions
 
 HOW_TO_INSTALL = "install glslangValidator (Debian and Ubuntu: glslang-tools; Homebrew and conda-forge: glslang)"
 _FLAGS = ("-V", "-g0", "--stdin", "-S", "comp")
@@ -22,18 +22,6 @@ _TARGETS = {(1, 3): ("vulkan1.1",), (1, 4): ("vulkan1.1", "spirv1.4"), (1, 5): (
 _REVISION = 1  # Raise this when `compile_kernel` gives other bytes for the same source, to retire cached ones.
 _IN_CHECKOUT = resources.SHADERS.parent / "build/glslang/bin/glslangValidator"  # Newer than the system's.
 
-# The GLSL extension through which a kernel uses a feature.
-_GLSL_EXTENSIONS = {
-    "shaderFloat16": "GL_EXT_shader_explicit_arithmetic_types_float16",
-    "shaderInt16": "GL_EXT_shader_explicit_arithmetic_types_int16",
-    "shaderInt8": "GL_EXT_shader_explicit_arithmetic_types_int8",
-    "storageBuffer16BitAccess": "GL_EXT_shader_16bit_storage",
-    "storageBuffer8BitAccess": "GL_EXT_shader_8bit_storage",
-    "vulkanMemoryModel": "GL_KHR_memory_scope_semantics",
-    "shaderBFloat16Type": "GL_EXT_bfloat16",
-    "shaderBFloat16CooperativeMatrix": "GL_EXT_bfloat16",
-    "cooperativeMatrix": "GL_KHR_cooperative_matrix",
-}
 _answers: dict[str, bool] = {}  # Of `can_compile`.
 
 
@@ -46,16 +34,6 @@ def identity(program: str) -> str:
     path = Path(program).resolve()
     status = path.stat()
     return f"{path} {status.st_size} {status.st_mtime_ns} {' '.join(_FLAGS)} {_REVISION}"
-
-
-def glsl_extensions(needs: Needs) -> list[str]:
-    """The GLSL extensions that a kernel with these needs asks for."""
-    names = {_GLSL_EXTENSIONS[feature] for feature in needs.features & _GLSL_EXTENSIONS.keys()}
-    names |= {f"GL_KHR_shader_subgroup_{operation}" for operation in needs.subgroup_operations}
-    # All of that extension's features are named cooperativeMatrix and something.
-    if any(re.fullmatch("cooperativeMatrix.+", feature) for feature in needs.features):
-        names.add("GL_NV_cooperative_matrix2")
-    return sorted(names)
 
 
 def can_compile(needs: Needs) -> bool:
@@ -78,7 +56,7 @@ def can_compile(needs: Needs) -> bool:
 def _ask(program: str, extensions: list[str], version: tuple[int, int], kept: Path) -> bool:
     with contextlib.suppress(OSError, KeyError):
         return {b"yes": True, b"no": False}[kept.read_bytes()]
-    empty = fill("extensions", "extensions", Signature(0, 0), extensions=extensions)
+    empty = KernelSpec("extensions", "extensions", 0, values={"extensions": extensions}).kernel
     try:
         compile_kernel(
             Kernel(empty.name, empty.source, empty.signature, Needs(spirv=version, allows_contraction=True)), program

@@ -10,9 +10,6 @@ from .._base.errors import CompileError
 from .._table.op import Loop, Op
 from .function import ScalarFunction, Value
 
-# The ranks of the prebuilt strided copies. A dispatch has at most 2^31 elements, and so at most 31 axes.
-PREBUILT_RANKS = (2, 4, 31)
-
 
 def op_function(op: Op, loop: Loop, inputs: Sequence[DType | None] = (), output: DType | None = None) -> ScalarFunction:
     """`op` run in `loop`. Inputs and an output of other dtypes are converted; an input of None is a scalar."""
@@ -46,16 +43,19 @@ def result_dtype(op: Op, loop: Loop) -> DType:
     return op_function(op, loop).result.dtype
 
 
+@functools.cache
 def cast_function(source: DType, target: DType) -> ScalarFunction:
     function = ScalarFunction()
     return function.returning(function.convert(function.input("x", source), target))
 
 
+@functools.cache
 def fill_function(dtype: DType) -> ScalarFunction:
     function = ScalarFunction()
     return function.returning(function.parameter("value", dtype))
 
 
+@functools.cache
 def arange_function(dtype: DType) -> ScalarFunction:
     function = ScalarFunction()
     start, step = function.parameter("start", dtype.compute), function.parameter("step", dtype.compute)

@@ -53,7 +53,7 @@ class Statement:
     uses: tuple[str, ...]
 
 
-@dataclass
+@dataclass(eq=False)
 class ScalarFunction:
     inputs: list[Value] = field(default_factory=list)
     parameters: list[Value] = field(default_factory=list)

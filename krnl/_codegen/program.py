@@ -9,10 +9,8 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from .._base.dtypes import F64, record_dtype
-from .._base.shader_interface import Signature
-from . import kernel
 from .function import ScalarFunction, Statement, Value
-from .kernel import Kernel
+from .kernel import VECTOR_BYTES, KernelSpec, halves, strided_constants
 
 MAX_REPEATS = 8
 # The ports through which one dispatch passes states to the next.
@@ -55,7 +53,6 @@ class ReduceVariant(NamedTuple):
     grid_rank: int = 2
     row_rank: int = 1
     is_listed: bool = False
-    in_uniform: bool = False
 
 
 class ReduceProgram:
@@ -70,7 +67,7 @@ class ReduceProgram:
         vector_width: int = 0,
     ) -> None:
         self.name, self.accumulators = name, tuple(accumulators)
-        self._kernels: dict[ReduceVariant, Kernel] = {}
+        self._kernels: dict[ReduceVariant, KernelSpec] = {}
         outputs = [port for port in ports if port.is_output]
         sources = [port.value for port in ports if not port.is_output]
         self.function = function.part([port.value for port in outputs], sources)
@@ -91,9 +88,7 @@ class ReduceProgram:
         ]
         self.operations = len(work)  # For each element, roughly.
         self.has_f64 = any(statement.value.dtype is F64 for statement in work)
-        self.vector_width = vector_width or max(
-            kernel.VECTOR_BYTES // max(*sizes, 4 * self.has_f64), 4 // min(sizes), 1
-        )
+        self.vector_width = vector_width or max(VECTOR_BYTES // max(*sizes, 4 * self.has_f64), 4 // min(sizes), 1)
 
     @cached_property
     def _depths(self) -> dict[str, int]:
@@ -189,21 +184,20 @@ class ReduceProgram:
         program.ports.insert(0, Port(RUNS, Value(RUNS, record_dtype(4)), per_row=True))
         return program
 
-    def words(self, variant: ReduceVariant) -> list[str]:
-        """The names of the words that a launch passes, in the order in which krnl/_launch/row_steps.py gives them."""
-        ports, rank = range(len(self.ports)), variant.grid_rank + variant.row_rank
-        words = [*(f"start{port}" for port in ports), "row_groups", "group_size_log2", "interleaved_log2", "row_length"]
-        divided = (axis for axis in range(1, rank) if axis != variant.grid_rank)
-        words += [f"{word}{axis}" for axis in divided for word in ("length", "divider")]
-        words += [f"stride{port}_{axis}" for port in ports for axis in range(rank)]
-        words += [f"stride_position_{axis}" for axis in range(variant.grid_rank)]
-        return words + ["has_carry"] * self.is_scan + kernel.function_constants(self.function)
-
-    def kernel(self, variant: ReduceVariant) -> Kernel:
+    def kernel(self, variant: ReduceVariant) -> KernelSpec:
         if variant not in self._kernels:
-            words = self.words(variant)
-            signature = Signature(len(self.ports), 1 if variant.in_uniform else len(words), variant.in_uniform)
-            values = {"program": self, "function": self.function, "variant": variant, "max_repeats": MAX_REPEATS}
-            template = "scan" if self.is_scan else "reduce"
-            self._kernels[variant] = kernel.fill(self.name, template, signature, words=words, **values)
+            ports, grid = range(len(self.ports)), range(variant.grid_rank)
+            constants = ["row_groups", "group_size_log2", "interleaved_log2", "row_length"]
+            constants += strided_constants([*ports, "_position"], grid)
+            constants += strided_constants(ports, range(len(grid), len(grid) + variant.row_rank))
+            constants += ["has_carry"] * self.is_scan + halves("first_index") * self.function.uses_index
+            self._kernels[variant] = KernelSpec(
+                self.name,
+                "scan" if self.is_scan else "reduce",
+                buffers=len(ports),
+                constants=constants,
+                scalars=self.function.parameters,
+                specialization={"REPEATS": 1, "ALIGNED": True, "SMALL_GROUP": 0},
+                values={"program": self, "function": self.function, "variant": variant, "max_repeats": MAX_REPEATS},
+            )
         return self._kernels[variant]

@@ -10,6 +10,8 @@ import weakref
 from typing import TypeAlias
 
 from .._codegen import cache, kernel
+from .._launch.executor import Executor
+from .._launch.probe import probed
 from .._runtime import captures, choice, exiting
 from .._runtime.capabilities import DeviceInfo, Features, Limits
 from .._runtime.engine import Engine
@@ -71,11 +73,16 @@ class Device:
         self._profile = choice.choose_profile(profile)
         adapter = choice.choose_adapter(device)
         self._info = adapter.info
-        self._engine = choice.open_engine(adapter, self._driver, self._profile, lambda: cache.load(kernel.copy())[0])
+        self._engine, offered = choice.open_engine(adapter, self._driver, self._profile, _copy_kernel)
         self._memory = Memory(self._engine)
         _engines.add(self._engine)
         weakref.finalize(self, self._engine.close).atexit = False  # Exit handlers that run later may need it.
         exiting.after_handlers(_close_all)
+        try:
+            self._executor = Executor(self._engine, probed(self._engine, offered) if offered else Features())
+        except BaseException:
+            self.close()
+            raise
 
     @property
     def name(self) -> str:
@@ -91,7 +98,7 @@ class Device:
 
     @property
     def features(self) -> Features:
-        return self._engine.pipelines.features
+        return self._executor.caps.features
 
     @property
     def limits(self) -> Limits:
@@ -155,6 +162,10 @@ def resolve(device: DeviceLike | None) -> Device:
     if device is None:
         return default_device()
     return device if isinstance(device, Device) else _shared_device(choice.choose_adapter(device).info.index)
+
+
+def _copy_kernel() -> bytes:
+    return cache.load(kernel.copy_words())[0]
 
 
 def _shared_device(index: int | None) -> Device:

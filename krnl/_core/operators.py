@@ -9,7 +9,8 @@ import numpy as np
 
 from .. import _table
 from .._base import host
-from .._base.tracing import decided, example_of
+from .._base.traced_numbers import decided, example_of
+from .registry import hooks
 
 if TYPE_CHECKING:
     from .array import Array
@@ -20,15 +21,20 @@ _Operator = Callable[[Any, Any], "Array"]
 def _operator(name: str, reflected: bool = False, in_place: bool = False) -> _Operator:
     op = _table.builtin()[name]
 
-    def method(self: Arithmetic, other: Any) -> Array:
+    def method(self: Arithmetic, other: Any) -> Any:
         if not (isinstance(other, _OPERANDS) or host.is_scalar(other)):
-            return NotImplemented  # type: ignore[no-any-return]
+            return NotImplemented
         out: Any = self if in_place else None
         if name == "pow" and not reflected and type(example_of(other)) is int and decided(other == 2):
-            return self._run(_table.builtin()["square"], (self,), (), out)  # Correctly rounded, as in NumPy.
-        return self._run(op, (other, self) if reflected else (self, other), (), out)
+            return hooks.call(_table.builtin()["square"], (self,), (), out)  # Correctly rounded, as in NumPy.
+        return hooks.call(op, (other, self) if reflected else (self, other), (), out)
 
     return method
+
+
+def _unary(name: str) -> Callable[[Any], Array]:
+    op = _table.builtin()[name]
+    return lambda self: hooks.call(op, (self,), (), None)
 
 
 def _operators(name: str) -> tuple[_Operator, _Operator]:
@@ -41,7 +47,6 @@ def _in_place(name: str) -> _Operator:
 
 class Arithmetic:
     __slots__ = ()
-    _run: staticmethod[..., Array]  # `_array.call`, which needs the classes that are built on this one.
 
     __add__, __radd__ = _operators("add")
     __sub__, __rsub__ = _operators("subtract")
@@ -67,14 +72,7 @@ class Arithmetic:
     def __pos__(self) -> Array:
         return self.copy()  # type: ignore[attr-defined, no-any-return]
 
-    def __neg__(self) -> Array:
-        return self._run(_table.builtin()["neg"], (self,), (), None)
-
-    def __abs__(self) -> Array:
-        return self._run(_table.builtin()["abs"], (self,), (), None)
-
-    def __invert__(self) -> Array:
-        return self._run(_table.builtin()["bitwise_not"], (self,), (), None)
+    __neg__, __abs__, __invert__ = map(_unary, ("neg", "abs", "bitwise_not"))
 
 
 class InPlaceArithmetic(Arithmetic):

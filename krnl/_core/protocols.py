@@ -1,7 +1,4 @@
-"""The methods through which Python and other libraries use an array.
-
-Those that lead to a whole layer above Array import it when they are first called.
-"""
+"""The methods through which Python and other libraries use an array."""
 
 from __future__ import annotations
 
@@ -17,8 +14,8 @@ import numpy.typing as npt
 from .._base import dlpack
 from .._base.errors import KrnlError
 from .._base.layout import Layout
-from .._primitives import copy as copying
-from .view import View
+from .registry import hooks, ops
+from .view import View, download
 
 if TYPE_CHECKING:
     from .array import Array
@@ -32,9 +29,7 @@ class NumPyOverrides:
     __slots__ = ()
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **keywords: Any) -> Any:
-        from .._interop.numpy import ufuncs
-
-        return ufuncs.dispatch(ufunc, method, inputs, keywords)
+        return hooks.array_ufunc(ufunc, method, inputs, keywords)
 
     def __array_function__(
         self,
@@ -43,9 +38,7 @@ class NumPyOverrides:
         arguments: tuple[Any, ...],
         keywords: Mapping[str, Any],
     ) -> Any:
-        from .._interop.numpy import functions
-
-        return functions.dispatch(self, function, types, arguments, keywords)
+        return hooks.array_function(self, function, types, arguments, keywords)
 
 
 class Conversions:
@@ -72,6 +65,10 @@ class Conversions:
     def tolist(self) -> Any:
         """Nested lists of Python numbers. This waits for the device."""
         return self.numpy().tolist()
+
+    def tobytes(self) -> bytes:
+        """The elements' bytes, in C order. This waits for the device."""
+        return self.numpy().tobytes()
 
     def __iter__(self) -> Iterator[Array]:
         return map(self.__getitem__, range(len(self)))
@@ -108,9 +105,7 @@ class Conversions:
         return self.copy()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from .array import asarray
-
-        return asarray, (self.numpy(),)
+        return ops.asarray, (self.numpy(),)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> npt.NDArray[Any]:
         if copy is False:
@@ -120,9 +115,7 @@ class Conversions:
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         if api_version is not None and api_version not in ARRAY_API_VERSIONS:
             raise ValueError(f"api_version must be one of {', '.join(ARRAY_API_VERSIONS)}, not {api_version!r}")
-        from .. import array_api
-
-        return array_api
+        return cast(ModuleType, hooks.array_namespace())
 
     def __dlpack_device__(self) -> tuple[dlpack.DeviceType, int]:
         return dlpack.DeviceType.VULKAN, self._view.device._info.index
@@ -161,7 +154,7 @@ def _described(view: View) -> list[str]:
     """The elements as NumPy prints them, and the shape if some are left out."""
     options = np.get_printoptions()
     if view.size <= options["threshold"]:
-        return [np.array2string(copying.download(view), separator=", ", prefix="Array(")]
+        return [np.array2string(download(view), separator=", ", prefix="Array(")]
     edge = max(options["edgeitems"], 1)  # NumPy shows the last element even with none.
     text = np.array2string(_corners(view, edge), separator=", ", prefix="Array(", threshold=0)
     return [text, f"shape={view.shape}"]
@@ -174,7 +167,7 @@ def _corners(view: View, edge: int) -> npt.NDArray[Any]:
     for length, stride in zip(layout.shape, layout.strides, strict=True):
         axes += [(2, (length - edge) * stride), (edge, stride)] if length > 2 * edge else [(length, stride)]
     lengths, strides = zip((1, 0), *(axis for axis in axes if axis[0] > 1), strict=True)
-    corners = copying.download(view.with_layout(Layout(lengths, strides, layout.offset)))
+    corners = download(view.with_layout(Layout(lengths, strides, layout.offset)))
     corners = corners.reshape([min(length, 2 * edge) for length in layout.shape])
     for axis, length in enumerate(layout.shape):
         if length > 2 * edge:

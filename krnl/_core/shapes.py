@@ -1,15 +1,14 @@
-"""Views of other shapes, and joining views."""
+"""Views of other shapes."""
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
 from typing import Any
 
-from .._base.dtypes import DType, common_dtype
-from .._base.layout import Layout, contiguous, to_axes, to_axis, to_shape
-from .._primitives import copy
-from .view import View, empty_view
+from .._base.dtypes import DType
+from .._base.layout import Layout, contiguous, to_axes, to_shape
+from .registry import hooks
+from .view import View
 
 
 def reshape(x: View, shape: Any, must_copy: bool | None) -> View:
@@ -19,7 +18,7 @@ def reshape(x: View, shape: Any, must_copy: bool | None) -> View:
         return x.with_layout(layout)
     if must_copy is False:
         raise ValueError(f"this view cannot have the shape {shape} without a copy; pass copy=None")
-    return copy.copy(x).with_layout(contiguous(shape))
+    return hooks.copy(x).with_layout(contiguous(shape))  # type: ignore[no-any-return]
 
 
 def transpose(x: View, axes: Any) -> View:
@@ -60,26 +59,3 @@ def reinterpret(x: View, dtype: DType) -> View:
         raise ValueError(f"a view as {dtype.numpy} needs rows that start and end on multiples of {new} bytes")
     shape, strides = (*shape[:-1], shape[-1] * old // new), (*(step * old // new for step in steps), 1)
     return x.with_layout(Layout(shape, strides, offset * old // new), dtype)
-
-
-def concatenate(parts: Sequence[View], axis: Any) -> View:
-    if axis is None:
-        parts, axis = [reshape(part, -1, None) for part in parts], 0
-    first = parts[0]
-    axis = to_axis(axis, len(first.shape))
-    if len({(len(part.shape), part.shape[:axis], part.shape[axis + 1 :]) for part in parts}) > 1:
-        raise ValueError(f"the shapes may differ only along axis {axis}: {', '.join(str(p.shape) for p in parts)}")
-    shape = (*first.shape[:axis], sum(part.shape[axis] for part in parts), *first.shape[axis + 1 :])
-    out = empty_view(first.device, shape, common_dtype([part.dtype for part in parts]))
-    start = 0
-    for part in parts:
-        copy.assign(out.with_layout(out.layout.narrow(axis, start, part.shape[axis])), part)
-        start += part.shape[axis]
-    return out
-
-
-def stack(parts: Sequence[View], axis: Any) -> View:
-    if len({part.shape for part in parts}) > 1:
-        raise ValueError(f"the shapes must all be the same: {', '.join(str(part.shape) for part in parts)}")
-    axis = to_axis(axis, len(parts[0].shape) + 1)
-    return concatenate([part.with_layout(part.layout.index((slice(None),) * axis + (None,))) for part in parts], axis)

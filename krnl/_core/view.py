@@ -1,20 +1,23 @@
-"""View: elements in a device's memory. Ops work on these, and `krnl.Array` is their public face."""
+"""View: elements in a device's memory. Primitives work on these, and `krnl.Array` is their public face."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import numpy.typing as npt
 
 from .._base.dtypes import DType, to_dtype, unsigned_dtype
 from .._base.layout import Layout, Shape, contiguous, merge
-from .._base.tracing import active
+from .._launch.plan import Operand
+from .._runtime.blocks import Block
 from .._runtime.pool import Storage
 from .device import Device
+from .registry import hooks
 
-_MAX_VECTOR_WIDTH = 16  # Of any kernel's vector. Moving a view by a multiple of this keeps its alignment.
+_MAX_VECTOR_WIDTH = 16  # Of any kernel. Moving a view by a multiple of this keeps its alignment.
 
 
 class View:
@@ -32,6 +35,11 @@ class View:
     def layout(self) -> Layout:
         return self._layout or contiguous(self.shape)
 
+    @property
+    def is_traced(self) -> bool:
+        """Whether it stands for values that do not exist yet."""
+        return type(self.storage) is not Storage
+
     def with_layout(self, layout: Layout, dtype: DType | None = None) -> View:
         """Another view of the same memory."""
         view = View(self.device, self.storage, dtype or self.dtype, layout.shape)
@@ -40,19 +48,23 @@ class View:
         view.is_whole = self.is_whole and covers_self and layout.offset == 0 and layout.is_contiguous
         return view
 
-    def rebased(self) -> View:
+    def rebased(self) -> tuple[Layout, Sequence[Block]]:
         """The same elements with a small offset, so that views which differ only in where they lie share a plan."""
-        if self._layout is None or self._layout.offset < _MAX_VECTOR_WIDTH or not self.size:
-            return self
-        shape, strides, offset = self._layout
-        (low, high), size = self._layout.extent, self.dtype.size
+        layout, blocks = self.layout, self.storage.blocks
+        if layout.offset < _MAX_VECTOR_WIDTH or not self.size:
+            return layout, blocks
+        (low, high), size, segment_bytes = layout.extent, self.dtype.size, self.device._executor.caps.segment_bytes
         start = low - low % _MAX_VECTOR_WIDTH
-        segment, within = divmod(start * size, segment_bytes := self.device._engine.pool.segment_bytes)
+        segment, within = divmod(start * size, segment_bytes)
         if high * size // segment_bytes != segment:
-            return self
-        view = View(self.device, self.storage.part(segment, within), self.dtype, shape)
-        view._layout, view.is_whole = Layout(shape, strides, offset - start), False
-        return view
+            return layout, blocks
+        block = blocks[segment]
+        moved = Block(block.buffer, block.offset + within, block.size - within)
+        return Layout(layout.shape, layout.strides, layout.offset - start), (moved,)
+
+    def operand(self, slot: int) -> Operand:
+        """What a plan may know of it."""
+        return Operand(slot, contiguous(self.shape) if self.is_whole else self.rebased()[0], self.dtype, self.is_whole)
 
     def as_bits(self) -> View:
         """The elements as unsigned integers, which a copy cannot change."""
@@ -62,7 +74,12 @@ class View:
         """Whether each element of `other` is in the place of the one that broadcasts to it from here."""
         if self.storage is not other.storage or self.dtype.size != other.dtype.size:
             return False
-        own, others = merge([self.layout.broadcast_to(other.shape), other.layout])
+        if self is other or self.layout == other.layout:
+            return True
+        try:
+            own, others = merge([self.layout.broadcast_to(other.shape), other.layout])
+        except ValueError:
+            return False
         return own == others
 
     def may_overlap(self, other: View) -> bool:
@@ -73,25 +90,28 @@ class View:
         return low * size < (other_high + 1) * other_size and other_low * other_size < (high + 1) * size
 
 
-def empty_view(device: Device, shape: Shape, dtype: DType) -> View:
-    trace = active.get()
-    return trace.empty(shape, dtype) if trace else allocate(device, shape, dtype)
-
-
-def allocate(device: Device, shape: Shape, dtype: DType) -> View:
-    """Real memory, even while a function is traced."""
-    with device._engine as engine:
-        return View(device, engine.pool.allocate(math.prod(shape) * dtype.size), dtype, shape)
+def check_writeable(out: View) -> None:
+    if not out.is_writeable:
+        raise ValueError(
+            "this array cannot be written to: it is a broadcast view, a sparse pattern, "
+            "or a traced function's argument that is on the host; copy it first"
+        )
 
 
 def upload(device: Device, source: npt.NDArray[Any]) -> View:
-    view = allocate(device, source.shape, to_dtype(source.dtype))
+    """A copy of a NumPy array, in real memory even while a function is traced."""
+    dtype = to_dtype(source.dtype)
     with device._engine as engine:
+        view = View(device, engine.pool.allocate(source.size * dtype.size), dtype, source.shape)
         engine.staging.upload(source, view.storage)
     return view
 
 
-def unfused(name: str, run: Callable[..., View], inputs: Sequence[View], shape: Shape, dtype: DType) -> View:
-    """`run(*inputs)`, which gives a new, whole view. In a traced function, that happens at each of its calls."""
-    trace = active.get()
-    return trace.later(name, run, inputs, shape, dtype) if trace else run(*inputs)
+def download(view: View) -> npt.NDArray[Any]:
+    """A NumPy copy, for which this waits."""
+    target = np.empty(view.shape, view.dtype.numpy)
+    if not view.layout.is_contiguous:
+        view = hooks.copy_now(view)
+    with view.device._engine as engine:
+        engine.staging.download(view.storage, view.layout.offset * view.dtype.size, target.reshape(-1).view(np.uint8))
+    return target

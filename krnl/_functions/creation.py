@@ -9,12 +9,14 @@ from .._base import encoding, host
 from .._base.dtypes import BOOL, DType, DTypeLike, promote_weak, to_dtype
 from .._base.layout import ShapeLike, to_shape
 from .._base.scalar import to_number
-from .._base.tracing import active, example_of
+from .._base.traced_numbers import example_of
 from .._core import device as devices
 from .._core.array import Array, asarray, wrap
+from .._core.bind import bind
 from .._core.device import DeviceLike
-from .._core.view import View, empty_view, unfused
-from .._primitives import copy
+from .._core.primitive import Spec
+from .._primitives import assemble, copy, fill
+from .._primitives.arange import ARANGE
 
 
 def empty(shape: ShapeLike, dtype: DTypeLike | None = None, device: DeviceLike | None = None) -> Array:
@@ -29,7 +31,7 @@ def empty(shape: ShapeLike, dtype: DTypeLike | None = None, device: DeviceLike |
         >>> krnl.empty((2, 3)).shape
         (2, 3)
     """
-    return wrap(empty_view(devices.resolve(device), to_shape(shape), _dtype(dtype, 0.0)))
+    return wrap(assemble.empty(devices.resolve(device), to_shape(shape), _dtype(dtype, 0.0)))
 
 
 def zeros(shape: ShapeLike, dtype: DTypeLike | None = None, device: DeviceLike | None = None) -> Array:
@@ -77,13 +79,7 @@ def full(shape: ShapeLike, fill_value: Any, dtype: DTypeLike | None = None, devi
     """
     if isinstance(fill_value, Array):
         return wrap(copy.copy(asarray(fill_value, dtype, device)._view, shape=to_shape(shape)))
-    resolved = _dtype(dtype, fill_value)
-    if trace := active.get():
-        return wrap(trace.full(to_shape(shape), fill_value, resolved))
-    bits = host.element_bits(fill_value, resolved)
-    view = empty_view(devices.resolve(device), to_shape(shape), resolved)
-    copy.fill(view, bits)
-    return wrap(view)
+    return wrap(fill.full(devices.resolve(device), to_shape(shape), fill_value, _dtype(dtype, fill_value)))
 
 
 def arange(
@@ -121,13 +117,7 @@ def arange(
     # NumPy's rule: the step is the difference of the first two elements, as the dtype holds them.
     first = element(start) if length else 0
     difference = element(start + step) - first if length > 1 else 0
-
-    def counted() -> View:
-        copy.arange(view := empty_view(target, (length,), resolved), first, difference)
-        return view
-
-    target = devices.resolve(device)
-    return wrap(unfused("arange", counted, [], (length,), resolved))
+    return wrap(bind(ARANGE, devices.resolve(device), (), Spec((length,), resolved), (first, difference))[0])
 
 
 def _dtype(dtype: DTypeLike | None, example: Any) -> DType:

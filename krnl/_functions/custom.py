@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,16 +11,12 @@ import numpy as np
 from .._base import host
 from .._base.dtypes import DType
 from .._base.layout import Layout, Shape, to_integers, to_shape
-from .._base.scalar import to_number
-from .._base.tracing import active
 from .._core.array import Array, asarray, device_of, on_device, out_view, wrap
+from .._core.bind import bind
 from .._core.device import Device, default_device
-from .._core.view import View, empty_view, unfused
-from .._launch import parameters
+from .._core.view import View, check_writeable
 from .._launch.elementwise import DEFAULT_POLICY, Policy
-from .._launch.plan import Plan, result_shape
-from .._primitives import copy
-from .._runtime.engine import Engine
+from .._primitives.custom import CUSTOM, CustomParams
 from .problem import Problem
 
 
@@ -32,7 +27,7 @@ class ElementwiseKernel:
         if not isinstance(problem, Problem) or not isinstance(policy, Policy | None):
             raise TypeError("ElementwiseKernel takes a krnl.Problem, and a krnl.Policy or None")
         self._problem, self._policy = problem, policy or DEFAULT_POLICY
-        self._plans: weakref.WeakKeyDictionary[Engine, Plan] = weakref.WeakKeyDictionary()
+        self._params = CustomParams(problem._function, self._policy, tuple(problem._parameters))
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
         names = (*problem._inputs, *problem._parameters)
         self._signature = inspect.Signature([inspect.Parameter(name, kind) for name in names])
@@ -63,11 +58,8 @@ class ElementwiseKernel:
         given = self._bind(*arguments, **keywords)
         device = device_of([*given.values(), out])
         inputs = [_input(name, given[name], dtype, device) for name, dtype in self._problem._inputs.items()]
-        target = None if out is None else self._checked_out(out, device)
-        shape, packed = result_shape("the kernel", inputs, target), self._pack(given)
-        target = target or empty_view(device, shape, self._problem._function.result.dtype)
-        self._run(inputs, target, packed)
-        return wrap(target) if out is None else out
+        result = self._run(inputs, given, None if out is None else self._checked_out(out, device))
+        return wrap(result) if out is None else out
 
     def launch(
         self,
@@ -99,7 +91,7 @@ class ElementwiseKernel:
         target = _strided("out", self._checked_out(out, device), shape, output_strides)
         if target.size and target.layout.may_repeat_elements:
             raise ValueError(f"output_strides {target.layout.strides} could write an element twice")
-        self._run(views, target, self._pack(given))
+        self._run(views, given, target)
         return out
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -114,35 +106,16 @@ class ElementwiseKernel:
         except TypeError as error:
             raise TypeError(f"the kernel takes {self._signature}: {error}") from None
 
-    def _pack(self, given: Mapping[str, Any]) -> bytes:
-        packed = b""
-        for name, dtype in self._problem._parameters.items():
-            try:
-                packed += parameters.pack(to_number(given[name]), dtype)
-            except (TypeError, ValueError) as error:
-                raise type(error)(f"parameter {name}: {error}") from None
-        return packed
-
     def _checked_out(self, out: object, device: Device) -> View:
         view = out_view(out, device)
         if view.dtype is not self._problem._function.result.dtype:
             raise TypeError(f"out must have the dtype {self._problem.output}, not {view.dtype.numpy}")
-        copy.check_writeable(view)
+        check_writeable(view)
         return view
 
-    def _run(self, inputs: Sequence[View], out: View, packed: bytes) -> None:
-        if active.get():
-
-            def run(*views: View) -> View:
-                self._run(views, result := empty_view(views[0].device, shape, dtype), packed)
-                return result
-
-            shape, dtype = out.shape, out.dtype
-            return copy.assign(out, unfused("a custom kernel", run, inputs, shape, dtype))
-        with out.device._engine as engine:
-            if engine not in self._plans:
-                self._plans[engine] = Plan(engine, "custom", self._problem._function, self._policy)
-            self._plans[engine].run(engine, inputs, out, packed)
+    def _run(self, inputs: Sequence[View], given: Mapping[str, Any], out: View | None) -> View:
+        scalars = tuple(given[name] for name in self._problem._parameters)
+        return bind(CUSTOM, inputs[0].device, inputs, self._params, scalars, (out,) if out else ())[0]
 
 
 def _input(name: str, operand: Any, dtype: DType, device: Device) -> View:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._base import host
 from .._base.layout import ShapeLike, to_axes
-from .._base.tracing import example_of
+from .._base.traced_numbers import example_of
 from .._core.array import ArrayBase
 from .operands import described
 

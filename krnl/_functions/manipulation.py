@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import itertools
+from collections.abc import Iterable, Sequence
 from typing import Any, SupportsIndex
 
-from .._base.dtypes import DTypeLike, to_dtype
-from .._base.layout import ShapeLike
+from .._base.dtypes import DTypeLike, common_dtype, to_dtype
+from .._base.layout import ShapeLike, broadcast_shapes, contiguous, to_axis
 from .._core import shapes as shaping
 from .._core.array import Array, ArrayBase, asarray, device_of, on_device, out_view, wrap
+from .._core.primitive import Spec, check_out
 from .._core.view import View
-from .._launch.plan import result_shape
-from .._primitives import copy as copying
-from .._primitives.gather import Mode
+from .._primitives.assemble import joined
+from .._primitives.copy import assign
 
 
 def cast(x: Any, dtype: DTypeLike, *, out: Array | None = None) -> Array:
@@ -36,8 +37,8 @@ def cast(x: Any, dtype: DTypeLike, *, out: Array | None = None) -> Array:
     source, target = on_device(x, device), out_view(out, device)
     if target.dtype is not wanted:
         raise TypeError(f"cast: out has the dtype {out.dtype}, not {wanted.numpy}")
-    result_shape("cast", [source], target)
-    copying.assign(target, source)
+    check_out("cast", Spec(broadcast_shapes([source.shape, target.shape]), wanted), target)
+    assign(target, source)
     return out
 
 
@@ -136,7 +137,7 @@ def concatenate(arrays: Iterable[Any], axis: SupportsIndex | None = 0) -> Array:
         >>> krnl.concatenate([[1, 2], [3]]).tolist()
         [1, 2, 3]
     """
-    return wrap(shaping.concatenate(_views(arrays), axis))
+    return wrap(_concatenated(_views(arrays), axis))
 
 
 def stack(arrays: Iterable[Any], axis: SupportsIndex = 0) -> Array:
@@ -150,28 +151,7 @@ def stack(arrays: Iterable[Any], axis: SupportsIndex = 0) -> Array:
         >>> krnl.stack([[1, 2], [3, 4]], axis=1).tolist()
         [[1, 3], [2, 4]]
     """
-    return wrap(shaping.stack(_views(arrays), axis))
-
-
-def take(
-    x: Any, indices: Any, axis: SupportsIndex | None = None, *, mode: Mode = "raise", out: Array | None = None
-) -> Array:
-    """Pick the elements at some indices along an axis.
-
-    Args:
-        x: An array.
-        indices: Integers, whose shape takes the place of the axis.
-        axis: The axis. By default the array is flattened.
-        mode: What an index out of range does. "raise" raises IndexError, and that check waits for indices that are on
-            the device. "clip" and "wrap" wait for nothing: the first takes the nearest end, and 0 for a negative index.
-        out: An array to write the result to.
-
-    Example:
-        >>> krnl.take([10, 20, 30], [2, 0]).tolist()
-        [30, 10]
-    """
-    x = x if isinstance(x, ArrayBase) else asarray(x, device=device_of([indices, out]))
-    return x.take(indices, axis, mode=mode, out=out)  # type: ignore[no-any-return]
+    return wrap(_stacked(_views(arrays), axis))
 
 
 def _views(arrays: Iterable[Any]) -> list[View]:
@@ -180,3 +160,23 @@ def _views(arrays: Iterable[Any]) -> list[View]:
         raise ValueError("there must be at least one array to join")
     device = device_of(parts)
     return [on_device(part, device) for part in parts]
+
+
+def _concatenated(parts: Sequence[View], axis: Any) -> View:
+    if axis is None:
+        parts, axis = [shaping.reshape(part, -1, None) for part in parts], 0
+    first = parts[0]
+    axis = to_axis(axis, len(first.shape))
+    if len({(len(part.shape), part.shape[:axis], part.shape[axis + 1 :]) for part in parts}) > 1:
+        raise ValueError(f"the shapes may differ only along axis {axis}: {', '.join(str(p.shape) for p in parts)}")
+    shape = (*first.shape[:axis], sum(part.shape[axis] for part in parts), *first.shape[axis + 1 :])
+    starts = itertools.accumulate((part.shape[axis] for part in parts), initial=0)
+    places = [contiguous(shape).narrow(axis, start, x.shape[axis]) for x, start in zip(parts, starts, strict=False)]
+    return joined(parts, shape, common_dtype([part.dtype for part in parts]), places)
+
+
+def _stacked(parts: Sequence[View], axis: Any) -> View:
+    if len({part.shape for part in parts}) > 1:
+        raise ValueError(f"the shapes must all be the same: {', '.join(str(part.shape) for part in parts)}")
+    axis = to_axis(axis, len(parts[0].shape) + 1)
+    return _concatenated([part.with_layout(part.layout.index((slice(None),) * axis + (None,))) for part in parts], axis)

@@ -9,16 +9,16 @@ from typing import Any, TypeVar, cast
 from .. import _table
 from .._base.dtypes import BF16, F16
 from .._base.layout import to_axes, to_axis
-from .._base.tracing import active
 from .._core.array import Array, asarray
 from .._launch import reduce_config
+from .._primitives.catalog import public_functions
 from .._transforms.fused import Fused
-from .._transforms.gradients import stop_gradient
 from .sparse.matrix import Matrix
 from .table_ops import BUILTIN
 
 F = TypeVar("F", bound=Callable[..., Array])
 exp, log, rsqrt = BUILTIN["exp"], BUILTIN["log"], BUILTIN["rsqrt"]
+stop_gradient: Callable[[Array], Array] = public_functions()["stop_gradient"]
 # An outlying pivot costs a row of n elements log2(n) bits. Halves compute in f32, and can spare so many with 4 left.
 _LONGEST_UNCORRECTED = {F16: 1 << 9, BF16: 1 << 12}
 
@@ -41,7 +41,7 @@ def _floats(x: Any) -> Array:
 def _along_rows(compute: Callable[..., Array], data: Any, *arguments: Any) -> Array:
     """A fused chain keeps halves in f32. An unfused one must too, or its sums and squares would overflow."""
     x = _floats(data)
-    if active.get():
+    if x.device._executor.caps.can_compile:
         return compute(x, *arguments)
     dtype = x._view.dtype
     return compute(x.astype(dtype.compute.name, copy=False), *arguments).astype(dtype.name, copy=False)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._base.dtypes import can_cast_same_kind, to_dtype
-from .._base.tracing import TracedNumber
+from .._base.traced_numbers import TracedNumber
 from .._core.array import Array, ArrayBase, asarray
 from .creation import full
 

@@ -7,7 +7,7 @@ from typing import Any
 from .._base import host
 from .._base.dtypes import DTypeLike
 from .._base.layout import ShapeLike
-from .._base.tracing import TracedNumber
+from .._base.traced_numbers import TracedNumber
 from .._core.array import Array, asarray
 from .operands import delivered, dense, operand
 from .table_ops import BUILTIN

@@ -3,21 +3,27 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, SupportsIndex
 
 from .. import _table
 from .._base import host
-from .._base.layout import to_axis
-from .._core.array import Array, call, device_of, on_device, reduction_function, wrap
+from .._base.dtypes import DType, to_dtype
+from .._base.layout import to_axes, to_axis
+from .._core import shapes
+from .._core.array import Array, ArrayBase, device_of, on_device, out_view, wrap
+from .._core.registry import provides
+from .._primitives.map import call
+from .._primitives.reduce import reduce
+from .._primitives.scan import scan
 from .._table.op import Op, Reduction
 
 
 def functions_of(ops: Iterable[Op], module: str) -> dict[str, Callable[..., Array]]:
-    """By name and by alias."""
+    """The public function of each op, by name and by alias."""
     functions: dict[str, Callable[..., Array]] = {}
     for op in ops:
-        function = reduction_function(op) if isinstance(op, Reduction) else _function_of(op)
+        function = _reduction_function(op) if isinstance(op, Reduction) else _function_of(op)
         function.__name__ = function.__qualname__ = op.name
         function.__module__ = module
         function.__doc__ = f"{op.doc}\n\nComputes in {', '.join(map(str, op.dtypes))}."
@@ -45,6 +51,53 @@ def _function_of(op: Op) -> Callable[..., Array]:
 
     function.__signature__ = signature  # type: ignore[attr-defined]
     return function
+
+
+def _reduction_function(op: Reduction) -> Callable[..., Array]:
+    options = {"keepdims": False, "dtype": None, "out": None}
+    options |= {x.name: inspect.Parameter.empty if x.required else x.default for x in op.parameters}  # type: ignore[misc]
+    if op.is_scan:
+        del options["keepdims"]
+    positional, keyword = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY
+    leading = [inspect.Parameter("x", positional), inspect.Parameter("axis", positional, default=None)]
+    signature = inspect.Signature(
+        [*leading, *(inspect.Parameter(name, keyword, default=d) for name, d in options.items())]
+    )
+
+    def function(x: Any, axis: Any = None, **keywords: Any) -> Array:
+        given: dict[str, Any] = options | keywords
+        if len(given) > len(options) or any(value is inspect.Parameter.empty for value in given.values()):
+            raise TypeError(f"{op.name} takes {signature}, not {', '.join(keywords) or 'only those two'}")
+        dtype, out = None if given["dtype"] is None else to_dtype(given["dtype"]), given["out"]
+        x = x if isinstance(x, ArrayBase) else wrap(on_device(x, device_of([out])))
+        values = [given[parameter.name] for parameter in op.parameters]
+        return reduced(op, x, axis, bool(given.get("keepdims")), dtype, values, out)
+
+    function.__signature__ = signature  # type: ignore[attr-defined]
+    return function
+
+
+@provides("reduce")
+def reduced(
+    op: Reduction,
+    x: Any,
+    axis: Any,
+    keepdims: bool,
+    dtype: DType | None = None,
+    values: Sequence[object] = (),
+    out: Array | None = None,
+) -> Array:
+    """Run a reduction or a scan on an Array or a sparse matrix."""
+    if type(x) is not Array:
+        return x._reduce(op, axis, keepdims, dtype, values, out)  # type: ignore[no-any-return]
+    view, target = x._view, None if out is None else out_view(out, x.device)
+    if not op.is_scan:
+        result = reduce(op, view, to_axes(axis, len(view.shape)), keepdims, dtype, values, target)
+    elif axis is None:
+        result = scan(op, shapes.reshape(view, -1, None), 0, dtype, values, target)
+    else:
+        result = scan(op, view, to_axis(axis, len(view.shape)), dtype, values, target)
+    return wrap(result) if out is None else out
 
 
 def prelu(x: Any, weight: Any, axis: SupportsIndex = 1, *, out: Array | None = None) -> Array:

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 from .._core.array import Array, ArrayBase, asarray, device_of, out_view
+from .._functions.indexing import Mode, take_from
 from .._functions.table_ops import BUILTIN
-from .._primitives.gather import Mode
 
 
 class UnaryType(enum.IntEnum):
@@ -107,4 +107,4 @@ def _look_up(
         raise ValueError(
             f"{kind.name} takes a matrix{' or a vector' * (kind is not UnaryType.LOOKUP_RC)}, not the shape {x.shape}"
         )
-    return x._take(key if x.ndim == 2 else [key[needed["col"]]], mode, out)  # type: ignore[no-any-return]
+    return take_from(x, key if x.ndim == 2 else [key[needed["col"]]], mode, out)

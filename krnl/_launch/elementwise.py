@@ -1,26 +1,21 @@
-"""Running one generated function over views."""
+"""Planning a scalar function over operands that may broadcast, be strided and span segments."""
 
 from __future__ import annotations
 
 import functools
 import math
-import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from .._base.errors import DeviceError
-from .._base.layout import Layout
-from .._codegen import kernel
-from .._codegen.elementwise import PREBUILT_RANKS
+from .._base.layout import broadcast_shapes, contiguous
 from .._codegen.function import ScalarFunction
-from .._codegen.kernel import Kernel, KernelVariant
-from .._core.view import View
-from .._runtime.drivers.interface import Buffer
-from .._runtime.engine import Engine
-from .._runtime.stream import Pipeline
+from .._codegen.kernel import KernelSpec
+from .._codegen.map_kernels import PREBUILT_RANKS, KernelVariant, map_kernel, vector_width
+from .._codegen.partition import partition
 from . import segments, variants
-from .pipelines import BLOCK_SIZE
+from .plan import BLOCK_SIZE, Capabilities, Dispatch, KernelPlan, Operand, wide
+
+_partition = functools.lru_cache(maxsize=1024)(partition)
 
 
 @dataclass(frozen=True)
@@ -51,134 +46,78 @@ class Policy:
 
 
 DEFAULT_POLICY = Policy()
-REMEMBERED_LAYOUTS = 64  # By each kernel. Planning a launch costs several times what making it does.
 
 
-class _Piece(NamedTuple):
-    variant: KernelVariant
-    words: list[int]  # With each operand's start counted from its segment's.
-    segments: list[int]
-    first_index: int
+def plan_elementwise(
+    caps: Capabilities,
+    name: str,
+    function: ScalarFunction,
+    operands: Sequence[Operand],
+    policy: Policy = DEFAULT_POLICY,
+) -> KernelPlan:
+    """Plan a function on its inputs, which broadcast to its outputs, and then those outputs, which none overlaps.
 
-
-class Launcher:
-    """A function made ready for one device. It makes a pipeline for each way of walking that it meets."""
-
-    def __init__(self, engine: Engine, name: str, function: ScalarFunction, policy: Policy, can_compile: bool) -> None:
-        self.function = function
-        self._name, self._policy = name, policy
-        self._vector_width = kernel.vector_width(function, policy.vector_width)
-        self._choose = variants.choose if can_compile else variants.choose_prebuilt
-        self._pipelines: dict[KernelVariant, Pipeline] = {}
-        self._sizes = [operand.dtype.size for operand in function.operands]
-        self._element_bytes = sum(self._sizes)
-        self._max_rank = PREBUILT_RANKS[-1]
-        if not engine.driver.has_uniform_buffers:
-            ranks = range(1, self._max_rank) if can_compile else PREBUILT_RANKS
-            widest = (KernelVariant("tiled", 1, rank, ("column",)) for rank in ranks)
-            fitting = (
-                w.rank for w in widest if 4 * len(kernel.push_layout(function, w)) <= engine.limits.push_constant_bytes
+    A function with more inputs than the device can bind runs in parts.
+    """
+    plan = KernelPlan()
+    *earlier, last = _partition(function, caps.max_buffers - 1)
+    if last is not function:
+        known = {value.glsl: operand for value, operand in zip(function.inputs, operands, strict=False)}
+        for part in earlier:
+            inputs = [known[value.glsl] for value in part.inputs]
+            shape, dtype = broadcast_shapes([x.shape for x in inputs]), part.result.dtype
+            known[part.result.glsl] = Operand(
+                plan.temporary(math.prod(shape) * dtype.size), contiguous(shape), dtype, True
             )
-            self._max_rank = max(fitting, default=1)
-        self._dense = KernelVariant("dense", self._vector_width)
-        self._segment_lengths = [engine.pool.segment_bytes // size for size in self._sizes]
-        self._pieces = functools.lru_cache(REMEMBERED_LAYOUTS)(self._plan_pieces)
-
-    def run(self, engine: Engine, operands: Sequence[View], parameters: bytes) -> None:
-        """`operands` are the inputs, which broadcast to the output, and then the output, which none overlaps."""
-        out = operands[-1]
-        if not out.size:
-            return
-        # The usual case first, with no layout arithmetic.
-        buffers, words = [], [-(-out.size // self._vector_width)]
-        for operand in operands:
-            if not operand.is_whole or operand.size != out.size or len(blocks := operand.storage.blocks) > 1:
-                return self._run_in_pieces(engine, operands, parameters)
-            buffers.append(blocks[0].buffer)
-            words.append(blocks[0].offset // operand.dtype.size)
-        self._dispatch(engine, self._dense, words, 0, buffers, parameters, out.size)
-
-    def kernel(self, layouts: Sequence[Layout]) -> Kernel:
-        """The one that it runs on operands with these layouts, or with none on contiguous ones."""
-        return kernel.elementwise(
-            self._name, self.function, self._pieces(True, *layouts)[0].variant if layouts else None
-        )
-
-    def _run_in_pieces(self, engine: Engine, operands: Sequence[View], parameters: bytes) -> None:
-        for piece in self._pieces(operands[-1].is_whole, *[operand.layout for operand in operands]):
-            buffers, words = [], list(piece.words)
-            for position, operand in enumerate(operands):
-                block = operand.storage.blocks[piece.segments[position]]
-                buffers.append(block.buffer)
-                words[1 + position] += block.offset // operand.dtype.size
-            variant = piece.variant
-            self._dispatch(
-                engine, variant, words, piece.first_index, buffers, parameters, words[0] * variant.vector_width
-            )
-
-    def _plan_pieces(self, is_whole: bool, *layouts: Layout) -> list[_Piece]:
-        """Blocks start on a vector of any width, so where they lie makes no difference to this."""
-        shape, lengths, pieces = layouts[-1].shape, self._segment_lengths, []
-        for piece in segments.split(
-            segments.simplify([x.broadcast_to(shape) for x in layouts]), lengths, self._max_rank
-        ):
-            numbers, placed = segments.within_segments(piece, lengths)
-            owns_tail = is_whole and piece[-1].extent[1] == math.prod(shape) - 1
-            pieces.append(_Piece(*self._choose(placed, self._vector_width, owns_tail), numbers, piece[-1].offset))
-        return pieces
-
-    def _dispatch(
-        self,
-        engine: Engine,
-        variant: KernelVariant,
-        words: list[int],
-        first_index: int,
-        buffers: list[Buffer],
-        parameters: bytes,
-        elements: int,
-    ) -> None:
-        words.append(engine.stream.runs_backward)
-        if self.function.uses_index:
-            words += [first_index & 0xFFFFFFFF, first_index >> 32]
-        pipeline = self._pipelines.get(variant) or self._make_pipeline(engine, variant)
-        groups = -(-words[0] // (pipeline.block_size * pipeline.repeats))
-        dispatch(engine, pipeline, buffers, words, parameters, groups, elements * self._element_bytes)
-
-    def _make_pipeline(self, engine: Engine, variant: KernelVariant) -> Pipeline:
-        in_uniform = needs_uniform(engine, self._name, len(kernel.push_layout(self.function, variant)))
-        source = kernel.elementwise(self._name, self.function, variant._replace(in_uniform=in_uniform))
-        repeats = self._policy.repeats or self._repeats(engine, variant)
-        self._pipelines[variant] = engine.pipelines.get(source, self._policy.block_size, repeats)
-        return self._pipelines[variant]
-
-    def _repeats(self, engine: Engine, variant: KernelVariant) -> int:
-        """Measured on an H100. Further work items hide arithmetic behind the loads, but cost registers."""
-        if variant.template not in ("dense", "tiled") or "column" in variant.reads:
-            return 1
-        if kernel.has_fast_path(self.function, variant):
-            is_light = variant.vector_width * len(self.function.inputs) <= 4 and len(self.function.statements) <= 8
-            return 4 if is_light else 2
-        return 1 if engine.is_cpu or max(self._sizes) == 8 else 2
+            plan.dispatches += _dispatches(caps, name, part, [*inputs, known[part.result.glsl]], policy)
+        operands = [*(known[value.glsl] for value in last.inputs), operands[-1]]
+    plan.dispatches += _dispatches(caps, name, last, operands, policy)
+    return plan
 
 
-def needs_uniform(engine: Engine, name: str, words: int) -> bool:
-    """Whether a launch has too many words for push constants."""
-    if 4 * words > engine.limits.push_constant_bytes and not engine.driver.has_uniform_buffers:
-        raise DeviceError(f"{name} has too many parameters for a stock Kompute; run `krnl build-kompute`")
-    return 4 * words > engine.limits.push_constant_bytes
+def _dispatches(
+    caps: Capabilities, name: str, function: ScalarFunction, operands: Sequence[Operand], policy: Policy
+) -> list[Dispatch]:
+    out, width = operands[-1], vector_width(function, policy.vector_width)
+    size, lengths = math.prod(out.shape), [caps.segment_bytes // x.dtype.size for x in operands]
+    block_size = min(policy.block_size, caps.limits.workgroup_invocations)
+    element_bytes = sum(x.dtype.size for x in operands)
+
+    def dispatch(variant: KernelVariant, constants: dict[str, int], buffers: Sequence[Operand]) -> Dispatch:
+        kernel, work_items = map_kernel(name, function, variant), constants["work_items"]
+        repeats = policy.repeats or _repeats(caps, kernel, function, variant)
+        if function.uses_index:
+            constants |= wide("first_index", buffers[-1].layout.offset)
+        groups, cost = -(-work_items // (block_size * repeats)), work_items * variant.vector_width * element_bytes
+        return Dispatch(kernel, buffers, constants, groups, block_size, {"REPEATS": repeats}, cost)
+
+    # The usual case first, with no layout arithmetic.
+    if size <= min(lengths) and all(x.is_whole and x.shape == out.shape for x in operands):
+        return [dispatch(KernelVariant("dense", width), {"work_items": -(-size // width)}, operands)]
+    dispatches, choose = [], variants.choose if caps.can_compile else variants.choose_prebuilt
+    layouts = segments.simplify([x.layout.broadcast_to(out.shape) for x in operands])
+    for piece in segments.split(layouts, lengths, _max_rank(caps, name, function)):
+        owns_tail = out.is_whole and piece[-1].extent[1] == size - 1
+        dispatches.append(dispatch(*choose(piece, width, owns_tail), list(map(Operand.at, operands, piece))))
+    return dispatches
 
 
-def dispatch(
-    engine: Engine,
-    pipeline: Pipeline,
-    buffers: list[Buffer],
-    words: Sequence[int],
-    parameters: bytes,
-    groups: int,
-    moved_bytes: int,
-) -> None:
-    data = struct.pack(f"{len(words)}I", *words) + parameters
-    if len(data) > engine.limits.push_constant_bytes:
-        buffers.append(engine.uniform_buffer(data))
-        data = bytes(4)
-    engine.stream.dispatch(pipeline, tuple(buffers), data, groups, moved_bytes)
+def _max_rank(caps: Capabilities, name: str, function: ScalarFunction) -> int:
+    """The most axes of a dispatch. Without uniform buffers, their strides must fit the push constants."""
+    if caps.has_uniform_buffers:
+        return PREBUILT_RANKS[-1]
+
+    def fits(rank: int) -> bool:
+        widest = map_kernel(name, function, KernelVariant("tiled", 1, rank, ("column",)))
+        return 4 * len(widest.push_layout) <= caps.limits.push_constant_bytes
+
+    return max(filter(fits, range(1, PREBUILT_RANKS[-1]) if caps.can_compile else PREBUILT_RANKS), default=1)
+
+
+def _repeats(caps: Capabilities, kernel: KernelSpec, function: ScalarFunction, variant: KernelVariant) -> int:
+    """Work items for each invocation, measured on an H100. More hide arithmetic behind loads, but cost registers."""
+    if not variant.stores_once:
+        return 1
+    if kernel.values["has_fast_path"]:
+        return 4 if variant.vector_width * len(function.inputs) <= 4 and len(function.statements) <= 8 else 2
+    return 1 if caps.is_cpu or any(x.dtype.size == 8 for x in function.operands) else 2

@@ -1,66 +1,106 @@
-"""Plan: a function of any number of inputs, run on views that may broadcast and overlap."""
+"""KernelPlan: the dispatches of one call, as data. A plan depends on layouts and the device, and on no array."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from .._base.layout import Layout, Shape, broadcast_shapes
-from .._codegen.function import ScalarFunction
-from .._codegen.kernel import Kernel
-from .._codegen.partition import partition
-from .._core.view import View, empty_view
-from .._primitives import copy
-from .._runtime.engine import Engine
-from .elementwise import DEFAULT_POLICY, Launcher, Policy
+from .._base.dtypes import DType
+from .._base.layout import Layout, Shape
+from .._codegen import compiler
+from .._codegen.kernel import KernelSpec, halves
+from .._runtime.capabilities import Features, Limits
 
+BLOCK_SIZE = 256
 _MAX_BUFFERS = 32  # More would make drivers slow to compile, for no gain.
 
 
-def max_buffers(engine: Engine) -> int:
-    return min(engine.limits.storage_buffers, _MAX_BUFFERS)
+@dataclass(frozen=True, eq=False)
+class Capabilities:
+    """What a plan may know of its device."""
+
+    features: Features
+    limits: Limits
+    segment_bytes: int
+    is_cpu: bool
+    has_uniform_buffers: bool
+
+    @functools.cached_property
+    def can_compile(self) -> bool:
+        """Whether there is a shader compiler. Without one, a plan may name only prebuilt kernels."""
+        return compiler.find() is not None
+
+    @property
+    def max_buffers(self) -> int:
+        return min(self.limits.storage_buffers, _MAX_BUFFERS)
+
+    @property
+    def block_size(self) -> int:
+        """The usual number of invocations in a workgroup."""
+        return min(BLOCK_SIZE, self.limits.workgroup_invocations)
+
+    def spans_segments(self, operand: Operand) -> bool:
+        low, high = (end * operand.dtype.size // self.segment_bytes for end in operand.layout.extent)
+        return low != high and 0 not in operand.shape
 
 
-class Plan:
-    def __init__(self, engine: Engine, name: str, function: ScalarFunction, policy: Policy = DEFAULT_POLICY) -> None:
-        self._input_names = [value.glsl for value in function.inputs]
-        parts = partition(function, max_buffers(engine) - 1)
-        *self._earlier, self._last = (Launcher(engine, name, part, policy, can_compile=True) for part in parts)
-        self._is_split = parts[-1] is not function
+class Operand(NamedTuple):
+    """An input or output as a plan sees it. Slots count the inputs and then the outputs; temporaries' are negative."""
 
-    def run(
-        self, engine: Engine, inputs: Sequence[View], out: View, parameters: bytes, others: Sequence[View] = ()
-    ) -> None:
-        """`others` take the function's results before the last. They are new arrays, as `out` then is."""
-        if self._is_split:
-            inputs = self._run_earlier(engine, inputs, parameters, out)
-        operands = [x if x.storage is not out.storage else copy.apart(x, out) for x in inputs]
-        self._last.run(engine, [*operands, *others, out], parameters)
+    slot: int
+    layout: Layout
+    dtype: DType
+    is_whole: bool = False  # It is all of its memory, in order, so a kernel may write to the end of its last vector.
 
-    def kernels(self, layouts: Sequence[Layout]) -> list[Kernel]:
-        """For people to read. The parts of a split function are shown as they are for contiguous operands."""
-        return [launcher.kernel(() if self._is_split else layouts) for launcher in (*self._earlier, self._last)]
+    @property
+    def shape(self) -> Shape:
+        return self.layout.shape
 
-    def _run_earlier(self, engine: Engine, inputs: Sequence[View], parameters: bytes, out: View) -> list[View]:
-        """Make the temporaries, and return what the last part reads."""
-        views = dict(zip(self._input_names, inputs, strict=True))
-        for position, launcher in enumerate(self._earlier, start=1):
-            part = launcher.function
-            operands = [views[value.glsl] for value in part.inputs]
-            temporary = empty_view(out.device, broadcast_shapes([x.shape for x in operands]), part.result.dtype)
-            launcher.run(engine, [*operands, temporary], parameters)
-            later = (*self._earlier[position:], self._last)
-            views[part.result.glsl] = temporary
-            views = {value.glsl: views[value.glsl] for x in later for value in x.function.inputs if value.glsl in views}
-        return [views[value.glsl] for value in self._last.function.inputs]
+    def at(self, layout: Layout) -> Operand:
+        """Other elements of the same memory."""
+        return Operand(self.slot, layout, self.dtype)
 
 
-def result_shape(name: str, inputs: Sequence[View], out: View | None) -> Shape:
-    """The shape that a call gives, once its operands are seen to fit together."""
-    views = inputs if out is None else [*inputs, out]
-    shape = views[0].shape
-    for view in views:
-        if view.shape != shape:
-            shape = broadcast_shapes([x.shape for x in views])
-    if out is not None:
-        copy.check_target(name, out, shape)
-    return shape
+class Dispatch(NamedTuple):
+    """One run of a kernel. Each buffer is bound at the segment that holds its first element."""
+
+    kernel: KernelSpec
+    buffers: Sequence[Operand]
+    constants: Mapping[str, int]  # The kernel's, by name.
+    groups: int
+    block_size: int
+    specialization: Mapping[str, int] = {}
+    cost: int = 0  # The bytes that it moves, or as many as could be moved in its time. Submits are bounded by this.
+
+
+@dataclass
+class KernelPlan:
+    dispatches: list[Dispatch] = field(default_factory=list)
+    temporaries: list[int] = field(default_factory=list)  # Their bytes.
+
+    def temporary(self, size: int) -> int:
+        """The slot of so many bytes, which exist from the first dispatch that names them to the last."""
+        self.temporaries.append(size)
+        return -len(self.temporaries)
+
+
+def wide(name: str, value: int) -> dict[str, int]:
+    """A 64-bit push constant, as its two words."""
+    return dict(zip(halves(name), (value, value >> 32), strict=True))
+
+
+def divided(lengths: Sequence[int], first_axis: int = 0) -> dict[str, int]:
+    """The push constants with which the macro `coordinates` takes an index apart."""
+    constants = {}
+    for axis, length in enumerate(lengths[1:], start=first_axis + 1):
+        # Granlund and Montgomery's multiplier, less its top bit, which `take_remainder` adds back.
+        constants[f"divider{axis}"] = (((1 << (length - 1).bit_length()) - length) << 32) // length + 1
+        constants[f"length{axis}"] = length
+    return constants
+
+
+def strides_of(operand: object, strides: Sequence[int]) -> dict[str, int]:
+    """The push constants that the macro `distance` reads."""
+    return {f"stride{operand}_{axis}": stride for axis, stride in enumerate(strides)}

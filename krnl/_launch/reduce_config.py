@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from .._codegen.program import MAX_REPEATS, ReduceProgram
-from .._runtime.engine import Engine
-from .pipelines import BLOCK_SIZE
+from .plan import BLOCK_SIZE, Capabilities
 
 MAX_ELEMENTS = 32  # That an invocation holds. More would leave too few workgroups on the chip.
 MAX_ROWS_INTERLEAVED = 32
@@ -16,26 +15,21 @@ MAX_BLOCK = 1024
 class ReduceConfig(NamedTuple):
     block_size: int
     size: int  # Invocations in a row group.
-    rows_interleaved: int  # ReduceConfig whose threads are interleaved.
+    rows_interleaved: int  # Row groups whose threads are interleaved.
     repeats: int
     chunk: int  # Elements that a row group takes.
 
 
-def choose(program: ReduceProgram, engine: Engine, length: int, neighbours: int, is_aligned: bool) -> ReduceConfig:
-    """`neighbours` is how many rows lie side by side in memory, if they lie across it, and otherwise 1."""
-    vectors, rows_interleaved = (
-        _power_of_two(-(-length // program.vector_width)),
-        min(_power_of_two(neighbours), MAX_ROWS_INTERLEAVED),
-    )
-    repeats, limits = _repeats(program, engine, vectors, rows_interleaved, is_aligned), engine.limits
+def choose(program: ReduceProgram, caps: Capabilities, length: int, neighbours: int, is_aligned: bool) -> ReduceConfig:
+    """The config for rows of a length. `neighbours` is how many lie side by side in memory, as columns do, or 1."""
+    vectors = _power_of_two(-(-length // program.vector_width))
+    rows_interleaved = min(_power_of_two(neighbours), MAX_ROWS_INTERLEAVED)
+    repeats, limits = _repeats(program, caps, vectors, rows_interleaved, is_aligned), caps.limits
+    filled = vectors // repeats * rows_interleaved
     if program.can_split:  # Columns are worth a larger workgroup.
-        wanted = (
-            min(max(vectors // repeats * rows_interleaved, BLOCK_SIZE), MAX_BLOCK // 2)
-            if rows_interleaved > 1
-            else BLOCK_SIZE
-        )
+        wanted = min(max(filled, BLOCK_SIZE), MAX_BLOCK // 2) if rows_interleaved > 1 else BLOCK_SIZE
     else:  # It must hold whole rows. It has several barriers, at which a smaller one waits less.
-        wanted = min(max(vectors // repeats * rows_interleaved, BLOCK_SIZE // 2), MAX_BLOCK)
+        wanted = min(max(filled, BLOCK_SIZE // 2), MAX_BLOCK)
     block_size = min(wanted, 1 << (limits.workgroup_invocations.bit_length() - 1))
 
     def shared_bytes() -> int:
@@ -49,7 +43,7 @@ def choose(program: ReduceProgram, engine: Engine, length: int, neighbours: int,
     return ReduceConfig(block_size, size, rows_interleaved, repeats, size * repeats * program.vector_width)
 
 
-def _repeats(program: ReduceProgram, engine: Engine, vectors: int, rows_interleaved: int, is_aligned: bool) -> int:
+def _repeats(program: ReduceProgram, caps: Capabilities, vectors: int, rows_interleaved: int, is_aligned: bool) -> int:
     # A row group along memory has no fewer threads than repeats, so that each of its loads takes a long run.
     min_size = 1 if rows_interleaved > 1 else 1 << vectors.bit_length() // 2
     # A reduction that loads element by element needs few registers, and more loads under way.
@@ -58,15 +52,15 @@ def _repeats(program: ReduceProgram, engine: Engine, vectors: int, rows_interlea
     if not program.can_split:
         return repeats
     most = MAX_REPEATS // 2 if program.function.uses_index else MAX_REPEATS  # Indices take registers too.
-    return min(repeats, most, _affordable_repeats(program, engine))
+    return min(repeats, most, _affordable_repeats(program, caps))
 
 
-def _affordable_repeats(program: ReduceProgram, engine: Engine) -> int:
+def _affordable_repeats(program: ReduceProgram, caps: Capabilities) -> int:
     """Drivers unroll a thread's work, and lavapipe takes seconds to compile a few thousand operations."""
     cost = program.operations * program.vector_width
     if program.has_f64:
-        cost *= 4 if engine.pipelines.features.float64 else 64
-    return _power_of_two((256 if engine.is_cpu else 4096) // max(cost, 1))
+        cost *= 4 if caps.features.float64 else 64
+    return _power_of_two((256 if caps.is_cpu else 4096) // max(cost, 1))
 
 
 def _power_of_two(count: int) -> int:

@@ -1,17 +1,17 @@
-"""Running a program over rows of any number, length and layout."""
+"""Planning a program over rows of any number, length and layout."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from .._base.layout import Layout, Shape, contiguous, merge
+from .._base.layout import Layout, contiguous, merge
 from .._codegen.program import CARRY, EARLIER, PARTIAL, ReduceProgram
-from .._runtime.engine import Engine
 from . import reduce_config, segments
+from .plan import Capabilities, KernelPlan, Operand
 from .reduce_config import ReduceConfig
-from .row_steps import IterationSpace, Placed, RowSteps, is_aligned
+from .row_dispatch import IterationSpace, Placed, is_aligned, row_dispatch
 
 _MAX_ELEMENTS = 1 << 30  # Of a dispatch, whose indices must stay below 2^31. Only broadcasting gives more.
 
@@ -20,47 +20,60 @@ class DoesNotFit(Exception):
     """A program needs each row whole in one workgroup, and some row cannot be."""
 
 
-class RowPlan(RowSteps):
-    """The dispatches of one program on certain layouts, which all have `shape`. Rows lie along `axes`.
+def plan_rows(
+    caps: Capabilities,
+    program: ReduceProgram,
+    operands: Mapping[str, Operand],
+    axes: Sequence[int],
+    plan: KernelPlan | None = None,
+) -> KernelPlan:
+    """Plan a program on operands by port, which all have one shape with no length of 0. Rows lie along `axes`.
 
-    If the program is a scan or reads the index, there is one such axis. No length may be 0. `run` takes the
-    operands in the order of the layouts.
+    If the program is a scan or reads the index, there is one such axis. The dispatches go after those of `plan`.
     """
+    shape = next(iter(operands.values())).shape
+    order = [*(axis for axis in range(len(shape)) if axis not in axes), *axes]
+    space = IterationSpace(
+        {name: Placed(x.slot, x.layout) for name, x in operands.items()}, shape, len(shape) - len(axes)
+    )
+    planner = _Planner(caps, plan or KernelPlan())
+    planner.add(program, space.changed(lambda layout: layout.axes(order)))
+    return planner.plan
 
-    def __init__(
-        self, engine: Engine, program: ReduceProgram, layouts: Mapping[str, Layout], shape: Shape, axes: Sequence[int]
-    ) -> None:
-        super().__init__(engine)
-        order = [*(axis for axis in range(len(shape)) if axis not in axes), *axes]
-        space = IterationSpace(
-            {name: Placed(n, x) for n, (name, x) in enumerate(layouts.items())}, shape, len(shape) - len(axes)
-        )
-        self._plan(program, space.changed(lambda layout: layout.axes(order)))
 
-    def _plan(self, program: ReduceProgram, space: IterationSpace) -> None:
+@dataclass
+class _Planner:
+    caps: Capabilities
+    plan: KernelPlan
+
+    def add(self, program: ReduceProgram, space: IterationSpace) -> None:
         space = _simplified(program, space)
         config = reduce_config.choose(
-            program, self._engine, space.length, _neighbours(program, space), is_aligned(program, space)
+            program, self.caps, space.length, _neighbours(program, space), is_aligned(program, space)
         )
         chunks, rows = -(-space.length // config.chunk), math.prod(space.shape[: space.kept])
         cut = self._cut(program, space)
         parts = list(self._parts(program, space, *cut)) if cut else []
         states = 1 if cut and cut[0] < space.kept else len(parts) or chunks
         # The states must lie in one segment, unless they are those of the parts of a single row.
-        if states > 1 and rows * states > self._segment_length(4 * program.state_words or 4) and (rows > 1 or not cut):
+        if (
+            states > 1
+            and rows * states > self.caps.segment_bytes // (4 * program.state_words or 4)
+            and (rows > 1 or not cut)
+        ):
             cut = _halves(space)
             parts = list(self._parts(program, space, *cut))
         if cut and cut[0] < space.kept:
             for part in parts:
-                self._plan(program, part)
+                self.add(program, part)
         elif not cut and chunks == 1:
-            self.add(program, space, config)
+            self.plan.dispatches.append(row_dispatch(program, space, config))
         elif program.can_split:
-            self._plan_in_parts(program, space, parts, config, len(parts) or chunks)
+            self._add_in_parts(program, space, parts, config, len(parts) or chunks)
         else:
             raise DoesNotFit
 
-    def _plan_in_parts(
+    def _add_in_parts(
         self,
         program: ReduceProgram,
         space: IterationSpace,
@@ -70,7 +83,7 @@ class RowPlan(RowSteps):
     ) -> None:
         """Reduce each of `parts`, or else each chunk, into a state; then reduce the states."""
         rows = space.shape[: space.kept]
-        storage = self.temporary(math.prod(rows) * count * 4 * program.state_words)
+        slot = self.plan.temporary(math.prod(rows) * count * 4 * program.state_words)
         # The states lie as the rows do, so that neighbouring row groups write neighbouring ones.
         is_across = config.rows_interleaved > 1
         states = (
@@ -80,21 +93,22 @@ class RowPlan(RowSteps):
 
         def on_each_part(stage: ReduceProgram, port: str) -> None:
             for number, part in enumerate(parts):
-                self._plan(stage, part.with_operand(port, storage, row_strides, number * part_stride))
+                self.add(stage, part.with_operand(port, slot, row_strides, number * part_stride))
             if not parts:
-                self.add(stage, space.with_operand(port, storage, row_strides), config, {port: part_stride})
+                whole = space.with_operand(port, slot, row_strides)
+                self.plan.dispatches.append(row_dispatch(stage, whole, config, {port: part_stride}))
 
         on_each_part(program.head, PARTIAL)
         per_row = space.changed(lambda x: Layout(states.shape, (*x.strides[: space.kept], 0), x.offset)).operands
-        passed = dict.fromkeys([EARLIER, PARTIAL] if program.is_scan else [EARLIER], Placed(storage, states))
-        self._plan(program.tail, IterationSpace({**per_row, **passed}, states.shape, space.kept))
+        passed = dict.fromkeys([EARLIER, PARTIAL] if program.is_scan else [EARLIER], Placed(slot, states))
+        self.add(program.tail, IterationSpace({**per_row, **passed}, states.shape, space.kept))
         if program.is_scan:
             on_each_part(program, CARRY)
 
     def _cut(self, program: ReduceProgram, space: IterationSpace) -> tuple[int, int] | None:
-        """An axis, and where to cut it, if one dispatch cannot take the box."""
+        """An axis, and where to cut it, if one dispatch cannot take the space."""
         for port in program.ports:
-            length = self._segment_length(port.value.dtype.size)
+            length = self.caps.segment_bytes // port.value.dtype.size
             if port.name in space.operands and (
                 cut := segments.cut_at_segment(space.operands[port.name].layout, length)
             ):
@@ -112,7 +126,7 @@ class RowPlan(RowSteps):
 
 
 def _halves(space: IterationSpace) -> tuple[int, int]:
-    """Between rows, if there are several."""
+    """A cut in the middle: between rows, if there are several."""
     axis = max(
         range(space.kept if math.prod(space.shape[: space.kept]) > 1 else len(space.shape)), key=space.shape.__getitem__
     )
@@ -129,7 +143,7 @@ def _leading(program: ReduceProgram, space: IterationSpace) -> Layout:
 
 
 def _simplified(program: ReduceProgram, space: IterationSpace) -> IterationSpace:
-    """With the program's operands alone, and the fewest axes on either side, in the order of memory."""
+    """The space with the program's operands alone, and the fewest axes on either side, in the order of memory."""
     space = replace(
         space, operands={port.name: space.operands[port.name] for port in program.ports if port.name in space.operands}
     )
@@ -143,7 +157,7 @@ def _simplified(program: ReduceProgram, space: IterationSpace) -> IterationSpace
         for axes in (range(kept), range(kept, len(strides)))
     )
     operands = {
-        name: Placed(x.storage, Layout(row.shape + part.shape, row.strides + part.strides, row.offset))
+        name: Placed(x.slot, Layout(row.shape + part.shape, row.strides + part.strides, row.offset))
         for (name, x), row, part in zip(space.operands.items(), rows, along, strict=True)
     }
     return IterationSpace(operands, rows[0].shape + along[0].shape, len(rows[0].shape), space.first_index)

@@ -1,4 +1,4 @@
-"""From the operands' layouts to pieces that one dispatch can walk. The last layout is always the output's."""
+"""From the operands' layouts to pieces that one dispatch can take. The last layout is always the output's."""
 
 from __future__ import annotations
 
@@ -32,12 +32,6 @@ def split(layouts: list[Layout], segment_lengths: Sequence[int], max_rank: int) 
         axis, count = cut
         pending.append(merge([layout.narrow(axis, count, shape[axis] - count) for layout in piece]))
         pending.append(merge([layout.narrow(axis, 0, count) for layout in piece]))
-
-
-def within_segments(piece: Sequence[Layout], segment_lengths: Sequence[int]) -> tuple[list[int], list[Layout]]:
-    """Which segment each operand lies in, and its layout from the start of that one."""
-    places = [divmod(layout.offset, length) for layout, length in zip(piece, segment_lengths, strict=True)]
-    return [at[0] for at in places], [x._replace(offset=at[1]) for x, at in zip(piece, places, strict=True)]
 
 
 def cut_at_segment(layout: Layout, segment_length: int) -> tuple[int, int] | None:

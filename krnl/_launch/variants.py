@@ -1,16 +1,16 @@
-"""Choosing the fastest template that can walk a piece, and the words that tell it how.
-
-The words come in the order of `push_layout` in krnl/_codegen/kernel.py. The last layout is the output's.
-"""
+"""Choosing the fastest variant for a piece, with the push constants that it needs. The last layout is the output's."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import TypeAlias
 
 from .._base.layout import Layout, Shape
-from .._codegen.elementwise import PREBUILT_RANKS
-from .._codegen.kernel import KernelVariant, Read
+from .._codegen.map_kernels import PREBUILT_RANKS, KernelVariant, Read
+from .plan import divided, strides_of
+
+Choice: TypeAlias = tuple[KernelVariant, dict[str, int]]
 
 # A work item holds a square of elements in registers, which limits its side.
 _MAX_SQUARE = 8
@@ -21,27 +21,27 @@ MAX_CACHED_VECTORS = 1 << 12
 COMMON_TILE_LOG2, COMMON_TILE_WIDTH_LOG2 = 16, 8
 
 
-def choose(layouts: Sequence[Layout], vector_width: int, owns_tail: bool) -> tuple[KernelVariant, list[int]]:
-    """`owns_tail` says that the output may be written up to the end of its last vector."""
+def choose(layouts: Sequence[Layout], vector_width: int, owns_tail: bool) -> Choice:
+    """The fastest variant. `owns_tail` says that the output may be written up to the end of its last vector."""
     return _dense(layouts, vector_width, owns_tail) or _tiled(layouts, vector_width) or _general(layouts, vector_width)
 
 
-def choose_prebuilt(layouts: Sequence[Layout], vector_width: int, owns_tail: bool) -> tuple[KernelVariant, list[int]]:
-    """As `choose`, among the variants that the prebuilt kernels have for copies."""
+def choose_prebuilt(layouts: Sequence[Layout], vector_width: int, owns_tail: bool) -> Choice:
+    """As `choose`, among the variants that are prebuilt for copies."""
     rank = len(layouts[0].shape)
     padded = [layout.padded(next(ready for ready in PREBUILT_RANKS if ready >= rank)) for layout in layouts]
-    may_gather = len(padded[0].shape) < PREBUILT_RANKS[-1]
-    return _dense(layouts, vector_width, owns_tail) or _general(padded, vector_width, may_gather)
+    may_load_strided = len(padded[0].shape) < PREBUILT_RANKS[-1]
+    return _dense(layouts, vector_width, owns_tail) or _general(padded, vector_width, may_load_strided)
 
 
-def _dense(layouts: Sequence[Layout], vector_width: int, owns_tail: bool) -> tuple[KernelVariant, list[int]] | None:
+def _dense(layouts: Sequence[Layout], vector_width: int, owns_tail: bool) -> Choice | None:
     length = layouts[0].shape[0]
     if (length % vector_width and not owns_tail) or any(x.strides != (1,) or x.offset % vector_width for x in layouts):
         return None
-    return KernelVariant("dense", vector_width), [-(-length // vector_width), *(layout.offset for layout in layouts)]
+    return KernelVariant("dense", vector_width), {"work_items": -(-length // vector_width)}
 
 
-def _tiled(layouts: Sequence[Layout], vector_width: int) -> tuple[KernelVariant, list[int]] | None:
+def _tiled(layouts: Sequence[Layout], vector_width: int) -> Choice | None:
     *inputs, output = layouts
     rank, side = len(output.shape), min(vector_width, _MAX_SQUARE)
     columns = [axis for x in inputs for axis in range(rank - 1) if x.strides[-1] and has_vectors(x, axis, side)]
@@ -56,7 +56,7 @@ def _tiled(layouts: Sequence[Layout], vector_width: int) -> tuple[KernelVariant,
     )
     grid = (*layouts[0].shape[:-1], layouts[0].shape[-1] // vector_width)
     if not variant.has_tiles:
-        return variant, _strided_words(math.prod(grid), grid, layouts)
+        return variant, _strided(math.prod(grid), grid, layouts)
 
     *outer, down, across = grid
     down //= vector_width if columns else 1
@@ -64,19 +64,19 @@ def _tiled(layouts: Sequence[Layout], vector_width: int) -> tuple[KernelVariant,
     height = min((down - 1).bit_length(), size - min((across - 1).bit_length(), narrowest))
     width = min((across - 1).bit_length(), size - height)
     grid = (*outer, -(-down >> height), -(-across >> width))
-    return variant, [*_strided_words(math.prod(grid) << (height + width), grid, layouts), down, across, height, width]
+    tiles = {"vectors_down": down, "vectors_across": across, "tile_height_log2": height, "tile_width_log2": width}
+    return variant, _strided(math.prod(grid) << (height + width), grid, layouts) | tiles
 
 
-def _general(layouts: Sequence[Layout], vector_width: int, may_gather: bool = True) -> tuple[KernelVariant, list[int]]:
+def _general(layouts: Sequence[Layout], vector_width: int, may_load_strided: bool = True) -> Choice:
     output = layouts[-1]
     rank, elements = len(output.shape), math.prod(output.shape)
-    if not (may_gather and output.is_contiguous):
-        return KernelVariant("strided_store", 1, rank), elements_words(layouts)
+    if not (may_load_strided and output.is_contiguous):
+        return KernelVariant("strided_store", 1, rank), element_constants(layouts)
     vectors = -(-(output.offset % vector_width + elements) // vector_width)
-    return KernelVariant("strided_load", vector_width, rank), [
-        *_strided_words(vectors, output.shape, layouts),
-        elements,
-    ]
+    return KernelVariant("strided_load", vector_width, rank), _strided(vectors, output.shape, layouts) | {
+        "elements": elements
+    }
 
 
 def has_vectors(layout: Layout, axis: int, vector_width: int) -> bool:
@@ -97,17 +97,13 @@ def _read(layout: Layout, vector_width: int, transposes: bool) -> Read:
     return "common" if is_common and not transposes else "row"
 
 
-def dividers(lengths: Sequence[int]) -> list[int]:
-    """What `coordinates` needs: each length but the first, with its divider."""
-    # Granlund and Montgomery's multiplier, less its top bit, which `take_remainder` adds back.
-    return [word for n in lengths[1:] for word in (n, (((1 << (n - 1).bit_length()) - n) << 32) // n + 1)]
+def element_constants(layouts: Sequence[Layout]) -> dict[str, int]:
+    """The push constants of a kernel whose work item is one element."""
+    return _strided(math.prod(layouts[0].shape), layouts[0].shape, layouts)
 
 
-def elements_words(layouts: Sequence[Layout]) -> list[int]:
-    """For a kernel whose work item takes one element."""
-    return _strided_words(math.prod(layouts[0].shape), layouts[0].shape, layouts)
-
-
-def _strided_words(work_items: int, grid: Shape, layouts: Sequence[Layout]) -> list[int]:
-    strides = (stride & 0xFFFFFFFF for layout in layouts for stride in layout.strides)
-    return [work_items, *(layout.offset for layout in layouts), *dividers(grid), *strides]
+def _strided(work_items: int, grid: Shape, layouts: Sequence[Layout]) -> dict[str, int]:
+    constants = {"work_items": work_items, **divided(grid)}
+    for operand, layout in enumerate(layouts):
+        constants |= strides_of(operand, layout.strides)
+    return constants

@@ -1,122 +1,106 @@
-"""Moving elements: copies, casts, fills and downloads, between views of any layout.
-
-Without a shader compiler, these fall back on the prebuilt set, which has only plain copies for strided views.
-"""
+"""copy: elements from one layout and dtype to another. Casts, broadcasts and assignments are all copies."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
-import numpy.typing as npt
 
-from .._base.dtypes import DType, can_cast_same_kind
-from .._base.layout import Shape
-from .._base.tracing import active, recording
-from .._codegen import compiler
-from .._codegen.elementwise import arange_function, cast_function, fill_function, kernel_name
-from .._codegen.function import ScalarFunction
-from .._core.view import View, empty_view
-from .._launch import parameters
-from .._launch.elementwise import DEFAULT_POLICY, Launcher
-from .._runtime.engine import Engine
-
-
-def can_compile(engine: Engine) -> bool:
-    if "can_compile" not in engine.plans:
-        engine.plans["can_compile"] = compiler.find() is not None
-    return bool(engine.plans["can_compile"])
+from .._base.dtypes import ALL_DTYPES, F64, DType, unsigned_dtype
+from .._base.layout import Shape, contiguous
+from .._codegen.elementwise import cast_function, kernel_name
+from .._codegen.kernel import VECTOR_BYTES, KernelSpec
+from .._codegen.map_kernels import PREBUILT_RANKS, KernelVariant, map_kernel
+from .._core.array import Array, wrap
+from .._core.bind import bind, tracing
+from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
+from .._core.registry import ops, provides
+from .._core.view import View, check_writeable
+from .._launch.elementwise import plan_elementwise
+from .._launch.plan import Capabilities, KernelPlan, Operand
+from .samples import numbers
 
 
-def check_writeable(out: View) -> None:
-    if not out.is_writeable:
-        raise ValueError(
-            "this array cannot be written to: it is a broadcast view, a sparse pattern, "
-            "or a traced function's argument that is on the host; copy it first"
+class CopyParams(NamedTuple):
+    shape: Shape
+    dtype: DType
+    rounds: bool = False  # Otherwise a fused half keeps all the digits of the f32 that it is held in or comes from.
+
+
+class Copy(Primitive[CopyParams]):
+    name, fusion = "copy", "map"
+    takes_views = takes_segments = is_elementwise = works_in_place = True
+
+    def infer(self, inputs: Sequence[Shaped], params: CopyParams) -> Sequence[Spec]:
+        contiguous(inputs[0].shape).broadcast_to(params.shape)
+        return [Spec(params.shape, params.dtype)]
+
+    def plan(
+        self, caps: Capabilities, inputs: Sequence[Operand], outputs: Sequence[Operand], params: CopyParams
+    ) -> KernelPlan | None:
+        (source,), (target,) = inputs, outputs
+        is_prebuilt = source.dtype is target.dtype or (
+            source.is_whole and target.is_whole and source.shape == target.shape
         )
+        return plan_copy(caps, source, target) if caps.can_compile or is_prebuilt else None
+
+    def decompose(self, inputs: Sequence[Array], params: CopyParams, scalars: Scalars) -> Sequence[Array]:
+        """Only casts of whole arrays are prebuilt, and only plain copies of views."""
+        source = inputs[0]._view
+        cast = copy(source if source.is_whole else copy(source), params.dtype)
+        return [wrap(cast if cast.shape == params.shape else copy(cast, shape=params.shape))]
+
+    def vjp(self, call: Applied, cotangents: Sequence[Array | None], needed: Sequence[bool]) -> Sequence[Array | None]:
+        return cotangents
+
+    def samples(self, dtype: DType) -> Iterator[Sample]:
+        x = numbers(dtype, 70, 90)
+        yield Sample(lambda x: x.T.copy(), lambda x: x.T, x)
+        yield Sample(lambda x: x.astype("f64"), lambda x: x.astype(F64.numpy), x)
+        yield Sample(lambda x: ops.broadcast_to(x, (2, 3)).copy(), lambda x: np.broadcast_to(x, (2, 3)), x[0, :3])
+
+    def prebuilt(self) -> Iterator[tuple[str, KernelSpec]]:
+        for source in ALL_DTYPES:
+            yield from (("cast", _kernel(source, target)) for target in ALL_DTYPES if target is not source)
+            if source.kind == "unsigned":
+                width = VECTOR_BYTES // source.size
+                variants = [KernelVariant("strided_load", width, rank) for rank in PREBUILT_RANKS[:-1]]
+                variants += [KernelVariant("strided_store", 1, rank) for rank in PREBUILT_RANKS]
+                yield from (("cast", _kernel(source, source, variant)) for variant in (None, *variants))
 
 
-def check_target(name: str, out: View, shape: Shape) -> None:
-    check_writeable(out)
-    if out.shape != shape:
-        raise ValueError(f"{name}: out has the shape {out.shape}, but the result has {shape}")
+COPY = Copy()
 
 
-def check_cast(name: str, result: DType, out: View, remedy: str = "use astype") -> None:
-    if not can_cast_same_kind(result, out.dtype):
-        raise TypeError(f"{name} gives {result.numpy}, which out cannot hold as {out.dtype.numpy}; {remedy}")
+def plan_copy(caps: Capabilities, source: Operand, target: Operand) -> KernelPlan:
+    dtypes = (source.dtype, target.dtype)
+    if source.dtype is target.dtype:
+        dtypes = (unsigned_dtype(source.dtype),) * 2  # Moving bits changes no NaN, and needs fewer kernels.
+    return plan_elementwise(caps, kernel_name("cast", *dtypes), cast_function(*dtypes), (source, target))
 
 
-def assign(out: View, source: View) -> None:
-    """out[...] = source, broadcast and cast."""
-    source.layout.broadcast_to(out.shape)
-    if trace := active.get():
-        return trace.assign(out, source)  # type: ignore[no-any-return]
-    with out.device._engine as engine:
-        if source.dtype is out.dtype:
-            if source.is_same(out):
-                return
-            source, out = source.as_bits(), out.as_bits()
-        elif not (can_compile(engine) or (source.is_whole and out.is_whole and source.size == out.size)):
-            return assign(out, copy(source if source.is_whole else copy(source), out.dtype))
-        _launcher(engine, "cast", cast_function, source.dtype, out.dtype).run(engine, (apart(source, out), out), b"")
+def _kernel(source: DType, target: DType, variant: KernelVariant | None = None) -> KernelSpec:
+    return map_kernel(kernel_name("cast", source, target), cast_function(source, target), variant)
 
 
+@provides("copy")
 def copy(source: View, dtype: DType | None = None, shape: Shape | None = None) -> View:
-    """A new, whole view."""
-    shape = source.shape if shape is None else shape
-    if trace := active.get():
-        return trace.copy(source, dtype, shape)  # type: ignore[no-any-return]
-    out = empty_view(source.device, shape, dtype or source.dtype)
-    assign(out, source)
-    return out
+    """A new, whole view, cast to `dtype` and broadcast to `shape`."""
+    params = CopyParams(source.shape if shape is None else shape, dtype or source.dtype, bool(dtype and dtype.is_half))
+    return bind(COPY, source.device, (source,), params)[0]
 
 
-def apart(source: View, out: View) -> View:
-    """`source`, or a copy of it if writing `out` could change an element before it is read."""
-    if source.storage is out.storage and source.may_overlap(out) and not source.is_same(out):
+@provides("copy_now")
+def _copy_now(source: View) -> View:
+    with tracing(None):
         return copy(source)
-    return source
 
 
-def fill(out: View, bits: int) -> None:
-    if trace := active.get():
-        return trace.fill(out, bits)  # type: ignore[no-any-return]
-    out = out.as_bits()
-    with out.device._engine as engine:
-        if out.is_whole or can_compile(engine):
-            _launcher(engine, "fill", fill_function, out.dtype).run(engine, (out,), parameters.words(bits, out.dtype))
-        else:
-            fill(one := empty_view(out.device, (), out.dtype), bits)
-            assign(out, one)
-
-
-def arange(out: View, start: float, step: float) -> None:
-    """out[i] = start + i * step, in the compute type, for a whole view."""
-    dtype = out.dtype.compute
-    if dtype.is_integer:
-        step = (int(step) - dtype.min) % (1 << dtype.bits) + dtype.min  # A negative step wraps back.
-    packed = parameters.pack(start, dtype) + parameters.pack(step, dtype)
-    with out.device._engine as engine:
-        _launcher(engine, "arange", arange_function, out.dtype).run(engine, (out,), packed)
-
-
-def download(view: View) -> npt.NDArray[Any]:
-    target = np.empty(view.shape, view.dtype.numpy)
-    if not view.layout.is_contiguous:
-        with recording(None):
-            view = copy(view)
-    with view.device._engine as engine:
-        engine.staging.download(view.storage, view.layout.offset * view.dtype.size, target.reshape(-1).view(np.uint8))
-    return target
-
-
-def _launcher(engine: Engine, name: str, build: Callable[..., ScalarFunction], *dtypes: DType) -> Launcher:
-    key = (name, *dtypes)
-    if key not in engine.plans:
-        engine.plans[key] = Launcher(
-            engine, kernel_name(name, *dtypes), build(*dtypes), DEFAULT_POLICY, can_compile(engine)
-        )
-    launcher: Launcher = engine.plans[key]
-    return launcher
+@provides("assign")
+def assign(out: View, source: View) -> None:
+    """Do `out[...] = source`, with a broadcast and a cast."""
+    if source.dtype is out.dtype and source.is_same(out):
+        return check_writeable(out)
+    rounds = source.dtype is not out.dtype and out.dtype.is_half
+    bind(COPY, out.device, (source,), CopyParams(out.shape, out.dtype, rounds), (), (out,))

@@ -1,95 +1,184 @@
-"""Table ops on views and scalars."""
+"""map: a row of the table of ops, applied to each element of arrays that broadcast together, and to scalars."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
+from .. import _table
+from .._base import encoding, host
 from .._base.dtypes import DType, comparable_number
-from .._base.tracing import active
-from .._codegen.elementwise import op_function, op_kernel_name
-from .._core.device import Device
-from .._core.view import View, allocate, empty_view
-from .._launch import parameters
-from .._launch.plan import Plan, result_shape
-from .._runtime.engine import Engine
+from .._base.layout import broadcast_shapes
+from .._base.scalar import to_number
+from .._base.traced_numbers import example_of
+from .._codegen.elementwise import op_function, op_kernel_name, result_dtype
+from .._codegen.function import ScalarFunction
+from .._codegen.kernel import KernelSpec
+from .._codegen.map_kernels import map_kernel
+from .._core.array import Array, ArrayBase, device_of, on_device, out_view, wrap
+from .._core.bind import bind
+from .._core.device import Device, default_device
+from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
+from .._core.registry import ops, provides
+from .._core.view import View
+from .._launch.elementwise import plan_elementwise
+from .._launch.plan import Capabilities, KernelPlan, Operand
+from .._launch.scalars import for_call, for_kernel
+from .._table.derivatives import derivative
 from .._table.op import Loop, Op
-from . import copy
+from .copy import copy
+from .fill import full
+from .samples import numbers
 
 
 class Scalar(NamedTuple):
-    value: float | None  # None for an optional input that was left out.
+    value: Any  # None for an optional input that was left out.
     dtype: DType | None = None  # None for a Python number, which is weak.
 
 
-Operand: TypeAlias = View | Scalar
+Input: TypeAlias = View | Scalar
 
 
-@dataclass(frozen=True, slots=True)
-class _Call:
-    """How an op runs on operands of certain kinds."""
+@dataclass(frozen=True, eq=False)
+class MapParams:
+    """There is one for each kind of call. Its scalars are the op's scalar inputs, and then the op's parameters."""
 
+    op: Op
     loop: Loop
-    plan: Plan
-    result: DType
-    # Whether the kernel itself converts dtypes, takes scalars and follows strides. The prebuilt one does not.
-    is_specialized: bool
+    scalar_names: tuple[str, ...]  # Of the inputs that are no arrays.
+
+    def split(self, scalars: Scalars) -> tuple[dict[str, Any], Scalars]:
+        """The scalar inputs by name, and the parameters."""
+        return dict(zip(self.scalar_names, scalars, strict=False)), scalars[len(self.scalar_names) :]
 
 
-def apply(op: Op, operands: Sequence[Operand], values: Sequence[object], out: View | None, device: Device) -> View:
-    """`op` of `operands`, with `values` for its parameters."""
-    if trace := active.get():
-        return trace.apply(op, operands, values, out)  # type: ignore[no-any-return]
-    views = [x for x in operands if isinstance(x, View)]
-    has_scalars = len(views) < len(operands)
-    if has_scalars and op.compares:
-        operands = comparable(*operands)
-    shape = result_shape(op.name, views, out) if views or out else ()
-    with device._engine as engine:
-        kinds = [x.dtype if isinstance(x, View) else (x.dtype, type(x.value)) for x in operands]
-        key: tuple[object, ...] = (op, out.dtype if out else None, *kinds)
-        call: _Call = engine.plans.get(key) or engine.plans.setdefault(key, _plan(engine, op, operands, out))
-        given = (
-            {name: x.value for name, x in zip(op.input_names, operands, strict=True) if isinstance(x, Scalar)}
-            if has_scalars
-            else {}
+class Map(Primitive[MapParams]):
+    name, fusion = "map", "map"
+    takes_views = takes_segments = is_elementwise = works_in_place = True
+
+    def infer(self, inputs: Sequence[Shaped], params: MapParams) -> Sequence[Spec]:
+        return [Spec(broadcast_shapes([x.shape for x in inputs]), result_dtype(params.op, params.loop))]
+
+    def plan(
+        self, caps: Capabilities, inputs: Sequence[Operand], outputs: Sequence[Operand], params: MapParams
+    ) -> KernelPlan | None:
+        name, function, is_prebuilt = _function(params, tuple(x.dtype for x in inputs), outputs[0].dtype)
+        operands = [*inputs, *outputs]
+        is_prebuilt = is_prebuilt and all(x.is_whole and x.shape == outputs[0].shape for x in operands)
+        return (
+            plan_elementwise(caps, name, function, operands) if is_prebuilt or (caps.can_compile and inputs) else None
         )
-        if call.is_specialized:
-            packed = parameters.for_kernel(op, call.loop, given, values) if given or values else b""
-            out = out or allocate(device, shape, call.result)
-            call.plan.run(engine, views, out, packed)
-            return out
 
-        scalars, packed = parameters.for_call(op, call.loop, given, values)
-        inputs = []
-        for name, x, dtype in zip(op.input_names, operands, call.loop.inputs, strict=True):
-            if isinstance(x, Scalar):
-                copy.fill(x := empty_view(device, shape, dtype), scalars[name])
-            inputs.append(x if x.is_whole and (x.dtype, x.shape) == (dtype, shape) else copy.copy(x, dtype, shape))
-        result = out if out and out.is_whole and out.dtype is call.result else empty_view(device, shape, call.result)
-        call.plan.run(engine, inputs, result, packed)
-        if out:
-            copy.assign(out, result)
-        return out or result
+    def pack(self, params: MapParams, scalars: Scalars) -> bytes:
+        return for_kernel(params.op, params.loop, *params.split(scalars))
+
+    def decompose(self, inputs: Sequence[Array], params: MapParams, scalars: Scalars) -> Sequence[Array]:
+        """The prebuilt kernels take only whole arrays of one shape, in the op's own dtypes."""
+        (given, values), arrays, op = params.split(scalars), iter(inputs), params.op
+        bits, shape = for_call(op, params.loop, given, values)[0], broadcast_shapes([x.shape for x in inputs])
+        whole = []
+        for name, dtype in zip(op.input_names, params.loop.inputs, strict=True):
+            x = (
+                full(default_device(), shape, encoding.decode(bits[name], dtype), dtype)
+                if name in given
+                else next(arrays)._view
+            )
+            whole.append(x if x.is_whole and (x.dtype, x.shape) == (dtype, shape) else copy(x, dtype, shape))
+        return [wrap(bind(MAP, default_device(), whole, map_params(op, params.loop, ()), values)[0])]
+
+    def vjp(self, call: Applied, cotangents: Sequence[Array | None], needed: Sequence[bool]) -> Sequence[Array | None]:
+        params: MapParams = call.params
+        (given, values), (cotangent,) = params.split(call.scalars), cotangents
+        assert cotangent is not None
+        names = [name for name in params.op.input_names if name not in given]
+        known: dict[str, Input] = {"result": call.outputs[0]._view}
+        known |= {name: x._view for name, x in zip(names, call.inputs, strict=True)}
+        known |= {name: Scalar(value, host.scalar_dtype(value)) for name, value in given.items()}
+
+        def gradient(name: str) -> Array:
+            op = derivative(params.op, name)
+            operands = [cotangent._view if x == op.cotangent else known[x] for x in op.input_names]
+            return wrap(apply(op, operands, values, None, cotangent.device))
+
+        return [gradient(name) if is_needed else None for name, is_needed in zip(names, needed, strict=True)]
+
+    def samples(self, dtype: DType) -> Iterator[Sample]:
+        x, row = numbers(dtype, 70, 90), numbers(dtype, 90)
+        yield Sample(ops.multiply, np.multiply, x, row)
+        yield Sample(lambda x: ops.where(x > 0, x, True), lambda x: np.where(x > 0, x, dtype.numpy.type(1)), x)
+        yield Sample(ops.add, np.add, x[:0], row)
+
+    def prebuilt(self) -> Iterator[tuple[str, KernelSpec]]:
+        for op in _table.builtin().values():
+            for loop in op.loops():
+                yield op.name, map_kernel(op_kernel_name(op, loop.inputs), op_function(op, loop))
+
+    def label(self, params: MapParams) -> str:
+        return params.op.name
 
 
-def _plan(engine: Engine, op: Op, operands: Sequence[Operand], out: View | None) -> _Call:
-    loop = op.loop([x.dtype or (x.value if isinstance(x, Scalar) else None) for x in operands])
-    function, name = op_function(op, loop), op_kernel_name(op, loop.inputs)
-    result = function.result.dtype
-    if out:
-        copy.check_cast(op.name, result, out)
-    inputs = tuple(x.dtype if isinstance(x, View) else None for x in operands)
-    output = out.dtype if out else result
-    is_specialized = copy.can_compile(engine) and any(inputs)
-    if is_specialized and (inputs, output) != (loop.inputs, result):
-        function, name = op_function(op, loop, inputs, output), f"{op_kernel_name(op, inputs)}_to_{output}"
-    return _Call(loop, Plan(engine, name, function), result, is_specialized)
+MAP = Map()
+map_params = functools.cache(MapParams)
+_KNOWN_CALLS: dict[tuple[object, ...], MapParams] = {}
 
 
-def comparable(first: Operand, second: Operand) -> tuple[Operand, Operand]:
-    def beside(x: Operand, other: Operand) -> Operand:
+@functools.cache
+def _function(params: MapParams, dtypes: tuple[DType, ...], output: DType) -> tuple[str, ScalarFunction, bool]:
+    """The kernel's name and function, and whether it is the op's plain one, which neither casts nor takes scalars."""
+    op, loop, arrays = params.op, params.loop, iter(dtypes)
+    inputs = tuple(None if name in params.scalar_names else next(arrays) for name in op.input_names)
+    if (inputs, output) == (loop.inputs, result_dtype(op, loop)):
+        return op_kernel_name(op, loop.inputs), op_function(op, loop), True
+    return f"{op_kernel_name(op, inputs)}_to_{output}", op_function(op, loop, inputs, output), False
+
+
+def apply(op: Op, operands: Sequence[Input], values: Sequence[object], out: View | None, device: Device) -> View:
+    """Run `op` on views and scalars, with `values` for its parameters."""
+    views, scalars = [], []
+    key: list[object] = [op]
+    for x in _comparable(*operands) if op.compares else operands:
+        if isinstance(x, View):
+            views.append(x)
+            key.append(x.dtype)
+        else:
+            scalars.append(x.value)
+            key.append((x.dtype, x.value.__class__))
+    if (params := _KNOWN_CALLS.get(frozen := tuple(key))) is None:
+        given = _comparable(*operands) if op.compares else operands
+        loop = op.loop([x.dtype or (example_of(x.value) if isinstance(x, Scalar) else None) for x in given])
+        names = tuple(name for name, x in zip(op.input_names, given, strict=True) if isinstance(x, Scalar))
+        params = _KNOWN_CALLS[frozen] = map_params(op, loop, names)
+    return bind(MAP, device, views, params, (*scalars, *values), (out,) if out else ())[0]
+
+
+@provides("call")
+def call(op: Op, operands: Sequence[Any], values: Sequence[object], out: Array | None) -> Array:
+    """Run a table op on whatever a user passed."""
+    device = device_of((*operands, out))
+    converted: list[Input] = []
+    for declared, operand in zip(op.inputs, operands, strict=True):
+        if type(operand) is Array:
+            converted.append(on_device(operand, device))
+        elif type(operand) in (bool, int, float) or (operand is None and not declared.required):
+            converted.append(Scalar(operand))
+        elif host.is_scalar(operand):
+            converted.append(Scalar(to_number(operand), host.scalar_dtype(operand)))
+        elif isinstance(operand, ArrayBase) and hasattr(operand, "_call"):
+            return operand._call(op, operands, values, out)  # type: ignore[no-any-return]
+        else:
+            converted.append(on_device(operand, device))
+    if out is None:
+        return wrap(apply(op, converted, values, None, device))
+    apply(op, converted, values, out_view(out, device), device)
+    return out
+
+
+def _comparable(first: Input, second: Input) -> tuple[Input, Input]:
+    def beside(x: Input, other: Input) -> Input:
         if isinstance(x, Scalar) and x.dtype is None and x.value is not None and other.dtype:
             return Scalar(comparable_number(x.value, other.dtype))
         return x

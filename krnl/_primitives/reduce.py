@@ -1,72 +1,102 @@
-"""Reductions and scans of views."""
+"""reduce: a reduction of the table over some axes, which stay with length 1."""
 
 from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from .._base import encoding
+import numpy as np
+
+from .. import _table
 from .._base.dtypes import DType
 from .._base.layout import Layout, Shape
-from .._base.tracing import active, example_of
+from .._base.traced_numbers import example_of
+from .._codegen.kernel import KernelSpec
+from .._codegen.program import ReduceVariant
 from .._codegen.reductions import MAX_STATE_WORDS, pair_program, parameter_dtypes, reduce_program
-from .._core import shapes as shaping
-from .._core.view import View, empty_view
-from .._launch import parameters, variants
-from .._launch.rows import RowPlan
-from .._runtime.engine import Engine
+from .._core import shapes
+from .._core.array import Array, wrap
+from .._core.bind import bind
+from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec, check_out
+from .._core.registry import ops
+from .._core.view import View
+from .._launch import variants
+from .._launch.plan import Capabilities, KernelPlan, Operand
+from .._launch.rows import plan_rows
+from .._launch.scalars import for_call, pack
 from .._table.op import Loop, Reduction
-from . import copy
+from .copy import assign, copy
+from .fill import full
+from .reduce_gradients import gradient_rule
+from .samples import numbers
 
-_program = functools.lru_cache(maxsize=1024)(reduce_program)
+program_of = functools.lru_cache(maxsize=1024)(reduce_program)
 _pair_program = functools.lru_cache(maxsize=256)(pair_program)
-_Kind = tuple[Reduction, DType, DType, DType | None]  # Their arguments.
 
 
-@functools.lru_cache(maxsize=1024)
-def dtypes_of(op: Reduction, source: DType, wanted: DType | None) -> tuple[DType, DType]:
-    """The dtype to which the elements are cast, and the result's.
+class ReduceParams(NamedTuple):
+    """The scalars of a call are the op's parameters, and then the count of a row's elements."""
 
-    As in NumPy, `wanted` is both, unless the row gives one dtype whatever it is given, as argmax does.
-    """
-
-    def natural(dtype: DType) -> DType:
-        return _program(op, dtype, dtype, None).ports[-1].value.dtype
-
-    if wanted is None:
-        return source, natural(source)
-    follows = len({natural(dtype) for dtype in op.dtypes}) > 1 or natural(op.dtypes[0]).is_float
-    return (wanted if follows else source), wanted
+    op: Reduction
+    axes: tuple[int, ...]
+    input_cast: DType
+    dtype: DType
 
 
-@functools.lru_cache(maxsize=1024)
-def _parameter_types(op: Reduction, input_cast: DType) -> tuple[Loop, DType | None]:
-    """The loop that its parameters are checked in, and the dtype of `count` if it reads that."""
-    dtype = op.loop([input_cast]).dtype
-    return op.loop_in(dtype.wide), parameter_dtypes(op, dtype).get("count")
+class Reduce(Primitive[ReduceParams]):
+    name, fusion = "reduce", "reduce"
+    takes_views = takes_segments = True
+
+    def infer(self, inputs: Sequence[Shaped], params: ReduceParams) -> Sequence[Spec]:
+        return [Spec(reduced_shape(inputs[0].shape, params.axes, True), params.dtype)]
+
+    def plan(
+        self, caps: Capabilities, inputs: Sequence[Operand], outputs: Sequence[Operand], params: ReduceParams
+    ) -> KernelPlan | None:
+        (x,), (out,), (op, axes, input_cast, dtype) = inputs, outputs, params
+        if not can_plan(caps, x, out, params):
+            return None
+        program, written = program_of(op, x.dtype, input_cast, dtype), out.at(out.layout.broadcast_to(x.shape))
+        has_pairs = x.dtype.is_half and 2 * program.state_words <= MAX_STATE_WORDS
+        if has_pairs and (operands := _in_pairs(x.at(x.layout.canonical()), axes, written)):
+            return plan_rows(caps, _pair_program(op, x.dtype, input_cast, dtype), operands, axes)
+        return plan_rows(caps, program, {"x": x, "out": written}, axes)
+
+    def pack(self, params: ReduceParams, scalars: Scalars) -> bytes:
+        loop, counting = _parameter_types(params.op, params.input_cast)
+        packed = for_call(params.op, loop, {}, scalars[:-1])[1] if len(scalars) > 1 else b""
+        return packed + (pack(scalars[-1], counting) if counting else b"")
+
+    def decompose(self, inputs: Sequence[Array], params: ReduceParams, scalars: Scalars) -> Sequence[Array]:
+        shape = reduced_shape(inputs[0].shape, params.axes, True)
+        return [wrap(on_wide_rows(self, inputs[0]._view, params, scalars)).reshape(shape)]
+
+    def vjp(self, call: Applied, cotangents: Sequence[Array | None], needed: Sequence[bool]) -> Sequence[Array | None]:
+        x = call.inputs[0].astype(call.outputs[0].dtype, copy=False)
+        *values, count = call.scalars
+        gradient = gradient_rule(call.params.op)(cotangents[0], x, call.outputs[0], call.params.axes, count, *values)
+        return [ops.broadcast_to(gradient, x.shape)]
+
+    def samples(self, dtype: DType) -> Iterator[Sample]:
+        wide = np.float32 if dtype.is_half else None
+        for shape, axis in (((3, 2100), 1), ((9, 4, 6), (0, 2))):
+            yield Sample(
+                lambda x, axis=axis: x.sum(axis, dtype=wide),
+                lambda x, axis=axis: x.sum(axis, dtype=wide),
+                numbers(dtype, *shape),
+            )
+        yield Sample(lambda x: x.argmax(0), lambda x: x.argmax(0), numbers(dtype, 5, 7))
+
+    def prebuilt(self) -> Iterator[tuple[str, KernelSpec]]:
+        return row_kernels(is_scan=False)
+
+    def label(self, params: ReduceParams) -> str:
+        return params.op.name
 
 
-def packed_parameters(op: Reduction, input_cast: DType, values: Sequence[object], count: int) -> bytes:
-    loop, counting = _parameter_types(op, input_cast)
-    packed = parameters.for_call(op, loop, {}, values)[1] if values else b""
-    return packed + (parameters.pack(count, counting) if counting else b"")
-
-
-@functools.lru_cache(maxsize=1024)
-def reduced_shape(shape: Shape, axes: tuple[int, ...], keepdims: bool) -> Shape:
-    return tuple(1 if axis in axes else n for axis, n in enumerate(shape) if keepdims or axis not in axes)
-
-
-def empty_result(op: Reduction) -> float:
-    if op.empty is None:
-        raise ValueError(f"{op.name} of no elements has no value; the axes that it reduces must not be empty")
-    return op.empty
-
-
-def check_out(name: str, out: View, shape: Shape, dtype: DType) -> None:
-    copy.check_target(name, out, shape)
-    copy.check_cast(name, dtype, out, "pass dtype=")
+REDUCE = Reduce()
 
 
 def reduce(
@@ -78,85 +108,111 @@ def reduce(
     values: Sequence[object],
     out: View | None,
 ) -> View:
-    """Reduce `x` over `axes`, or scan it along the only one."""
-    input_cast, result_dtype = dtypes_of(op, x.dtype, dtype)
-    shape = x.shape if op.is_scan else reduced_shape(x.shape, axes, keepdims)
+    """Reduce `x` over `axes`, which may be none."""
+    (input_cast, dtype), shape = dtypes_of(op, x.dtype, dtype), reduced_shape(x.shape, axes, keepdims)
     if out:
-        check_out(op.name, out, shape, result_dtype)
+        check_out(op.name, Spec(shape, dtype), out)
     if (op.uses_index and len(axes) != 1) or not axes:
         x, axes = as_rows(x, axes), (len(x.shape) - len(axes),)
-    count = math.prod([x.shape[axis] for axis in axes])
-    if (trace := active.get()) and x.size:
-        traced = shaping.reshape(trace.fold(op, x, axes, dtype, values), shape, None)
+    params = ReduceParams(op, axes if len(axes) == 1 else tuple(sorted(axes)), input_cast, dtype)
+    scalars = (*values, count := math.prod([x.shape[axis] for axis in axes]))
+    if not count:
+        REDUCE.pack(params, tuple(map(example_of, scalars)))  # For its checks.
+        result = full(x.device, shape, empty_result(op), dtype)
         if out:
-            copy.assign(out, traced)
-        return out or traced
-    packed = packed_parameters(op, input_cast, [example_of(value) for value in values], count)
-    filling = None if count or op.is_scan else encoding.cast(empty_result(op), result_dtype)
-
-    with x.device._engine as engine:
-        is_direct = (
-            out and out.dtype is result_dtype and (out.storage is not x.storage or (op.is_scan and x.is_same(out)))
-        )
-        result = out if out and is_direct else empty_view(x.device, shape, result_dtype)
-        if filling is not None:
-            copy.fill(result, filling)
-        elif x.size and copy.can_compile(engine) and engine.driver.has_uniform_buffers:
-            _run(engine, (op, x.dtype, input_cast, result_dtype), x, axes, result, packed)
-        elif x.size:
-            _run_prebuilt(engine, op, x if input_cast is x.dtype else copy.copy(x, input_cast), axes, result, packed)
-        if out:
-            copy.assign(out, result)
+            assign(out, result)
         return out or result
+    if out:
+        kept = out.layout.reshape(reduced_shape(x.shape, axes, True))
+        assert kept is not None  # Only axes of length 1 differ.
+        bind(REDUCE, x.device, (x,), params, scalars, (out.with_layout(kept),))
+        return out
+    (result,) = bind(REDUCE, x.device, (x,), params, scalars)
+    return View(x.device, result.storage, dtype, shape)
+
+
+@functools.lru_cache(maxsize=1024)
+def dtypes_of(op: Reduction, source: DType, wanted: DType | None) -> tuple[DType, DType]:
+    """The dtype to which the elements are cast, and the result's.
+
+    As in NumPy, `wanted` is both, unless the op gives one dtype whatever it is given, as argmax does.
+    """
+
+    def natural(dtype: DType) -> DType:
+        return program_of(op, dtype, dtype, None).ports[-1].value.dtype
+
+    if wanted is None:
+        return source, natural(source)
+    follows = len({natural(dtype) for dtype in op.dtypes}) > 1 or natural(op.dtypes[0]).is_float
+    return (wanted if follows else source), wanted
+
+
+@functools.lru_cache(maxsize=1024)
+def reduced_shape(shape: Shape, axes: tuple[int, ...], keepdims: bool) -> Shape:
+    return tuple(1 if axis in axes else n for axis, n in enumerate(shape) if keepdims or axis not in axes)
+
+
+def empty_result(op: Reduction) -> np.generic:
+    """The result of reducing no elements, as a typed scalar, which is cast where a Python number would be refused."""
+    if op.empty is None:
+        raise ValueError(f"{op.name} of no elements has no value; the axes that it reduces must not be empty")
+    return np.int64(op.empty) if isinstance(op.empty, int) else np.float64(op.empty)
 
 
 def as_rows(x: View, axes: Sequence[int]) -> View:
-    """With `axes` joined into a last one, in C order."""
+    """A view or copy with `axes` joined into a last one, in C order."""
     kept = [axis for axis in range(len(x.shape)) if axis not in axes]
     shape = (*(x.shape[axis] for axis in kept), math.prod(x.shape[axis] for axis in axes))
-    return shaping.reshape(shaping.transpose(x, (*kept, *sorted(axes))), shape, None)
+    return shapes.reshape(shapes.transpose(x, (*kept, *sorted(axes))), shape, None)
 
 
-def along_rows(result: Layout, shape: Shape, axes: Sequence[int]) -> Layout:
-    """A reduction's result, with or without the reduced axes, repeated along the rows that it comes from."""
-    strides = iter([stride for length, stride in zip(result.shape, result.strides, strict=True) if length != 1])
-    return Layout(
-        shape, tuple(0 if axis in axes or n == 1 else next(strides) for axis, n in enumerate(shape)), result.offset
-    )
+# ---- What reductions and scans do without a compiler. The prebuilt kernels take whole matrices of the wide dtypes.
 
 
-def _run(engine: Engine, kind: _Kind, x: View, axes: tuple[int, ...], out: View, packed: bytes) -> None:
-    def plan() -> RowPlan:
-        program = _program(*kind)
-        written = out.layout if program.is_scan else along_rows(out.layout, x.shape, axes)
-        has_pairs = x.dtype.is_half and not program.is_scan and 2 * program.state_words <= MAX_STATE_WORDS
-        if has_pairs and (layouts := _in_pairs(x.layout.canonical(), axes, written)):
-            return RowPlan(engine, _pair_program(*kind), layouts, layouts["x"].shape, axes)
-        return RowPlan(engine, program, {"x": x.layout, "out": written}, x.shape, axes)
-
-    engine.recent_plans.get((kind, x.layout, axes, out.layout), plan).run((x.storage, out.storage, out.storage), packed)
+def row_kernels(is_scan: bool) -> Iterator[tuple[str, KernelSpec]]:
+    for op in _table.builtin_reductions().values():
+        for dtype in dict.fromkeys(dtype.wide for dtype in op.dtypes) if op.is_scan == is_scan else ():
+            program = reduce_program(op, dtype, dtype, None)
+            for stage in (program, program.head, program.tail, program.tail.head):
+                yield op.name, stage.kernel(ReduceVariant())
 
 
-def _in_pairs(x: Layout, axes: Sequence[int], out: Layout) -> dict[str, Layout] | None:
-    """The layouts for `pair_program`, if columns lie two to a word. One by one, their loads cost too much."""
-    across = next((axis for axis in range(len(x.shape)) if axis not in axes and variants.has_vectors(x, axis, 2)), None)
+def can_plan(caps: Capabilities, x: Operand, out: Operand, params: ReduceParams) -> bool:
+    if caps.can_compile and caps.has_uniform_buffers:
+        return True
+    wide = params.op.loop([params.input_cast]).dtype.wide
+    return x.is_whole and out.is_whole and x.dtype is wide and params == _on_rows(params.op, wide, len(x.shape))
+
+
+def on_wide_rows(primitive: Primitive[ReduceParams], x: View, params: ReduceParams, scalars: Scalars) -> View:
+    """The result for `as_rows(x)`, by the prebuilt kernel."""
+    op, axes, input_cast, dtype = params
+    loop = op.loop([input_cast]).dtype
+    rows = as_rows(x if input_cast is x.dtype else copy(x, input_cast), axes)
+    rows = rows if rows.is_whole and rows.dtype is loop.wide else copy(rows, loop.wide)
+    (result,) = bind(primitive, x.device, (rows,), _on_rows(op, loop.wide, len(rows.shape)), scalars)
+    for step in (dtypes_of(op, loop, None)[1], dtype):
+        result = result if result.dtype is step else copy(result, step)
+    return result
+
+
+def _on_rows(op: Reduction, wide: DType, rank: int) -> ReduceParams:
+    return ReduceParams(op, (rank - 1,), *dtypes_of(op, wide, None))
+
+
+@functools.lru_cache(maxsize=1024)
+def _parameter_types(op: Reduction, input_cast: DType) -> tuple[Loop, DType | None]:
+    """The loop that the op's parameters are checked in, and the dtype of `count` if it reads that."""
+    dtype = op.loop([input_cast]).dtype
+    return op.loop_in(dtype.wide), parameter_dtypes(op, dtype).get("count")
+
+
+def _in_pairs(x: Operand, axes: Sequence[int], out: Operand) -> dict[str, Operand] | None:
+    """The operands of `pair_program`, if columns lie two to a word. One by one, their loads cost too much."""
+    across = next((n for n in range(len(x.shape)) if n not in axes and variants.has_vectors(x.layout, n, 2)), None)
     if across is None:
         return None
     count = x.shape[across] // 2
-    first = x.narrow(across, 0, count, 2)
+    first = x.layout.narrow(across, 0, count, 2)
     words = Layout(first.shape, tuple(stride // 2 for stride in first.strides), first.offset // 2)
-    return {"x": words, **{f"out{n}": out.narrow(across, n, count, 2) for n in range(2)}}
-
-
-def _run_prebuilt(engine: Engine, op: Reduction, x: View, axes: tuple[int, ...], out: View, packed: bytes) -> None:
-    """The prebuilt kernels have kernels for the rows of matrices, in the wide dtypes."""
-    loop = op.loop([x.dtype]).dtype
-    rows = as_rows(x, axes)
-    if not rows.is_whole or rows.dtype is not loop.wide:
-        rows = copy.copy(rows, loop.wide)
-    result = empty_view(x.device, rows.shape if op.is_scan else rows.shape[:-1], dtypes_of(op, loop.wide, None)[1])
-    _run(engine, (op, loop.wide, loop.wide, None), rows, (len(rows.shape) - 1,), result, packed)
-    if (natural := dtypes_of(op, loop, None)[1]) is not result.dtype:
-        result = copy.copy(result, natural)
-    out = as_rows(out, axes) if op.is_scan else out
-    copy.assign(out, shaping.reshape(result, out.shape, None))
+    return {"x": x.at(words), **{f"out{n}": out.at(out.layout.narrow(across, n, count, 2)) for n in range(2)}}

@@ -65,21 +65,18 @@ def choose_profile(wanted: str | None) -> str:
     return _option(wanted, "profile", PROFILES) or "full"
 
 
-def open_engine(adapter: Adapter, driver_name: str, profile: str, copy_kernel: Callable[[], bytes]) -> Engine:
-    """Open a device. `copy_kernel` gives the SPIR-V with which a stock Kompute copies, and is called only for one."""
+def open_engine(
+    adapter: Adapter, driver_name: str, profile: str, copy_kernel: Callable[[], bytes]
+) -> tuple[Engine, Features | None]:
+    """Open a device, and give the features that are enabled on it, or None if it is held to plain Vulkan 1.1.
+
+    `copy_kernel` gives the SPIR-V with which a stock Kompute copies, and is called only for one.
+    """
     is_stock = driver_name == "kompute" and not installed.is_current()
-    is_plain = is_stock or profile == "minimal"
-    features = Features() if is_plain else adapter.features
+    features = None if is_stock or profile == "minimal" else adapter.features
     limits = capabilities.MINIMAL_LIMITS if profile == "minimal" else adapter.limits
-    driver = _open_driver(adapter, driver_name, is_stock, features, copy_kernel)
-    engine = Engine(driver, adapter.info, features, limits, adapter.info.memory_bytes)
-    if not is_plain:
-        try:
-            engine.pipelines.probe(engine.pool, engine.staging)
-        except BaseException:
-            engine.close()
-            raise
-    return engine
+    driver = _open_driver(adapter, driver_name, is_stock, features or Features(), copy_kernel)
+    return Engine(driver, adapter.info, limits, adapter.info.memory_bytes), features
 
 
 def _open_driver(

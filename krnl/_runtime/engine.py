@@ -6,39 +6,31 @@ import contextlib
 import ctypes
 import operator
 import threading
-from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._base.cache import BoundedCache
 from .._base.errors import DeviceError
 from .._base.shader_interface import UNIFORM_BYTES
-from .._launch.pipelines import Pipelines
 from . import watchdog
-from .capabilities import DeviceInfo, Features, Limits
+from .capabilities import DeviceInfo, Limits
 from .drivers.interface import Buffer, Driver, WatchedDriver
 from .forks import FORKED
 from .pool import Pool
 from .staging import Staging
 from .stream import Stream
 
-_REMEMBERED_PLANS = 1024
-
 
 class Engine:
     """Use its parts inside `with engine:`, which locks it and raises if the device is closed or lost."""
 
-    def __init__(self, driver: Driver, info: DeviceInfo, features: Features, limits: Limits, memory_limit: int) -> None:
+    def __init__(self, driver: Driver, info: DeviceInfo, limits: Limits, memory_limit: int) -> None:
         self.name, self.limits = info.name, limits
         self.driver = watched = WatchedDriver(driver)
         self.is_cpu = info.kind == "cpu"
         self.stream = Stream(watched, limits.workgroup_count, watchdog.burst_bytes(info), polls=not self.is_cpu)
         self.pool = Pool(watched, self.stream, limits, memory_limit, info)
         self.staging = Staging(watched, self.stream, self.pool)
-        self.pipelines = Pipelines(watched, self.stream, info.name, features, limits)
-        self.plans: dict[Hashable, Any] = {}  # For the layers above to remember how they launch a call.
-        self.recent_plans = BoundedCache(_REMEMBERED_PLANS)  # For those that depend on shapes or values.
         self.lock = threading.RLock()
         self._uniform: Buffer | None = None
         self._is_open = True

@@ -34,7 +34,7 @@ class Storage:
 
     __slots__ = ("__weakref__", "_blocks", "_lender")
     _blocks: list[Block]
-    _lender: Storage  # The owner of the blocks, if the array was made in a capture or is a `part`.
+    _lender: Storage  # The owner of the blocks, if the array was made in a capture.
 
     @property
     def blocks(self) -> list[Block]:
@@ -42,12 +42,6 @@ class Storage:
         if OPEN and (capture := captures.current()) and ref(self) not in capture.lent:
             capture.held.add(self)
         return self._blocks
-
-    def part(self, segment: int, start: int) -> Storage:
-        """One segment from a byte on, as a storage that keeps this one alive."""
-        block, part = self.blocks[segment], Storage()
-        part._blocks, part._lender = [Block(block.buffer, block.offset + start, block.size - start)], self
-        return part
 
 
 class Pool:
@@ -94,6 +88,11 @@ class Pool:
         except BaseException:
             self._is_torn = True
             raise
+
+    def check_limit(self, size: int) -> None:
+        """Raise if so many bytes can never fit. Ask before planning, whose time grows with the size."""
+        if size > self.limit:
+            raise self._no_room(size)
 
     def hold(self, capture: Capture, size: int) -> Storage:
         """Memory that no step of the capture has touched, and that its graph will keep."""
@@ -143,17 +142,20 @@ class Pool:
         return storage
 
     def _cut_or_raise(self, size: int) -> list[Block]:
-        if size <= self.limit:
-            if (blocks := self._try_to_cut(size)) is not None:
-                return blocks
-            gc.collect()  # Arrays may be held by nothing but a cycle.
-            self.release_idle()
-            if (blocks := self._try_to_cut(size)) is not None:
-                return blocks
-            self.release_idle()
+        self.check_limit(size)
+        if (blocks := self._try_to_cut(size)) is not None:
+            return blocks
+        gc.collect()  # Arrays may be held by nothing but a cycle.
+        self.release_idle()
+        if (blocks := self._try_to_cut(size)) is not None:
+            return blocks
+        self.release_idle()
+        raise self._no_room(size)
+
+    def _no_room(self, size: int) -> OutOfMemoryError:
         self.collect()
         wanted = f"{size:,}" if size < 1 << 64 else f"about 2^{size.bit_length() - 1}"
-        raise OutOfMemoryError(
+        return OutOfMemoryError(
             f"no room on the device for {wanted} more bytes: {self.used:,} are in use, and the limit is "
             f"{self.limit:,}; drop some arrays, work in pieces, or raise Device.memory.limit"
         )

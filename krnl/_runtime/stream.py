@@ -39,8 +39,6 @@ class Stats:
 @dataclass(frozen=True, eq=False, slots=True)
 class Pipeline:
     handle: Handle
-    block_size: int
-    repeats: int
 
 
 class Stream:

@@ -134,3 +134,17 @@ class Reduction(Op):
     @cached_property
     def uses_index(self) -> bool:
         return any("index" in expression.names for expression in self.map.values())
+
+
+@dataclass(frozen=True)
+class PrimitiveRow:
+    """What makes a primitive public. Its definition is the file of its name in krnl/_primitives."""
+
+    name: str
+    doc: str
+    dtypes: tuple[DType, ...]
+    inputs: tuple[str, ...]
+    params: Mapping[str, float | None]  # With their defaults.
+    is_method: bool
+    numpy: tuple[str, ...]  # The names under which NumPy and the array API have it.
+    array_api: tuple[str, ...]

@@ -17,7 +17,7 @@ from . import shaders, yaml_nodes
 from .checks import call_problem, name_problem, suggestion
 from .expression import Call, Expression, ExpressionError
 from .expression import parse as parse_expression
-from .op import Argument, Op, Reduction
+from .op import Argument, Op, PrimitiveRow, Reduction
 from .yaml_nodes import Node
 
 VERSION = "1"
@@ -84,8 +84,18 @@ def row_constants(dtype: DType) -> dict[str, float]:
 
 
 @functools.cache
+def _builtin_table() -> tuple[dict[str, Op], dict[str, PrimitiveRow]]:
+    reader = _Reader(str(resources.OPS_TABLE), {}, shaders.library().routines.keys(), primitives={})
+    return reader.parse(read(resources.OPS_TABLE)), reader.primitives or {}
+
+
 def builtin_rows() -> dict[str, Op]:
-    return load(resources.OPS_TABLE)
+    """The elementwise ops, reductions and scans."""
+    return _builtin_table()[0]
+
+
+def builtin_primitives() -> dict[str, PrimitiveRow]:
+    return _builtin_table()[1]
 
 
 @functools.cache
@@ -116,15 +126,7 @@ def parse(file: str, data: bytes, callable_ops: Iterable[Op] = ()) -> dict[str, 
     # A user's table may call only the routines that krnl's own does: the others are free to change.
     calls = (term for op in visible.values() for code in op.expressions.values() for term in code.terms())
     routines = {term.name for term in calls if isinstance(term, Call) and term.is_routine}
-    reader = _Reader(file, visible, routines or shaders.library().routines.keys())
-    if len(data) > MAX_BYTES:
-        reader.fail(1, f"a table may have {MAX_BYTES} bytes; split this one")
-    try:
-        root = yaml_nodes.read(data)
-    except yaml_nodes.YamlError as error:
-        reader.op = error.keys[1] if len(error.keys) > 1 and error.keys[0] != "version" else ""
-        reader.fail(error.line, str(error))
-    return reader.table(root)
+    return _Reader(file, visible, routines or shaders.library().routines.keys()).parse(data)
 
 
 def by_any_name(ops: Iterable[Op]) -> dict[str, Op]:
@@ -138,14 +140,25 @@ class _Reader:
     routines: Collection[str]
     op: str = ""  # The row being read.
     calls: list[tuple[str, int, Call, bool]] = field(default_factory=list)  # Checked once all rows are known.
-    folds: dict[str, dict[str, Node]] = field(default_factory=dict)  # Their keys, for `like`.
+    reductions: dict[str, dict[str, Node]] = field(default_factory=dict)  # Their keys, for `like`.
+    primitives: dict[str, PrimitiveRow] | None = None  # None in a user's table, which can have none.
+
+    def parse(self, data: bytes) -> dict[str, Op]:
+        if len(data) > MAX_BYTES:
+            self.fail(1, f"a table may have {MAX_BYTES} bytes; split this one")
+        try:
+            root = yaml_nodes.read(data)
+        except yaml_nodes.YamlError as error:
+            self.op = error.keys[1] if len(error.keys) > 1 and error.keys[0] != "version" else ""
+            self.fail(error.line, str(error))
+        return self.table(root)
 
     def fail(self, line: int, message: str) -> NoReturn:
         where = f"op {self.op!r}: " if self.op else ""
         raise TableError(f"{self.file}:{line}: {where}{message}") from None
 
     def table(self, root: Node) -> dict[str, Op]:
-        top = self.fields(root, ("version",), ("ops", *_REDUCTION_SECTIONS))
+        top = self.fields(root, ("version",), ("ops", *_REDUCTION_SECTIONS, *["primitives"] * (self.primitives == {})))
         if (version := top.pop("version")).value != VERSION:
             self.fail(version.line, f"this krnl reads tables of `version: {VERSION}`")
         if not top:
@@ -157,7 +170,10 @@ class _Reader:
             self.op = ""
             for name, row in self.mapping(entries).items():
                 self.op, rows[name] = name, row
-                op = ops[name] = self.row(row) if section == "ops" else self.fold(row, section == "scans")
+                if self.primitives is not None and section == "primitives":
+                    self.primitives[name] = self.primitive(row)
+                    continue
+                op = ops[name] = self.row(row) if section == "ops" else self.reduction(row, section == "scans")
                 for label in (op.name, *op.aliases, *([] if op.number is None else [op.number])):
                     if label in owners:
                         self.fail(row.key_line, f"{label!r} already belongs to {owners[label]!r}")
@@ -169,14 +185,27 @@ class _Reader:
     def row(self, row: Node) -> Op:
         return self.op_of(row, self.fields(row, _REQUIRED_KEYS, _OPTIONAL_KEYS))
 
-    def fold(self, row: Node, is_scan: bool) -> Reduction:
+    def primitive(self, row: Node) -> PrimitiveRow:
+        fields = self.fields(row, ("doc", "dtypes"), ("inputs", "params", "method", "numpy", "array_api"))
+        defaults = self.mapping(fields["params"]) if "params" in fields else {}
+        return PrimitiveRow(
+            self.name(Node(self.op, row.key_line)),
+            self.text(fields["doc"]).strip(),
+            self.dtypes(fields["dtypes"]),
+            self.names(fields["inputs"]) if "inputs" in fields else ("x",),
+            {name: None if node.value == "null" else self.real(node) for name, node in defaults.items()},
+            "method" in fields and bool(self.real(fields["method"])),
+            *(self.names(fields[key]) if key in fields else () for key in ("numpy", "array_api")),
+        )
+
+    def reduction(self, row: Node, is_scan: bool) -> Reduction:
         given = self.mapping(row)
         if "like" in given:
-            if (model := self.folds.get(self.text(given["like"]))) is None:
+            if (model := self.reductions.get(self.text(given["like"]))) is None:
                 self.fail(given["like"].line, "`like` must name an earlier reduction or scan of this table")
             given = {key: node for key, node in model.items() if key not in ("doc", "aliases")} | given
         fields = self.fields(Node(given, row.line, row.key_line), _REQUIRED_REDUCTION_KEYS, _OPTIONAL_REDUCTION_KEYS)
-        self.folds[self.op] = fields
+        self.reductions[self.op] = fields
         state = self.names(fields["state"]) if "state" in fields else ("total",)
         parameters = [parameter.name for parameter in (self.arguments(fields["params"]) if "params" in fields else ())]
         names = [*state, *parameters, *_REDUCTION_NAMES, *row_constants(F32)]

@@ -7,17 +7,15 @@ import random
 import types
 import weakref
 from collections import deque
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from .._base.dtypes import I64
 from .._base.scalar import ScalarElem
-from .._base.tracing import identity_of
-from .._core.array import Array
-from .._functions.sparse.matrix import Matrix
-from .._functions.sparse.pattern import Pattern
+from .._base.traced_numbers import identity_of
+from .._core.array import Array, Compressed
 from . import attributes, trees
 
 Reads: TypeAlias = tuple[tuple[int, str], ...]  # Attributes, each by its owner's place and its name.
@@ -40,7 +38,7 @@ class Call:
         self.places: dict[int, int] = {}  # By id.
         self.arrays: list[int] = []  # The places of Arrays, sparse matrices, and data on the host.
         self.numbers: list[Any] = []
-        self.pattern: Pattern | None = None  # Of the first sparse matrix.
+        self.pattern: Any = None  # Of the first sparse matrix.
         self.stateful: list[tuple[Any, bytes]] = []  # What a function could change unseen, with its state.
         self._traces_numbers = traces_numbers
 
@@ -62,7 +60,7 @@ class Call:
             self.key.append((kind, getattr(value, "dtype", None)))
         elif kind is Static:
             self.add(value.value, is_static=True)
-        elif kind is Matrix:
+        elif issubclass(kind, Compressed):
             self.pattern, data = self.pattern or value._pattern, value._data
             self._add_array(value, (data.dtype, data.layout.strides, weakref.ref(value._pattern)))
         elif not is_static and is_on_host(value):
@@ -114,6 +112,24 @@ class Call:
             self.key.append(_static_key(value))
         else:
             raise TypeError(f"a fused function takes arrays, numbers and hashable values, not this {kind.__name__}")
+
+
+def flat_call(arguments: Sequence[Any]) -> tuple[list[Any], list[Array], list[Any]] | None:
+    """A key, the arrays and the numbers of a call that has only distinct Arrays and Python's numbers, as most do."""
+    key: list[Any] = []
+    arrays, numbers = [], []
+    for value in arguments:
+        kind = type(value)
+        if kind is Array:
+            view = value._view
+            key += view.device._engine, view.dtype, view.shape, view.is_whole or view.layout.strides, view.is_writeable
+            arrays.append(value)
+        elif kind is float or (kind is int and I64.min <= value <= I64.max):
+            key.append(kind)
+            numbers.append(value)
+        else:
+            return None
+    return (key, arrays, numbers) if len(arrays) == 1 or len(set(map(id, arrays))) == len(arrays) > 0 else None
 
 
 def is_on_host(value: Any) -> bool:

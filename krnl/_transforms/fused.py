@@ -10,16 +10,15 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 from .._base.cache import BoundedCache
-from .._base.tracing import active
-from .._core.array import Array, device_of, on_device, wrap
+from .._core.array import Array, Compressed, device_of, on_device, wrap
 from .._core.device import Device
 from .._core.view import View
-from .._functions.sparse.matrix import Matrix, matrix
-from .._primitives import copy
 from . import trees
-from .arguments import Call, Reads, Static, is_on_host
+from .arguments import Call, Reads, Static, flat_call, is_on_host
+from .graph import as_node
 from .mirror import Mirror, Outcome
 from .outside import Outside
+from .trace import current_trace
 from .traced import Bound, trace_call
 
 _REMEMBERED_CALLS = 256
@@ -29,10 +28,12 @@ _REMEMBERED_READS = 8  # Ways through an object's attributes, as when a flag dec
 class Fused:
     """A function that runs as few kernels. `krnl.fuse` makes one."""
 
-    def __init__(self, function: Callable[..., Any], static: Sequence[str] = (), traces_numbers: bool = True) -> None:
+    def __init__(self, function: Callable[..., Any], static: Sequence[str] = (), remembers: bool = True) -> None:
+        """One that `remembers` nothing is traced at each call, and gets its numbers as they are."""
         functools.update_wrapper(self, function, updated=())
-        self._function, self._static, self._traces_numbers = function, tuple(static), traces_numbers
+        self._function, self._static, self._remembers = function, tuple(static), remembers
         self._traced, self._reads = BoundedCache(_REMEMBERED_CALLS), list[Reads]([()])
+        self._flat = BoundedCache(_REMEMBERED_CALLS)  # A shorter way to some of the same traces.
         parameters = inspect.signature(function).parameters if static else {}
         takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
         if not takes_any and (unknown := [name for name in static if name not in parameters]):
@@ -42,14 +43,22 @@ class Fused:
         ]
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        is_traced = current_trace() is not None
+        is_plain = self._remembers and not (is_traced or keywords or self._static or self._outside.owners)
+        if flat := is_plain and flat_call(arguments):
+            key = (*flat[0], *self._outside.key())
+            if (traced := self._flat.find(key)) and (bound := traced.bound(*flat[1:])):
+                return bound.run()
         given = self._given(arguments, keywords)
         call = self._call(given)
-        if active.get() or (self._traces_numbers and not self._can_trace(call)):
+        if is_traced or (self._remembers and not self._can_trace(call)):
             return self._unfused(given, call)
         bound = self._bound(given, call)
+        if flat:
+            self._flat.put(key, bound.traced)
         if not bound.writes_are_seen_elsewhere():
             return bound.run()
-        if not self._traces_numbers:
+        if not self._remembers:
             raise ValueError("a function under grad may not write to an argument that overlaps another; copy it")
         return self._unfused(given, self._call(given))
 
@@ -62,10 +71,8 @@ class Fused:
         return self if instance is None else types.MethodType(self, instance)
 
     def __reduce__(self) -> Any:
-        """As a function is pickled, by its name, if it has taken that name."""
-        is_named = getattr(inspect.getmodule(self), getattr(self, "__qualname__", ""), None) is self
         again = functools.partial(fuse, static=self._static) if self._static else fuse
-        return self.__qualname__ if is_named else (again, (self._function,))  # type: ignore[attr-defined]
+        return own_name(self) or (again, (self._function,))
 
     def __repr__(self) -> str:
         return f"fuse({self._function!r})"
@@ -78,11 +85,11 @@ class Fused:
         if self._static:
             arguments = tuple([Static(x) if at in self._static_places else x for at, x in enumerate(arguments)])
             keywords = {name: Static(x) if name in self._static else x for name, x in keywords.items()}
-        owners = self._outside.owners if self._traces_numbers else ()
+        owners = self._outside.owners if self._remembers else ()
         return Static(tuple(owners)) if owners else (), arguments, keywords
 
     def _call(self, given: Any) -> Call:
-        call = Call(self._traces_numbers)
+        call = Call(self._remembers)
         call.add(given)
         if call.pattern and call.numbers:  # Which results are sparse depends on the scalars.
             call = Call(traces_numbers=False)
@@ -90,12 +97,14 @@ class Fused:
         return call
 
     def _can_trace(self, call: Call) -> bool:
-        return copy.can_compile(device_of(call.things)._engine) and not (call.numbers and self._outside.calls_type)
+        return device_of(call.things)._executor.caps.can_compile and not (call.numbers and self._outside.calls_type)
 
     def _bound(self, given: Any, call: Call) -> Bound:
         """The call with the trace that serves it, which is made if there is none."""
-        device, outside = device_of(call.things), self._outside.key() if self._traces_numbers else ()
+        device, outside = device_of(call.things), self._outside.key() if self._remembers else ()
         direct = [_on_device(call.things[place], device) for place in call.arrays]
+        if not self._remembers:
+            return trace_call(self._function, given, call, device, direct)
         shapes = [(x.dtype, x.shape) for x in direct if not x.is_writeable]  # Those of uploads are known only now.
         missed: dict[Reads, Hashable] = {}
         for reads in self._reads:
@@ -127,7 +136,7 @@ class Fused:
     def _cache(self, call: Call) -> BoundedCache:
         # What was planned for a sparse matrix holds its pattern, so it is kept there, and the two go together.
         if call.pattern:
-            return call.pattern.shared_with(self, "traces", lambda: BoundedCache(_REMEMBERED_CALLS))
+            return call.pattern.shared_with(self, "traces", lambda: BoundedCache(_REMEMBERED_CALLS))  # type: ignore[no-any-return]
         return self._traced
 
     def _unfused(self, given: Any, call: Call) -> Any:
@@ -149,20 +158,26 @@ class Fused:
         return trees.mapped(_renewed, result)
 
 
+def own_name(wrapper: object) -> str | None:
+    """The name by which to pickle a function's wrapper, if it has taken that name as a decorator does."""
+    name = getattr(wrapper, "__qualname__", "")
+    return name if getattr(inspect.getmodule(wrapper), name, None) is wrapper else None
+
+
 def _on_device(array: Any, device: Device) -> View:
-    if isinstance(array, Array | Matrix):
-        return on_device(array.data if isinstance(array, Matrix) else array, device)
+    if isinstance(array, Array | Compressed):
+        return on_device(wrap(array._data) if isinstance(array, Compressed) else array, device)
     uploaded = on_device(array, device)
     uploaded.is_writeable = False  # The caller would never see a write.
     return uploaded
 
 
 def _renewed(leaf: Any) -> Any:
-    if isinstance(leaf, Matrix):
-        return matrix(leaf._pattern, _renewed(leaf.data)._view, leaf._background)
+    if isinstance(leaf, Compressed):
+        return leaf._with_data(_renewed(wrap(leaf._data))._view)
     if not isinstance(leaf, Array):
         return leaf
-    return wrap(trace.view(trace.ref(leaf._view))) if (trace := active.get()) else leaf.copy()
+    return wrap(trace.view(as_node(trace.ref(leaf._view)))) if (trace := current_trace()) else leaf.copy()
 
 
 def fuse(function: Callable[..., Any] | None = None, /, *, static: str | Iterable[str] = ()) -> Any:

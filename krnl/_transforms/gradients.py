@@ -8,72 +8,100 @@ from typing import Any, NamedTuple
 
 from .._base.errors import CompileError
 from .._base.layout import to_integers
-from .._base.tracing import TracedNumber, active, recording
+from .._base.traced_numbers import TracedNumber
 from .._codegen.compiler import HOW_TO_INSTALL
-from .._core.array import Array, asarray, device_of, wrap
+from .._core.array import Array, Compressed, asarray, device_of, wrap
+from .._core.bind import tracing
+from .._core.registry import ops
 from .._core.view import View
-from .._functions.creation import full, ones
-from .._functions.sparse.matrix import Matrix, matrix
-from .._functions.sparse.scaling import differentiating
 from . import trees
 from .backward import backward
 from .fused import Fused
-from .graph import Copy, Node, Ref, rebuilt
-from .trace import Trace, as_node
+from .graph import Node, Ref, as_node, copy_of, rebuilt
+from .trace import Trace, current_trace
 
 
-def vjp(function: Callable[..., Any], *primals: Any) -> tuple[Any, Callable[[Any], tuple[Any, ...]]]:
-    """`function(*primals)`, and a pullback from a cotangent of that result to a tuple with one for each primal.
+def vjp(function: Callable[..., Any], *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
+    """Call a function once, and give its result with a pullback from a cotangent of that to the primals' gradients.
 
-    `function` is called once. The pullback computes again what it needs of the forward pass, from what the
-    arrays then hold.
+    The pullback computes again what it needs of the forward pass, from what the arrays then hold.
+
+    Args:
+        function: A function of float arrays, which may be nested in tuples, lists and dicts.
+        *primals: Its arguments.
+        has_aux: Whether it returns a pair, whose second part has no gradient and is returned third.
+
+    Example:
+        >>> y, pullback = krnl.vjp(krnl.square, krnl.asarray([1.0, 3.0]))
+        >>> pullback(krnl.ones(2))[0].tolist()
+        [2.0, 6.0]
     """
     primals = trees.mapped(_differentiable, primals)
-    if active.get():
-        forward = _forward(function, primals)
-        return forward.result, forward.pullback
-    recorded = Trace(device_of(trees.leaves_of(primals)))
-    with recorded.device, recording(recorded):
-        forward = _forward(function, primals)
-        forward = forward._replace(result=trees.mapped(_settled, forward.result))
-        forward.roots()  # A result may be an array from elsewhere, which this makes a leaf.
-    arrays = tuple(map(wrap, recorded.leaves))
-    value = Fused(lambda given: forward.on(given).result)(arrays)
-    return value, functools.partial(Fused(lambda given, cotangent: forward.on(given).pullback(cotangent)), arrays)
+    if current_trace():
+        forward = _forward(function, primals, has_aux)
+        (value, aux), pullback = forward.result, forward.pullback
+    else:
+        recorded = Trace(device_of(trees.leaves_of(primals)))
+        with recorded.device, tracing(recorded):
+            forward = _forward(function, primals, has_aux)
+            forward = forward._replace(result=trees.mapped(_settled, forward.result))
+            forward.roots()  # A result may be an array from elsewhere, which this makes a leaf.
+        arrays = tuple(map(wrap, recorded.leaves))
+        value, aux = Fused(lambda given: forward.on(given).result)(arrays)
+        pullback = functools.partial(Fused(lambda given, cotangent: forward.on(given).pullback(cotangent)), arrays)
+    return (value, pullback, aux) if has_aux else (value, pullback)
 
 
-def value_and_grad(function: Callable[..., Any], argnums: int | Sequence[int] = 0) -> Callable[..., Any]:
-    """For a function with a 0-d float result: one that gives (result, gradient by the arguments at `argnums`).
+def value_and_grad(
+    function: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False
+) -> Callable[..., Any]:
+    """Make a function that gives another's 0-d float result and its gradient, as a pair.
 
     It traces at every call, unless `function` is fused or the call is inside a fused function.
+
+    Args:
+        function: A function of float arrays, which may be nested in tuples, lists and dicts.
+        argnums: The place of the argument to differentiate by. For a tuple of places, the gradient is a tuple.
+        has_aux: Whether it returns a pair, whose second part has no gradient. The value is then that pair.
+
+    Example:
+        >>> value, gradient = krnl.value_and_grad(krnl.sum_squares)(krnl.asarray([1.0, 3.0]))
+        >>> value.item(), gradient.tolist()
+        (10.0, [2.0, 6.0])
     """
-    return _differentiated(function, argnums, lambda value, gradient: (value, gradient))
+    return _differentiated(function, argnums, has_aux, gives_value=True)
 
 
-def grad(function: Callable[..., Any], argnums: int | Sequence[int] = 0) -> Callable[..., Any]:
-    """As `value_and_grad`, but gives only the gradient."""
-    return _differentiated(function, argnums, lambda value, gradient: gradient)
+def grad(function: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False) -> Callable[..., Any]:
+    """Make a function that gives the gradient of another's 0-d float result.
+
+    Args:
+        function: A function of float arrays, which may be nested in tuples, lists and dicts.
+        argnums: The place of the argument to differentiate by. For a tuple of places, the gradient is a tuple.
+        has_aux: Whether it returns a pair, whose second part has no gradient and is returned after the gradient.
+
+    Example:
+        >>> krnl.grad(krnl.grad(lambda x: x**3))(2.0).item()
+        12.0
+    """
+    return _differentiated(function, argnums, has_aux, gives_value=False)
 
 
-def stop_gradient(x: Array) -> Array:
-    """The same values, through which no gradient flows."""
-    trace: Trace | None = active.get()
-    if trace is None:
-        return x
-    return wrap(trace.view(Copy(x.shape, x._view.dtype, (trace.ref(x._view),), is_differentiable=False).whole))
+def is_differentiating() -> bool:
+    """Whether this thread is tracing a function for its gradient."""
+    trace = current_trace()
+    return trace is not None and bool(trace.primals)
 
 
-def _differentiated(
-    function: Callable[..., Any], argnums: Any, choose: Callable[[Any, Any], Any]
-) -> Callable[..., Any]:
+def _differentiated(function: Callable[..., Any], argnums: Any, has_aux: bool, gives_value: bool) -> Callable[..., Any]:
     if not callable(function):
         raise TypeError(f"only a function has a gradient, not {type(function).__name__}")
     positions = to_integers(argnums, "argnums")
 
     @functools.wraps(function, updated=())
     def differentiated(*arguments: Any, **keywords: Any) -> Any:
-        if not active.get():
-            return Fused(differentiated, traces_numbers=False)(*arguments, **keywords)
+        if not current_trace():
+            return traced_afresh(*arguments, **keywords)
         count = len(arguments)
         if not all(-count <= at < count for at in positions) or len({at % count for at in positions}) < len(positions):
             raise ValueError(f"argnums must pick different ones of the {count} positional arguments, not {argnums}")
@@ -82,19 +110,23 @@ def _differentiated(
             replaced = {at % count: value for at, value in zip(positions, chosen, strict=True)}
             return function(*(replaced.get(at, x) for at, x in enumerate(arguments)), **keywords)
 
-        forward = _forward(of_chosen, tuple(arguments[at] for at in positions))
-        value = forward.result
+        forward = _forward(of_chosen, tuple(arguments[at] for at in positions), has_aux)
+        value, aux = forward.result
         if not isinstance(value, Array) or value.shape or not value._view.dtype.is_float:
             shown = f"{value.dtype} of shape {value.shape}" if isinstance(value, Array) else type(value).__name__
-            raise TypeError(f"grad needs a 0-d float result, not {shown}; sum it, or use vjp")
-        gradients = forward.pullback(ones((), value.dtype))
-        return choose(value, gradients if isinstance(argnums, Sequence) else gradients[0])
+            raise TypeError(f"grad needs a 0-d float result, not {shown}; sum it, use vjp, or pass has_aux=True")
+        gradients = forward.pullback(ops.ones((), value.dtype))
+        gradient = gradients if isinstance(argnums, Sequence) else gradients[0]
+        if gives_value:
+            return (value, aux) if has_aux else value, gradient
+        return (gradient, aux) if has_aux else gradient
 
+    traced_afresh = Fused(differentiated, remembers=False)
     return Fused(differentiated, function._static) if isinstance(function, Fused) else differentiated
 
 
 def _differentiable(primal: Any) -> Array:
-    if isinstance(primal, Matrix):
+    if isinstance(primal, Compressed):
         raise TypeError("there is no gradient by a sparse matrix; call to_dense() on it")
     array = _as_array(primal, None)
     if not array._view.dtype.is_float:
@@ -103,15 +135,15 @@ def _differentiable(primal: Any) -> Array:
 
 
 def _as_array(data: Any, dtype: Any) -> Array:
-    return full((), data, dtype) if isinstance(data, TracedNumber) else asarray(data, dtype)
+    return ops.full((), data, dtype) if isinstance(data, TracedNumber) else asarray(data, dtype)
 
 
 def _settled(leaf: Any) -> Any:
-    return leaf._settled() if isinstance(leaf, Matrix) else leaf
+    return leaf._settled() if isinstance(leaf, Compressed) else leaf
 
 
 def _active_trace() -> Trace:
-    trace: Trace | None = active.get()
+    trace = current_trace()
     if trace is None:
         raise CompileError(f"gradients need a shader compiler: {HOW_TO_INSTALL}")
     return trace
@@ -121,11 +153,11 @@ class _Forward(NamedTuple):
     """A traced call of a function."""
 
     trace: Trace
-    result: Any
+    result: Any  # A pair, of which the second part is auxiliary.
     primals: Any  # Nested as the arguments are, with the node of each.
 
     def pullback(self, cotangent: Any) -> Any:
-        outputs, given = trees.leaves_of(self.result), trees.leaves_of(trees.ordered_like(self.result, cotangent))
+        outputs, given = trees.leaves_of(self.result[0]), trees.leaves_of(trees.ordered_like(self.result[0], cotangent))
         if len(outputs) != len(given):
             raise ValueError(
                 f"the function has {len(outputs)} results, so it needs as many cotangents, not {len(given)}"
@@ -140,42 +172,48 @@ class _Forward(NamedTuple):
         return trees.mapped(lambda primal: next(gradients), self.primals)
 
     def roots(self) -> list[Node]:
-        arrays = [x.data if isinstance(x, Matrix) else x for x in trees.leaves_of(self.result)]
+        arrays = [wrap(x._data) if isinstance(x, Compressed) else x for x in trees.leaves_of(self.result)]
         return [*trees.leaves_of(self.primals), *(self.trace.ref(x._view).node for x in arrays if isinstance(x, Array))]
 
     def on(self, arrays: Sequence[Array]) -> _Forward:
-        """The same in the active trace, where `arrays` stand for the leaves of its own."""
+        """The same call in the active trace, where `arrays` stand for the leaves of its own."""
         trace = _active_trace()
         copies = rebuilt(self.roots(), [as_node(trace.ref(array._view)) for array in arrays])
 
         def moved(view: View) -> View:
             node, layout = self.trace.ref(view)
-            return trace.view(Ref(copies[node], layout))
+            return trace.view(as_node(Ref(copies[node], layout)))
 
         def part(leaf: Any) -> Any:
-            if isinstance(leaf, Matrix):
-                return matrix(leaf._pattern, moved(leaf._data))
+            if isinstance(leaf, Compressed):
+                return leaf._with_data(moved(leaf._data))
             return wrap(moved(leaf._view)) if isinstance(leaf, Array) else leaf
 
         return _Forward(trace, trees.mapped(part, self.result), trees.mapped(copies.__getitem__, self.primals))
 
 
-@differentiating()
-def _forward(function: Callable[..., Any], primals: tuple[Any, ...]) -> _Forward:
+def _forward(function: Callable[..., Any], primals: tuple[Any, ...], has_aux: bool) -> _Forward:
     trace = _active_trace()
 
     def marked(view: View) -> Node:
         """A node of its own, so that other uses of the same array do not count."""
-        return Copy(view.shape, view.dtype, (trace.ref(view),))
+        return copy_of(trace.ref(view))
 
     def argument(view: View, node: Node) -> Array:
         if not view.layout.may_repeat_elements:
             return wrap(trace.like(view, node))
-        traced = trace.view(node.whole)  # Each repetition has a gradient of its own.
+        traced = trace.view(node)  # Each repetition has a gradient of its own.
         traced.is_writeable = False
         return wrap(traced)
 
     views = trees.mapped(lambda primal: _differentiable(primal)._view, primals)
     nodes = trees.mapped(marked, views)
-    given = iter(trees.leaves_of(nodes))
-    return _Forward(trace, function(*trees.mapped(lambda view: argument(view, next(given)), views)), nodes)
+    outer, trace.primals = trace.primals, [*trace.primals, *trees.leaves_of(nodes)]
+    given = iter(trace.primals[len(outer) :])
+    try:
+        result = function(*trees.mapped(lambda view: argument(view, next(given)), views))
+    finally:
+        trace.primals = outer
+    if has_aux and not (isinstance(result, tuple | list) and len(result) == 2):
+        raise TypeError(f"with has_aux=True the function must return a pair, not {type(result).__name__}")
+    return _Forward(trace, tuple(result) if has_aux else (result, None), nodes)

@@ -8,21 +8,47 @@ from typing import Any, NamedTuple
 
 from .._base.dtypes import DType
 from .._base.layout import Layout, Shape, contiguous
-from .._core.view import View
-from .._table.op import Loop, Op, Reduction
-
-Numbers = Sequence[Any]  # The values that the traced numbers have in one call.
+from .._core.primitive import Primitive, Scalars, Spec
+from .._primitives.copy import COPY, CopyParams
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False)
+class Siblings:
+    """What the nodes of one call with several outputs share."""
+
+    specs: Sequence[Spec]
+
+
+@dataclass(eq=False, repr=False, slots=True)
 class Node:
+    """One output of a call of a primitive. A leaf has no primitive, and its params are the slot of its array.
+
+    The inputs of an elementwise primitive are broadcast to its shape already.
+    """
+
     shape: Shape
     dtype: DType
-    inputs: tuple[Ref, ...]
+    primitive: Primitive[Any] | None
+    params: Any
+    inputs: tuple[Ref, ...] = ()
+    scalars: Scalars = ()
+    siblings: Siblings | None = None
+    index: int = 0  # Among them.
 
     @property
     def whole(self) -> Ref:
         return Ref(self, contiguous(self.shape))
+
+    @property
+    def call(self) -> object:
+        """The same object for all outputs of one call."""
+        return self.siblings or self
+
+    def outputs(self) -> list[Node]:
+        """A node for each output of its call."""
+        if self.siblings is None:
+            return [self]
+        return [replace(self, shape=x.shape, dtype=x.dtype, index=at) for at, x in enumerate(self.siblings.specs)]
 
 
 class Ref(NamedTuple):
@@ -30,79 +56,37 @@ class Ref(NamedTuple):
     layout: Layout
 
 
-@dataclass(eq=False, repr=False)
-class Leaf(Node):
-    """An array that exists: an argument, or one that the function found elsewhere."""
-
-    slot: int
-
-
-@dataclass(eq=False, repr=False)
-class Constant(Node):
-    bits: Callable[[Numbers], int]
+def copy_of(ref: Ref, dtype: DType | None = None, rounds: bool = False) -> Node:
+    """A new node with the values of a Ref."""
+    params = CopyParams(ref.layout.shape, dtype or ref.node.dtype, rounds)
+    return Node(params.shape, params.dtype, COPY, params, (ref,))
 
 
-@dataclass(eq=False, repr=False)
-class Copy(Node):
-    """Its input, converted to its dtype. Like those of Apply, that is broadcast to its shape already."""
-
-    rounds: bool = False  # Otherwise a half keeps all the digits of the f32 that it is held in or comes from.
-    is_differentiable: bool = True
-
-
-@dataclass(eq=False, repr=False)
-class Apply(Node):
-    op: Op
-    loop: Loop
-    operands: tuple[Any, ...]  # A Scalar, or None for the next of the inputs.
-    values: tuple[Any, ...]
-
-
-@dataclass(eq=False, repr=False)
-class Reduce(Node):
-    """Its shape has length 1 along the axes."""
-
-    op: Reduction
-    axes: tuple[int, ...]
-    input_cast: DType
-    values: tuple[Any, ...]
-
-
-@dataclass(eq=False, repr=False)
-class Assemble(Node):
-    """Each input is written in turn to its place."""
-
-    places: tuple[Layout, ...]
-
-
-@dataclass(eq=False, repr=False)
-class Opaque(Node):
-    """What cannot be fused. `run` gives a new, whole view."""
-
-    name: str
-    run: Callable[[Sequence[View], Numbers], View]
-    axes: tuple[int, ...] = ()  # These two are a scan's.
-    op: Reduction | None = None
+def as_node(ref: Ref) -> Node:
+    return ref.node if ref.layout.canonical() == ref.node.whole.layout.canonical() else copy_of(ref)
 
 
 def toposort(roots: Iterable[Node], inputs: Callable[[Node], Iterable[Node]] | None = None) -> list[Node]:
     """The roots and all that they need, each after its inputs."""
     ordered: dict[Node, None] = {}
-    pending = [(root, False) for root in reversed(list(roots))]
+    pending = [(root, False) for root in roots][::-1]
     while pending:
         node, is_ready = pending.pop()
         if is_ready:
             ordered[node] = None
         elif node not in ordered:
-            needed = list(inputs(node)) if inputs else [ref.node for ref in node.inputs]
-            pending += [(node, True), *((x, False) for x in reversed(needed))]
+            pending.append((node, True))
+            for needed in reversed(list(inputs(node))) if inputs else [ref.node for ref in node.inputs][::-1]:
+                pending.append((needed, False))
     return list(ordered)
 
 
 def rebuilt(roots: Iterable[Node], leaves: Sequence[Node]) -> dict[Node, Node]:
     """A copy of each node that the roots need, computed from other `leaves`, by slot."""
     copies: dict[Node, Node] = {}
+    calls: dict[Siblings, Siblings] = {}
     for node in toposort(roots):
         inputs = tuple(Ref(copies[ref.node], ref.layout) for ref in node.inputs)
-        copies[node] = leaves[node.slot] if isinstance(node, Leaf) else replace(node, inputs=inputs)
+        siblings = node.siblings and calls.setdefault(node.siblings, replace(node.siblings))
+        copies[node] = replace(node, inputs=inputs, siblings=siblings) if node.primitive else leaves[node.params]
     return copies

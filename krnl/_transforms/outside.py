@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base.tracing import identity_of
+from .._base.traced_numbers import identity_of
 from .._core.array import Array
 from .arguments import has_only_identity
 

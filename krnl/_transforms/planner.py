@@ -12,12 +12,17 @@ from typing import NamedTuple
 
 from .._base.dtypes import DType
 from .._base.layout import Shape, compose, contiguous
+from .._core.primitive import Spec
+from .._launch.plan import Capabilities, Operand
 from .._launch.rows import DoesNotFit
-from .._runtime.engine import Engine
+from .._primitives.assemble import ASSEMBLE, AssembleParams
+from .._primitives.map import MAP
+from .._primitives.reduce import REDUCE
 from . import rewrites
-from .graph import Apply, Assemble, Leaf, Node, Opaque, Reduce, Ref, toposort
-from .lowering import MAX_WORK, Lowered, MustStore, Place, Store, lower, work_of
-from .steps import Allocation, Schedule, Step, kernel_step, opaque_step
+from .fused_kernel import FUSED, Access, FusedParams
+from .graph import Node, Ref, copy_of, toposort
+from .lowering import MAX_WORK, Lowered, MustStore, Store, lower, work_of
+from .schedule import Schedule, Step
 
 _MAX_TRIES = 4  # Kernels that a store is offered to, so that planning stays linear.
 _REDUCTION_WORK = 64  # Each round of reductions has barriers and a loop, over which drivers take long.
@@ -29,12 +34,12 @@ class _Group(NamedTuple):
     step: Step
 
 
-def plan(engine: Engine, leaves: Sequence[Place], results: Sequence[Ref]) -> Schedule:
-    """`leaves` says where the arrays of the Leaf nodes lie, by slot."""
+def plan(caps: Capabilities, leaves: Sequence[Operand], results: Sequence[Ref]) -> Schedule:
+    """The steps that compute the results. `leaves` says how the arrays of the leaves lie."""
     cut = _ends_of_long_chains(results)
     while True:
         try:
-            return _Attempt(engine, leaves, results, cut).schedule()
+            return _Attempt(caps, leaves, results, cut).schedule()
         except MustStore as needed:
             if cut.issuperset(needed.nodes):
                 raise
@@ -42,16 +47,16 @@ def plan(engine: Engine, leaves: Sequence[Place], results: Sequence[Ref]) -> Sch
 
 
 def _ends_of_long_chains(results: Sequence[Ref]) -> set[Node]:
-    """Found in one pass, since an attempt for each would take quadratic time."""
+    """The nodes at which kernels would grow too large, found in one pass: an attempt for each would take long."""
     ends: set[Node] = set()
     work: dict[Node, dict[Node, int]] = {}  # For each node, that of the ops which a kernel needs for it.
     for node in toposort([ref.node for ref in results]):
-        inputs = () if isinstance(node, Opaque | Assemble) else node.inputs
+        inputs = node.inputs if _is_fused(node) else ()
         work[node] = {op: amount for ref in inputs for op, amount in work[ref.node].items()}
-        if isinstance(node, Reduce):
+        if node.primitive is REDUCE:
             work[node][node] = _REDUCTION_WORK
-        elif isinstance(node, Apply):
-            work[node][node] = work_of(node.op, node.loop)
+        elif node.primitive is MAP:
+            work[node][node] = work_of(node.params)
             # Storing one value for each row would leave the chain of the whole rows uncut, so that comes later.
             total = sum(work[node].values())
             if total > MAX_WORK or (total > MAX_WORK * 3 // 4 and _size(node.whole) == max(map(_widest, work[node]))):
@@ -61,109 +66,141 @@ def _ends_of_long_chains(results: Sequence[Ref]) -> set[Node]:
 
 
 class _Attempt:
-    def __init__(self, engine: Engine, leaves: Sequence[Place], results: Sequence[Ref], cut: set[Node]) -> None:
-        self._engine, self._leaves = engine, leaves
-        self._allocations: dict[int, Allocation] = {}
-        self._levels = dict.fromkeys(range(len(leaves)), 0)  # By slot: how many kernels must come before.
-        self._stored: dict[Node, Place] = {}
+    """An Operand here is some elements of a slot's array, counted from its first."""
+
+    def __init__(self, caps: Capabilities, leaves: Sequence[Operand], results: Sequence[Ref], cut: set[Node]) -> None:
+        self._caps = caps
+        self._arrays = list(leaves)  # By slot.
+        self._leaves = [x.at(x.layout._replace(offset=0)) for x in leaves]
+        self._levels = [0] * len(leaves)  # By slot: how many kernels must come before.
+        self._stored: dict[Node, Operand] = {}
+        self._calls: dict[object, list[Operand]] = {}  # The outputs of those that are not fused.
         self._groups: dict[int, list[_Group]] = {}
         self._single: list[tuple[int, Step]] = []  # Steps that share with no other, with their levels.
 
         for node in toposort([ref.node for ref in results], lambda x: [ref.node for ref in x.inputs if _size(ref)]):
-            if isinstance(node, Opaque):
-                self._add_opaque(node)
-            elif isinstance(node, Assemble):
+            if node.primitive is ASSEMBLE:
                 self._add_assembly(node)
+            elif node.primitive and not _is_fused(node):
+                self._add_call(node)
             elif node in cut:
                 self._stored[node] = self._add_store(node.whole, node.dtype.compute, is_own=True)
         self._results: list[int] = []
-        for ref in results:
-            place = self._stored.get(ref.node)
-            is_ready = (
-                place and place.dtype is ref.node.dtype and ref == ref.node.whole and place.slot not in self._results
-            )
-            self._results.append((place if place and is_ready else self._add_store(ref, ref.node.dtype)).slot)
+        for node, layout in results:
+            place = self._stored.get(node)
+            is_whole = layout.canonical() == node.whole.layout.canonical()
+            if not (place and place.dtype is node.dtype and is_whole and place.slot not in self._results):
+                place = self._add_store(Ref(node, layout), node.dtype)
+            self._results.append(place.slot)
 
     def schedule(self) -> Schedule:
         grouped = [(level, group.step) for level, groups in self._groups.items() for group in groups]
         steps = [step for _, step in sorted(self._single + grouped, key=lambda pair: pair[0])]
-        last_uses = {slot: step for step in steps for slot in step.reads | step.writes}
-        for step in steps:
-            step.allocates = [self._allocations.pop(slot) for slot in step.writes if slot in self._allocations]
+        last_uses = {slot: step for step in steps for slot in (*_reads(step), *step.outputs)}
         for slot in last_uses.keys() - self._results:
             last_uses[slot].frees.append(slot)
-        unwritten = list(self._allocations.values())
-        steps[:0] = (
-            [Step("arrays with no values", set(), set(), lambda *_: None, allocates=unwritten)] if unwritten else []
-        )
-        return Schedule(steps, len(self._levels), self._results)
+        return Schedule(steps, len(self._arrays), self._results)
 
-    def _new_place(self, shape: Shape, dtype: DType, is_allocated: bool = True) -> Place:
-        slot = len(self._levels)
-        self._levels[slot] = 0
-        if is_allocated:
-            self._allocations[slot] = Allocation(slot, shape, dtype)
-        return Place(slot, contiguous(shape).canonical(), dtype)
+    def _new_array(self, shape: Shape, dtype: DType) -> Operand:
+        self._levels.append(0)
+        self._arrays.append(Operand(len(self._arrays), contiguous(shape).canonical(), dtype, is_whole=True))
+        return self._arrays[-1]
 
-    def _level_after(self, slots: set[int]) -> int:
+    def _level_after(self, slots: Sequence[int]) -> int:
         return 1 + max((self._levels[slot] for slot in slots), default=0)
 
-    def _add_opaque(self, node: Opaque) -> None:
-        inputs = [self._in_memory(ref) for ref in node.inputs]
-        self._stored[node] = place = self._new_place(node.shape, node.dtype, is_allocated=False)
-        self._add_single(opaque_step(node, inputs, place.slot))
-
-    def _in_memory(self, ref: Ref) -> Place:
-        node = ref.node
-        whole = self._stored.get(node) or (isinstance(node, Leaf) and self._leaves[node.slot])
-        if _size(ref) and whole and whole.dtype is node.dtype and (layout := compose(ref.layout, whole.layout)):
-            return whole._replace(layout=layout)
-        return self._add_store(ref, node.dtype)
-
-    def _add_assembly(self, node: Assemble) -> None:
-        place = self._new_place(node.shape, node.dtype)
-        for ref, layout in zip(node.inputs, node.places, strict=True):
-            if _size(ref):
-                self._add_single(self._alone(Store(ref, place._replace(layout=layout.canonical()))).step)
-        self._stored[node] = place
-
-    def _add_single(self, step: Step) -> None:
-        level = self._level_after(step.reads | step.writes)
-        self._levels.update(dict.fromkeys(step.writes, level))
+    def _add_single(self, step: Step, level: int | None = None) -> None:
+        level = self._level_after([*_reads(step), *step.outputs]) if level is None else level
+        for slot in step.outputs:
+            self._levels[slot] = level
         self._single.append((level, step))
 
-    def _add_store(self, source: Ref, dtype: DType, is_own: bool = False) -> Place:
-        place = self._new_place(source.layout.shape, dtype)
-        if _size(source):
-            group = self._alone(Store(Ref(source.node, source.layout.canonical()), place, is_own))
-            self._levels[place.slot] = level = self._level_after(group.step.reads)
-            groups = self._groups.setdefault(level, [])
-            candidates = (at for at in reversed(range(len(groups))) if _may_share(groups[at].lowered, group.lowered))
-            for at in itertools.islice(candidates, _MAX_TRIES):
-                if joined := self._together(groups[at].stores + group.stores):
-                    groups[at] = joined
-                    break
-            else:
-                groups.append(group)
-        return place
+    def _add_empty(self, array: Operand, level: int) -> None:
+        self._add_single(Step(ASSEMBLE, AssembleParams(array.shape, array.dtype), [], [array.slot]), level)
+
+    def _add_call(self, node: Node) -> None:
+        assert node.primitive
+        if node.call not in self._calls:
+            inputs = [(x.slot, None if x.is_whole else x.layout) for x in map(self._in_memory, node.inputs)]
+            outputs = self._calls[node.call] = [self._new_array(x.shape, x.dtype) for x in node.outputs()]
+            self._add_single(Step(node.primitive, node.params, inputs, [x.slot for x in outputs], node.scalars))
+        self._stored[node] = self._calls[node.call][node.index]
+
+    def _in_memory(self, ref: Ref) -> Operand:
+        node = ref.node
+        whole = self._stored.get(node) if node.primitive else self._leaves[node.params]
+        if _size(ref) and whole and whole.dtype is node.dtype and (layout := compose(ref.layout, whole.layout)):
+            return whole if layout == whole.layout else whole.at(layout)
+        return self._add_store(ref, node.dtype)
+
+    def _add_assembly(self, node: Node) -> None:
+        array, steps = self._new_array(node.shape, node.dtype), []
+        for ref, layout in zip(node.inputs, node.params.places, strict=True):
+            if _size(ref):
+                source = ref if ref.node.dtype is node.dtype else copy_of(ref, node.dtype, node.dtype.is_half).whole
+                steps.append(self._alone(Store(_canonical(source), array.at(layout.canonical()))).step)
+        self._add_empty(array, self._level_after(_reads(steps[0])) - 1 if steps else 0)
+        for step in steps:
+            step.is_update = True
+            self._add_single(step)
+        self._stored[node] = array
+
+    def _add_store(self, source: Ref, dtype: DType, is_own: bool = False) -> Operand:
+        array = self._new_array(source.layout.shape, dtype)
+        if not _size(source):
+            self._add_empty(array, 0)
+            return array
+        group = self._alone(Store(_canonical(source), array, is_own))
+        self._levels[array.slot] = level = self._level_after(_reads(group.step))
+        groups = self._groups.setdefault(level, [])
+        candidates = (at for at in reversed(range(len(groups))) if _may_share(groups[at].lowered, group.lowered))
+        for at in itertools.islice(candidates, _MAX_TRIES):
+            if joined := self._together(groups[at].stores + group.stores):
+                groups[at] = joined
+                break
+        else:
+            groups.append(group)
+        return array
 
     def _alone(self, store: Store) -> _Group:
         lowered = lower([store], self._stored, self._leaves)
         try:
-            return _Group([store], lowered, kernel_step(self._engine, lowered))
+            return _Group([store], lowered, self._kernel_step(lowered))
         except DoesNotFit:
             rewrites.for_long_rows(lowered.reductions)
-            others: list[Node] = [
-                node for node in lowered.reductions if not (store.is_own and node is store.source.node)
-            ]
+            others = [node for node in lowered.reductions if not (store.is_own and node is store.source.node)]
             raise MustStore(*others or [store.source.node.inputs[0].node]) from None
 
     def _together(self, stores: list[Store]) -> _Group | None:
         try:
             lowered = lower(stores, self._stored, self._leaves)
-            return _Group(stores, lowered, kernel_step(self._engine, lowered))
+            return _Group(stores, lowered, self._kernel_step(lowered))
         except (MustStore, DoesNotFit):
             return None
+
+    def _kernel_step(self, lowered: Lowered) -> Step:
+        """The step of one kernel. It raises DoesNotFit if the device cannot run that, and compiles nothing yet."""
+        reads, writes = (list(dict.fromkeys(x.slot for x in some)) for some in (lowered.inputs, lowered.outputs))
+        accesses = [Access([*reads, *writes].index(x.slot), x.layout) for x in (*lowered.inputs, *lowered.outputs)]
+        inputs, outputs = ([self._arrays[slot] for slot in slots] for slots in (reads, writes))
+        along = "" if lowered.axes is None else f", with rows along the axes {lowered.axes}"
+        description = f"{', '.join(lowered.names) or 'copy'} over {lowered.shape}{along}"
+        specs = [Spec(x.shape, x.dtype) for x in outputs]
+        params = FusedParams(lowered.function, accesses, specs, lowered.accumulators, lowered.axes, description)
+        plan = FUSED.plan(self._caps, inputs, outputs, params)
+        return Step(FUSED, params, [(slot, None) for slot in reads], writes, lowered.packings, plan=plan)
+
+
+def _is_fused(node: Node) -> bool:
+    return node.primitive is not None and node.primitive.fusion != "none"
+
+
+def _reads(step: Step) -> list[int]:
+    return [slot for slot, _ in step.inputs]
+
+
+def _canonical(ref: Ref) -> Ref:
+    return Ref(ref.node, ref.layout.canonical())
 
 
 def _widest(node: Node) -> int:

@@ -10,9 +10,12 @@ from collections.abc import Mapping, Sequence
 
 from .. import _table
 from .._base.dtypes import F32, U64, DType
+from .._primitives.map import MAP, map_params
+from .._primitives.reduce import REDUCE
+from .._primitives.stop_gradient import STOP_GRADIENT
 from .._table.expression import Expression, parse
 from .._table.op import Op, Reduction
-from .graph import Apply, Copy, Node, Reduce, Ref
+from .graph import Node, Ref
 
 # base + shift has more digits than a float holds, and is exact for a constant row. But the shift has rounding errors
 # of its own size, so the plain mean is the better where the base is far from it, or the row has an infinity.
@@ -31,61 +34,75 @@ _MOMENTS = {
 }
 
 
-def for_long_rows(reductions: Sequence[Reduce]) -> None:
-    """Changes the nodes themselves, so that all their users gain. Their values stay, but for rounding."""
-    rows = _table.builtin_reductions()
+def for_long_rows(reductions: Sequence[Node]) -> None:
+    """Change the nodes themselves, so that all their users gain. Their values stay, but for rounding."""
+    ops = _table.builtin_reductions()
     for node in reductions:
         (source,) = node.inputs
-        if node.input_cast is not source.node.dtype:
+        if node.params.input_cast is not source.node.dtype:
             continue
-        if node.op is rows["sum"] and (top := _centred(_operand(source, "exp"), [rows["max"]], node)):
-            node.op, node.inputs = _logsumexp_part("sum_exp", "scaled if isfinite(top) else nan"), top.inputs
-            top.op = _logsumexp_part("max_exp", "nan if isnan(scaled) else top")
-        elif node.op is rows["mean"]:
+        if node.params.op is ops["sum"] and (top := _centred(_operand(source, "exp"), [ops["max"]], node)):
+            _change(node, _logsumexp_part("sum_exp", "scaled if isfinite(top) else nan"), top)
+            _change(top, _logsumexp_part("max_exp", "nan if isnan(scaled) else top"), top)
+        elif node.params.op is ops["mean"]:
             squared = _operand(source, "square", "multiply")
             _unpivot(squared or source, node)
-            if mean := _centred(squared or source, [rows["mean"], _moment("centre")], node):
-                node.op, node.inputs = _moment("mean_square" if squared else "excess"), mean.inputs
-                mean.op = _moment("centre")
+            if mean := _centred(squared or source, [ops["mean"], _moment("centre")], node):
+                _change(node, _moment("mean_square" if squared else "excess"), mean)
+                _change(mean, _moment("centre"), mean)
             elif difference := _applied(squared, "subtract"):
                 _centre_once(difference, node)
 
 
-def _centre_once(difference: Apply, outer: Reduce) -> None:
-    """For the mean of ((x - centre) - excess)², which is the variance of x."""
+def _change(node: Node, op: Reduction, model: Node) -> None:
+    """Make a reduction another one, of the input of `model`."""
+    node.params, node.inputs = node.params._replace(op=op), model.inputs
+
+
+def _centre_once(difference: Node, outer: Node) -> None:
+    """Turn the mean of ((x - centre) - excess)² into the variance of x."""
     centred, (excess, layout) = difference.inputs
     centre = _centred(centred, [_moment("centre")], outer)
-    if not centre or not isinstance(excess, Reduce) or excess.op is not _moment("excess"):
+    if not centre or not _is_reduction(excess, [_moment("excess")], centre):
         return
-    if (excess.inputs, excess.axes) != (centre.inputs, centre.axes) or layout != centred.node.inputs[1].layout:
+    if excess.inputs != centre.inputs or layout != centred.node.inputs[1].layout:
         return
-    outer.op, outer.inputs = _moment("variance"), centre.inputs
+    _change(outer, _moment("variance"), centre)
     if centre.dtype.compute is F32:  # The last pass then binds one array less, and so fits any device.
-        pair = dataclasses.replace(centre, dtype=U64, op=_moment("pair"))
-        difference.op, difference.inputs = _minus_pair(), (*centre.inputs, Ref(pair, layout))
-        difference.loop = difference.op.loop_in(difference.dtype)
+        pair = dataclasses.replace(centre, dtype=U64, params=centre.params._replace(op=_moment("pair"), dtype=U64))
+        difference.inputs = (*centre.inputs, Ref(pair, layout))
+        difference.params = map_params(_minus_pair(), _minus_pair().loop_in(difference.dtype), ())
 
 
-def _unpivot(ref: Ref, outer: Reduce) -> None:
-    """In layer_norm's x - stop_gradient(pivot + mean(x - pivot)), puts the mean of x itself."""
+def _unpivot(ref: Ref, outer: Node) -> None:
+    """Put the mean of x itself into layer_norm's x - stop_gradient(pivot + mean(x - pivot))."""
     if (difference := _applied(ref, "subtract")) is None:
         return
     x, (held, _) = difference.inputs
-    if not isinstance(held, Copy) or held.is_differentiable or (total := _applied(held.inputs[0], "add")) is None:
+    if held.primitive is not STOP_GRADIENT or (total := _applied(held.inputs[0], "add")) is None:
         return
     mean = total.inputs[1].node
-    if isinstance(mean, Reduce) and (mean.op, mean.axes) == (outer.op, outer.axes):
+    if _is_reduction(mean, [outer.params.op], outer):
         pivoted = _applied(mean.inputs[0], "subtract")
-        if pivoted and pivoted.inputs[0] == x:
+        if pivoted and pivoted.inputs == (x, _broadcast(total.inputs[0], x)):
             held.inputs = (dataclasses.replace(mean, inputs=(x,)).whole,)
 
 
-def _applied(ref: Ref | None, *names: str) -> Apply | None:
-    node: Node | None = ref and ref.node
-    is_match = isinstance(node, Apply) and any(node.op is _table.builtin()[name] for name in names)
-    if isinstance(node, Apply) and ref and is_match and not any(node.operands):
-        return node if ref.layout == node.whole.layout.canonical() else None
-    return None
+def _broadcast(ref: Ref, model: Ref) -> Ref:
+    return Ref(ref.node, ref.layout.broadcast_to(model.layout.shape).canonical())
+
+
+def _is_reduction(node: Node, ops: Sequence[Reduction], model: Node) -> bool:
+    """Whether a node is one of these reductions, along the axes of `model`."""
+    return node.primitive is REDUCE and node.params.op in ops and node.params.axes == model.params.axes
+
+
+def _applied(ref: Ref | None, *names: str) -> Node | None:
+    """The node, if `ref` is all of one of these ops, on arrays alone."""
+    if ref is None or ref.node.primitive is not MAP or ref.layout != ref.node.whole.layout.canonical():
+        return None
+    params = ref.node.params
+    return ref.node if any(params.op is _table.builtin()[name] for name in names) and not params.scalar_names else None
 
 
 def _operand(ref: Ref, *names: str) -> Ref | None:
@@ -94,22 +111,17 @@ def _operand(ref: Ref, *names: str) -> Ref | None:
     return node.inputs[0] if node and len(set(node.inputs)) == 1 and node.inputs[0].node.dtype is node.dtype else None
 
 
-def _centred(ref: Ref | None, rows: Sequence[Reduction], outer: Reduce) -> Reduce | None:
+def _centred(ref: Ref | None, ops: Sequence[Reduction], outer: Node) -> Node | None:
     """The reduction in x - reduction(x), if `ref` is that, along the same rows as `outer`."""
     if (difference := _applied(ref, "subtract")) is None:
         return None
     x, (inner, layout) = difference.inputs
-    while isinstance(inner, Copy) and not inner.is_differentiable:
+    while inner.primitive is STOP_GRADIENT and inner.inputs[0].layout.canonical() == inner.whole.layout.canonical():
         inner = inner.inputs[0].node
-    if not isinstance(inner, Reduce) or not any(inner.op is op for op in rows) or not inner.dtype.is_float:
+    if not _is_reduction(inner, ops, outer) or not inner.dtype.is_float:
         return None
-    is_same = (inner.inputs, inner.axes, inner.input_cast, inner.dtype) == (
-        (x,),
-        outer.axes,
-        x.node.dtype,
-        x.node.dtype,
-    )
-    return inner if is_same and layout == inner.whole.layout.broadcast_to(x.layout.shape).canonical() else None
+    is_same = (inner.inputs, inner.params.input_cast, inner.dtype) == ((x,), x.node.dtype, x.node.dtype)
+    return inner if is_same and layout == _broadcast(inner.whole, x).layout else None
 
 
 @functools.cache

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import functools
 import weakref
 from collections.abc import Callable, Container, Hashable, Sequence
 from typing import Any, NamedTuple, cast
@@ -11,40 +12,40 @@ import numpy as np
 
 from .._base.cache import BoundedCache
 from .._base.scalar import ScalarElem
-from .._base.tracing import Formulas, TracedNumber, recording, value_of
-from .._core.array import Array, wrap
+from .._base.traced_numbers import Formulas, TracedNumber, value_of
+from .._core.array import Array, Compressed, asarray, wrap
+from .._core.bind import tracing
 from .._core.device import Device
 from .._core.view import View
-from .._functions.sparse.matrix import Matrix, matrix
-from .._primitives import copy as copying
-from .._runtime.engine import Engine
-from . import planner
+from .._primitives.copy import assign
 from .arguments import Call
 from .graph import Ref
-from .lowering import Place
 from .mirror import Maker, Mirror, Outcome
-from .steps import Schedule
+from .schedule import Program
+from .structure import position, program_for
 from .trace import Symbol, Trace
 
-_REMEMBERED_ALIGNMENTS = 64
+_REMEMBERED_POSITIONS = 64
 _CONSTANTS = int | float | str | np.generic | np.ndarray | np.dtype | ScalarElem | None
 
 
 def trace_call(function: Callable[..., Any], given: Any, call: Call, device: Device, views: list[View]) -> Bound:
     """`given` are the function's owners, arguments and keywords. `views` are those of the call's arrays."""
-    tracing = _Tracing(call, device, views := list(views))
+    recording = _Recording(call, device, views := list(views))
     with device._engine as engine:
         existing = engine.pool.live()
-    with device, recording(tracing.trace):
-        with tracing.mirror.watcher:
-            _, arguments, keywords = tracing.mirror.of(given)
+    with device, tracing(recording.trace):
+        with recording.mirror.watcher:
+            _, arguments, keywords = recording.mirror.of(given)
             result = function(*arguments, **keywords)
-        changes = list(tracing.mirror.changes(tracing.stored))
-        makers = changes, tracing.mirror.maker(result, tracing.returned, is_result=True)
-    numbers = tracing.formulas.evaluate(call.numbers)
-    traced = Traced(tracing, *makers, tracing.formulas.guard(numbers), existing)
-    leaves = [views[tracing.slots[slot]] if slot in tracing.slots else x for slot, x in enumerate(tracing.trace.leaves)]
-    tracing.close()
+        changes = list(recording.mirror.changes(recording.stored))
+        makers = changes, recording.mirror.maker(result, recording.returned, is_result=True)
+    numbers = recording.formulas.evaluate(call.numbers)
+    traced = Traced(recording, *makers, recording.formulas.guard(numbers), existing)
+    leaves = [
+        views[recording.slots[slot]] if slot in recording.slots else x for slot, x in enumerate(recording.trace.leaves)
+    ]
+    recording.close()
     return Bound(traced, device, call.things, views, leaves, numbers)
 
 
@@ -52,21 +53,21 @@ class Traced:
     """It keeps none of the arguments alive, and no array that the function found elsewhere."""
 
     def __init__(
-        self, tracing: _Tracing, changes: list[Maker], result: Maker, guard: Hashable, existing: Container[Any]
+        self, recording: _Recording, changes: list[Maker], result: Maker, guard: Hashable, existing: Container[Any]
     ) -> None:
         self.changes, self.result, self.guard = changes, result, guard
-        self.formulas, self.reads = tracing.formulas, tuple(tracing.mirror.reads)
-        self.written = [at for at, view in tracing.inputs.items() if cast(Symbol, view.storage).is_written]
-        self.refs = [*tracing.results, *(tracing.trace.ref(tracing.inputs[at]) for at in self.written)]
+        self.formulas, self.reads = recording.formulas, tuple(recording.mirror.reads)
+        self.written = [at for at, view in recording.inputs.items() if cast(Symbol, view.storage).is_written]
+        self.refs = [*recording.results, *(recording.trace.ref(recording.inputs[at]) for at in self.written)]
         # For each leaf: its number among the call's arrays, or what gives it.
         self.sources: list[int | Callable[[], View | None]] = [
-            tracing.slots[slot] if slot in tracing.slots else _found(view, weakref.ref(view.storage) in existing)
-            for slot, view in enumerate(tracing.trace.leaves)
+            recording.slots[slot] if slot in recording.slots else _found(view, weakref.ref(view.storage) in existing)
+            for slot, view in enumerate(recording.trace.leaves)
         ]
         # These arguments were also reached in another way, which may lead elsewhere in a later call.
-        found = {view.storage for slot, view in enumerate(tracing.trace.leaves) if slot not in tracing.slots}
-        self._shared = {at: weakref.ref(x.storage) for at, x in enumerate(tracing.views) if x.storage in found}
-        self._schedules = BoundedCache(_REMEMBERED_ALIGNMENTS)
+        found = {view.storage for slot, view in enumerate(recording.trace.leaves) if slot not in recording.slots}
+        self._shared = {at: weakref.ref(x.storage) for at, x in enumerate(recording.views) if x.storage in found}
+        self._programs = BoundedCache(_REMEMBERED_POSITIONS)
 
     def leaves(self, views: Sequence[View]) -> list[View] | None:
         """The arrays that its graph reads, or None if one that it found is gone or was replaced."""
@@ -75,15 +76,17 @@ class Traced:
         leaves: list[Any] = [views[source] if isinstance(source, int) else source() for source in self.sources]
         return None if None in leaves else leaves
 
-    def schedule(self, engine: Engine, leaves: Sequence[View]) -> Schedule:
-        def planned() -> Schedule:
-            places = [
-                Place(slot, view.layout.unbroadcast() if isinstance(source, int) else view.layout, view.dtype)
-                for slot, (view, source) in enumerate(zip(leaves, self.sources, strict=True))
-            ]
-            return planner.plan(engine, places, self.refs)
+    def bound(self, arrays: Sequence[Array], arguments: Sequence[Any]) -> Bound | None:
+        """A flat call with its key, if this serves that as it is."""
+        views, numbers = [x._view for x in arrays], self.formulas.evaluate(arguments) if arguments else ()
+        if (numbers and self.formulas.guard(numbers) != self.guard) or (leaves := self.leaves(views)) is None:
+            return None
+        bound = Bound(self, views[0].device, arrays, views, leaves, numbers)
+        return None if self.written and bound.writes_are_seen_elsewhere() else bound
 
-        return self._schedules.get(tuple([view.layout.offset for view in leaves]), planned)
+    def program(self, device: Device, leaves: Sequence[View]) -> Program:
+        key = tuple(map(position, leaves))
+        return self._programs.find(key) or self._programs.get(key, lambda: program_for(device, leaves, self.refs))
 
 
 class Bound(NamedTuple):
@@ -106,26 +109,24 @@ class Bound(NamedTuple):
 
     def run(self) -> Any:
         traced = self.traced
-        with self.device._engine as engine:  # No other thread may come between the reads and the writes.
-            leaves = [view.rebased() for view in self.leaves]
-            results = traced.schedule(engine, leaves).run(self.device, leaves, self.numbers)
+        with self.device._engine:  # No other thread may come between the reads and the writes.
+            results = traced.program(self.device, self.leaves).run(self.device, self.leaves, self.numbers)
             for at, value in zip(traced.written, results[len(results) - len(traced.written) :], strict=True):
-                copying.assign(self.views[at].rebased(), value)
+                assign(self.views[at], value)
         outcome = Outcome(self.things, results, self.numbers)
         for change in traced.changes:
             change(outcome)
         return traced.result(outcome)
 
     def explain(self) -> str:
-        with self.device._engine as engine:
-            return self.traced.schedule(engine, [view.rebased() for view in self.leaves]).explain()
+        return self.traced.program(self.device, self.leaves).schedule.explain()
 
 
-class _Tracing:
+class _Recording:
     """What is needed only while the function runs."""
 
     def __init__(self, call: Call, device: Device, views: list[View]) -> None:
-        self.trace, self.formulas = Trace(device), Formulas(call.numbers)
+        self.trace, self.formulas = Trace(device), Formulas(call.numbers, functools.partial(asarray, device=device))
         self.mirror = Mirror(call, self._stand_in, iter(self.formulas.arguments).__next__, watches=True)
         self.inputs: dict[int, View] = {}  # The traced arrays, by their number among the call's.
         self.slots: dict[int, int] = {}  # Those numbers, by the slot of the leaf.
@@ -139,7 +140,7 @@ class _Tracing:
             vars(part).clear()
 
     def returned(self, value: Any) -> Maker:
-        if not isinstance(value, Array | Matrix | TracedNumber | _CONSTANTS):
+        if not isinstance(value, Array | Compressed | TracedNumber | _CONSTANTS):
             raise TypeError(
                 f"a traced function returns arrays and scalars, in tuples, lists or dicts, not a {type(value).__name__}"
             )
@@ -167,22 +168,22 @@ class _Tracing:
             self.views.append(view_of(array))
         self.slots[len(self.trace.leaves)] = at
         traced = self.inputs[at] = self.trace.argument(self.views[at])
-        return matrix(array._pattern, traced) if isinstance(array, Matrix) else wrap(traced)
+        return array._with_data(traced) if isinstance(array, Compressed) else wrap(traced)
 
     def _new(self, value: Any) -> Maker:
-        at, value = len(self.results), value._settled() if isinstance(value, Matrix) else value
-        if isinstance(value, Array | Matrix):
+        at, value = len(self.results), value._settled() if isinstance(value, Compressed) else value
+        if isinstance(value, Array | Compressed):
             self.results.append(self.trace.ref(view_of(value)))
-            pattern = value._pattern if isinstance(value, Matrix) else None
-            return lambda outcome: matrix(pattern, outcome.views[at]) if pattern else wrap(outcome.views[at])
+            model = value._with_data(None) if isinstance(value, Compressed) else None
+            return lambda outcome: wrap(outcome.views[at]) if model is None else model._with_data(outcome.views[at])
         if isinstance(value, np.ndarray):
             kept = value.copy()
             return lambda outcome: copy.copy(kept)
         return lambda outcome: value_of(value, outcome.numbers)
 
 
-def view_of(array: Array | Matrix) -> View:
-    return array._data if isinstance(array, Matrix) else array._view
+def view_of(array: Array | Compressed) -> View:
+    return array._data if isinstance(array, Compressed) else array._view
 
 
 def _viewing(place: int, relative: Any) -> Maker:

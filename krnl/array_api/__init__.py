@@ -5,6 +5,7 @@ It has no complex numbers, linear algebra, FFT, sorting or sets, and no shapes t
 
 from math import e, inf, nan, pi
 
+from .. import _api, _table
 from .._api import bool, float16, float32, float64, int8, int16, int32, int64, newaxis, uint8, uint16, uint32, uint64
 from .._core.array import from_dlpack
 from .._core.protocols import ARRAY_API_VERSIONS as _VERSIONS
@@ -287,6 +288,10 @@ __all__ = [
     "zeros",
     "zeros_like",
 ]
+
+for _row in _table.builtin_primitives().values():
+    globals().update(dict.fromkeys(_row.array_api, getattr(_api, _row.name)))
+    __all__ += _row.array_api
 
 _publish(
     __name__,

@@ -1,7 +1,9 @@
 {# Copies a range of words, for stock Kompute, which can only copy whole buffers. #}
 {% extends "lib/base.jinja" %}
-{% block kernel %}
+{% block interface %}
 layout(push_constant) uniform Launch { uint words, source_start, target_start; } launch;
+{% endblock %}
+{% block kernel %}
 layout(binding = 0) readonly buffer Source { uint source[]; };
 layout(binding = 1) writeonly buffer Target { uint target[]; };
 

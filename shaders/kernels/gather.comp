@@ -5,7 +5,6 @@
 {% block kernel %}
 #include "math/int64/operators.glsl"
 
-{{ parts.push_layout(words, 3, false) }}
 {{ parts.coordinates("coordinates", range(rank)) }}
 {{ buffers.element_reader(0, index_dtype) }}
 {{ (buffers.element_writer if is_put else buffers.element_reader)(1, dtype) }}

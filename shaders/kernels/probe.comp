@@ -2,10 +2,6 @@
    Invocation i takes the f16 whose bits are i, so every f16 and every tie between two is tried. #}
 {% extends "lib/base.jinja" %}
 {% block kernel %}
-layout(push_constant) uniform Launch {
-    float one;  // Hidden from constant folding.
-    uint result;
-} launch;
 layout(binding = 0) buffer Words { uint words[]; };
 
 const uint FMA_FAILED = 1u, HALF_FAILED = 2u, SUBNORMALS_FAILED = 4u, ROUNDING_FAILED = 8u;
@@ -16,25 +12,26 @@ bool packs_right(uint bits) {
 }
 
 void main() {
+    float one = uintBitsToFloat(launch.one);  // Hidden from constant folding.
     uint half_bits = invocation_index() & 0xFFFFu;
 
     // (1 + e)(1 - e) - 1 is -e², or 0 if the product is rounded first.
-    float e = launch.one * (1.0 / 8192.0);
-    if (fma(1.0 + e, 1.0 - e, -1.0) == 0.0) atomicOr(words[launch.result], FMA_FAILED);
+    float e = one * (1.0 / 8192.0);
+    if (fma(1.0 + e, 1.0 - e, -1.0) == 0.0) atomicOr(words[launch.start0], FMA_FAILED);
     // 1 + ½ ULP and 1 + 1½ ULP tie, to either side; and the product is 1½ + 1½ ULP.
     float ulp = 8.0 * e * e;
     if (floatBitsToUint(vec3(1.0 + 0.5 * ulp, 1.0 + 1.5 * ulp, 1.5 * (1.0 + ulp))) != uvec3(0x3F800000u, 0x3F800002u, 0x3FC00002u)) {
-        atomicOr(words[launch.result], ROUNDING_FAILED);
+        atomicOr(words[launch.start0], ROUNDING_FAILED);
     }
 {% if float64 %}
     double tiny = double(e) * double(e) * double(e);
-    if (fma(1.0LF + tiny, 1.0LF - tiny, -1.0LF) == 0.0LF) atomicOr(words[launch.result], FMA_FAILED);
+    if (fma(1.0LF + tiny, 1.0LF - tiny, -1.0LF) == 0.0LF) atomicOr(words[launch.start0], FMA_FAILED);
     double last = tiny * double(e);
     uvec3 lows = uvec3(unpackDouble2x32(1.0LF + 0.5LF * last).x, unpackDouble2x32(1.0LF + 1.5LF * last).x, unpackDouble2x32(1.5LF * (1.0LF + last)).x);
-    if (lows != uvec3(0u, 2u, 2u)) atomicOr(words[launch.result], ROUNDING_FAILED);
+    if (lows != uvec3(0u, 2u, 2u)) atomicOr(words[launch.start0], ROUNDING_FAILED);
     double subnormal = packDouble2x32(uvec2(half_bits + 1u, 0u));
-    double tripled = subnormal * (double(launch.one) + 1.0LF) + subnormal;
-    if (unpackDouble2x32(tripled).x != 3u * (half_bits + 1u)) atomicOr(words[launch.result], SUBNORMALS_FAILED);
+    double tripled = subnormal * (double(one) + 1.0LF) + subnormal;
+    if (unpackDouble2x32(tripled).x != 3u * (half_bits + 1u)) atomicOr(words[launch.start0], SUBNORMALS_FAILED);
 {% endif %}
 
     uint expected = floatBitsToUint(f16_value(half_bits));
@@ -51,6 +48,6 @@ void main() {
         right = unpacked == uvec2(expected)
             && packs_right(expected) && packs_right(tie - 1u) && packs_right(tie) && packs_right(tie + 1u);
     }
-    if (!right) atomicOr(words[launch.result], HALF_FAILED);
+    if (!right) atomicOr(words[launch.start0], HALF_FAILED);
 }
 {% endblock %}

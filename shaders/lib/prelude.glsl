@@ -7,10 +7,6 @@ layout(constant_id = 1) const bool FUSED_FMA = false;  // fma() rounds once.
 layout(constant_id = 2) const bool EXACT_HALF = false;  // (un)packHalf2x16 are exact or round to nearest even.
 layout(constant_id = 3) const bool F64_SUBNORMALS = false;  // f64 arithmetic does not flush them.
 
-layout(constant_id = 4) const uint REPEATS = 1;  // Work items of each invocation.
-layout(constant_id = 5) const bool ALIGNED = true;  // Rows start on vectors; see kernels/rows.comp.
-layout(constant_id = 6) const uint SMALL_GROUP = 0;  // There too: the size of a row group, or 0 if the launch gives it.
-
 // A routine asks is_rare() before it leaves its main path. A kernel may then take a vector by the fast path, with none of
 // those branches, and again by the slow path only if an element needed one. See kernels/map/base.jinja.
 bool in_fast_path = false, needs_slow_path = false;

@@ -8,7 +8,8 @@ import pytest
 import krnl
 from krnl import _table
 from krnl._base.dtypes import F32, I32
-from krnl._codegen import cache, compiler, elementwise, kernel, prebuilt
+from krnl._codegen import cache, compiler, elementwise, kernel
+from krnl._primitives import catalog
 from krnl._table import shaders
 from tests.support import ROOT, run_python
 from tests.support.kernels import op_kernel
@@ -84,9 +85,9 @@ def test_no_compiler_is_a_clear_error(empty_cache, monkeypatch):
         cache.load(op_kernel("neg"))
 
 
-def test_the_base_set_is_complete(monkeypatch):
+def test_the_prebuilt_set_is_complete(monkeypatch):
     monkeypatch.setattr(compiler, "find", lambda: None)
-    for _, make in prebuilt.makers():
+    for _, make in catalog.prebuilt():
         assert cache.load(make())[0], "run `make shaders`"
 
 

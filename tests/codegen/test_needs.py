@@ -89,6 +89,6 @@ def test_a_checkouts_own_compiler_comes_first(monkeypatch, tmp_path):
 
 def test_the_build_leaves_out_what_its_compiler_cannot_do(monkeypatch, tmp_path, capsys):
     kernels = [example(HALVES), dataclasses.replace(example(UNKNOWN), name="beyond")]
-    monkeypatch.setattr(build_shaders.prebuilt, "makers", lambda: [("all", lambda k=k: k) for k in kernels])
+    monkeypatch.setattr(build_shaders.catalog, "prebuilt", lambda: [("all", lambda k=k: k) for k in kernels])
     assert build_shaders.build(tmp_path / "shaders") == ["example"]
     assert "Leaving out 1 kernels" in capsys.readouterr().out

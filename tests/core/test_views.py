@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
 import krnl
-from krnl._launch.elementwise import Launcher
+from krnl._base.cache import BoundedCache
+from krnl._launch.executor import Executor
 from tests.support import BF16, DTYPES, assert_same, cast_reference, random_bits
 from tests.support.strategies import LENGTHS, broadcastable, placements, shapes, twins
 
@@ -46,10 +47,20 @@ def check_assignment(data, dtype, max_axes):
 
 
 @pytest.fixture
-def walks(monkeypatch):
-    """How each dispatch from now on walks its operands."""
-    seen, dispatch = [], Launcher._dispatch
-    monkeypatch.setattr(Launcher, "_dispatch", lambda *a, **k: (seen.append(a[2]), dispatch(*a, **k))[1])
+def variants(monkeypatch):
+    """The variant of each elementwise dispatch from now on."""
+    seen, link, run = [], Executor.link, Executor.run
+
+    def linked(self, plan):
+        return [dispatch.kernel.values.get("variant") for dispatch in plan.dispatches], link(self, plan)
+
+    def ran(self, executable, *arguments):
+        seen.extend(executable[0])
+        run(self, executable[1], *arguments)
+
+    monkeypatch.setattr(Executor, "link", linked)
+    monkeypatch.setattr(Executor, "run", ran)
+    monkeypatch.setattr(krnl.default_device()._executor, "plans", BoundedCache(1000))
     return seen
 
 
@@ -197,11 +208,11 @@ def test_overlap_reads_first(device):
         assert_same(x, values)
 
 
-def test_working_in_place_makes_no_copy(full_device, walks):
+def test_working_in_place_makes_no_copy(full_device, variants):
     x = krnl.asarray(np.ones((8, 8), U32))
     x[2:4] += x[2:4]
     x[:2] += x[6:]
-    assert len(walks) == 2
+    assert len(variants) == 2
 
 
 def test_no_elements_and_no_axes(device):
@@ -284,29 +295,29 @@ PATHS = {
 
 @pytest.mark.parametrize("path", PATHS)
 @pytest.mark.parametrize("dtype", WIDTHS, ids=str)
-def test_each_layout_takes_its_path(full_device, walks, dtype, path):
+def test_each_layout_takes_its_path(full_device, variants, dtype, path):
     source, target, skeleton, reads = PATHS[path]
     (x, values), (out, wanted) = twins(dtype, (144, 144)), twins(dtype, (144, 144), 1)
     target(out)[...] = source(x)
     target(wanted)[...] = source(values)
-    assert [(walk.skeleton, walk.reads) for walk in walks] == [(skeleton, reads)]
+    assert [(variant.template, variant.reads) for variant in variants] == [(skeleton, reads)]
     assert_same(out, wanted)
 
 
-def test_each_input_of_a_tile_is_read_its_own_way(full_device, walks):
+def test_each_input_of_a_tile_is_read_its_own_way(full_device, variants):
     (x, values), (mask, chosen) = twins("f8", (3, 8, 20)), twins(bool, (20, 1))
     y, others = twins("f2", (3, 20, 8))
     assert_same(krnl.where(mask, x.transpose(0, 2, 1), y), np.where(chosen, values.transpose(0, 2, 1), others))
-    assert [walk.reads for walk in walks] == [("repeated", "column", "row")]
+    assert [variant.reads for variant in variants] == [("repeated", "column", "row")]
 
 
 @pytest.mark.parametrize("rows", [(2,), (7,), (3, 5)], ids=str)
-def test_a_long_row_is_shared_by_a_tile(device, walks, rows):
+def test_a_long_row_is_shared_by_a_tile(device, variants, rows):
     (x, values), (row, added) = twins("u4", (*rows, 16_400)), twins("u4", (16_400,))
     x[..., :-4] += row[4:]
     values[..., :-4] += added[4:]
     assert_same(x, values)
-    assert [walk.reads for walk in walks] == [("row", "common")]
+    assert [variant.reads for variant in variants] == [("row", "common")]
 
 
 @pytest.mark.parametrize("shape", [(2, 3, 8, 8), (2, 64, 6, 6), (1, 4, 40, 52), (3, 1028, 2, 2)], ids=str)
@@ -317,22 +328,22 @@ def test_channels_first_to_last_and_back(full_device, shape):
     assert_same(last.permute(0, 3, 1, 2).copy(), values)
 
 
-def test_many_axes_go_in_a_uniform_buffer(fresh_device, walks):
+def test_many_axes_go_in_a_uniform_buffer(fresh_device, variants):
     x, values = twins(U32, (2, 3) * 5)
     # The calls share the buffer and a batch, and each must see its own words.
     results = [krnl.subtract(x.T, 1), krnl.subtract(krnl.flip(x, 2).T, 2), krnl.subtract(x.T[::-1], 3)]
-    assert [walk.rank for walk in walks] == [10] * 3
+    assert [variant.rank for variant in variants] == [10] * 3
     assert fresh_device._engine._uniform is not None
     for result, wanted in zip(results, [values.T - 1, np.flip(values, 2).T - 2, values.T[::-1] - 3], strict=True):
         assert_same(result, wanted)
 
 
-def test_eight_axes_and_sixty_four(full_device, walks):
+def test_eight_axes_and_sixty_four(full_device, variants):
     (x, values), (out, wanted) = twins(U16, (3,) * 8), twins(U16, (4,) * 8, 1)
     key = (slice(1, None),) * 8
     out[key] = x.T
     wanted[key] = values.T
-    assert [(walk.skeleton, walk.rank) for walk in walks] == [("strided_store", 8)]
+    assert [(variant.template, variant.rank) for variant in variants] == [("strided_store", 8)]
     assert_same(out, wanted)
     shape = (3, 1, 1, 1, 1, 1, 1, 1) * 8
     assert_same(x.reshape(shape).T.copy(), values.reshape(shape).T)

@@ -144,9 +144,9 @@ def test_a_typed_scalar_promotes(full_device):
 def test_a_new_scalar_compiles_nothing_and_is_exact(full_device):
     x = krnl.asarray([1], "u64")
     assert (x + 1).item() == 2
-    before = len(full_device._engine.pipelines)
+    before = len(full_device._executor.pipelines)
     assert [(x + n).item() for n in (2**53, 2**64 - 2, 2**64 - 1)] == [2**53 + 1, 2**64 - 1, 0]
-    assert len(full_device._engine.pipelines) == before
+    assert len(full_device._executor.pipelines) == before
 
 
 def test_scalars_alone_give_a_0d_array(full_device):

@@ -53,9 +53,9 @@ def test_a_parameter_stays_in_the_compute_type(full_device):
 def test_a_new_parameter_value_makes_no_pipeline(fresh_device):
     x = krnl.asarray([1], "f32")
     krnl.affine(x, 1, 0)
-    before = len(fresh_device._engine.pipelines)
+    before = len(fresh_device._executor.pipelines)
     assert [krnl.affine(x, a, 1).item() for a in range(5)] == [1, 2, 3, 4, 5]
-    assert (len(fresh_device._engine.pipelines), fresh_device.stats.compiles) == (before, 0)
+    assert (len(fresh_device._executor.pipelines), fresh_device.stats.compiles) == (before, 0)
 
 
 def test_affine_rounds_twice_as_numpy_does(device):

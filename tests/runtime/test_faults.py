@@ -117,6 +117,7 @@ def test_an_absurd_shape_is_refused_before_the_driver_is_asked(faulty):
         lambda: krnl.zeros((10**9,) * 3),
         lambda: krnl.empty((10**100,) * 64),
         lambda: krnl.arange(10**18),
+        lambda: krnl.fuse(lambda x: krnl.broadcast_to(x, (2**31, 2**31)) + 1)(one),
         lambda: krnl.neg(krnl.broadcast_to(one, (2**31, 2**31))),
         lambda: krnl.asarray(np.broadcast_to(np.float32(1), (2**30, 2**30))),
     ):
@@ -317,6 +318,6 @@ def test_a_slower_gpu_gets_shorter_submits(kind, memory, segment, batch):
     adapter = choice.choose_adapter(None)
     info = dataclasses.replace(adapter.info, kind=kind, memory_bytes=memory)
     limits = capabilities.Limits(binding_bytes=4 * GIB - 1, allocation_bytes=4 * GIB)
-    engine = Engine(direct.DirectDriver(adapter, capabilities.Features()), info, capabilities.Features(), limits, 0)
+    engine = Engine(direct.DirectDriver(adapter, capabilities.Features()), info, limits, 0)
     assert (engine.pool.segment_bytes, engine.stream.max_bytes) == (segment, batch)
     engine.close()

@@ -42,11 +42,10 @@ def test_the_subgroup_size_reaches_vulkan(driver):
     """The validation layer objects to a workgroup that cannot be made of such subgroups."""
     code = f"""
         import contextlib, krnl, tests.support.subgroups
-        from krnl._launch.pipelines import Pipelines
         device = krnl.Device(driver={driver!r})
         with device._engine as engine, contextlib.suppress(krnl.DeviceError):
-            pipelines = Pipelines(engine.driver, engine.stream, device.name, device.features, device.limits)
-            pipelines.get(tests.support.subgroups.kernel((1, 3)), device.features.subgroup_size + 1)
+            kernel = tests.support.subgroups.kernel((1, 3))
+            device._executor.pipelines.get(kernel, device.features.subgroup_size + 1, {{}}, False)
     """
     assert "VkPipelineShaderStageCreateInfo-pNext-02757" in run_python(code, environment=VALIDATION)
 

@@ -15,7 +15,7 @@ from tests.support import assert_same, random_bits, run_python
 from tests.support.devices import DRIVERS, TINY_LIMITS
 
 PACKAGE = Path(krnl.__file__).parent
-WATCHED = tuple(str(PACKAGE / part) for part in ("_runtime", "_view.py", "_ops/launch.py"))
+WATCHED = tuple(str(PACKAGE / part) for part in ("_runtime", "_core/view.py", "_core/bind.py", "_launch/executor.py"))
 SEGMENT = TINY_LIMITS.binding_bytes // 4
 VALUES = random_bits(np.dtype("i4"), 4 * SEGMENT + 5)
 

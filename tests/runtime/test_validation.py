@@ -9,7 +9,8 @@ pytestmark = pytest.mark.toolchain
 
 
 def messages(driver, profile, prelude=""):
-    code = f"import krnl, tests.support.workload\n{prelude}\ntests.support.workload.run(krnl.Device(None, {driver!r}, {profile!r}))"
+    device = f"krnl.Device(None, {driver!r}, {profile!r})"
+    code = f"import krnl\nfrom tests.support import workload\n{prelude}\nworkload.run({device})"
     return run_python(code, environment=VALIDATION)
 
 

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from ..._base.dtypes import DType
 from ..._base.errors import OutOfMemoryError
 from ..._base.layout import Shape
-from ..._core.view import View, unfused
-from ..._primitives import gather
+from ..._core.array import Array, wrap
+from ..._core.bind import bind
+from ..._core.primitive import Primitive, Sample, Scalars, Shaped, Spec
+from ..._core.view import View
+from ..._primitives.scatter import SCATTER, scattered
 from .pattern import Pattern
 
 
@@ -21,11 +25,30 @@ def explained(shape: Shape, reason: str) -> Iterator[None]:
         raise OutOfMemoryError(f"a sparse matrix of {size} was densified, because {reason}: {error}") from None
 
 
+class Densify(Primitive[tuple[Shape, str]]):
+    """A scatter that knows why it is needed, since under `fuse` it runs long after that was decided."""
+
+    name = "densify"
+    takes_views = True
+
+    def infer(self, inputs: Sequence[Shaped], params: tuple[Shape, str]) -> Sequence[Spec]:
+        return SCATTER.infer(inputs, params[0])
+
+    def decompose(self, inputs: Sequence[Array], params: tuple[Shape, str], scalars: Scalars) -> Sequence[Array]:
+        gap, places, data = (x._view for x in inputs)
+        with explained(*params):
+            return [wrap(scattered(gap, params[0], places, data))]
+
+    def samples(self, dtype: DType) -> Iterator[Sample]:
+        def function(*inputs: Array) -> Array:
+            return wrap(bind(self, inputs[0].device, [x._view for x in inputs], ((70, 90), "a test asked"))[0])
+
+        return (Sample(function, sample.reference, *sample.inputs) for sample in SCATTER.samples(dtype))
+
+
+DENSIFY = Densify()
+
+
 def densified(pattern: Pattern, gap: View, data: View, reason: str) -> View:
-    shape = pattern.shape
-
-    def run(gap: View, places: View, data: View) -> View:
-        with explained(shape, reason):
-            return gather.scattered(gap, shape, places, data)
-
-    return unfused("scatter", run, [gap, pattern.flattened.on_device("indices"), data], shape, data.dtype)
+    inputs = (gap, pattern.flattened.on_device("indices"), data)
+    return bind(DENSIFY, pattern.device, inputs, (pattern.shape, reason))[0]

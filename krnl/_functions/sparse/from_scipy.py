@@ -8,9 +8,9 @@ import numpy as np
 import numpy.typing as npt
 
 from ..._base.dtypes import DType
-from ..._base.tracing import recording
+from ..._core.bind import tracing
 from ..._core.device import Device
-from ..._core.view import upload
+from ..._core.view import download, upload
 from ..._primitives import copy
 from ..._runtime import captures
 from .pattern import Pattern
@@ -27,9 +27,9 @@ def entries(device: Device, source: Any, dtype: DType | None) -> tuple[Pattern, 
     if len(values) == source.nnz:
         return pattern, values
     source = source.copy()
-    with recording(None), captures.paused():  # NumPy's casts have other rules than the device's.
+    with tracing(None), captures.paused():  # NumPy's casts have other rules than the device's.
         cast = copy.copy(upload(device, source.data), dtype)
-        source.data = copy.download(copy.copy(cast, dtype.compute) if dtype.is_half else cast)
+        source.data = download(copy.copy(cast, dtype.compute) if dtype.is_half else cast)
     return _summed(device, source)
 
 

@@ -11,17 +11,22 @@ import numpy as np
 from ..._base import host
 from ..._base.dtypes import DType, DTypeLike, to_dtype
 from ..._base.layout import to_axes
-from ..._base.tracing import TracedNumber, active, identity_of, recording
+from ..._base.traced_numbers import TracedNumber, identity_of
 from ..._core import device as devices
-from ..._core.array import Array, ArrayBase, call, index_array, key_items, out_view, wrap
+from ..._core.array import Array, Compressed, out_view, wrap
+from ..._core.bind import tracing
 from ..._core.device import Device, DeviceLike
-from ..._core.view import View, unfused, upload
+from ..._core.primitive import Spec, check_out
+from ..._core.view import View, upload
 from ..._primitives import copy, gather, reduce
-from ..._primitives.gather import Indices, Mode
+from ..._primitives.map import call
+from ..._primitives.scatter import scattered
 from ..._runtime import captures
 from ..._table.op import Op, Reduction
+from .. import indexing
 from ..creation import arange, zeros
-from ..table_ops import BUILTIN
+from ..indexing import Indices, Mode, index_array, key_items
+from ..table_ops import BUILTIN, reduced
 from . import from_scipy, scaling
 from .densify import densified, explained
 from .pattern import Pattern
@@ -39,12 +44,11 @@ def _in_place(name: str) -> Callable[[Matrix, Any], Any]:
     return method
 
 
-class Matrix(ArrayBase):
+class Matrix(Compressed):
     """A CSR matrix on a device. `krnl.sparse.asarray` makes one, and krnl's ops, reductions and scans take it."""
 
-    __slots__ = ("_background", "_data", "_pattern")
+    __slots__ = ("_background",)
     _background: Background
-    _data: View
     _pattern: Pattern
 
     def __init__(self, *arguments: object, **keywords: object) -> None:
@@ -90,13 +94,13 @@ class Matrix(ArrayBase):
     def T(self) -> Matrix:
         """A transposed copy."""
         order = self._pattern.on_device("column_order")
-        return self._like(self._pattern.transposed, gather.index(self._data, [order], "clip"), self._background)
+        return self._like(self._pattern.transposed, indexing.index(self._data, [order], "clip"), self._background)
 
     def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Matrix:
         """Cast, as `krnl.cast` does. With `copy=False`, a matrix of that dtype is returned as it is."""
         if not copy and to_dtype(dtype) is self._data.dtype:
             return self
-        with recording(None):
+        with tracing(None):
             background = self._background.astype(dtype) if isinstance(self._background, Array) else self._background
         return matrix(self._pattern, self.data.astype(dtype)._view, background)
 
@@ -172,10 +176,13 @@ class Matrix(ArrayBase):
     def _like(self, pattern: Pattern, data: View, background: Background) -> Matrix:
         return matrix(pattern.for_array(self._pattern.stands_for_array), data, background)
 
+    def _with_data(self, data: Any) -> Matrix:
+        return matrix(self._pattern, data, self._background)
+
     def _gap(self) -> Array:
         if isinstance(self._background, Array):
             return self._background
-        with recording(None):
+        with tracing(None):
             return zeros((), self.dtype, self.device)
 
     def _dense(self, reason: str) -> Array:
@@ -191,7 +198,7 @@ class Matrix(ArrayBase):
         if not isinstance(result, Matrix):
             return result
         if self._background is not None:  # As the Array that it serves for, which keeps its dtype.
-            copy.check_cast("this operator", result._data.dtype, self._data)
+            check_out("this operator", Spec(self._data.shape, result._data.dtype), self._data, "use astype")
             result = result.astype(self.dtype, copy=False)
             self._pattern, self._data, self._background = result._pattern, result._data, result._background
         elif result._background is None and (result.nnz, result.dtype) == (self.nnz, self.dtype):
@@ -206,7 +213,7 @@ class Matrix(ArrayBase):
         if len(pattern.indices) == self.nnz:
             return self.data
         places = pattern.places_of(self._pattern)
-        return wrap(gather.scattered(self._gap()._view, pattern.indices.shape, places, self._data))
+        return wrap(scattered(self._gap()._view, pattern.indices.shape, places, self._data))
 
     def _call(self, op: Op, operands: Sequence[Any], values: Sequence[object], out: Array | None) -> Any:
         def called(replace: Callable[[Matrix], Array]) -> Array:
@@ -230,16 +237,16 @@ class Matrix(ArrayBase):
             with captures.paused():
                 return not called(Matrix._gap)
 
-        with recording(None):
+        with tracing(None):
             key = (
                 "keeps zero",
                 op,
                 *(x.dtype if isinstance(x, Matrix) else identity_of(x) for x in (*operands, *values)),
             )
             is_plain = all(x._background is None for x in sparse)
-            keeps_zero = self.device._engine.recent_plans.get(key, is_zero) if is_plain else is_zero()
+            keeps_zero = self.device._executor.plans.get(key, is_zero) if is_plain else is_zero()
             result = matrix(pattern, data._view, (None if is_plain else 0) if keeps_zero else called(Matrix._gap))
-        return result if active.get() else result._settled(f"this {op.name} does not take 0 to 0")
+        return result if data._view.is_traced else result._settled(f"this {op.name} does not take 0 to 0")
 
     def _why_dense(self, op: Op, arguments: Sequence[Any], out: Array | None) -> str | None:
         """Why the op needs whole matrices, whatever it makes of 0."""
@@ -257,7 +264,7 @@ class Matrix(ArrayBase):
 
     def _reduce(
         self,
-        row: Reduction,
+        op: Reduction,
         axis: Any,
         keepdims: bool,
         dtype: DType | None,
@@ -265,28 +272,25 @@ class Matrix(ArrayBase):
         out: Array | None,
     ) -> Array:
         axes = to_axes(axis, 2)
-        if row.is_scan or not axes or isinstance(self._background, Array):
-            reason = f"{row.name} gives a value for each element" if row.is_scan or not axes else "its gaps are not 0"
+        if op.is_scan or not axes or isinstance(self._background, Array):
+            reason = f"{op.name} gives a value for each element" if op.is_scan or not axes else "its gaps are not 0"
             dense = self._dense(reason)
             with explained(self.shape, reason):
-                return dense._reduce(row, axis, keepdims, dtype, values, out)
+                return reduced(op, dense, axis, keepdims, dtype, values, out)
         shape = reduce.reduced_shape(self.shape, axes, keepdims)
-        result_dtype = reduce.dtypes_of(row, self._data.dtype, dtype)[1]
+        result_dtype = reduce.dtypes_of(op, self._data.dtype, dtype)[1]
         if out is not None:
-            reduce.check_out(row.name, out_view(out, self.device), shape, result_dtype)
+            check_out(op.name, Spec(shape, result_dtype), out_view(out, self.device))
         rows = self.T if axes == (0,) else self
         pattern = rows._pattern.flattened if len(axes) == 2 else rows._pattern
-        reduced = functools.partial(reduce_rows, row, pattern, dtype=dtype, values=values)
-        result = wrap(unfused(f"sparse {row.name}", reduced, [rows._data], pattern.shape[:1], result_dtype)).reshape(
-            shape
-        )
+        result = wrap(reduce_rows(op, pattern, rows._data, dtype, values)).reshape(shape)
         if out is None:
             return result
         out[...] = result
         return out
 
     def _index(self, key: Sequence[Any], mode: Mode) -> Array:
-        items = gather.expanded(key, self.shape)
+        items = indexing.expanded(key, self.shape)
         if len(items) != 2:
             raise IndexError("a sparse matrix keeps its two axes, so None is no index for it")
         given = {
@@ -294,11 +298,11 @@ class Matrix(ArrayBase):
             for axis, x in enumerate(items)
             if not isinstance(x, slice)
         }
-        places = iter(gather.checked(self.device, list(given.values()), [self.shape[axis] for axis in given], mode))
+        places = iter(indexing.checked(self.device, list(given.values()), [self.shape[axis] for axis in given], mode))
         row, column = (
             arange(*x.indices(length), device=self.device)
             if isinstance(x, slice)
-            else wrap(gather.from_front(next(places), length, mode))
+            else gather.from_front(wrap(next(places)), length, mode != "clip")
             for x, length in zip(items, self.shape, strict=True)
         )
         return self._search(row if len(given) == 2 else row[(..., *[None] * column.ndim)], column)

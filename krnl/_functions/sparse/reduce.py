@@ -8,23 +8,28 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._base import encoding
-from ..._base.dtypes import DType, record_dtype
+from ... import _table
+from ..._base.dtypes import DType
 from ..._base.layout import Layout
 from ..._codegen.program import EARLIER, PARTIAL, RUNS, ReduceProgram
 from ..._codegen.reductions import gaps_program, reduce_program
+from ..._core.array import Array, wrap
+from ..._core.bind import bind
 from ..._core.device import Device
-from ..._core.view import View, empty_view, upload
+from ..._core.primitive import Primitive, Sample, Scalars, Shaped, Spec
+from ..._core.view import View, upload
 from ..._launch import reduce_config
-from ..._launch.row_steps import IterationSpace, Placed, RowSteps
-from ..._launch.rows import RowPlan
-from ..._primitives import copy, reduce
-from ..._runtime.engine import Engine
-from ..._runtime.pool import Storage
+from ..._launch.plan import Capabilities, KernelPlan, Operand
+from ..._launch.row_dispatch import IterationSpace, Placed, row_dispatch
+from ..._launch.rows import plan_rows
+from ..._primitives.fill import full
+from ..._primitives.reduce import REDUCE, ReduceParams, dtypes_of, empty_result
+from ..._primitives.samples import numbers
 from ..._table.op import Reduction
 from .pattern import Integers, Pattern
 
@@ -37,79 +42,108 @@ _RUN_BYTES = 16
 class _Runs(NamedTuple):
     """Runs that one dispatch reduces. Their starts and targets are counted from the starts of two granules."""
 
-    table: View
+    size: int
     longest: int
     of_states: bool  # Otherwise of entries.
     source: int
     target: int
 
 
+@dataclass(frozen=True, eq=False)
+class _Params:
+    """The inputs are the entries, the pattern's arrays of these names, and a table for each of `runs`."""
+
+    reduction: ReduceParams
+    rows: int
+    names: Sequence[str]
+    runs: Sequence[_Runs]
+    state_count: int
+
+
+class ReduceRuns(Primitive[_Params]):
+    name = "reduce_runs"
+    takes_segments = True
+
+    def infer(self, inputs: Sequence[Shaped], params: _Params) -> Sequence[Spec]:
+        return [Spec((params.rows,), params.reduction.dtype)]
+
+    def plan(
+        self, caps: Capabilities, inputs: Sequence[Operand], outputs: Sequence[Operand], params: _Params
+    ) -> KernelPlan:
+        of_entries, of_states, finish = _programs(inputs[0].dtype, params.reduction)
+        plan = KernelPlan()
+        states = plan.temporary(params.state_count * 4 * of_entries.state_words)
+        # An array with no elements has no memory to bind, and none of it is read.
+        slots = {name: x.slot if x.shape[0] else states for name, x in zip(("x", *params.names), inputs, strict=False)}
+        slots |= {EARLIER: states, "out": outputs[0].slot}
+        for table, runs in zip(inputs[1 + len(params.names) :], params.runs, strict=True):
+            program, shape = of_states if runs.of_states else of_entries, (runs.size, runs.longest)
+            sources = {x.name: Placed(slots[x.name], Layout(shape, (0, 1), runs.source)) for x in program.element_ports}
+            space = IterationSpace(sources, shape, 1).with_operand(RUNS, table.slot, [1])
+            config = reduce_config.choose(program, caps, runs.longest, 1, is_aligned=False)
+            plan.dispatches.append(row_dispatch(program, space.with_operand(PARTIAL, states, [0], runs.target), config))
+        each_row = {
+            x.name: Operand(slots[x.name], Layout((params.rows, 1), (1, 0)), x.value.dtype) for x in finish.ports
+        }
+        return plan_rows(caps, finish, each_row, [1], plan)
+
+    def pack(self, params: _Params, scalars: Scalars) -> bytes:
+        return REDUCE.pack(params.reduction, scalars)
+
+    def samples(self, dtype: DType) -> Iterator[Sample]:
+        indptr = np.array([0, 0, 3, 603, 605])
+
+        def function(data: Array) -> Array:
+            columns = np.arange(605) - np.repeat(indptr[:-1], np.diff(indptr))
+            pattern = Pattern(data.device, (4, 600), indptr, columns)
+            return wrap(reduce_rows(_table.builtin_reductions()["count_nonzero"], pattern, data._view, None, ()))
+
+        def reference(data: Any) -> Any:
+            return np.array([np.count_nonzero(row) for row in np.split(data, indptr[1:-1])])
+
+        yield Sample(function, reference, numbers(dtype, 605))
+
+    def label(self, params: _Params) -> str:
+        return f"sparse {params.reduction.op.name}"
+
+
+REDUCE_RUNS = ReduceRuns()
+
+
 def reduce_rows(op: Reduction, pattern: Pattern, data: View, dtype: DType | None, values: Sequence[object]) -> View:
-    input_cast, result_dtype = reduce.dtypes_of(op, data.dtype, dtype)
-    (count, length), device = pattern.shape, pattern.device
-    packed = reduce.packed_parameters(op, input_cast, values, length)
-    out = empty_view(device, (count,), result_dtype)
-    if not length:
-        copy.fill(out, encoding.cast(reduce.empty_result(op), result_dtype))
-    if not length or not count:
-        return out
-
-    data = data if data.is_whole else copy.copy(data)
-    of_entries, of_states, finish = _programs(op, data.dtype, input_cast, result_dtype)
-    sources = [data if port.name == "x" else pattern.on_device(port.name) for port in of_entries.element_ports]
-    with device._engine as engine:
-        steps, tables, state_count = pattern.derived(of_entries, lambda: _plan(pattern, of_entries, of_states))
-        states = empty_view(device, (state_count,), record_dtype(of_entries.state_words))
-        steps.run([states.storage, *[(x if x.size else states).storage for x in sources], *tables], packed)
-
-        known = {EARLIER: states, "out": out}
-        views = [known.get(port.name) or pattern.on_device(port.name) for port in finish.ports]
-        engine.recent_plans.get((finish, count), lambda: _for_each_row(engine, finish, count)).run(
-            [view.storage for view in views], packed
-        )
-    return out
+    reduction, (rows, length) = ReduceParams(op, (1,), *dtypes_of(op, data.dtype, dtype)), pattern.shape
+    if not length or not rows:
+        return full(pattern.device, (rows,), 0 if length else empty_result(op), reduction.dtype)
+    params, arrays = pattern.derived((data.dtype, reduction), lambda: _prepared(pattern, data.dtype, reduction))
+    return bind(REDUCE_RUNS, pattern.device, (data, *arrays), params, (*values, length))[0]
 
 
 @functools.lru_cache(maxsize=256)
-def _programs(
-    op: Reduction, source: DType, input_cast: DType, target: DType
-) -> tuple[ReduceProgram, ReduceProgram, ReduceProgram]:
+def _programs(source: DType, reduction: ReduceParams) -> tuple[ReduceProgram, ReduceProgram, ReduceProgram]:
+    """The programs that reduce runs of entries and runs of states, and that finish each row."""
+    op, _, input_cast, target = reduction
     head = reduce_program(op, source, input_cast, target, has_indices=True).head
     return head.listed(), head.tail.listed(), gaps_program(op, input_cast, target)
 
 
-def _for_each_row(engine: Engine, program: ReduceProgram, count: int) -> RowPlan:
-    return RowPlan(engine, program, {port.name: Layout((count, 1), (1, 0)) for port in program.ports}, (count, 1), [1])
-
-
-def _plan(pattern: Pattern, of_entries: ReduceProgram, of_states: ReduceProgram) -> tuple[RowSteps, list[Storage], int]:
-    """Steps that take the states, the entries' arrays and then the tables; those tables; and the number of states."""
-    engine = pattern.device._engine
+def _prepared(pattern: Pattern, source: DType, reduction: ReduceParams) -> tuple[_Params, list[View]]:
+    """The params of a pattern's reduction, and the inputs that follow its entries."""
+    (of_entries, of_states, finish), caps = _programs(source, reduction), pattern.device._executor.caps
     # Within a granule, no operand crosses into another segment.
-    granule = engine.pool.segment_bytes // max(port.value.dtype.size for port in of_entries.ports[1:])
-    longest = min(reduce_config.choose(x, engine, _LONGEST, 1, is_aligned=False).chunk for x in (of_entries, of_states))
-    sizes = (min(longest, granule), granule, engine.pool.segment_bytes // _RUN_BYTES)
+    granule = caps.segment_bytes // max(port.value.dtype.size for port in of_entries.ports[1:])
+    longest = min(reduce_config.choose(x, caps, _LONGEST, 1, is_aligned=False).chunk for x in (of_entries, of_states))
+    sizes = (min(longest, granule), granule, caps.segment_bytes // _RUN_BYTES)
     schedule, state_count = pattern.derived(sizes, lambda: _schedule(pattern, *sizes))
-
-    steps = RowSteps(engine)
-    for table, runs in enumerate(schedule, start=1 + len(of_entries.element_ports)):
-        program, shape = of_states if runs.of_states else of_entries, (runs.table.size, runs.longest)
-        sources = {
-            port.name: Placed(0 if runs.of_states else number, Layout(shape, (0, 1), runs.source))
-            for number, port in enumerate(program.element_ports, start=1)
-        }
-        space = (
-            IterationSpace(sources, shape, 1).with_operand(RUNS, table, [1]).with_operand(PARTIAL, 0, [0], runs.target)
-        )
-        steps.add(program, space, reduce_config.choose(program, engine, runs.longest, 1, is_aligned=False))
-    return steps, [runs.table.storage for runs in schedule], state_count
+    names = [x.name for x in (*of_entries.element_ports, *finish.ports) if x.name not in ("x", EARLIER, "out")]
+    params = _Params(reduction, pattern.shape[0], names, [runs for runs, _ in schedule], state_count)
+    return params, [*map(pattern.on_device, names), *(table for _, table in schedule)]
 
 
-def _schedule(pattern: Pattern, step: int, granule: int, max_runs: int) -> tuple[list[_Runs], int]:
-    """The dispatches, and how many states they write. The first states are those of the rows."""
+def _schedule(pattern: Pattern, step: int, granule: int, max_runs: int) -> tuple[list[tuple[_Runs, View]], int]:
+    """The dispatches with their tables, and how many states they write. The first states are those of the rows."""
     lengths, state_count = pattern.lengths, pattern.shape[0]
     starts, targets = np.where(lengths > 0, pattern.indptr[:-1], 0), np.arange(state_count)
-    of_states, schedule = False, list[_Runs]()
+    of_states, schedule = False, list[tuple[_Runs, View]]()
     while len(starts):
         ends = starts + lengths
         is_cut = (lengths > step) | (starts // granule < (ends - 1) // granule)
@@ -129,7 +163,7 @@ def _schedule(pattern: Pattern, step: int, granule: int, max_runs: int) -> tuple
     return schedule, state_count
 
 
-def _grouped(device: Device, runs: Integers, of_states: bool, granule: int, most: int) -> Iterator[_Runs]:
+def _grouped(device: Device, runs: Integers, of_states: bool, granule: int, most: int) -> Iterator[tuple[_Runs, View]]:
     starts, lengths, targets = runs.T
     sizes = -(-np.maximum(np.frexp(np.maximum(lengths - 1, 0))[1] - _SHORTEST_LOG2, 0) // _CLASS_LOG2)
     sources, sinks = starts // granule, targets // granule
@@ -140,6 +174,4 @@ def _grouped(device: Device, runs: Integers, of_states: bool, granule: int, most
             source, target = int(sources[part[0]]) * granule, int(sinks[part[0]]) * granule
             table = np.zeros((len(part), _RUN_BYTES // 4), np.uint32)
             table[:, :3] = runs[part] - (source, 0, target)
-            words = upload(device, table)
-            records = View(device, words.storage, record_dtype(_RUN_BYTES // 4), (len(part),))
-            yield _Runs(records, max(int(lengths[part].max()), 1), of_states, source, target)
+            yield _Runs(len(part), max(int(lengths[part].max()), 1), of_states, source, target), upload(device, table)

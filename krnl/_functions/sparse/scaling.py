@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Iterator, Sequence
-from contextvars import ContextVar
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +11,7 @@ from ... import _table
 from ..._base import host
 from ..._core.array import Array, on_device, wrap
 from ..._table.op import Op
+from ..._transforms.gradients import is_differentiating
 from .pattern import Pattern
 
 # The ops that take 0 to 0 beside any finite number other than 0, with the places at which the matrix may stand.
@@ -24,22 +23,12 @@ _PLACES = {
     ]
     for name in names.split()
 }
-_is_differentiating = ContextVar("krnl_differentiating", default=False)
-
-
-@contextlib.contextmanager
-def differentiating() -> Iterator[None]:
-    """No gradient passes through lookups or sparse reductions, so within this the ops stay dense."""
-    token = _is_differentiating.set(True)
-    try:
-        yield
-    finally:
-        _is_differentiating.reset(token)
 
 
 def at_entries(op: Op, operands: Sequence[Any], place: int, pattern: Pattern) -> Array | None:
     """The other operand's value at each entry of the matrix at `place`, if the gaps can be left alone."""
-    if place not in _PLACES.get(op, ()) or _is_differentiating.get():
+    # No gradient passes through a gather or a sparse reduction, so under one the ops stay dense.
+    if place not in _PLACES.get(op, ()) or is_differentiating():
         return None
     other = operands[1 - place]
     if host.is_scalar(other) or not isinstance(other, Array | np.ndarray | list | tuple | range):

@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from ... import _table
 from ..._core.array import Array, ArrayBase, asarray
+from ..._core.registry import provides
 from ..._functions import (
     axes,
     comparisons,
@@ -19,6 +21,7 @@ from ..._functions import (
     dtype_info,
     elementwise,
     grids,
+    indexing,
     indices,
     inspection,
     joining,
@@ -30,11 +33,13 @@ from ..._functions import (
 )
 from ..._functions.operands import delivered
 from ..._functions.table_ops import BUILTIN
+from ..._primitives import catalog
 from . import shared
 
 _signature = functools.cache(inspect.signature)
 
 
+@provides("array_function")
 def dispatch(
     array: Any,
     function: Callable[..., Any],
@@ -91,7 +96,7 @@ def _join(join: Callable[..., Array], arrays: Any, axis: Any = 0, out: Any = Non
 
 
 def _take(a: Any, indices: Any, axis: Any = None, out: Any = None, mode: Any = "raise") -> Array:
-    return manipulation.take(a, indices, axis, mode=mode, out=out)
+    return indexing.take(a, indices, axis, mode=mode, out=out)
 
 
 def _clip(a: Any, a_min: Any = None, a_max: Any = None, out: Any = None, *, min: Any = None, max: Any = None) -> Array:
@@ -213,4 +218,9 @@ IMPLEMENTED: dict[Callable[..., Any], Callable[..., Any]] = {
         for name in names.split()
     },
     **{getattr(np, name): adapter for name, adapter in _ADAPTED.items()},
+    **{
+        getattr(np, name): catalog.public_functions()[row.name]
+        for row in _table.builtin_primitives().values()
+        for name in row.numpy
+    },
 }

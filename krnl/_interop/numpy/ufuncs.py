@@ -13,6 +13,7 @@ from ... import _table
 from ..._base import host
 from ..._base.dtypes import BF16
 from ..._core.array import Array, ArrayBase, asarray, device_of
+from ..._core.registry import provides
 from ..._functions import elementwise, reductions
 from ..._functions.manipulation import broadcast_to
 from ..._functions.operands import check_out
@@ -43,6 +44,7 @@ _COMPOSED: dict[np.ufunc, Callable[..., Any]] = {
 }
 
 
+@provides("array_ufunc")
 def dispatch(ufunc: np.ufunc, method: str, inputs: Sequence[Any], keywords: dict[str, Any]) -> Any:
     outputs = keywords.pop("out", (None,) * ufunc.nout)
     if any(map(_is_foreign, (*inputs, *outputs))):

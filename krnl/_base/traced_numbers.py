@@ -1,34 +1,20 @@
-"""The hook by which calls are recorded instead of run, and the numbers that pass through them."""
+"""The scalar arguments of a fused function, which stay variables while it is traced."""
 
 from __future__ import annotations
 
-import contextlib
 import operator
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextvars import ContextVar
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
 
-# A krnl._fusion.trace.Trace. Its methods stand in for the functions of krnl/_ops that have their names.
-active: ContextVar[Any] = ContextVar("krnl_trace", default=None)
 _SAME_FOR_ALL_VALUES = ("dtype", "itemsize", "nbytes", "ndim", "scalar_type", "shape", "size")
-
-
-@contextlib.contextmanager
-def recording(trace: Any) -> Iterator[None]:
-    """With None, calls run as usual."""
-    token = active.set(trace)
-    try:
-        yield
-    finally:
-        active.reset(token)
 
 
 def _arithmetic(function: Callable[..., Any], is_reflected: bool = False) -> Callable[..., Any]:
     def method(self: TracedNumber, *others: Any) -> Any:
-        if others and isinstance(others[0], np.ndarray) and others[0].ndim and (trace := active.get()):
-            others = (trace.array(others[0]),)
+        if others and isinstance(others[0], np.ndarray) and others[0].ndim:
+            others = (self.formulas.upload(others[0]),)
             return function(*others, self) if is_reflected else function(self, *others)
         if not all(isinstance(other, TracedNumber | int | float | np.generic) for other in others):
             return NotImplemented
@@ -98,7 +84,8 @@ class TracedNumber:
 class Formulas:
     """How the traced numbers of one function follow from its scalar arguments, which have the first places."""
 
-    def __init__(self, examples: Sequence[Any]) -> None:
+    def __init__(self, examples: Sequence[Any], upload: Callable[[Any], Any]) -> None:
+        self.upload = upload  # Makes an Array of a NumPy array that meets one of them.
         self.arguments = [TracedNumber(example, self, place) for place, example in enumerate(examples)]
         self.decided: dict[int, None] = {}  # The places of those whose values shaped the trace.
         self._steps: list[tuple[Callable[..., Any], Sequence[Any]]] = []
@@ -132,19 +119,21 @@ def decided(number: Any) -> Any:
 
 
 def value_of(number: Any, given: Sequence[Any]) -> Any:
-    """In the call for which `Formulas.evaluate` has `given` these."""
+    """The value of a number in the call for which `Formulas.evaluate` has `given` these."""
     return given[number.place] if isinstance(number, TracedNumber) else number
 
 
 def example_of(number: Any) -> Any:
-    """In the call that is being traced."""
+    """The value of a number in the call that is being traced."""
     return number.example if isinstance(number, TracedNumber) else number
 
 
 def identity_of(number: Any) -> Hashable:
-    """Equal for two numbers only if they are the same in every call."""
+    """A key that is equal for two numbers only if they are the same in every call."""
     if isinstance(number, TracedNumber):
         return number.place
+    if type(number) is int or number is None:
+        return (number,)
     number = number[()] if isinstance(number, np.ndarray) else number  # An array's repr drops digits.
     is_nan = isinstance(number, float | np.floating) and number != number
     return type(number).__name__, repr(number), is_nan and bool(np.signbit(number))

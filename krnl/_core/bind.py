@@ -1,0 +1,159 @@
+"""bind: the one way to call a primitive. It records the call if a function is being traced, and else runs it."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
+from typing import Any, NamedTuple, Protocol
+
+from .._base.errors import DeviceError
+from .._base.layout import contiguous
+from .._launch.executor import Executable
+from .._launch.plan import KernelPlan, Operand
+from .array import wrap
+from .device import Device
+from .primitive import Primitive, Scalars, Spec
+from .registry import hooks
+from .view import View, check_writeable
+
+
+class Tracer(Protocol):
+    """What takes the calls of primitives in place of the device."""
+
+    def bind(
+        self, primitive: Primitive[Any], inputs: Sequence[View], params: Any, scalars: Scalars, out: Sequence[View]
+    ) -> Sequence[View]: ...
+
+
+_tracer: ContextVar[Tracer | None] = ContextVar("krnl_tracer", default=None)
+current_tracer = _tracer.get  # For `fuse` and `grad`, which join a trace that is under way.
+
+
+@contextlib.contextmanager
+def tracing(tracer: Tracer | None) -> Iterator[None]:
+    """Give this thread's calls to a tracer. With None, they run as usual."""
+    token = _tracer.set(tracer)
+    try:
+        yield
+    finally:
+        _tracer.reset(token)
+
+
+class _Prepared(NamedTuple):
+    outputs: list[tuple[Spec, int]]  # With their bytes.
+    executable: Executable | None
+
+
+def bind(
+    primitive: Primitive[Any],
+    device: Device,
+    inputs: Sequence[View],
+    params: Any = None,
+    scalars: Scalars = (),
+    out: Sequence[View] = (),
+) -> Sequence[View]:
+    """The primitive's outputs: `out` if that is given, and else new whole views."""
+    if (tracer := _tracer.get()) is not None:
+        return tracer.bind(primitive, inputs, params, scalars, out)
+    for target in out:
+        check_writeable(target)
+        for x in inputs:
+            if x.storage is target.storage and _is_hazard(primitive, x, target):
+                return _apart(primitive, device, inputs, params, scalars, out)
+
+    key, executor = [primitive, params, len(out)], device._executor
+    blocks: list[Any] = []
+    for view in (*inputs, *out) if out else inputs:
+        if view.is_whole:
+            key += view.dtype, view.shape
+            blocks.append(view.storage.blocks)
+        else:
+            layout, own = view.rebased()
+            key += view.dtype, layout
+            blocks.append(own)
+    with executor.engine as engine:
+        if (prepared := executor.plans.find(frozen := tuple(key))) is None:
+            executor.plans.put(frozen, prepared := _prepare(primitive, device, inputs, params, out))
+        if prepared.executable is None:
+            return _indirectly(primitive, device, inputs, params, scalars, out)
+        packed = primitive.pack(params, scalars) if scalars else b""
+        if not out:
+            out = []
+            for (shape, dtype), size in prepared.outputs:
+                out.append(View(device, storage := engine.pool.allocate(size), dtype, shape))
+                blocks.append(storage.blocks)
+        executor.run(prepared.executable, blocks, packed)
+        return out
+
+
+def _prepare(
+    primitive: Primitive[Any], device: Device, inputs: Sequence[View], params: Any, out: Sequence[View]
+) -> _Prepared:
+    """Check a call and plan it, which is done once for each kind of call."""
+    specs, executor = primitive.infer(inputs, params), device._executor
+    for spec, target in zip(specs, out, strict=False):
+        primitive.check_out(params, spec, target)
+    operands = [x.operand(slot) for slot, x in enumerate((*inputs, *out))]
+    sizes = [math.prod(x.shape) * x.dtype.size for x in specs]
+    if not out:
+        executor.engine.pool.check_limit(max(sizes))
+        operands += [Operand(slot, contiguous(x.shape), x.dtype, True) for slot, x in enumerate(specs, len(inputs))]
+    outputs, plan = operands[len(inputs) :], None
+    if all(0 in x.shape for x in outputs) and type(primitive).plan is not Primitive.plan:
+        plan = KernelPlan()
+    elif (
+        (primitive.takes_views or all(x.is_whole for x in operands))
+        and (primitive.takes_segments or not any(map(executor.caps.spans_segments, operands)))
+        and (primitive.is_elementwise or all(x.dtype is spec.dtype for x, spec in zip(outputs, specs, strict=True)))
+    ):
+        plan = primitive.plan(executor.caps, operands[: len(inputs)], outputs, params)
+    return _Prepared(list(zip(specs, sizes, strict=True)), None if plan is None else executor.link(plan))
+
+
+def _is_hazard(primitive: Primitive[Any], x: View, target: View) -> bool:
+    """Whether writing the target could change an element of an input before it is read."""
+    return not (primitive.works_in_place and x.is_same(target)) and x.may_overlap(target)
+
+
+def _apart(
+    primitive: Primitive[Any],
+    device: Device,
+    inputs: Sequence[View],
+    params: Any,
+    scalars: Scalars,
+    out: Sequence[View],
+) -> Sequence[View]:
+    """Run a call whose output overlaps an input, through a copy of whichever is likely to be the smaller."""
+    if not primitive.is_elementwise:
+        for spec, target in zip(primitive.infer(inputs, params), out, strict=True):
+            primitive.check_out(params, spec, target)
+        return _indirectly(primitive, device, inputs, params, scalars, out)
+    inputs = [hooks.copy(x) if any(_is_hazard(primitive, x, target) for target in out) else x for x in inputs]
+    return bind(primitive, device, inputs, params, scalars, out)
+
+
+def _indirectly(
+    primitive: Primitive[Any],
+    device: Device,
+    inputs: Sequence[View],
+    params: Any,
+    scalars: Scalars,
+    out: Sequence[View],
+) -> Sequence[View]:
+    """Run a call that has no plan as it stands: into new arrays, on copies, or else as its decomposition."""
+    if out:
+        for target, result in zip(out, bind(primitive, device, inputs, params, scalars), strict=True):
+            hooks.assign(target, result)
+        return out
+    if not (primitive.takes_views or all(x.is_whole for x in inputs)):
+        return bind(primitive, device, [x if x.is_whole else hooks.copy(x) for x in inputs], params, scalars)
+    with device:
+        results = primitive.decompose(list(map(wrap, inputs)), params, scalars)
+    if results is None:
+        limit = f"{device._executor.caps.segment_bytes:,}"
+        raise DeviceError(
+            f"{primitive.label(params)} cannot run here: it needs a shader compiler, or arrays of at most {limit} bytes"
+        )
+    return [x._view if x._view.is_whole else hooks.copy(x._view) for x in results]

@@ -1,0 +1,99 @@
+"""One dispatch of a program along rows, and the space of operands that it covers."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from .._base.layout import Layout, Shape, contiguous
+from .._codegen.program import CARRY, RUNS, ReduceProgram, ReduceVariant
+from . import variants
+from .plan import Dispatch, Operand, divided, strides_of, wide
+from .reduce_config import ReduceConfig
+
+
+class Placed(NamedTuple):
+    slot: int
+    layout: Layout
+
+
+@dataclass(frozen=True)
+class IterationSpace:
+    """Operands by port, of one shape. Its first `kept` axes count rows, and the others lie along a row."""
+
+    operands: Mapping[str, Placed]
+    shape: Shape
+    kept: int
+    first_index: int = 0
+
+    @property
+    def length(self) -> int:
+        return math.prod(self.shape[self.kept :])
+
+    def changed(self, change: Callable[[Layout], Layout]) -> IterationSpace:
+        operands = {name: Placed(x.slot, change(x.layout)) for name, x in self.operands.items()}
+        return replace(self, operands=operands, shape=change(contiguous(self.shape)).shape)
+
+    def narrow(self, axis: int, start: int, count: int) -> IterationSpace:
+        part = self.changed(lambda layout: layout.narrow(axis, start, count))
+        return replace(part, first_index=self.first_index + start) if axis >= self.kept else part
+
+    def with_operand(self, name: str, slot: int, kept_strides: Sequence[int], offset: int = 0) -> IterationSpace:
+        """The space with one more operand, which has a value for each row."""
+        layout = Layout(self.shape, (*kept_strides, *[0] * (len(self.shape) - self.kept)), offset)
+        return replace(self, operands={**self.operands, name: Placed(slot, layout)})
+
+
+def row_dispatch(
+    program: ReduceProgram, space: IterationSpace, config: ReduceConfig, chunk_strides: Mapping[str, int] = {}
+) -> Dispatch:
+    """A dispatch in which each row group takes a chunk of a row. No operand may cross a segment."""
+
+    def with_chunks(along_rows: Sequence[int], for_chunks: int) -> list[int]:
+        at = space.kept - (config.rows_interleaved > 1)  # Interleaved row groups take neighbouring rows.
+        return [*along_rows[:at], for_chunks, *along_rows[at:]]
+
+    grid = with_chunks(space.shape, -(-space.length // config.chunk))[: space.kept + 1]
+    constants = {
+        "row_groups": math.prod(grid),
+        "group_size_log2": config.size.bit_length() - 1,
+        "interleaved_log2": config.rows_interleaved.bit_length() - 1,
+        "row_length": space.length,
+        "has_carry": CARRY in space.operands,
+        **divided(grid),
+        **divided(space.shape[space.kept :], len(grid)),
+        **strides_of("_position", with_chunks([0] * space.kept, config.chunk)),
+        **wide("first_index", space.first_index),
+    }
+    buffers, cost = list[Operand](), 0
+    for number, port in enumerate(program.ports):
+        # A scan without a carry ignores what it reads there.
+        unused = Placed(buffers[0].slot if buffers else 0, Layout(space.shape, (0,) * len(space.shape)))
+        slot, layout = space.operands.get(port.name, unused)
+        buffers.append(Operand(slot, layout, port.value.dtype))
+        constants |= strides_of(number, with_chunks(layout.strides, chunk_strides.get(port.name, 0)))
+        cost += port.value.dtype.size * math.prod(space.shape[: space.kept] if port.per_row else space.shape)
+    variant = ReduceVariant(len(grid), len(space.shape) - space.kept, is_listed=RUNS in space.operands)
+    # The smallest row groups spend much of their time on finding their place, unless the compiler knows their size.
+    small_group = config.size if config.size <= 2 and config.rows_interleaved == 1 else 0
+    specialization = {"REPEATS": config.repeats, "ALIGNED": is_aligned(program, space), "SMALL_GROUP": small_group}
+    groups = -(-math.prod(grid) // (config.block_size // config.size))
+    return Dispatch(program.kernel(variant), buffers, constants, groups, config.block_size, specialization, cost)
+
+
+def is_aligned(program: ReduceProgram, space: IterationSpace) -> bool:
+    """Whether every row of every operand consists of whole vectors."""
+
+    def has_vectors(layout: Layout) -> bool:
+        return variants.has_vectors(layout.canonical(), len(layout.shape) - 1, program.vector_width)
+
+    # The length counts by itself, as there may be no operand that changes along the row.
+    counts = (space.length, space.first_index if program.function.uses_index else 0)
+    if RUNS in space.operands or any(count % program.vector_width for count in counts):
+        return False
+    return all(
+        port.value.dtype.kind != "record" and has_vectors(space.operands[port.name].layout)
+        for port in program.element_ports
+    )

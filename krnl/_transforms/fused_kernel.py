@@ -1,0 +1,87 @@
+"""fused: one kernel that the planner made of several nodes."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .._base.dtypes import DType
+from .._base.layout import Layout
+from .._codegen.function import ScalarFunction
+from .._codegen.program import Accumulator, Port, ReduceProgram
+from .._core.primitive import Primitive, Sample, Scalars, Shaped, Spec
+from .._core.registry import ops
+from .._launch.elementwise import plan_elementwise
+from .._launch.plan import Capabilities, KernelPlan, Operand
+from .._launch.rows import DoesNotFit, plan_rows
+from .._primitives.samples import numbers
+
+
+class Access(NamedTuple):
+    """The elements that a kernel reads or writes of one of its operands, counted from that one's first."""
+
+    operand: int
+    layout: Layout
+
+
+@dataclass(frozen=True, eq=False)
+class FusedParams:
+    """Its scalars are the packed scalars of its nodes."""
+
+    function: ScalarFunction
+    accesses: Sequence[Access]  # One for each of the function's inputs and results.
+    outputs: Sequence[Spec]
+    accumulators: Sequence[Accumulator]
+    axes: tuple[int, ...] | None  # Along which its rows lie, if it reduces.
+    description: str
+
+    @functools.cached_property
+    def program(self) -> ReduceProgram:
+        inputs, axes = len(self.function.inputs), self.axes or ()
+        ports = [
+            Port(str(number), value, not any(access.layout.strides[axis] for axis in axes), number >= inputs)
+            for number, (access, value) in enumerate(zip(self.accesses, self.function.operands, strict=True))
+        ]
+        return ReduceProgram("fused", self.function, self.accumulators, ports)
+
+
+class FusedKernel(Primitive[FusedParams]):
+    name = "fused"
+    takes_views = takes_segments = True
+
+    def infer(self, inputs: Sequence[Shaped], params: FusedParams) -> Sequence[Spec]:
+        return params.outputs
+
+    def plan(
+        self, caps: Capabilities, inputs: Sequence[Operand], outputs: Sequence[Operand], params: FusedParams
+    ) -> KernelPlan:
+        """It raises DoesNotFit if the device cannot run it as one kernel."""
+        given = [*inputs, *outputs]
+        operands = [_accessed(given[number], layout) for number, layout in params.accesses]
+        if len(operands) > caps.max_buffers and (params.axes is not None or len(outputs) > 1):
+            raise DoesNotFit
+        if params.axes is None:
+            return plan_elementwise(caps, "fused", params.function, operands)
+        return plan_rows(caps, params.program, {str(number): x for number, x in enumerate(operands)}, params.axes)
+
+    def pack(self, params: FusedParams, scalars: Scalars) -> bytes:
+        return b"".join(scalars)
+
+    def samples(self, dtype: DType) -> Iterator[Sample]:
+        function = ops.fuse(lambda x, row: (x * row, (x > row).sum(1)))
+        yield Sample(function, lambda x, row: (x * row, (x > row).sum(1)), numbers(dtype, 70, 90), numbers(dtype, 90))
+
+    def label(self, params: FusedParams) -> str:
+        return params.description
+
+
+FUSED = FusedKernel()
+
+
+def _accessed(operand: Operand, layout: Layout) -> Operand:
+    is_all = layout.offset == 0 and layout.is_contiguous and math.prod(layout.shape) == math.prod(operand.shape)
+    moved = layout._replace(offset=layout.offset + operand.layout.offset)
+    return Operand(operand.slot, moved, operand.dtype, operand.is_whole and is_all)

@@ -1,0 +1,75 @@
+"""Finding a graph's schedule by its structure, so that only the first of many like graphs is planned."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from .._base.layout import Layout
+from .._core.device import Device
+from .._core.view import View
+from .._launch.plan import Operand
+from .._primitives.stop_gradient import STOP_GRADIENT
+from . import planner
+from .graph import Node, Ref, Siblings, toposort
+from .schedule import Program, Schedule
+
+
+def program_for(device: Device, leaves: Sequence[View], results: Sequence[Ref]) -> Program:
+    """What computes the results from arrays that lie as these leaves do."""
+    nodes = toposort([ref.node for ref in results], lambda node: [ref.node for ref in _inputs(node)])
+    numbers = {node: number for number, node in enumerate(nodes)}
+    calls: dict[object, int] = {}
+    rows: list[tuple[Any, ...]] = []
+    scalars: list[Any] = []
+    for node in nodes:
+        inputs = tuple([(numbers[ref.node], ref.layout) for ref in _inputs(node)])
+        if node.primitive and node.primitive.fusion == "identity":
+            rows.append((node.shape, node.dtype, STOP_GRADIENT, None, inputs, 0, None))
+        else:
+            call = node.siblings and (
+                calls.setdefault(node.siblings, len(calls)),
+                node.index,
+                tuple(node.siblings.specs),
+            )
+            rows.append((node.shape, node.dtype, node.primitive, node.params, inputs, len(node.scalars), call))
+            scalars += node.scalars
+    operands = tuple([Operand(slot, _placed(view), view.dtype) for slot, view in enumerate(leaves)])
+    key = (operands, tuple(rows), tuple([(numbers[ref.node], ref.layout) for ref in results]))
+    return Program(device._executor.plans.get(key, lambda: _planned(device, *key)), scalars)
+
+
+def position(view: View) -> int | None:
+    """A leaf's offset, if that can change its schedule: if it is a view that spans segments."""
+    return None if view.is_whole or len(view.storage.blocks) < 2 or len(view.rebased()[1]) < 2 else view.layout.offset
+
+
+def _placed(view: View) -> Layout:
+    layout = view.layout
+    if view.is_whole:
+        return layout
+    offset = position(view)
+    return layout.unbroadcast()._replace(offset=layout.offset - layout.extent[0] if offset is None else offset)
+
+
+def _inputs(node: Node) -> Sequence[Ref]:
+    """The inputs that its values need. An identity's others matter only to gradients."""
+    is_identity = node.primitive and node.primitive.fusion == "identity"
+    return node.inputs[node.index : node.index + 1] if is_identity else node.inputs
+
+
+def _planned(device: Device, leaves: Sequence[Operand], rows: Sequence[tuple[Any, ...]], results: Any) -> Schedule:
+    """Plan a private graph, which rewrites may change, and whose scalars are their places."""
+    nodes: list[Node] = []
+    calls: dict[int, Siblings] = {}
+    start = 0
+    for shape, dtype, primitive, params, inputs, count, call in rows:
+        refs = tuple(Ref(nodes[number], layout) for number, layout in inputs)
+        siblings, index = (calls.setdefault(call[0], Siblings(call[2])), call[1]) if call else (None, 0)
+        nodes.append(Node(shape, dtype, primitive, params, refs, tuple(range(start, start + count)), siblings, index))
+        start += count
+    with device._engine as engine:
+        for number, layout in results:
+            engine.pool.check_limit(math.prod(layout.shape) * nodes[number].dtype.size)
+    return planner.plan(device._executor.caps, leaves, [Ref(nodes[number], layout) for number, layout in results])
