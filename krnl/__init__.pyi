@@ -34,6 +34,7 @@ from ._functions.manipulation import broadcast_to as broadcast_to, cast as cast,
 from ._functions.nan_reductions import nancumprod as nancumprod, nancumsum as nancumsum, nanmax as nanmax, nanmean as nanmean, nanmin as nanmin, nanprod as nanprod, nanstd as nanstd, nansum as nansum, nanvar as nanvar
 from ._functions.nn import geglu as geglu, glu as glu, layer_norm as layer_norm, log_softmax as log_softmax, reglu as reglu, rms_norm as rms_norm, softmax as softmax, swiglu as swiglu
 from ._functions.problem import Problem as Problem
+from ._functions.products import dot as dot, inner as inner, matmul as matmul, matvec as matvec, tensordot as tensordot, vdot as vdot, vecdot as vecdot, vecmat as vecmat
 from ._functions.reductions import ptp as ptp
 from ._functions.repeating import repeat as repeat, roll as roll, tile as tile
 from ._functions.table_ops import prelu as prelu

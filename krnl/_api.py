@@ -71,6 +71,7 @@ from ._functions.manipulation import (
 from ._functions.nan_reductions import nancumprod, nancumsum, nanmax, nanmean, nanmin, nanprod, nanstd, nansum, nanvar
 from ._functions.nn import geglu, glu, layer_norm, log_softmax, reglu, rms_norm, softmax, swiglu
 from ._functions.problem import Problem
+from ._functions.products import dot, inner, matmul, matvec, tensordot, vdot, vecdot, vecmat
 from ._functions.reductions import ptp
 from ._functions.repeating import repeat, roll, tile
 from ._functions.table_ops import BUILTIN

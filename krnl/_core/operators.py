@@ -10,7 +10,7 @@ import numpy as np
 from .. import _table
 from .._base import host
 from .._base.traced_numbers import decided, example_of
-from .registry import hooks
+from .registry import hooks, ops
 
 if TYPE_CHECKING:
     from .array import Array
@@ -63,6 +63,12 @@ class Arithmetic:
     __lt__, __le__, __gt__, __ge__ = map(_operator, ("less", "less_equal", "greater", "greater_equal"))
     __eq__, __ne__ = map(_operator, ("equal", "not_equal"))  # type: ignore[assignment]
 
+    def __matmul__(self, other: Any) -> Array:
+        return ops.matmul(self, other) if isinstance(other, _OPERANDS) else NotImplemented  # type: ignore[no-any-return]
+
+    def __rmatmul__(self, other: Any) -> Array:
+        return ops.matmul(other, self) if isinstance(other, _OPERANDS) else NotImplemented  # type: ignore[no-any-return]
+
     def __divmod__(self, other: Any) -> tuple[Array, Array]:
         return self // other, self % other
 
@@ -82,6 +88,9 @@ class InPlaceArithmetic(Arithmetic):
     __ifloordiv__, __imod__, __ipow__ = map(_in_place, ("floor_divide", "remainder", "pow"))
     __iand__, __ior__, __ixor__ = map(_in_place, ("bitwise_and", "bitwise_or", "bitwise_xor"))
     __ilshift__, __irshift__ = map(_in_place, ("left_shift", "right_shift"))
+
+    def __imatmul__(self, other: Any) -> Any:
+        return ops.matmul(self, other, self) if isinstance(other, _OPERANDS) else NotImplemented
 
 
 _OPERANDS = (Arithmetic, np.ndarray, list, tuple, range)
