@@ -11,6 +11,8 @@
 #             `result`. If it reads `grad`, the result's gradient, it is the input's gradient itself, and is not
 #             multiplied by that. At kinks it has PyTorch's values.
 #   doc       One sentence for the docstring and the docs.
+#   example   For the docstring: a call's arguments and its result as a list, as in "[1, -2] -> [-1, 2]". With ≈
+#             for ->, the result is rounded to three decimals. krnl only shows it; the tests run those of this file.
 #   number    Its value in krnl.UnaryKind.
 #   aliases   Other names of the function.
 #   inputs    Its array operands, which broadcast. The default is [x].
@@ -42,8 +44,8 @@
 #   name = ...                On lines before the result.
 #
 # A row under `reductions` or `scans` combines the elements x along axes. Each becomes a state, states are combined in
-# a tree, and the last one is finished; a scan finishes every prefix. Besides dtypes, doc, aliases, params,
-# promotes and requires, its keys are:
+# a tree, and the last one is finished; a scan finishes every prefix. Besides dtypes, doc, example, aliases,
+# params, promotes and requires, its keys are:
 #
 #   state     Names for the parts of the state. The default is [total]. The next three give one value for each
 #             part, with commas between them.
@@ -74,6 +76,7 @@ ops:
 
   neg:
     doc: "-x. Integers wrap."
+    example: "[1, -2] -> [-1, 2]"
     number: 0
     aliases: [negative]
     dtypes: [int, float]
@@ -84,6 +87,7 @@ ops:
 
   abs:
     doc: "|x|. The least signed integer stays as it is."
+    example: "[-3, 2] -> [3, 2]"
     number: 1
     aliases: [absolute]
     dtypes: [bool, int, float]
@@ -96,6 +100,7 @@ ops:
 
   sign:
     doc: "-1, 0 or 1. Both zeros give +0."
+    example: "[-5, 0, 3] -> [-1, 0, 1]"
     number: 2
     dtypes: [int, float]
     promotes: {bool: never}
@@ -108,6 +113,7 @@ ops:
 
   square:
     doc: "x²."
+    example: "[-3, 4] -> [9, 16]"
     number: 4
     aliases: [pow2]
     dtypes: [int, float]
@@ -117,6 +123,7 @@ ops:
 
   cube:
     doc: "x³."
+    example: "[-2, 3] -> [-8, 27]"
     number: 5
     dtypes: [int, float]
     expr: x * x * x
@@ -125,6 +132,7 @@ ops:
 
   mult2:
     doc: "x + x."
+    example: "[1, -4] -> [2, -8]"
     dtypes: [int, float]
     expr: x + x
     derivative: 2
@@ -132,6 +140,7 @@ ops:
 
   affine:
     doc: "a·x + b. The product is rounded to the compute type before the sum is."
+    example: "[1, 2], a=3, b=1 -> [4, 7]"
     number: 131
     params: {a: required, b: required}
     dtypes: [int, float]
@@ -144,6 +153,7 @@ ops:
 
   add:
     doc: "x + y."
+    example: "[1, 2], 10 -> [11, 12]"
     inputs: [x, y]
     dtypes: [bool, int, float]
     expr: x + y
@@ -152,6 +162,7 @@ ops:
 
   subtract:
     doc: "x - y."
+    example: "[5, 7], [1, 2] -> [4, 5]"
     inputs: [x, y]
     dtypes: [int, float]
     promotes: {bool: never}
@@ -161,6 +172,7 @@ ops:
 
   multiply:
     doc: "x·y."
+    example: "[2, 3], [4, 5] -> [8, 15]"
     inputs: [x, y]
     dtypes: [bool, int, float]
     expr: x * y
@@ -169,6 +181,7 @@ ops:
 
   divide:
     doc: "x / y."
+    example: "[1, 6], 4 -> [0.25, 1.5]"
     aliases: [true_divide]
     inputs: [x, y]
     dtypes: [float]
@@ -179,6 +192,7 @@ ops:
 
   reciprocal:
     doc: "1 / x."
+    example: "[2.0, -0.25] -> [0.5, -4.0]"
     number: 3
     aliases: [rcp]
     dtypes: [float]
@@ -188,6 +202,7 @@ ops:
 
   fmod:
     doc: "The remainder of x / y with the sign of x. An integer y of 0 gives 0."
+    example: "[7, -7], 3 -> [1, -1]"
     inputs: [x, y]
     dtypes: [int, float]
     expr: shaders.fmod(x, y)
@@ -196,6 +211,7 @@ ops:
 
   remainder:
     doc: "x % y: the remainder with the sign of y. An integer y of 0 gives 0."
+    example: "[7, -7], 3 -> [1, 2]"
     aliases: [mod]
     inputs: [x, y]
     dtypes: [int, float]
@@ -205,6 +221,7 @@ ops:
 
   floor_divide:
     doc: "x // y: the floor of the exact quotient, rounded as in NumPy where it is huge. An integer y of 0 gives 0."
+    example: "[7, -7], 2 -> [3, -4]"
     inputs: [x, y]
     dtypes: [int, float]
     expr: shaders.floor_divide(x, y)
@@ -213,6 +230,7 @@ ops:
 
   fma:
     doc: "x·y + z, with one rounding."
+    example: "[2.0, 3.0], 4.0, 1.0 -> [9.0, 13.0]"
     inputs: [x, y, z]
     dtypes: [int, float]
     expr: {int: x * y + z, float: "shaders.fma(x, y, z)"}
@@ -221,6 +239,7 @@ ops:
 
   lerp:
     doc: "start + weight·(end - start). A weight of 0 gives start, and 1 gives end."
+    example: "10.0, 20.0, [0.0, 0.5, 1.0] -> [10.0, 15.0, 20.0]"
     inputs: [start, end, weight]
     dtypes: [float]
     expr: shaders.lerp(start, end, weight)
@@ -230,6 +249,7 @@ ops:
 
   copysign:
     doc: "The magnitude of x with the sign of y."
+    example: "[1.0, -2.0], [-3.0, 3.0] -> [-1.0, 2.0]"
     inputs: [x, y]
     dtypes: [float]
     expr: shaders.copysign(x, y)
@@ -240,6 +260,7 @@ ops:
 
   nextafter:
     doc: "The neighbour of x in the direction of y."
+    example: "np.float16([2048]), np.inf -> [2050.0]"
     inputs: [x, y]
     dtypes: [float]
     expr: shaders.nextafter(x, y)
@@ -248,6 +269,7 @@ ops:
 
   ldexp:
     doc: "x·2^n, for an integer n."
+    example: "[1.0, 3.0], [4, -1] -> [16.0, 1.5]"
     inputs: {x: required, n: {dtype: i64}}
     dtypes: [float]
     expr: shaders.ldexp(x, clip(n, -4096, 4096))
@@ -258,6 +280,7 @@ ops:
 
   equal:
     doc: "x == y."
+    example: "[1, 2, 3], 2 -> [False, True, False]"
     inputs: [x, y]
     dtypes: [bool, int, float]
     compares: true
@@ -265,6 +288,7 @@ ops:
 
   not_equal:
     doc: "x != y."
+    example: "[1, 2, 3], 2 -> [True, False, True]"
     inputs: [x, y]
     dtypes: [bool, int, float]
     compares: true
@@ -272,6 +296,7 @@ ops:
 
   less:
     doc: "x < y."
+    example: "[1, 2, 3], 2 -> [True, False, False]"
     inputs: [x, y]
     dtypes: [bool, int, float]
     compares: true
@@ -279,6 +304,7 @@ ops:
 
   less_equal:
     doc: "x <= y."
+    example: "[1, 2, 3], 2 -> [True, True, False]"
     inputs: [x, y]
     dtypes: [bool, int, float]
     compares: true
@@ -286,6 +312,7 @@ ops:
 
   greater:
     doc: "x > y."
+    example: "[1, 2, 3], 2 -> [False, False, True]"
     inputs: [x, y]
     dtypes: [bool, int, float]
     compares: true
@@ -293,6 +320,7 @@ ops:
 
   greater_equal:
     doc: "x >= y."
+    example: "[1, 2, 3], 2 -> [False, True, True]"
     inputs: [x, y]
     dtypes: [bool, int, float]
     compares: true
@@ -300,6 +328,7 @@ ops:
 
   isclose:
     doc: "Whether |x - y| <= atol + rtol·|y|. An infinity is close only to itself."
+    example: "[1.001, 1.1], 1.0, rtol=0.01 -> [True, False]"
     inputs: [x, y]
     params: {rtol: 1e-5, atol: 1e-8, equal_nan: {dtype: bool, default: false}}
     dtypes: [float]
@@ -310,6 +339,7 @@ ops:
 
   minimum:
     doc: "The smaller of x and y. NaN wins."
+    example: "[1.0, 5.0, np.nan], 2.0 -> [1.0, 2.0, nan]"
     inputs: [x, y]
     dtypes: [bool, int, float]
     expr: x if x < y or isnan(x) else y
@@ -320,6 +350,7 @@ ops:
 
   maximum:
     doc: "The larger of x and y. NaN wins."
+    example: "[1.0, 5.0, np.nan], 2.0 -> [2.0, 5.0, nan]"
     inputs: [x, y]
     dtypes: [bool, int, float]
     expr: x if x > y or isnan(x) else y
@@ -330,6 +361,7 @@ ops:
 
   fmin:
     doc: "The smaller of x and y. A number wins over NaN."
+    example: "[1.0, 5.0, np.nan], 2.0 -> [1.0, 2.0, 2.0]"
     inputs: [x, y]
     dtypes: [bool, int, float]
     expr: x if x < y or isnan(y) else y
@@ -340,6 +372,7 @@ ops:
 
   fmax:
     doc: "The larger of x and y. A number wins over NaN."
+    example: "[1.0, 5.0, np.nan], 2.0 -> [2.0, 5.0, 2.0]"
     inputs: [x, y]
     dtypes: [bool, int, float]
     expr: x if x > y or isnan(y) else y
@@ -350,6 +383,7 @@ ops:
 
   clip:
     doc: "x limited to [min, max]. Either may be None. If they cross, max wins."
+    example: "[-5, 1, 9], 0, 3 -> [0, 1, 3]"
     aliases: [clamp]
     inputs: {x: required, min: -inf, max: inf}
     dtypes: [bool, int, float]
@@ -362,6 +396,7 @@ ops:
 
   where:
     doc: "x where the condition holds, else y."
+    example: "[True, False], [1, 2], -1 -> [1, -1]"
     inputs: {condition: {dtype: bool}, x: required, y: required}
     dtypes: [bool, int, float]
     expr: x if condition else y
@@ -370,6 +405,7 @@ ops:
 
   nan_to_num:
     doc: "x with NaN and the infinities replaced, the latter by default with the largest finite values."
+    example: "[np.nan, np.inf, 1.0], posinf=9.0 -> [0.0, 9.0, 1.0]"
     params: {nan: 0.0, posinf: optional, neginf: optional}
     dtypes: [bool, int, float]
     expr:
@@ -385,32 +421,38 @@ ops:
 
   isnan:
     doc: "Whether x is NaN."
+    example: "[1.0, np.inf, np.nan] -> [False, False, True]"
     dtypes: [bool, int, float]
     expr: {"bool, int": x != x, float: shaders.isnan(x)}
 
   isinf:
     doc: "Whether x is infinite."
+    example: "[1.0, np.inf, np.nan] -> [False, True, False]"
     dtypes: [bool, int, float]
     expr: {"bool, int": x != x, float: shaders.isinf(x)}
 
   isfinite:
     doc: "Whether x is neither infinite nor NaN."
+    example: "[1.0, np.inf, np.nan] -> [True, False, False]"
     dtypes: [bool, int, float]
     expr: {"bool, int": x == x, float: shaders.isfinite(x)}
 
   signbit:
     doc: "Whether the sign bit is set, as it is in -0."
+    example: "[-1.0, -0.0, 0.0] -> [True, True, False]"
     dtypes: [int, float]
     expr: {int: x < 0, float: shaders.signbit(x)}
 
   logical_not:
     doc: "Whether x is zero."
+    example: "[0, 2] -> [True, False]"
     dtypes: [bool]
     promotes: {"int, float": bool}
     expr: not x
 
   logical_and:
     doc: "Whether both are other than zero."
+    example: "[0, 1, 1], [0, 0, 1] -> [False, False, True]"
     inputs: [x, y]
     dtypes: [bool]
     promotes: {"int, float": bool}
@@ -418,6 +460,7 @@ ops:
 
   logical_or:
     doc: "Whether either is other than zero."
+    example: "[0, 1, 1], [0, 0, 1] -> [False, True, True]"
     inputs: [x, y]
     dtypes: [bool]
     promotes: {"int, float": bool}
@@ -425,6 +468,7 @@ ops:
 
   logical_xor:
     doc: "Whether just one is other than zero."
+    example: "[0, 1, 1], [0, 0, 1] -> [False, True, False]"
     inputs: [x, y]
     dtypes: [bool]
     promotes: {"int, float": bool}
@@ -434,6 +478,7 @@ ops:
 
   floor:
     doc: "The greatest whole number not above x."
+    example: "[-1.5, 1.5] -> [-2.0, 1.0]"
     number: 50
     dtypes: [bool, int, float]
     expr: {"bool, int": x, float: shaders.floor(x)}
@@ -442,6 +487,7 @@ ops:
 
   ceil:
     doc: "The least whole number not below x."
+    example: "[-1.5, 1.5] -> [-1.0, 2.0]"
     number: 51
     dtypes: [bool, int, float]
     expr: {"bool, int": x, float: shaders.ceil(x)}
@@ -459,6 +505,7 @@ ops:
 
   round_half_up:
     doc: "The nearest whole number, with ties toward +inf: -2.5 gives -2."
+    example: "[-2.5, 2.5] -> [-2.0, 3.0]"
     dtypes: [int, float]
     expr:
       int: x
@@ -470,6 +517,7 @@ ops:
 
   trunc:
     doc: "x rounded toward zero."
+    example: "[-1.5, 1.5] -> [-1.0, 1.0]"
     number: 53
     dtypes: [bool, int, float]
     expr: {"bool, int": x, float: shaders.trunc(x)}
@@ -478,6 +526,7 @@ ops:
 
   frac:
     doc: "x - trunc(x). Whole numbers give +0, and infinities NaN."
+    example: "[-1.25, 2.5] -> [-0.25, 0.5]"
     number: 54
     dtypes: [float]
     expr: shaders.frac(x)
@@ -488,6 +537,7 @@ ops:
 
   bitwise_not:
     doc: "~x."
+    example: "np.uint8([0, 15]) -> [255, 240]"
     number: 70
     aliases: [bitwise_invert, invert]
     dtypes: [bool, int]
@@ -495,24 +545,28 @@ ops:
 
   bitwise_and:
     doc: "x & y."
+    example: "[12, 5], 6 -> [4, 4]"
     inputs: [x, y]
     dtypes: [bool, int]
     expr: x & y
 
   bitwise_or:
     doc: "x | y."
+    example: "[12, 5], 6 -> [14, 7]"
     inputs: [x, y]
     dtypes: [bool, int]
     expr: x | y
 
   bitwise_xor:
     doc: "x ^ y."
+    example: "[12, 5], 6 -> [10, 3]"
     inputs: [x, y]
     dtypes: [bool, int]
     expr: x ^ y
 
   left_shift:
     doc: "x << y. A count that is negative or at least the width gives 0."
+    example: "[1, 3], 4 -> [16, 48]"
     aliases: [bitwise_left_shift]
     inputs: [x, y]
     dtypes: [int]
@@ -520,6 +574,7 @@ ops:
 
   right_shift:
     doc: "x >> y. A count that is negative or at least the width gives 0, or -1 for a negative x."
+    example: "[16, -16], 2 -> [4, -4]"
     aliases: [bitwise_right_shift]
     inputs: [x, y]
     dtypes: [int]
@@ -527,18 +582,21 @@ ops:
 
   popcount:
     doc: "The number of set bits, in the dtype of x."
+    example: "np.uint8([0, 7, 255]) -> [0, 3, 8]"
     number: 71
     dtypes: [int]
     expr: shaders.popcount(x, width)
 
   clz:
     doc: "The number of leading zero bits. Zero gives the width."
+    example: "np.uint8([0, 1, 128]) -> [8, 7, 0]"
     number: 72
     dtypes: [int]
     expr: shaders.clz(x, width)
 
   ctz:
     doc: "The number of trailing zero bits. Zero gives the width."
+    example: "np.uint8([0, 1, 128]) -> [8, 0, 7]"
     number: 73
     dtypes: [int]
     expr: shaders.ctz(x, width)
@@ -547,6 +605,7 @@ ops:
 
   relu:
     doc: "max(x, 0)."
+    example: "[-1.0, 2.0] -> [0.0, 2.0]"
     number: 100
     dtypes: [int, float]
     expr: 0 if x <= 0 else x
@@ -555,6 +614,7 @@ ops:
 
   relu6:
     doc: "x clamped to [0, 6]."
+    example: "[-1.0, 2.0, 9.0] -> [0.0, 2.0, 6.0]"
     number: 110
     dtypes: [int, float]
     expr: 6 if x > 6 else relu(x)
@@ -564,6 +624,7 @@ ops:
 
   hardtanh:
     doc: "x clamped to [min_val, max_val]."
+    example: "[-3.0, 0.5, 3.0] -> [-1.0, 0.5, 1.0]"
     number: 113
     params: {min_val: -1.0, max_val: 1.0}
     requires: min_val <= max_val
@@ -574,6 +635,7 @@ ops:
 
   step:
     doc: "1 if x > 0, else 0. NaN gives 0."
+    example: "[-2.0, 0.0, 2.0] -> [0.0, 0.0, 1.0]"
     number: 122
     dtypes: [int, float]
     expr: 1 if x > 0 else 0
@@ -582,6 +644,7 @@ ops:
 
   threshold:
     doc: "x if x > threshold, else value."
+    example: "[1, 2, 3], threshold=2, value=-1 -> [-1, -1, 3]"
     number: 119
     params: {threshold: required, value: required}
     dtypes: [int, float]
@@ -591,6 +654,7 @@ ops:
 
   leaky_relu:
     doc: "x if x > 0, else alpha·x."
+    example: "[-2.0, 3.0], alpha=0.25 -> [-0.5, 3.0]"
     number: 115
     params: {alpha: 0.01}
     dtypes: [float]
@@ -611,6 +675,7 @@ ops:
 
   hardshrink:
     doc: "x if |x| > lambd, else 0."
+    example: "[-2.0, 0.25, 2.0] -> [-2.0, 0.0, 2.0]"
     number: 117
     params: {lambd: 0.5}
     dtypes: [float]
@@ -620,6 +685,7 @@ ops:
 
   softshrink:
     doc: "x moved toward 0 by lambd, and no further."
+    example: "[-2.0, 0.25, 2.0] -> [-1.5, 0.0, 1.5]"
     number: 118
     params: {lambd: 0.5}
     requires: lambd >= 0
@@ -632,6 +698,7 @@ ops:
 
   exp:
     doc: "e^x."
+    example: "[0.0, 1.0] ≈ [1.0, 2.718]"
     number: 20
     dtypes: [float]
     expr: shaders.exp(x)
@@ -640,6 +707,7 @@ ops:
 
   exp2:
     doc: "2^x. It is exact for whole x."
+    example: "[-1.0, 10.0] -> [0.5, 1024.0]"
     number: 21
     dtypes: [float]
     expr: shaders.exp2(x)
@@ -648,6 +716,7 @@ ops:
 
   expm1:
     doc: "e^x - 1, without the cancellation near 0."
+    example: "[0.0, 1.0] ≈ [0.0, 1.718]"
     number: 22
     dtypes: [float]
     expr: shaders.expm1(x)
@@ -658,6 +727,7 @@ ops:
 
   log:
     doc: "The natural logarithm."
+    example: "[1.0, 10.0] ≈ [0.0, 2.303]"
     number: 23
     dtypes: [float]
     expr: shaders.log(x)
@@ -667,6 +737,7 @@ ops:
 
   log2:
     doc: "The logarithm to base 2. It is exact for powers of two."
+    example: "[0.5, 1024.0] -> [-1.0, 10.0]"
     number: 24
     dtypes: [float]
     expr: shaders.log2(x)
@@ -676,6 +747,7 @@ ops:
 
   log10:
     doc: "The logarithm to base 10. It is exact for powers of ten."
+    example: "[1.0, 1000.0] -> [0.0, 3.0]"
     number: 25
     dtypes: [float]
     expr: shaders.log10(x)
@@ -685,6 +757,7 @@ ops:
 
   log1p:
     doc: "ln(1 + x), without the loss of a small x."
+    example: "[0.0, 1.0] ≈ [0.0, 0.693]"
     number: 26
     dtypes: [float]
     expr: shaders.log1p(x)
@@ -694,6 +767,7 @@ ops:
 
   log_nz:
     doc: "0 if x is zero, else ln x."
+    example: "[0.0, 10.0] ≈ [0.0, 2.303]"
     dtypes: [float]
     expr: 0 if x == 0 else log(x)
     derivative: 0 if x == 0 else grad / x
@@ -702,6 +776,7 @@ ops:
 
   logaddexp:
     doc: "ln(e^x + e^y), without overflow."
+    example: "[0.0, 1000.0], [0.0, 1000.0] ≈ [0.693, 1000.693]"
     inputs: [x, y]
     dtypes: [float]
     expr: shaders.logaddexp(x, y)
@@ -713,6 +788,7 @@ ops:
 
   pow:
     doc: "x^y. Floats have the special cases of C99. Integers wrap, and a negative y in an array truncates."
+    example: "[2, 3], 4 -> [16, 81]"
     aliases: [power]
     inputs: [x, y]
     dtypes: [int, float]
@@ -728,6 +804,7 @@ ops:
 
   powi:
     doc: "x^n for an integer n, by squaring if |n| < 64. n = 0 gives 1 even for NaN."
+    example: "[2.0, -3.0], 3 -> [8.0, -27.0]"
     number: 121
     params: {n: {dtype: i32}}
     dtypes: [float]
@@ -737,6 +814,7 @@ ops:
 
   sqrt:
     doc: "The square root."
+    example: "[2.0, 9.0] ≈ [1.414, 3.0]"
     number: 10
     dtypes: [float]
     expr: shaders.sqrt(x)
@@ -746,6 +824,7 @@ ops:
 
   rsqrt:
     doc: "1 / sqrt(x)."
+    example: "[2.0, 4.0] ≈ [0.707, 0.5]"
     number: 11
     dtypes: [float]
     expr: shaders.rsqrt(x)
@@ -755,6 +834,7 @@ ops:
 
   cbrt:
     doc: "The cube root. It is exact for perfect cubes."
+    example: "[-8.0, 27.0] -> [-2.0, 3.0]"
     number: 12
     dtypes: [float]
     expr: shaders.cbrt(x)
@@ -764,6 +844,7 @@ ops:
 
   hypot:
     doc: "sqrt(x² + y²), without overflow or underflow on the way. An infinity wins over NaN."
+    example: "[3.0, 5.0], [4.0, 12.0] ≈ [5.0, 13.0]"
     inputs: [x, y]
     dtypes: [float]
     expr: shaders.hypot(x, y)
@@ -774,6 +855,7 @@ ops:
 
   sin:
     doc: "The sine of x radians."
+    example: "[0.0, np.pi / 6] ≈ [0.0, 0.5]"
     number: 30
     dtypes: [float]
     expr: shaders.sin(x)
@@ -782,6 +864,7 @@ ops:
 
   cos:
     doc: "The cosine of x radians."
+    example: "[0.0, np.pi / 3] ≈ [1.0, 0.5]"
     number: 31
     dtypes: [float]
     expr: shaders.cos(x)
@@ -790,6 +873,7 @@ ops:
 
   tan:
     doc: "The tangent of x radians."
+    example: "[0.0, np.pi / 4] ≈ [0.0, 1.0]"
     number: 32
     dtypes: [float]
     expr: shaders.tan(x)
@@ -798,6 +882,7 @@ ops:
 
   asin:
     doc: "The inverse sine, in [-π/2, π/2]. NaN for |x| > 1."
+    example: "[0.0, 1.0] ≈ [0.0, 1.571]"
     number: 33
     aliases: [arcsin]
     dtypes: [float]
@@ -808,6 +893,7 @@ ops:
 
   acos:
     doc: "The inverse cosine, in [0, π]. NaN for |x| > 1."
+    example: "[-1.0, 1.0] ≈ [3.142, 0.0]"
     number: 34
     aliases: [arccos]
     dtypes: [float]
@@ -818,6 +904,7 @@ ops:
 
   atan:
     doc: "The inverse tangent, in [-π/2, π/2]."
+    example: "[0.0, 1.0] ≈ [0.0, 0.785]"
     number: 35
     aliases: [arctan]
     dtypes: [float]
@@ -827,6 +914,7 @@ ops:
 
   atan2:
     doc: "The angle of the point (x, y), in [-π, π]. Zeros and infinities are treated as in C99."
+    example: "[1.0, 1.0], [1.0, -1.0] ≈ [0.785, 2.356]"
     aliases: [arctan2]
     inputs: [y, x]
     dtypes: [float]
@@ -840,6 +928,7 @@ ops:
 
   sinh:
     doc: "The hyperbolic sine."
+    example: "[0.0, 1.0] ≈ [0.0, 1.175]"
     number: 40
     dtypes: [float]
     expr: shaders.sinh(x)
@@ -848,6 +937,7 @@ ops:
 
   cosh:
     doc: "The hyperbolic cosine."
+    example: "[0.0, 1.0] ≈ [1.0, 1.543]"
     number: 41
     dtypes: [float]
     expr: shaders.cosh(x)
@@ -856,6 +946,7 @@ ops:
 
   tanh:
     doc: "The hyperbolic tangent."
+    example: "[0.0, 1.0] ≈ [0.0, 0.762]"
     number: 42
     dtypes: [float]
     expr: shaders.tanh(x)
@@ -864,6 +955,7 @@ ops:
 
   asinh:
     doc: "The inverse hyperbolic sine."
+    example: "[0.0, 1.0] ≈ [0.0, 0.881]"
     number: 43
     aliases: [arcsinh]
     dtypes: [float]
@@ -873,6 +965,7 @@ ops:
 
   acosh:
     doc: "The inverse hyperbolic cosine. NaN below 1."
+    example: "[1.0, 2.0] ≈ [0.0, 1.317]"
     number: 44
     aliases: [arccosh]
     dtypes: [float]
@@ -883,6 +976,7 @@ ops:
 
   atanh:
     doc: "The inverse hyperbolic tangent. ±1 gives ±inf."
+    example: "[0.0, 0.5] ≈ [0.0, 0.549]"
     number: 45
     aliases: [arctanh]
     dtypes: [float]
@@ -895,6 +989,7 @@ ops:
 
   erf:
     doc: "The error function."
+    example: "[0.0, 1.0] ≈ [0.0, 0.843]"
     number: 60
     dtypes: [float]
     expr: shaders.erf(x)
@@ -903,6 +998,7 @@ ops:
 
   erfc:
     doc: "1 - erf(x), accurate where that is tiny."
+    example: "[0.0, 1.0] ≈ [1.0, 0.157]"
     number: 61
     dtypes: [float]
     expr: shaders.erfc(x)
@@ -911,6 +1007,7 @@ ops:
 
   erfinv:
     doc: "The inverse of erf. ±1 gives ±inf, and anything beyond gives NaN."
+    example: "[0.0, 0.5] ≈ [0.0, 0.477]"
     number: 62
     dtypes: [float]
     expr: shaders.erfinv(x)
@@ -922,6 +1019,7 @@ ops:
 
   lgamma:
     doc: "ln |Γ(x)|. Zero, the negative integers and both infinities give inf."
+    example: "[0.5, 5.0] ≈ [0.572, 3.178]"
     number: 63
     aliases: [gammaln]
     dtypes: [float]
@@ -933,6 +1031,7 @@ ops:
 
   digamma:
     doc: "Γ'(x) / Γ(x). ±0 gives ∓inf, and the negative integers and -inf give NaN."
+    example: "[1.0, 2.0] ≈ [-0.577, 0.423]"
     number: 64
     dtypes: [float]
     expr: shaders.digamma(x)
@@ -947,6 +1046,7 @@ ops:
 
   gelu:
     doc: "x·Φ(x), where Φ is the normal distribution function: the exact GELU."
+    example: "[-1.0, 1.0] ≈ [-0.159, 0.841]"
     number: 101
     dtypes: [float]
     expr: shaders.gelu(x)
@@ -955,6 +1055,7 @@ ops:
 
   sigmoid:
     doc: "1 / (1 + e^-x)."
+    example: "[0.0, 1.0] ≈ [0.5, 0.731]"
     number: 105
     aliases: [expit]
     dtypes: [float]
@@ -964,6 +1065,7 @@ ops:
 
   silu:
     doc: "x·sigmoid(x)."
+    example: "[-1.0, 1.0] ≈ [-0.269, 0.731]"
     number: 103
     dtypes: [float]
     expr: shaders.silu(x)
@@ -972,6 +1074,7 @@ ops:
 
   gelu_tanh:
     doc: "The tanh approximation of gelu: x·(1 + tanh(√(2/π)·(x + 0.044715·x³))) / 2."
+    example: "[-1.0, 1.0] ≈ [-0.159, 0.841]"
     number: 102
     dtypes: [float]
     expr: shaders.gelu_tanh(x)
@@ -983,6 +1086,7 @@ ops:
 
   mish:
     doc: "x·tanh(softplus(x))."
+    example: "[-1.0, 1.0] ≈ [-0.303, 0.865]"
     number: 104
     dtypes: [float]
     expr: shaders.mish(x)
@@ -993,6 +1097,7 @@ ops:
 
   softplus:
     doc: "ln(1 + e^(beta·x)) / beta, with no threshold."
+    example: "[0.0, 1.0] ≈ [0.693, 1.313]"
     number: 107
     params: {beta: 1.0}
     requires: beta != 0
@@ -1003,6 +1108,7 @@ ops:
 
   logit:
     doc: "ln(x / (1 - x)). With eps, x is first clamped to [eps, 1 - eps], where 1 - eps is not rounded."
+    example: "[0.25, 0.75] ≈ [-1.099, 1.099]"
     number: 106
     params: {eps: optional}
     dtypes: [float]
@@ -1015,6 +1121,7 @@ ops:
 
   softsign:
     doc: "x / (1 + |x|)."
+    example: "[-1.0, 3.0] ≈ [-0.5, 0.75]"
     number: 108
     dtypes: [float]
     expr: shaders.softsign(x)
@@ -1023,6 +1130,7 @@ ops:
 
   tanhshrink:
     doc: "x - tanh(x)."
+    example: "[1.0, 2.0] ≈ [0.238, 1.036]"
     number: 109
     dtypes: [float]
     expr: shaders.tanhshrink(x)
@@ -1031,6 +1139,7 @@ ops:
 
   elu:
     doc: "x if x > 0, else alpha·(e^x - 1)."
+    example: "[-1.0, 2.0] ≈ [-0.632, 2.0]"
     number: 116
     params: {alpha: 1.0}
     dtypes: [float]
@@ -1040,6 +1149,7 @@ ops:
 
   selu:
     doc: "1.0507…·elu(x, alpha=1.6733…)."
+    example: "[-1.0, 1.0] ≈ [-1.111, 1.051]"
     number: 114
     dtypes: [float]
     expr: shaders.selu(x)
@@ -1048,6 +1158,7 @@ ops:
 
   hardswish:
     doc: "x·hardsigmoid(x)."
+    example: "[-1.0, 1.0, 4.0] ≈ [-0.333, 0.667, 4.0]"
     number: 111
     dtypes: [float]
     expr: shaders.hardswish(x)
@@ -1056,6 +1167,7 @@ ops:
 
   hardsigmoid:
     doc: "(x + 3) / 6, clamped to [0, 1]."
+    example: "[-4.0, 0.0, 4.0] ≈ [0.0, 0.5, 1.0]"
     number: 112
     dtypes: [float]
     expr: shaders.hardsigmoid(x)
@@ -1064,6 +1176,7 @@ ops:
 
   sprop:
     doc: "x·(1 - x), the variance of a sample proportion."
+    example: "[0.25, 0.5] -> [0.1875, 0.25]"
     dtypes: [float]
     expr: x * (1 - x)
     derivative: 1 - 2 * x
@@ -1073,6 +1186,7 @@ ops:
 reductions:
   sum:
     doc: "The sum, pairwise. Integers wrap at 64 bits."
+    example: "[[1, 2], [3, 4]], axis=1 -> [3, 7]"
     dtypes: [i64, u64, float]
     promotes: {"bool, signed": i64, unsigned: u64}
     identity: {int: 0, float: -0.0}
@@ -1082,11 +1196,13 @@ reductions:
 
   sum_squares:
     doc: "The sum of x²."
+    example: "[[1, 2], [3, 4]], axis=1 -> [5, 25]"
     like: sum
     map: x * x
 
   prod:
     doc: "The product."
+    example: "[[1, 2], [3, 4]], axis=1 -> [2, 12]"
     like: sum
     identity: 1
     combine: total1 * total2
@@ -1095,6 +1211,7 @@ reductions:
 
   count_nonzero:
     doc: "How many elements are other than zero, as an i64. NaN counts, and -0 does not."
+    example: "[[0, 2], [3, 4]], axis=1 -> [1, 2]"
     dtypes: [bool]
     promotes: {"int, float": bool}
     identity: 0
@@ -1104,6 +1221,7 @@ reductions:
 
   any:
     doc: "Whether any element is other than zero."
+    example: "[[0, 0], [0, 4]], axis=1 -> [False, True]"
     like: count_nonzero
     identity: "False"
     map: x
@@ -1111,6 +1229,7 @@ reductions:
 
   all:
     doc: "Whether every element is other than zero."
+    example: "[[0, 2], [3, 4]], axis=1 -> [False, True]"
     like: any
     identity: "True"
     combine: total1 and total2
@@ -1118,6 +1237,7 @@ reductions:
 
   mean:
     doc: "The sum over the count."
+    example: "[[1, 2], [3, 4]], axis=1 -> [1.5, 3.5]"
     like: sum
     dtypes: [float]
     promotes: {"bool, int": f64}
@@ -1129,6 +1249,7 @@ reductions:
   # of its elements plus a shift, so that a mean far from zero costs no digits either.
   var:
     doc: "The variance: the sum of squared distances from the mean, over the count less ddof."
+    example: "[1.0, 2.0, 6.0], ddof=1 ≈ 7.0"
     like: mean
     params: {ddof: 0}
     state: [n, base, shift, squares]
@@ -1144,11 +1265,13 @@ reductions:
 
   std:
     doc: "The square root of the variance."
+    example: "[[1.0, 3.0], [0.0, 4.0]], axis=1 ≈ [1.0, 2.0]"
     like: var
     finish: sqrt(squares / relu(count - ddof))
 
   logsumexp:
     doc: "ln of the sum of e^x, without overflow."
+    example: "[1000.0, 1000.0] ≈ 1000.693"
     dtypes: [float]
     state: [top, scaled]
     identity: -inf, 0
@@ -1164,6 +1287,7 @@ reductions:
   # Floats are compared as integer keys, which costs one instruction and flushes nothing.
   max:
     doc: "The largest element. NaN wins, and +0 is above -0."
+    example: "[[1, 5], [4, 2]], axis=1 -> [5, 4]"
     aliases: [amax]
     dtypes: [bool, int, float]
     identity: {"bool, int": least, float: 0}
@@ -1173,6 +1297,7 @@ reductions:
 
   min:
     doc: "The smallest element. NaN wins, and -0 is below +0."
+    example: "[[1, 5], [4, 2]], axis=1 -> [1, 2]"
     aliases: [amin]
     dtypes: [bool, int, float]
     identity: {"bool, int": largest, float: 0}
@@ -1182,6 +1307,7 @@ reductions:
 
   argmax:
     doc: "The index of the first largest element, or of the first NaN, as an i64."
+    example: "[[1, 5], [4, 2]], axis=1 -> [1, 0]"
     dtypes: [bool, int, float]
     state: [at, key]
     identity: {"bool, int": "0x7FFFFFFFFFFFFFFF, least", float: "0x7FFFFFFFFFFFFFFF, 0"}
@@ -1192,25 +1318,30 @@ reductions:
 
   argmin:
     doc: "The index of the first smallest element, or of the first NaN, as an i64."
+    example: "[[1, 5], [4, 2]], axis=1 -> [0, 1]"
     like: argmax
     map: {"bool, int": "index, ~x", float: "index, shaders.tying_key(-x)"}
 
 scans:
   cumsum:
     doc: "The sum of the elements up to each one."
+    example: "[1, 2, 3, 4] -> [1, 3, 6, 10]"
     like: sum
     finish: total
 
   cumprod:
     doc: "The product of the elements up to each one."
+    example: "[1, 2, 3, 4] -> [1, 2, 6, 24]"
     like: prod
 
   cummax:
     doc: "The largest element so far. NaN sticks."
+    example: "[2, 1, 4, 3] -> [2, 2, 4, 4]"
     like: max
 
   cummin:
     doc: "The smallest element so far. NaN sticks."
+    example: "[3, 4, 1, 2] -> [3, 3, 1, 1]"
     like: min
 
 primitives:

@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterator
 
 from krnl import _api, _table
-from krnl._functions.table_ops import BUILTIN
+from krnl._functions.table_ops import BUILTIN, summary
 from krnl._interop.unary_kind import UnaryKind
 from krnl._table.op import Op, PrimitiveRow, Reduction
 
@@ -53,7 +53,7 @@ def _parameters(op: Op) -> Iterator[str]:
 
 
 def _definition(op: Op) -> str:
-    doc = json.dumps(" ".join(str(BUILTIN[op.name].__doc__).split()), ensure_ascii=False)
+    doc = json.dumps(" ".join(summary(op).split()), ensure_ascii=False)
     aliases = "".join(f"\n{alias} = {op.name}" for alias in op.aliases)
     return f'def {op.name}({", ".join(_parameters(op))}) -> Array:\n    ""{doc}""{aliases}'
 
@@ -89,7 +89,7 @@ def text() -> str:
             _HEAD.rstrip(),
             *_imports(written),
             _ALIASES,
-            f'class UnaryKind(enum.IntEnum):\n    """{UnaryKind.__doc__}"""\n    {members}\n',
+            f'class UnaryKind(enum.IntEnum):\n    """{str(UnaryKind.__doc__).splitlines()[0]}"""\n    {members}\n',
             *map(_definition, generated),
             *map(_primitive, _table.builtin_primitives().values()),
             "",

@@ -17,7 +17,12 @@ from .traced_numbers import decided
 
 
 class ScalarType(enum.IntEnum):
-    """One of the 12 numeric types. `ScalarType("f32")` and `ScalarType("F32")` parse a name."""
+    """One of the 12 numeric types. `ScalarType("f32")` and `ScalarType("F32")` parse a name.
+
+    Example:
+        >>> krnl.ScalarType("f32") is krnl.ScalarType.F32
+        True
+    """
 
     U8 = 1
     I8 = 2

@@ -19,8 +19,14 @@ from .traced_numbers import TracedNumber
 class ScalarElem:
     """An immutable number of one ScalarType, which casts exactly as the device does.
 
-    Without a type, a NumPy scalar keeps its own, an int is I64 and a float is F64. A float type
-    rounds the value. An integer type refuses one that it cannot hold: `scalar_cast` wraps and saturates.
+    Args:
+        value: The number. A float type rounds it. An integer type refuses one that it cannot hold: `scalar_cast` wraps
+            and saturates.
+        scalar_type: Its type. Without one, a NumPy scalar keeps its own, an int is I64 and a float is F64.
+
+    Example:
+        >>> int(krnl.ScalarElem(300).scalar_cast("u8"))
+        44
     """
 
     __slots__ = ("_bits", "_dtype")

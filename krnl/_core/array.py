@@ -39,6 +39,7 @@ class ArrayBase(Arithmetic, NumPyOverrides):
 
     @property
     def ndim(self) -> int:
+        """The number of axes."""
         return len(self.shape)
 
     @property
@@ -54,7 +55,7 @@ class ArrayBase(Arithmetic, NumPyOverrides):
 
     sum, prod, mean, var, std = map(method, ("sum", "prod", "mean", "var", "std"))
     min, max, argmin, argmax, any, all = map(method, ("min", "max", "argmin", "argmax", "any", "all"))
-    cumsum, cumprod, take = map(method, ("cumsum", "cumprod", "take"))
+    cumsum, cumprod, take, dot = map(method, ("cumsum", "cumprod", "take", "dot"))
 
 
 class Compressed(ArrayBase):
@@ -66,7 +67,7 @@ class Compressed(ArrayBase):
 
     @abstractmethod
     def _with_data(self, data: Any) -> Any:
-        """The same with other values."""
+        """Return an array of the same pattern with other values."""
 
     @abstractmethod
     def _settled(self) -> Any:
@@ -74,7 +75,13 @@ class Compressed(ArrayBase):
 
 
 class Array(ArrayBase, InPlaceArithmetic, Conversions, _RowMethods):
-    """An n-dimensional array on a device. `krnl.asarray`, `krnl.zeros` and their kin make one."""
+    """An n-dimensional array on a device. `krnl.asarray`, `krnl.zeros` and their kin make one.
+
+    Example:
+        >>> x = krnl.asarray([[1, 2], [3, 4]])
+        >>> (x.T + 10)[0].tolist()
+        [11, 13]
+    """
 
     __slots__ = ("__weakref__", "_view")
     _view: View
@@ -84,41 +91,61 @@ class Array(ArrayBase, InPlaceArithmetic, Conversions, _RowMethods):
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The length of each axis."""
         return self._view.shape
 
     @property
     def strides(self) -> tuple[int, ...]:
-        """In bytes, as in NumPy."""
+        """The step along each axis, in bytes as in NumPy."""
         return tuple(stride * self.itemsize for stride in self._view.layout.strides)
 
     @property
     def dtype(self) -> np.dtype[Any]:
+        """The elements' type, as a NumPy dtype."""
         return self._view.dtype.numpy
 
     @property
     def device(self) -> Device:
+        """The device that holds the elements."""
         return self._view.device
 
     @property
     def size(self) -> int:
+        """The number of elements."""
         return self._view.size
 
     @property
     def itemsize(self) -> int:
+        """The bytes of one element."""
         return self._view.dtype.size
 
     @property
     def nbytes(self) -> int:
+        """The bytes of all elements."""
         return self.size * self.itemsize
 
     # ---- Copies
 
     def numpy(self) -> npt.NDArray[Any]:
-        """A NumPy copy. This waits for the device."""
+        """Copy the elements to a NumPy array. This waits for the device.
+
+        Example:
+            >>> krnl.arange(3).numpy()
+            array([0, 1, 2])
+        """
         return download(self._view)
 
     def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Array:
-        """Cast, as `krnl.cast` does. With `copy=False`, an array of that dtype is returned as it is."""
+        """Cast the elements, as `krnl.cast` does.
+
+        Args:
+            dtype: The dtype of the result.
+            copy: If False, an array of that dtype is returned as it is.
+
+        Example:
+            >>> krnl.asarray([1.75, -1.75]).astype("i32").tolist()
+            [1, -1]
+        """
         target = to_dtype(dtype)
         return self if target is self._view.dtype and not copy else wrap(hooks.copy(self._view, target))
 
@@ -127,7 +154,17 @@ class Array(ArrayBase, InPlaceArithmetic, Conversions, _RowMethods):
         return wrap(hooks.copy(self._view))
 
     def to_device(self, device: DeviceLike, *, stream: None = None) -> Array:
-        """This array if it is on `device`, or else a copy there."""
+        """Return this array if it is on `device`, or else a copy there.
+
+        Args:
+            device: A Device, or what `krnl.Device` takes to choose one.
+            stream: Must be None. The array API has it.
+
+        Example:
+            >>> x = krnl.arange(3)
+            >>> x.to_device(x.device) is x
+            True
+        """
         if stream is not None:
             raise ValueError("a device has one stream, which krnl orders itself; pass stream=None")
         target = devices.resolve(device)
@@ -137,6 +174,7 @@ class Array(ArrayBase, InPlaceArithmetic, Conversions, _RowMethods):
 
     @property
     def T(self) -> Array:
+        """A view with the axes reversed."""
         return self.transpose()
 
     @property
@@ -147,13 +185,30 @@ class Array(ArrayBase, InPlaceArithmetic, Conversions, _RowMethods):
         return self.transpose(*range(self.ndim - 2), -1, -2)
 
     def transpose(self, *axes: Any) -> Array:
-        """A view with the axes in this order, by default reversed."""
+        """Return a view with the axes in another order, by default reversed.
+
+        Args:
+            *axes: The old axis at each new place, as one sequence or one by one.
+
+        Example:
+            >>> krnl.zeros((2, 3, 4)).transpose(2, 0, 1).shape
+            (4, 2, 3)
+        """
         return wrap(shapes.transpose(self._view, axes[0] if len(axes) == 1 else axes or None))
 
     permute = transpose
 
     def reshape(self, *lengths: Any, copy: bool | None = None) -> Array:
-        """The elements in another shape, of which one length may be -1. It is a view wherever it can be."""
+        """Give the elements another shape, as a view wherever that can be.
+
+        Args:
+            *lengths: The shape, as one sequence or one by one. One length may be -1.
+            copy: True always copies, and False raises ValueError if it would have to.
+
+        Example:
+            >>> krnl.arange(4).reshape(2, -1).tolist()
+            [[0, 1], [2, 3]]
+        """
         return wrap(shapes.reshape(self._view, lengths[0] if len(lengths) == 1 else lengths, copy))
 
     def ravel(self) -> Array:
@@ -165,7 +220,15 @@ class Array(ArrayBase, InPlaceArithmetic, Conversions, _RowMethods):
         return wrap(shapes.squeeze(self._view, axis))
 
     def view(self, dtype: DTypeLike) -> Array:
-        """The same bytes as another dtype. If its size differs, the last axis changes length."""
+        """Return a view of the same bytes as another dtype.
+
+        Args:
+            dtype: The dtype of the result. If its size differs, the last axis changes length.
+
+        Example:
+            >>> hex(krnl.ones(1, "f32").view("u32").item())
+            '0x3f800000'
+        """
         if isinstance(dtype, int | tuple) and not isinstance(dtype, ScalarType):
             raise TypeError("view takes a dtype; for another shape, use reshape")
         return wrap(shapes.reinterpret(self._view, to_dtype(dtype)))
@@ -186,18 +249,35 @@ class Array(ArrayBase, InPlaceArithmetic, Conversions, _RowMethods):
 
     @property
     def real(self) -> Array:
+        """The real part, as `krnl.real` gives it."""
         return ops.real(self)  # type: ignore[no-any-return]
 
     @property
     def imag(self) -> Array:
+        """The imaginary part, as `krnl.imag` gives it."""
         return ops.imag(self)  # type: ignore[no-any-return]
 
     def flatten(self) -> Array:
-        """A copy of the elements along one axis, in C order."""
+        """Copy the elements to one axis, in C order.
+
+        Example:
+            >>> krnl.asarray([[1, 2], [3, 4]]).T.flatten().tolist()
+            [1, 3, 2, 4]
+        """
         return self.reshape(-1, copy=True)
 
     def fill(self, value: Any) -> None:
-        """Set every element to one number."""
+        """Set every element to one number.
+
+        Args:
+            value: The number.
+
+        Example:
+            >>> x = krnl.arange(4)
+            >>> x[::2].fill(9)
+            >>> x.tolist()
+            [9, 1, 9, 3]
+        """
         if np.ndim(value):
             raise ValueError("fill takes one number; for an array, assign to x[...]")
         self[...] = value
@@ -215,10 +295,19 @@ def wrap(view: View) -> Array:
 def asarray(
     data: Any, dtype: DTypeLike | None = None, device: DeviceLike | None = None, copy: bool | None = None
 ) -> Array:
-    """An Array from an Array, an array of NumPy, PyTorch or JAX, a number or nested lists.
+    """Make an Array from an Array, an array of NumPy, PyTorch or JAX, a number or nested lists.
 
-    `dtype` converts by the rules of `krnl.cast`, but refuses Python numbers outside an integer type's
-    range, as NumPy does. `copy=True` always copies, and `copy=False` raises ValueError if it would have to.
+    Args:
+        data: The elements.
+        dtype: Converts by the rules of `krnl.cast`, but refuses Python numbers outside an integer type's range, as
+            NumPy does.
+        device: Where the result lies: by default where an Array already does, or else on the default device.
+        copy: True always copies, and False raises ValueError if it would have to.
+
+    Example:
+        >>> x = krnl.asarray([1, 2], "f32")
+        >>> x.dtype, x.tolist()
+        (dtype('float32'), [1.0, 2.0])
     """
     wanted = None if dtype is None else to_dtype(dtype)
     if copy is not False and (first := _leading_array(data)) is not None:
@@ -237,7 +326,17 @@ def asarray(
 
 
 def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None) -> Array:
-    """An Array from any library's array that offers DLPack. Unless it is krnl's own, it is copied through the host."""
+    """Make an Array from any library's array that offers DLPack.
+
+    Args:
+        x: The array. Unless it is krnl's own, it is copied through the host.
+        device: Where the result lies, as for `asarray`.
+        copy: True always copies, and False raises if it would have to.
+
+    Example:
+        >>> krnl.from_dlpack(np.arange(3)).tolist()
+        [0, 1, 2]
+    """
     if isinstance(x, Array):
         return asarray(x, device=device, copy=copy)
     if not hasattr(x, "__dlpack__"):

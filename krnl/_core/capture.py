@@ -13,7 +13,14 @@ from .device import Device, DeviceLike, resolve
 
 
 class Graph:
-    """The calls of a `with krnl.capture()` block. It keeps all memory that they touch until it is dropped."""
+    """The calls of a `with krnl.capture()` block. It keeps all memory that they touch until it is dropped.
+
+    Example:
+        >>> with krnl.capture() as graph:
+        ...     x = krnl.ones(2)
+        >>> isinstance(graph, krnl.Graph)
+        True
+    """
 
     def __init__(self, device: Device) -> None:
         self._device = device
@@ -21,7 +28,17 @@ class Graph:
         self._replayable: tuple[Capture, Recording] | None = None
 
     def replay(self) -> None:
-        """Repeat the calls on the present contents of the same arrays. Like them, this does not wait."""
+        """Repeat the calls on the present contents of the same arrays. Like them, this does not wait.
+
+        Example:
+            >>> x = krnl.zeros(2)
+            >>> with krnl.capture() as graph:
+            ...     y = x + 1
+            >>> x.fill(5)
+            >>> graph.replay()
+            >>> y.tolist()
+            [6.0, 6.0]
+        """
         if self._replayable is None:
             raise CaptureError("a graph can be replayed only after its `with` block has ended without an exception")
         captured, program = self._replayable
@@ -54,9 +71,20 @@ class Graph:
 
 
 def capture(device: DeviceLike | None = None) -> Graph:
-    """Record this thread's calls on a device: `with krnl.capture() as graph: ...`, then `graph.replay()`.
+    """Record this thread's calls on a device, in a `with` block, as a Graph that can replay them.
 
     The calls also run as they are captured. Scalars and host data are frozen at their present values,
-    and a call that would wait for the device raises. `device` defaults to `krnl.default_device()`.
+    and a call that would wait for the device raises.
+
+    Args:
+        device: The device whose calls are recorded, by default `krnl.default_device()`.
+
+    Example:
+        >>> x = krnl.zeros(2)
+        >>> with krnl.capture() as graph:
+        ...     x += 1
+        >>> graph.replay()
+        >>> x.tolist()
+        [2.0, 2.0]
     """
     return Graph(resolve(device))

@@ -11,6 +11,7 @@ from typing import TypeAlias
 
 from .._codegen import cache, kernel
 from .._launch.executor import Executor
+from .._launch.matrix_probe import MatrixTier
 from .._launch.probe import probed
 from .._runtime import captures, choice, exiting
 from .._runtime.capabilities import DeviceInfo, Features, Limits
@@ -58,9 +59,16 @@ class Memory:
 class Device:
     """An open Vulkan device. Inside `with device:` it is the default one.
 
-    `device` is an index into `krnl.devices()`, part of a name, or a kind such as "cpu". `driver` is
-    "kompute" or "direct". `profile` is "full", or "minimal" for no optional feature and Vulkan's least
-    limits. Each defaults to its variable: KRNL_DEVICE, KRNL_DRIVER and KRNL_PROFILE.
+    Args:
+        device: An index into `krnl.devices()`, part of a name, or a kind such as "cpu". The default is KRNL_DEVICE.
+        driver: "kompute" or "direct". The default is KRNL_DRIVER.
+        profile: "full", or "minimal" for no optional feature and Vulkan's least limits. The default is KRNL_PROFILE.
+
+    Example:
+        >>> with krnl.Device(profile="minimal") as device:
+        ...     krnl.zeros(2).device is device
+        True
+        >>> device.close()
     """
 
     def __init__(
@@ -71,6 +79,7 @@ class Device:
     ) -> None:
         self._driver = choice.choose_driver(driver)
         self._profile = choice.choose_profile(profile)
+        wants_units = choice.wants_matrix_units()
         adapter = choice.choose_adapter(device)
         self._info = adapter.info
         self._engine, offered = choice.open_engine(adapter, self._driver, self._profile, _copy_kernel)
@@ -79,47 +88,68 @@ class Device:
         weakref.finalize(self, self._engine.close).atexit = False  # Exit handlers that run later may need it.
         exiting.after_handlers(_close_all)
         try:
-            self._executor = Executor(self._engine, probed(self._engine, offered) if offered else Features())
+            features = probed(self._engine, offered) if offered else Features()
+            self._matrix_tier = MatrixTier(self._engine, features, (adapter.vendor_id, adapter.driver_id), wants_units)
+            self._executor = Executor(self._engine, features, self._matrix_tier.units)
         except BaseException:
             self.close()
             raise
 
     @property
     def name(self) -> str:
+        """The device's name, as Vulkan reports it."""
         return self._info.name
 
     @property
     def driver(self) -> str:
+        """The driver in use: "kompute" or "direct"."""
         return self._driver
 
     @property
     def profile(self) -> str:
+        """The profile in use: "full" or "minimal"."""
         return self._profile
 
     @property
     def features(self) -> Features:
+        """The optional features that kernels use on this device."""
         return self._executor.caps.features
 
     @property
     def limits(self) -> Limits:
+        """The limits that krnl keeps to on this device."""
         return self._engine.limits
 
     @property
     def memory(self) -> Memory:
+        """The memory in use and reserved, and its limit."""
         return self._memory
 
     @property
     def stats(self) -> Stats:
+        """Counters of the work given to this device."""
         return self._engine.stream.stats
 
     def synchronize(self) -> None:
-        """Wait for all work on this device."""
+        """Wait for all work on this device.
+
+        Example:
+            >>> x = krnl.arange(1000) * 2
+            >>> x.device.synchronize()
+        """
         with self._engine as engine:
             captures.refuse_waiting("synchronize")
             engine.stream.synchronize()
 
     def close(self) -> None:
-        """Free the device. Its arrays cannot be used afterwards."""
+        """Free the device. Its arrays cannot be used afterwards.
+
+        Example:
+            >>> device = krnl.Device()
+            >>> krnl.arange(3, device=device).tolist()
+            [0, 1, 2]
+            >>> device.close()
+        """
         self._engine.close()
 
     def __enter__(self) -> Device:
@@ -142,18 +172,36 @@ _shared_lock = threading.RLock()
 
 
 def devices() -> list[DeviceInfo]:
-    """The Vulkan devices that krnl can open."""
+    """List the Vulkan devices that krnl can open.
+
+    Example:
+        >>> krnl.default_device().name in [info.name for info in krnl.devices()]
+        True
+    """
     return [adapter.info for adapter in choice.find_adapters()]
 
 
 def default_device() -> Device:
-    """The device of the innermost `with device:` block, or else the best one, opened on first use."""
+    """Return the device of the innermost `with device:` block, or else the best one, opened on first use.
+
+    Example:
+        >>> krnl.zeros(2).device is krnl.default_device()
+        True
+    """
     entered = _entered.get()
     return entered[-1] if entered else _shared_device(None)
 
 
 def synchronize(device: DeviceLike | None = None) -> None:
-    """Wait for all work on a device, by default the default one."""
+    """Wait for all work on a device.
+
+    Args:
+        device: The device, by default `krnl.default_device()`.
+
+    Example:
+        >>> x = krnl.arange(1000) * 2  # Returns before the device has finished.
+        >>> krnl.synchronize()
+    """
     resolve(device).synchronize()
 
 

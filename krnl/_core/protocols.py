@@ -57,17 +57,32 @@ class Conversions:
     def __getitem__(self, key: Any) -> Array: ...
 
     def item(self) -> Any:
-        """The only element, as a Python number. This waits for the device."""
+        """Return the only element, as a Python number. This waits for the device.
+
+        Example:
+            >>> krnl.arange(4).sum().item()
+            6
+        """
         if self._view.size != 1:
             raise ValueError(f"only an array of one element is a number, and this has {self._view.size}; use numpy()")
         return self.numpy().item()
 
     def tolist(self) -> Any:
-        """Nested lists of Python numbers. This waits for the device."""
+        """Return the elements as nested lists of Python numbers. This waits for the device.
+
+        Example:
+            >>> krnl.arange(4).reshape(2, 2).tolist()
+            [[0, 1], [2, 3]]
+        """
         return self.numpy().tolist()
 
     def tobytes(self) -> bytes:
-        """The elements' bytes, in C order. This waits for the device."""
+        """Return the elements' bytes, in C order. This waits for the device.
+
+        Example:
+            >>> krnl.asarray([104, 105], "u8").tobytes()
+            b'hi'
+        """
         return self.numpy().tobytes()
 
     def __iter__(self) -> Iterator[Array]:

@@ -21,7 +21,17 @@ from .problem import Problem
 
 
 class ElementwiseKernel:
-    """A Problem that can be called. It compiles at first use, so it needs glslangValidator."""
+    """A Problem that can be called. It compiles at first use, so it needs glslangValidator.
+
+    Args:
+        problem: What it computes.
+        policy: How it divides its work, by default as krnl's own kernels do.
+
+    Example:
+        >>> kernel = krnl.ElementwiseKernel(krnl.Problem({"x": "f32"}, operation="x * x + c", params=["c"]))
+        >>> kernel([2, 3], c=1).tolist()
+        [5.0, 10.0]
+    """
 
     def __init__(self, problem: Problem, policy: Policy | None = None) -> None:
         if not isinstance(problem, Problem) or not isinstance(policy, Policy | None):
@@ -73,7 +83,19 @@ class ElementwiseKernel:
     ) -> Array:
         """Run over `lens`, stepping through contiguous arrays from their first elements.
 
-        Strides count elements. `input_strides` is one sequence for all inputs, or one for each.
+        Args:
+            lens: The length of each axis.
+            input_strides: Steps in elements: one sequence for all inputs, or one for each.
+            output_strides: The steps through `out`.
+            inputs: The arrays to read.
+            out: The array to write to.
+            **params: The problem's parameters.
+
+        Example:
+            >>> kernel = krnl.ElementwiseKernel(krnl.Problem({"x": "f32"}, operation="x * x + c", params=["c"]))
+            >>> x, out = krnl.arange(4, dtype="f32"), krnl.zeros(2, "f32")
+            >>> kernel.launch([2], [2], [1], [x], out, c=1).tolist()
+            [1.0, 5.0]
         """
         shape, declared = to_shape(lens), self._problem._inputs
         if not isinstance(inputs, list | tuple) or len(inputs) != len(declared):

@@ -63,13 +63,31 @@ def _log_softmax(x: Array, axis: Any) -> Array:
 
 @_fused
 def softmax(x: Any, axis: Any = -1) -> Array:
-    """exp(x) over its sum along `axis`."""
+    """Return exp(x) over its sum along `axis`.
+
+    Args:
+        x: An array.
+        axis: The axis or axes to normalize along.
+
+    Example:
+        >>> krnl.softmax(np.log([1.0, 3.0])).round(3).tolist()
+        [0.25, 0.75]
+    """
     return _along_rows(_softmax, x, axis)
 
 
 @_fused
 def log_softmax(x: Any, axis: Any = -1) -> Array:
-    """The logarithm of softmax, which stays finite where that underflows."""
+    """Return the logarithm of softmax, which stays finite where that underflows.
+
+    Args:
+        x: An array.
+        axis: The axis or axes to normalize along.
+
+    Example:
+        >>> krnl.log_softmax([0.0, 0.0, -1000.0]).round(3).tolist()
+        [-0.693, -0.693, -1000.693]
+    """
     return _along_rows(_log_softmax, x, axis)
 
 
@@ -112,13 +130,36 @@ def _weighted(y: Array, weight: Any, bias: Any) -> Array:
 
 @_fused
 def layer_norm(x: Any, weight: Any = None, bias: Any = None, eps: float = 1e-5, axis: Any = -1) -> Array:
-    """(x - mean) / sqrt(var + eps) · weight + bias, with the mean and the variance along `axis`."""
+    """Return (x - mean) / sqrt(var + eps) · weight + bias, with the mean and the variance along `axis`.
+
+    Args:
+        x: An array.
+        weight: Factors that broadcast with the result, or None.
+        bias: Terms that broadcast with the result, or None.
+        eps: What is added to the variance.
+        axis: The axis or axes to normalize along.
+
+    Example:
+        >>> krnl.layer_norm([1.0, 2.0, 3.0], bias=10.0).round(3).tolist()
+        [8.775, 10.0, 11.225]
+    """
     return _weighted(_along_rows(_standardized, x, eps, axis), weight, bias)
 
 
 @_fused
 def rms_norm(x: Any, weight: Any = None, eps: float = 1e-5, axis: Any = -1) -> Array:
-    """x / sqrt(mean(x²) + eps) · weight, with the mean along `axis`."""
+    """Return x / sqrt(mean(x²) + eps) · weight, with the mean along `axis`.
+
+    Args:
+        x: An array.
+        weight: Factors that broadcast with the result, or None.
+        eps: What is added to the mean square.
+        axis: The axis or axes to normalize along.
+
+    Example:
+        >>> krnl.rms_norm([1.0, 7.0]).round(3).tolist()
+        [0.2, 1.4]
+    """
     return _weighted(_along_rows(_over_rms, x, eps, axis), weight, None)
 
 
@@ -135,23 +176,63 @@ def _gated(activation: str, data: Any, gate: Any, axis: Any) -> Array:
 
 @_fused
 def glu(x: Any, gate: Any = None, *, axis: Any = -1) -> Array:
-    """x · sigmoid(gate). Without a gate, they are the first and the second half of `x` along `axis`."""
+    """Return x · sigmoid(gate).
+
+    Args:
+        x: An array.
+        gate: An array that broadcasts with x. Without it, x and the gate are the first and the second half of `x`.
+        axis: The axis to halve, if there is no gate.
+
+    Example:
+        >>> krnl.glu([2.0, 4.0], [0.0, 1.0]).round(3).tolist()
+        [1.0, 2.924]
+    """
     return _gated("sigmoid", x, gate, axis)
 
 
 @_fused
 def reglu(x: Any, gate: Any = None, *, axis: Any = -1) -> Array:
-    """As `glu`, with relu."""
+    """Return x · relu(gate).
+
+    Args:
+        x: An array.
+        gate: An array that broadcasts with x. Without it, x and the gate are the first and the second half of `x`.
+        axis: The axis to halve, if there is no gate.
+
+    Example:
+        >>> krnl.reglu([2.0, 4.0], [0.0, 1.0]).round(3).tolist()
+        [0.0, 4.0]
+    """
     return _gated("relu", x, gate, axis)
 
 
 @_fused
 def swiglu(x: Any, gate: Any = None, *, axis: Any = -1) -> Array:
-    """As `glu`, with silu."""
+    """Return x · silu(gate).
+
+    Args:
+        x: An array.
+        gate: An array that broadcasts with x. Without it, x and the gate are the first and the second half of `x`.
+        axis: The axis to halve, if there is no gate.
+
+    Example:
+        >>> krnl.swiglu([2.0, 4.0], [0.0, 1.0]).round(3).tolist()
+        [0.0, 2.924]
+    """
     return _gated("silu", x, gate, axis)
 
 
 @_fused
 def geglu(x: Any, gate: Any = None, *, axis: Any = -1) -> Array:
-    """As `glu`, with gelu."""
+    """Return x · gelu(gate).
+
+    Args:
+        x: An array.
+        gate: An array that broadcasts with x. Without it, x and the gate are the first and the second half of `x`.
+        axis: The axis to halve, if there is no gate.
+
+    Example:
+        >>> krnl.geglu([2.0, 4.0], [0.0, 1.0]).round(3).tolist()
+        [0.0, 3.365]
+    """
     return _gated("gelu", x, gate, axis)

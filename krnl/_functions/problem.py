@@ -18,12 +18,19 @@ _LAUNCH_ARGUMENTS = ("lens", "input_strides", "output_strides", "inputs")
 
 
 class Problem:
-    """What an ElementwiseKernel computes.
+    """The inputs, dtypes and expression of an ElementwiseKernel.
 
-    `inputs` maps names to dtypes. Each is converted to `compute`, `operation` is evaluated, and the result
-    is converted to `output`. By default `compute` is the inputs' promoted dtype, and `output` the result's.
-    `params` names scalars that are passed at each call; they have the compute type, unless it maps them
-    to dtypes.
+    Args:
+        inputs: A mapping from names to dtypes.
+        compute: The dtype that each input is converted to, by default their promoted dtype.
+        output: The dtype that the result is converted to, by default its own.
+        operation: The expression to evaluate, in the language of ops.yaml.
+        params: The names of scalars that are passed at each call. They have the compute type, unless this maps them
+            to dtypes.
+
+    Example:
+        >>> krnl.Problem({"a": "f16", "b": "f32"}, operation="a * exp(b)").output
+        dtype('float32')
     """
 
     def __init__(

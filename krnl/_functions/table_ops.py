@@ -16,7 +16,10 @@ from .._core.registry import provides
 from .._primitives.map import call
 from .._primitives.reduce import reduce
 from .._primitives.scan import scan
-from .._table.op import Op, Reduction
+from .._table.op import Argument, Op, Reduction
+
+_KEEPDIMS = "keepdims: Whether the reduced axes stay, with length 1."
+_DTYPE = "dtype: The dtype of the result."
 
 
 def functions_of(ops: Iterable[Op], module: str) -> dict[str, Callable[..., Array]]:
@@ -26,9 +29,37 @@ def functions_of(ops: Iterable[Op], module: str) -> dict[str, Callable[..., Arra
         function = _reduction_function(op) if isinstance(op, Reduction) else _function_of(op)
         function.__name__ = function.__qualname__ = op.name
         function.__module__ = module
-        function.__doc__ = f"{op.doc}\n\nComputes in {', '.join(map(str, op.dtypes))}."
+        function.__doc__ = _docstring(op, "krnl." if module == "krnl" else "")
         functions.update(dict.fromkeys((op.name, *op.aliases), function))
     return functions
+
+
+def summary(op: Op) -> str:
+    """Return the part of an op's docstring that names no argument of its function."""
+    return f"{op.doc}\n\nComputes in {', '.join(map(str, op.dtypes))}."
+
+
+def _docstring(op: Op, prefix: str) -> str:
+    parameters = [_described(x, "A scalar") for x in op.parameters]
+    if not isinstance(op, Reduction):
+        kind = "An array or a number" + (", broadcast with the others" if len(op.inputs) > 1 else "")
+        arguments = [_described(x, kind) for x in op.inputs]
+    elif op.is_scan:
+        arguments = ["x: An array.", "axis: The axis to scan along. By default, x is flattened.", _DTYPE]
+    else:
+        arguments = ["x: An array.", "axis: The axis or axes to reduce, by default all.", _KEEPDIMS, _DTYPE]
+    lines = [*arguments, *parameters, "out: An array to write the result to."]
+    text = f"{summary(op)}\n\nArgs:\n    " + "\n    ".join(lines)
+    if example := op.example:
+        shown = f"{prefix}{op.name}({example.arguments}){'.round(3)' * example.is_rounded}.tolist()"
+        text += f"\n\nExample:\n    >>> {shown}\n    {example.result}"
+    return text
+
+
+def _described(argument: Argument, kind: str) -> str:
+    dtype = f" Taken as {argument.dtype}." if argument.dtype else ""
+    default = " Optional." if argument.default is None else f" The default is {argument.default}."
+    return f"{argument.name}: {kind}.{dtype}{'' if argument.required else default}"
 
 
 def _function_of(op: Op) -> Callable[..., Array]:

@@ -19,6 +19,15 @@ def load_ops(path: str | os.PathLike[str]) -> types.SimpleNamespace:
     """Read a table with the schema of ops.yaml. Each of its ops is an attribute of the result.
 
     A pickle of the result or of an op carries the table, so it opens where the file is missing.
+
+    Args:
+        path: The YAML file.
+
+    Example:
+        >>> with open("mine.yaml", "w") as file:
+        ...     print("{version: 1, ops: {triple: {dtypes: [float], expr: 3 * x}}}", file=file)
+        >>> krnl.load_ops("mine.yaml").triple([1.0, 2.0]).tolist()
+        [3.0, 6.0]
     """
     given: object = path
     # Stored pickles pass a file's name and contents, as they may call only what is public.

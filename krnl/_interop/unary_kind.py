@@ -17,7 +17,12 @@ _NUMBERS = {name: op.number for name, op in _table.builtin().items() if op.numbe
 UnaryKind = enum.IntEnum(  # type: ignore[misc]
     "UnaryKind", {name.upper(): _NUMBERS[name] for name in sorted(_NUMBERS, key=_NUMBERS.__getitem__)}, module="krnl"
 )
-UnaryKind.__doc__ = "The unary ops, with the numbers that the Rust crate baracuda gives them."
+UnaryKind.__doc__ = """The unary ops, with the numbers that the Rust crate baracuda gives them.
+
+Example:
+    >>> krnl.UnaryKind(0).name
+    'NEG'
+"""
 
 
 def unary(kind: UnaryKind | UnaryType | int, x: Any, *arguments: Any, **keywords: Any) -> Array:

@@ -12,7 +12,12 @@ from .._functions.table_ops import BUILTIN
 
 
 class UnaryType(enum.IntEnum):
-    """SystemDS's `CNodeUnary.UnaryType`, in the order of its declaration. `krnl.unary` runs each."""
+    """SystemDS's `CNodeUnary.UnaryType`, in the order of its declaration. `krnl.unary` runs each.
+
+    Example:
+        >>> krnl.unary(krnl.UnaryType.POW2, [2.0, 3.0]).tolist()
+        [4.0, 9.0]
+    """
 
     LOOKUP_R, LOOKUP_C, LOOKUP_RC, LOOKUP0 = range(4)
     ROW_SUMS, ROW_SUMSQS, ROW_COUNTNNZS, ROW_MEANS, ROW_MINS, ROW_MAXS = range(4, 10)

@@ -20,12 +20,18 @@ _partition = functools.lru_cache(maxsize=1024)(partition)
 
 @dataclass(frozen=True)
 class Policy:
-    """How a kernel divides its work. No choice here changes a result.
+    """The way a kernel divides its work. No choice here changes a result.
 
-    `block_size` is the invocations in a workgroup, lowered to the device's limit. `vector_width` is the
-    neighbouring elements that an invocation takes at once: by default 16 bytes of the widest operand,
-    and at least 4 bytes of the output. `repeats` is how many times it does so: by default
-    up to four times, where that hides arithmetic behind the loads.
+    Args:
+        block_size: The invocations in a workgroup, lowered to the device's limit.
+        vector_width: The neighbouring elements that an invocation takes at once: by default 16 bytes of the widest
+            operand, and at least 4 bytes of the output.
+        repeats: How many times it does so: by default up to four, where that hides arithmetic behind the loads.
+
+    Example:
+        >>> problem = krnl.Problem({"x": "f32"}, operation="x + 1")
+        >>> krnl.ElementwiseKernel(problem, krnl.Policy(block_size=64)).block_size
+        64
     """
 
     block_size: int = BLOCK_SIZE

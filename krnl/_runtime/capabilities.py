@@ -95,7 +95,19 @@ MINIMAL_LIMITS = Limits()
 
 @dataclass(frozen=True, kw_only=True)
 class DeviceInfo:
-    """A device that `krnl.Device` can open."""
+    """A device that `krnl.Device` can open.
+
+    Args:
+        index: Its place in `krnl.devices()`.
+        name: Its name, as Vulkan reports it.
+        kind: Vulkan's type of device.
+        memory_bytes: The size of its memory.
+        vulkan_version: The major, minor and patch numbers of the Vulkan that it supports.
+
+    Example:
+        >>> krnl.devices()[0].index
+        0
+    """
 
     index: int
     name: str

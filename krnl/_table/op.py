@@ -35,6 +35,14 @@ class Argument:
         return dtype.max if self.default >= value > dtype.max else value
 
 
+class Example(NamedTuple):
+    """A call and its result, as text for a docstring."""
+
+    arguments: str
+    result: str
+    is_rounded: bool
+
+
 class Loop(NamedTuple):
     """The dtypes in which an op runs."""
 
@@ -47,6 +55,7 @@ class Op:
     name: str
     origin: str  # "file:line", for errors.
     doc: str
+    example: Example | None
     number: int | None
     aliases: tuple[str, ...]
     inputs: tuple[Argument, ...]

@@ -17,7 +17,7 @@ from . import shaders, yaml_nodes
 from .checks import call_problem, name_problem, suggestion
 from .expression import Call, Expression, ExpressionError
 from .expression import parse as parse_expression
-from .op import Argument, Op, PrimitiveRow, Reduction
+from .op import Argument, Example, Op, PrimitiveRow, Reduction
 from .yaml_nodes import Node
 
 VERSION = "1"
@@ -33,6 +33,7 @@ GROUPS = {
 _REQUIRED_KEYS = ("dtypes", "expr")
 _OPTIONAL_KEYS = (
     "doc",
+    "example",
     "derivative",
     "number",
     "aliases",
@@ -49,6 +50,7 @@ _REDUCTION_SECTIONS = ("reductions", "scans")
 _REQUIRED_REDUCTION_KEYS = ("dtypes", "identity", "combine")
 _OPTIONAL_REDUCTION_KEYS = (
     "doc",
+    "example",
     "aliases",
     "params",
     "promotes",
@@ -203,7 +205,7 @@ class _Reader:
         if "like" in given:
             if (model := self.reductions.get(self.text(given["like"]))) is None:
                 self.fail(given["like"].line, "`like` must name an earlier reduction or scan of this table")
-            given = {key: node for key, node in model.items() if key not in ("doc", "aliases")} | given
+            given = {key: node for key, node in model.items() if key not in ("doc", "example", "aliases")} | given
         fields = self.fields(Node(given, row.line, row.key_line), _REQUIRED_REDUCTION_KEYS, _OPTIONAL_REDUCTION_KEYS)
         self.reductions[self.op] = fields
         state = self.names(fields["state"]) if "state" in fields else ("total",)
@@ -253,6 +255,7 @@ class _Reader:
             name=self.name(Node(self.op, row.key_line)),
             origin=f"{self.file}:{fields['expr'].line}",
             doc=optional("doc", self.text, "").strip(),
+            example=optional("example", self.example, None),
             number=optional("number", self.number, None),
             aliases=optional("aliases", self.names, ()),
             inputs=inputs,
@@ -392,6 +395,12 @@ class _Reader:
 
     def names(self, node: Node) -> tuple[str, ...]:
         return tuple(self.name(item) for item in self.items(node))
+
+    def example(self, node: Node) -> Example | None:
+        parts = [part.strip() for part in re.split("(->|≈)", " ".join(self.text(node).split()))]
+        if len(parts) != 3 or not all(parts):
+            self.fail(node.line, 'expected arguments, then -> or ≈, then the result, as in "[1, -2] -> [-1, 2]"')
+        return Example(parts[0], parts[2], is_rounded=parts[1] == "≈")
 
     def number(self, node: Node) -> int | None:
         if not re.fullmatch("[0-9]{1,5}", self.text(node)):

@@ -185,6 +185,17 @@ def fuse(function: Callable[..., Any] | None = None, /, *, static: str | Iterabl
 
     It is traced again for new shapes, strides and dtypes, and for new values of bools, strings, None and the
     arguments named in `static`. Other scalars may change freely, but Python cannot branch on them.
+
+    Args:
+        function: The function to trace.
+        static: The names of arguments whose values Python may branch on.
+
+    Example:
+        >>> @krnl.fuse
+        ... def scaled_relu(x, scale):
+        ...     return krnl.relu(x) * scale + 1
+        >>> scaled_relu(krnl.asarray([-1.0, 2.0]), 3).tolist()
+        [1.0, 7.0]
     """
     names = (static,) if isinstance(static, str) else tuple(static)
     if function is None:

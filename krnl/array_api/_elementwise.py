@@ -15,7 +15,7 @@ F = TypeVar("F", bound=Callable[..., Array])
 
 def _named(function: F, name: str) -> F:
     function.__name__ = function.__qualname__ = name
-    function.__doc__ = BUILTIN[name].__doc__
+    function.__doc__ = str(BUILTIN[name].__doc__).partition("\n\nArgs:")[0]  # The standard's arguments differ.
     return function
 
 

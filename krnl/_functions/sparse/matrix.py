@@ -45,7 +45,14 @@ def _in_place(name: str) -> Callable[[Matrix, Any], Any]:
 
 
 class Matrix(Compressed):
-    """A CSR matrix on a device. `krnl.sparse.asarray` makes one, and krnl's ops, reductions and scans take it."""
+    """A CSR matrix on a device. `krnl.sparse.asarray` makes one, and krnl's ops, reductions and scans take it.
+
+    Example:
+        >>> from scipy.sparse import csr_array
+        >>> m = krnl.sparse.asarray(csr_array([[0.0, 2.0], [-3.0, 0.0]]))
+        >>> krnl.abs(m).sum(axis=1).tolist()
+        [2.0, 3.0]
+    """
 
     __slots__ = ("_background",)
     _background: Background
@@ -56,14 +63,17 @@ class Matrix(Compressed):
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The numbers of rows and of columns."""
         return self._pattern.shape
 
     @property
     def dtype(self) -> np.dtype[Any]:
+        """The values' type, as a NumPy dtype."""
         return self._data.dtype.numpy
 
     @property
     def device(self) -> Device:
+        """The device that holds the values."""
         return self._pattern.device
 
     @property
@@ -97,7 +107,18 @@ class Matrix(Compressed):
         return self._like(self._pattern.transposed, indexing.index(self._data, [order], "clip"), self._background)
 
     def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Matrix:
-        """Cast, as `krnl.cast` does. With `copy=False`, a matrix of that dtype is returned as it is."""
+        """Cast the stored values, as `krnl.cast` does.
+
+        Args:
+            dtype: The dtype of the result.
+            copy: If False, a matrix of that dtype is returned as it is.
+
+        Example:
+            >>> from scipy.sparse import csr_array
+            >>> m = krnl.sparse.asarray(csr_array([[0.0, 2.0], [-3.0, 0.0]]))
+            >>> m.astype("i32").data.tolist()
+            [2, -3]
+        """
         if not copy and to_dtype(dtype) is self._data.dtype:
             return self
         with tracing(None):
@@ -105,20 +126,42 @@ class Matrix(Compressed):
         return matrix(self._pattern, self.data.astype(dtype)._view, background)
 
     def copy(self) -> Matrix:
+        """Return a matrix with the same pattern and a copy of the values."""
         return self.astype(self.dtype)
 
     def to_dense(self) -> Array:
-        """As an Array on the same device."""
+        """Copy the matrix to a dense Array on the same device.
+
+        Example:
+            >>> from scipy.sparse import csr_array
+            >>> m = krnl.sparse.asarray(csr_array([[0.0, 2.0], [-3.0, 0.0]]))
+            >>> m.to_dense().tolist()
+            [[0.0, 2.0], [-3.0, 0.0]]
+        """
         return self._dense("to_dense() was called")
 
     def numpy(self) -> Any:
-        """A dense NumPy copy. This waits for the device."""
+        """Copy the matrix to a dense NumPy array. This waits for the device.
+
+        Example:
+            >>> from scipy.sparse import csr_array
+            >>> m = krnl.sparse.asarray(csr_array([[0.0, 2.0], [-3.0, 0.0]]))
+            >>> m.numpy().tolist()
+            [[0.0, 2.0], [-3.0, 0.0]]
+        """
         dense = np.zeros(self.shape, self.dtype)
         dense.reshape(-1)[self._pattern.places] = self.data.numpy()
         return dense
 
     def to_scipy(self) -> Any:
-        """A `scipy.sparse.csr_array`. SciPy has no f16 or bf16 there, so those become f32."""
+        """Copy the matrix to a `scipy.sparse.csr_array`. SciPy has no f16 or bf16 there, so those become f32.
+
+        Example:
+            >>> from scipy.sparse import csr_array
+            >>> m = krnl.sparse.asarray(csr_array([[0.0, 2.0], [-3.0, 0.0]]))
+            >>> (m * 2).to_scipy().data.tolist()
+            [4.0, -6.0]
+        """
         import scipy.sparse  # SciPy is no dependency.
 
         values = self.data.numpy().astype(self._data.dtype.compute.numpy, copy=False)
@@ -331,10 +374,20 @@ def matrix(pattern: Pattern, data: View, background: Background = None) -> Matri
 
 
 def asarray(source: Any, dtype: DTypeLike | None = None, device: DeviceLike | None = None) -> Matrix:
-    """A Matrix from a SciPy sparse matrix or array of any format, which is left as it is.
+    """Make a Matrix from a SciPy sparse matrix or array of any format.
 
-    Rows are sorted, duplicates are cast to `dtype` and then added up, and explicit zeros are kept. A malformed one
-    raises ValueError.
+    Rows are sorted, duplicates are cast to `dtype` and then added up, and explicit zeros are kept.
+
+    Args:
+        source: The matrix, which is left as it is. A malformed one raises ValueError.
+        dtype: The dtype of the result, by default the source's.
+        device: Where the result lies: by default where a Matrix already does, or else on the default device.
+
+    Example:
+        >>> from scipy.sparse import csr_array
+        >>> m = krnl.sparse.asarray(csr_array([[0.0, 2.0], [-3.0, 0.0]]))
+        >>> m.data.tolist(), m.indices.tolist(), m.indptr.tolist()
+        ([2.0, -3.0], [1, 0], [0, 1, 2])
     """
     wanted = None if dtype is None else to_dtype(dtype)
     if isinstance(source, Matrix):
