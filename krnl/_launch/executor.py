@@ -7,11 +7,13 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from .._base.cache import BoundedCache
+from .._base.dtypes import DType
 from .._base.errors import DeviceError
 from .._runtime.blocks import Block
 from .._runtime.capabilities import Features
 from .._runtime.engine import Engine
 from .._runtime.stream import Pipeline
+from .matrix_units import MatrixUnits
 from .pipelines import Pipelines
 from .plan import Capabilities, Dispatch, KernelPlan
 
@@ -41,11 +43,12 @@ class Executable(NamedTuple):
 class Executor:
     """Use it inside `with engine:`."""
 
-    def __init__(self, engine: Engine, features: Features) -> None:
+    def __init__(
+        self, engine: Engine, features: Features, matrix_units: Callable[[DType], MatrixUnits | None] = lambda _: None
+    ) -> None:
         self.engine, self.pipelines = engine, Pipelines(engine, features)
-        self.caps = Capabilities(
-            features, engine.limits, engine.pool.segment_bytes, engine.is_cpu, engine.driver.has_uniform_buffers
-        )
+        segment_bytes, has_uniform = engine.pool.segment_bytes, engine.driver.has_uniform_buffers
+        self.caps = Capabilities(features, engine.limits, segment_bytes, engine.is_cpu, has_uniform, matrix_units)
         self.plans = BoundedCache(_REMEMBERED_PLANS)  # For the layers above to remember how they launch a call.
 
     def link(self, plan: KernelPlan) -> Executable:

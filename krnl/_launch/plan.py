@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from .._base.layout import Layout, Shape
 from .._codegen import compiler
 from .._codegen.kernel import KernelSpec, halves
 from .._runtime.capabilities import Features, Limits
+from .matrix_units import MatrixUnits
 
 BLOCK_SIZE = 256
 _MAX_BUFFERS = 32  # More would make drivers slow to compile, for no gain.
@@ -26,6 +27,8 @@ class Capabilities:
     segment_bytes: int
     is_cpu: bool
     has_uniform_buffers: bool
+    # For inputs of a dtype, the units that may be used. Ask `cache.is_available` about the kernel as well.
+    matrix_units: Callable[[DType], MatrixUnits | None]
 
     @functools.cached_property
     def can_compile(self) -> bool:

@@ -65,6 +65,10 @@ def choose_profile(wanted: str | None) -> str:
     return _option(wanted, "profile", PROFILES) or "full"
 
 
+def wants_matrix_units() -> bool:
+    return _option(None, "matrix_units", ("on", "off")) != "off"
+
+
 def open_engine(
     adapter: Adapter, driver_name: str, profile: str, copy_kernel: Callable[[], bytes]
 ) -> tuple[Engine, Features | None]:
