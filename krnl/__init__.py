@@ -33,7 +33,7 @@ def __dir__() -> list[str]:
 
 
 class _OldNameFinder:
-    """Lets stored pickles import the private modules that they name."""
+    """A finder that lets stored pickles import the private modules that they name."""
 
     @staticmethod
     def find_spec(name: str, path: object, target: object = None) -> object:

@@ -84,7 +84,7 @@ def find_spec(name: str, path: Sequence[str] | None) -> ModuleSpec | None:
 
 
 class _Loader:
-    """Leaves the work to the module's own loader, if it has one, and then adds the old names."""
+    """A loader that runs the module's own, if it has one, and then adds the old names."""
 
     def __init__(self, spec: ModuleSpec, public: str, names: str) -> None:
         self._spec, self._loader, self._public, self._names = spec, spec.loader, public, names.split()

@@ -55,7 +55,7 @@ def asarray(data: Any, dtype: DTypeLike | None = None, chunks: Any = None) -> An
 
 
 def to_host(x: Any) -> Any:
-    """The same Dask array with NumPy chunks, to store it or to gather more than a device holds."""
+    """Return the same Dask array with NumPy chunks, to store it or to collect more than a device holds."""
     return x.map_blocks(np.asarray, dtype=x.dtype, meta=np.empty((0,) * x.ndim, x.dtype))
 
 
@@ -83,11 +83,11 @@ class _Assignment(distributed.WorkerPlugin):  # type: ignore[misc]
 
     async def setup(self, worker: Any) -> None:
         choices = self.devices or _best_devices()
-        turn = await worker.scheduler.run_function(
-            function=distributed.protocol.pickle.dumps(_turn_of),
+        reply = await worker.scheduler.run_function(
+            function=distributed.protocol.pickle.dumps(_least_taken),
             args=distributed.protocol.pickle.dumps((worker.address, len(choices))),
         )
-        device = _devices.resolve(choices[turn["result"]])
+        device = _devices.resolve(choices[reply["result"]])
         os.environ["KRNL_DEVICE"] = str(device._info.index)
         if _devices.default_device() is not device:
             raise ValueError("this worker's process already uses another device; call assign_devices before any work")
@@ -110,8 +110,8 @@ def _best_devices() -> list[int]:
     return [info.index for info in _devices.devices() if info.kind == best.kind]
 
 
-def _turn_of(address: str, count: int, dask_scheduler: Any) -> int:
-    """On the scheduler: the choice that the fewest living workers of this one's machine have taken."""
+def _least_taken(address: str, count: int, dask_scheduler: Any) -> int:
+    """Return the choice that the fewest living workers of this one's machine have taken. It runs on the scheduler."""
     worker = dask_scheduler.workers[address]
     taken = [other.extra.get("krnl") for other in dask_scheduler.workers.values() if other.host == worker.host]
     return int(worker.extra.setdefault("krnl", min(range(count), key=taken.count)) % count)

@@ -98,7 +98,7 @@ def _compile_all(kernels: Sequence[Kernel], directory: Path, program: str, jobs:
 
 
 def _fingerprint(directory: Path) -> str:
-    """Covers every input and output, so that having nothing to do is known without generating anything."""
+    """Hash every input and output, so that having nothing to do is known without generating anything."""
     package = Path(resources.__file__).parent.parent
     digest = hashlib.sha256()
     for file in (resources.OPS_TABLE, *sorted(resources.SHADERS.rglob("*.*")), *sorted(package.rglob("*.py"))):

@@ -33,7 +33,7 @@ def cuda_cupy() -> Any:
 
 
 def torch_function(torch: Any, op: Op) -> Function | None:
-    """It takes the inputs and then the parameters, by position. None if PyTorch has no single kernel for it."""
+    """Return PyTorch's single kernel for an op, or None. It takes the inputs and then the parameters, by position."""
     functional = torch.nn.functional
     renamed: dict[str, Function] = {
         "cube": lambda x: torch.pow(x, 3),

@@ -32,7 +32,7 @@ _SAMPLE = 1000
 
 
 class Usage(NamedTuple):
-    """With the round's arrays dropped. All but the last two are bytes."""
+    """The resources in use once a round's arrays are dropped. All but the last two are bytes."""
 
     resident: int
     used: int
@@ -63,16 +63,16 @@ def churn(device: krnl.Device, ops: int) -> Iterator[Usage]:
 
 def _round(device: krnl.Device, ops: int, choices: random.Random) -> None:
     slots: dict[int, tuple[krnl.Array, int]] = {}  # Each array holds one number throughout.
-    for turn in range(ops):
+    for step in range(ops):
         slot, draw = choices.randrange(_SLOTS), choices.random()
         if slot not in slots or draw < 0.15 or slots[slot][0].size >= _RARE_ELEMENTS:
-            size = int(2 ** choices.uniform(0, _LARGEST_LOG2)) + _RARE_ELEMENTS * (turn % 2000 < 6)
+            size = int(2 ** choices.uniform(0, _LARGEST_LOG2)) + _RARE_ELEMENTS * (step % 2000 < 6)
             x = (
-                krnl.asarray(np.full(size, turn, "i4"), None, device)
-                if turn % 2
-                else krnl.full(size, turn, "i4", device)
+                krnl.asarray(np.full(size, step, "i4"), None, device)
+                if step % 2
+                else krnl.full(size, step, "i4", device)
             )
-            value = turn
+            value = step
         else:
             x, value = slots[slot]
             if draw < 0.55:
@@ -87,8 +87,8 @@ def _round(device: krnl.Device, ops: int, choices: random.Random) -> None:
                     x += np.ones(1, "i4")
                 graph.replay()
                 value += 2
-        if turn % 97 == 0:
-            _require(bool((x.numpy() == value).all()), f"the result of op {turn}")
+        if step % 97 == 0:
+            _require(bool((x.numpy() == value).all()), f"the result of op {step}")
         slots[slot] = x, value
 
 

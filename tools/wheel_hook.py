@@ -1,4 +1,4 @@
-"""Hatchling's build hook: puts the table, the shaders, the base set and the selftest's answers into the wheel."""
+"""Hatchling's build hook: puts the table, the shaders, the prebuilt kernels and the selftest's answers in the wheel."""
 
 from __future__ import annotations
 

@@ -48,14 +48,14 @@ def files() -> dict[Path, str]:
     """What each file should hold."""
     page = pages.ROOT / "docs" / "ops.md"
     ops = pages.table(["Function", "Result", "Dtypes", "Bound, ULP", "Kind"], map(_row, _table.builtin().values()))
-    folds = pages.table(
+    reductions = pages.table(
         ["Function", "Result", "Dtypes", "Of no elements"], map(_reduction_row, _table.builtin_reductions().values())
     )
     index = pages.ROOT / "docs" / "functions.md"
     functions = pages.table(["Function", "What it does"], map(_function_row, function_entries()))
     return {
         index: pages.with_parts(index, {"functions": functions}),
-        page: pages.with_parts(page, {"ops": ops, "folds": folds}),
+        page: pages.with_parts(page, {"ops": ops, "reductions": reductions}),
         pages.ROOT / "krnl" / "__init__.pyi": write_stub.text(),
     }
 

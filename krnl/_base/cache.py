@@ -10,7 +10,10 @@ T = TypeVar("T")
 
 
 class BoundedCache:
-    """It needs no lock: two threads may at worst both make the same value."""
+    """A cache that keeps only its latest entries.
+
+    It needs no lock: two threads may at worst both make the same value.
+    """
 
     def __init__(self, most: int) -> None:
         self._capacity, self._made = most, OrderedDict[Hashable, Any]()

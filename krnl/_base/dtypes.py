@@ -209,7 +209,7 @@ def promote_weak(dtype: DType | None, scalar: float) -> DType:
 
 
 def common_dtype(operands: Sequence[DType | float]) -> DType:
-    """Of arrays, given by their dtypes, and Python scalars."""
+    """Return the promoted dtype of arrays, given by their dtypes, and Python scalars."""
     strong = [operand for operand in operands if isinstance(operand, DType)]
     # Floats go first, as in NumPy: f16 holds an i8 and a u8, though not the i16 that they promote to.
     strong.sort(key=lambda dtype: not dtype.is_float)

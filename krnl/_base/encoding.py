@@ -31,7 +31,7 @@ def cast(value: float | Fraction, dtype: DType) -> int:
 
 
 def encode(value: float | Fraction, dtype: DType) -> int:
-    """As `cast`, but an integer type must hold the value as it is."""
+    """Return a number's bits as `cast` does, but raise if an integer type cannot hold it as it is."""
     if not dtype.is_float:
         if value != value or value in (math.inf, -math.inf) or value != int(value):
             raise ValueError(f"{value} is not a whole number, as {dtype.numpy} needs")

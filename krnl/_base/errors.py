@@ -17,7 +17,7 @@ class OutOfMemoryError(KrnlError, MemoryError):
     """The device, or the limit set on it, has no room for an array."""
 
     def __reduce__(self) -> tuple[object, ...]:
-        """Without this, Dask's tblib would unpickle it by `MemoryError.__new__`, which refuses this class."""
+        """Pickle by the class, since Dask's tblib would use `MemoryError.__new__`, which refuses this one."""
         return type(self), self.args, vars(self)
 
 

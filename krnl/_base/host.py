@@ -22,7 +22,7 @@ def is_scalar(data: object) -> bool:
 
 
 def scalar_dtype(scalar: Any) -> DType | None:
-    """None for a Python number, which takes the dtype of what it meets."""
+    """Return a scalar's dtype, or None for a Python number, which takes the dtype of what it meets."""
     return to_dtype(scalar.dtype) if hasattr(scalar, "dtype") else None
 
 

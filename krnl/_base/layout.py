@@ -25,7 +25,7 @@ class Layout(NamedTuple):
 
     @property
     def is_contiguous(self) -> bool:
-        """In C order, with no gaps."""
+        """Whether the elements lie in C order, with no gaps."""
         expected = contiguous(self.shape).strides
         return 0 in self.shape or all(
             n == 1 or a == b for n, a, b in zip(self.shape, self.strides, expected, strict=True)
@@ -39,7 +39,7 @@ class Layout(NamedTuple):
 
     @property
     def may_repeat_elements(self) -> bool:
-        """False if each axis steps over all that the finer ones cover."""
+        """Whether two indices may share an element: False if each axis steps over all that the finer ones cover."""
         covered = 1
         for stride, length in sorted((abs(s), n) for s, n in zip(self.strides, self.shape, strict=True) if n > 1):
             if stride < covered:
@@ -48,7 +48,7 @@ class Layout(NamedTuple):
         return False
 
     def axes(self, order: Iterable[int]) -> Layout:
-        """These axes, in this order. Any that is left out stays at its first index."""
+        """Return the layout of these axes, in this order. Any that is left out stays at its first index."""
         order = list(order)
         return Layout(tuple(self.shape[i] for i in order), tuple(self.strides[i] for i in order), self.offset)
 
@@ -61,17 +61,17 @@ class Layout(NamedTuple):
         return self.narrow(axis, self.shape[axis] - 1, self.shape[axis], -1)
 
     def canonical(self) -> Layout:
-        """With stride 0 along axes of length 1, so that layouts of the same elements are equal."""
+        """Give stride 0 to axes of length 1, so that layouts of the same elements are equal."""
         if 1 not in self.shape:
             return self
         return self._replace(strides=tuple(s * (n != 1) for n, s in zip(self.shape, self.strides, strict=True)))
 
     def unbroadcast(self) -> Layout:
-        """With length 1 along the axes that repeat one element."""
+        """Give length 1 to the axes that repeat one element."""
         return self._replace(shape=tuple(n if s else min(n, 1) for n, s in zip(self.shape, self.strides, strict=True)))
 
     def padded(self, rank: int) -> Layout:
-        """With axes of length 1 in front."""
+        """Add axes of length 1 in front, up to this rank."""
         padding = (1,) * (rank - len(self.shape))
         return Layout(padding + self.shape, padding + self.strides, self.offset)
 
@@ -106,7 +106,7 @@ class Layout(NamedTuple):
         return Layout(to_shape(shape), tuple(strides), offset)
 
     def reshape(self, shape: Shape) -> Layout | None:
-        """The same elements in another shape of the same size, if strides can say that."""
+        """Lay the same elements out in another shape of the same size, if strides can say that."""
         if 0 in shape:
             return contiguous(shape)
         runs = merge([self])[0]
@@ -135,7 +135,7 @@ def contiguous(shape: Shape) -> Layout:
 
 
 def merge(layouts: Sequence[Layout]) -> list[Layout]:
-    """Layouts of one shape, with as few axes as walk them all in the same order, but at least one."""
+    """Merge the axes of layouts of one shape into as few as keep the elements' order, but at least one."""
     shape: list[int] = []
     strides: list[tuple[int, ...]] = []  # For each axis, of each layout.
     for length, *steps in zip(layouts[0].shape, *(layout.strides for layout in layouts), strict=True):
@@ -152,7 +152,7 @@ def merge(layouts: Sequence[Layout]) -> list[Layout]:
 
 
 def compose(view: Layout, base: Layout) -> Layout | None:
-    """`view` is of a contiguous copy of `base`. This is the same view of `base` itself, if strides can say that."""
+    """Turn a view of a contiguous copy of `base` into the same view of `base` itself, if strides can say that."""
     (runs,) = merge([base])
     return _moved(view, contiguous(runs.shape), runs)
 
@@ -164,7 +164,7 @@ def decompose(view: Layout, base: Layout) -> Layout | None:
 
 
 def bounding_box(view: Layout, shape: Shape) -> list[tuple[int, int]]:
-    """For a view of a contiguous array: along each axis of that, indices between which all its elements lie."""
+    """Return, for each axis of a contiguous array, indices between which all elements of a view of it lie."""
     lines = _along_axes(view, contiguous(shape))
     return [line.extent for line in lines] if lines is not None else [(0, length - 1) for length in shape]
 
@@ -179,7 +179,7 @@ def _moved(view: Layout, source: Layout, target: Layout) -> Layout | None:
 
 
 def _along_axes(view: Layout, source: Layout) -> list[Layout] | None:
-    """For each axis of `source`, the index along it of each element of `view`, if strides can say that."""
+    """Return each element of `view`'s index along each axis of `source`, if strides can say that."""
     lowest = source.extent[0]
     coarsest_first = sorted(range(len(source.shape)), key=lambda axis: -abs(source.strides[axis]))
 
@@ -248,7 +248,7 @@ def to_axis(axis: Any, count: int) -> int:
 
 
 def expanded_key(items: list[Any], shape: Shape) -> list[Any]:
-    """With slices for the `...`, or for the last axes if there is none."""
+    """Return an index with slices for its `...`, or for the last axes if it has none."""
     unindexed = len(shape) - sum(item is not None and item is not ... for item in items)
     if unindexed < 0:
         raise IndexError(f"too many indices for an array of shape {shape}")

@@ -73,7 +73,7 @@ class ScalarElem:
         return self._from_bits(encoding.cast(self.value, dtype), dtype)
 
     def cast(self, scalar_type: DTypeLike) -> Any:
-        """As `scalar_cast`, giving a NumPy scalar."""
+        """Cast as `scalar_cast` does, and return a NumPy scalar."""
         return self.scalar_cast(scalar_type).try_into(scalar_type)
 
     def try_into(self, scalar_type: DTypeLike) -> Any:
@@ -84,7 +84,7 @@ class ScalarElem:
         return np.frombuffer(self.as_bytes(), self.dtype)[0]
 
     def to_scalar_bits(self) -> ScalarElem:
-        """The same bits as the unsigned type of equal width."""
+        """Return the same bits as the unsigned type of equal width."""
         return self._from_bits(self._bits, unsigned_dtype(self._dtype))
 
     def as_bytes(self) -> bytes:

@@ -37,7 +37,7 @@ class TracedNumber:
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
-        """So that `isinstance` answers as it does for the number itself."""
+        """The class of the number itself, so that `isinstance` answers as it does for that."""
         return type(self.example)
 
     def __getattr__(self, name: str) -> Any:
@@ -100,7 +100,7 @@ class Formulas:
         return self._known[key]
 
     def evaluate(self, arguments: Sequence[Any]) -> list[Any]:
-        """All the numbers of one call, by place."""
+        """Compute all the numbers of one call, by place."""
         numbers = list(arguments)
         for function, operands in self._steps:
             numbers.append(function(*[value_of(x, numbers) for x in operands]))

@@ -35,7 +35,7 @@ def find(name: str) -> Op:
 
 
 def dtype_names(dtypes: Collection[DType]) -> str:
-    """As ops.yaml would have them, in groups where it can."""
+    """Name dtypes as ops.yaml would, in groups where it can."""
     names, left = [], list(dtypes)
     while left:
         groups = (item for item in _table.GROUPS.items() if item[1][0] is left[0] and set(item[1]) <= set(left))
@@ -46,7 +46,7 @@ def dtype_names(dtypes: Collection[DType]) -> str:
 
 
 def call_text(op: Op) -> str:
-    """Without the options that all ops of its sort share."""
+    """Show a call of an op, without the options that all ops of its sort share."""
     shared = ("out", "keepdims", "dtype") if isinstance(op, Reduction) else ("out",)
     declared = inspect.signature(getattr(_api, op.name)).parameters.values()
     return f"{op.name}({', '.join(str(x.replace(annotation=x.empty)) for x in declared if x.name not in shared)})"

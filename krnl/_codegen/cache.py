@@ -65,7 +65,7 @@ def _digest(kernel: Kernel) -> str:
 
 
 def _read_checked(path: Path) -> bytes | None:
-    """Damaged SPIR-V can crash a driver, so an entry ends with its checksum."""
+    """Read an entry and verify the checksum at its end, since damaged SPIR-V can crash a driver."""
     try:
         entry = path.read_bytes()
     except OSError:

@@ -30,7 +30,7 @@ def find() -> str | None:
 
 
 def identity(program: str) -> str:
-    """Changes whenever the compiler does, without the cost of running it."""
+    """Return a key that changes whenever the compiler does, without the cost of running it."""
     path = Path(program).resolve()
     status = path.stat()
     return f"{path} {status.st_size} {status.st_mtime_ns} {' '.join(_FLAGS)} {_REVISION}"

@@ -12,7 +12,7 @@ from .function import ScalarFunction, Value
 
 
 def op_function(op: Op, loop: Loop, inputs: Sequence[DType | None] = (), output: DType | None = None) -> ScalarFunction:
-    """`op` run in `loop`. Inputs and an output of other dtypes are converted; an input of None is a scalar."""
+    """Return the function of `op` in `loop`. Operands of other dtypes are converted; an input of None is a scalar."""
     function = ScalarFunction()
     operands = [
         function.convert(function.input(name, given), dtype) if given else function.parameter(name, dtype)
@@ -29,7 +29,7 @@ def op_function(op: Op, loop: Loop, inputs: Sequence[DType | None] = (), output:
 def inlined(
     function: ScalarFunction, op: Op, loop: Loop, operands: Sequence[Value], parameters: Sequence[Value]
 ) -> Value:
-    """As `ScalarFunction.inline`, with a mistake in the row reported as such."""
+    """Inline an op as `ScalarFunction.inline` does, and report a mistake in its row as such."""
     try:
         return function.inline(op, loop, operands, parameters)
     except (TypeError, ValueError) as error:

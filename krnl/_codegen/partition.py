@@ -6,7 +6,7 @@ from .function import ScalarFunction, Value
 
 
 def partition(function: ScalarFunction, max_inputs: int) -> list[ScalarFunction]:
-    """Functions to run in order. The last gives the result, and each other one a temporary that later ones read.
+    """Split a function into several to run in order. The last gives the result, and each other one a temporary.
 
     A temporary is named by its function's `result.glsl`. Halves stay in f32, so splitting changes no bit.
     """

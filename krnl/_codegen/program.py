@@ -20,7 +20,7 @@ RUNS = "runs"  # The table of a listed variant.
 
 @dataclass(frozen=True)
 class Accumulator:
-    """Reduces `item`, a record of each element, into `total`: one for the row, or in a scan one for each element."""
+    """A reduction of `item`, a record of each element, into `total`: one for the row, or in a scan for each element."""
 
     item: Value
     total: Value
@@ -56,7 +56,7 @@ class ReduceVariant(NamedTuple):
 
 
 class ReduceProgram:
-    """`reduces` run in order. A scan is the only reduction of its program."""
+    """A scalar function with reductions, which run in order. A scan is the only reduction of its program."""
 
     def __init__(
         self,
@@ -92,7 +92,7 @@ class ReduceProgram:
 
     @cached_property
     def _depths(self) -> dict[str, int]:
-        """For each value that needs a reduction, the first phase that can compute it."""
+        """Return the first phase that can compute each value that needs a reduction."""
         depths = {accumulator.total.glsl: number + 1 for number, accumulator in enumerate(self.accumulators)}
         for statement in self.function.statements.values():
             depths.setdefault(statement.value.glsl, max((depths.get(name, 0) for name in statement.uses), default=0))
@@ -103,7 +103,7 @@ class ReduceProgram:
 
     @cached_property
     def phases(self) -> list[Phase]:
-        """Each value is computed as late as it can be, so that few stay in registers."""
+        """The statements in phases. Each value is computed as late as it can be, so that few stay in registers."""
         statements = {statement.value.glsl: statement for statement in self.function.statements.values()}
         totals = {accumulator.total.glsl for accumulator in self.accumulators}
         inputs = {port.value.glsl: port for port in self.element_ports if not port.is_output}
@@ -154,7 +154,7 @@ class ReduceProgram:
 
     @cached_property
     def head(self) -> ReduceProgram:
-        """Reduces a part of a row into a state."""
+        """The program that reduces a part of a row into a state."""
         (accumulator,) = self.accumulators
         ports = [port for port in self.ports if not port.is_output] + self._stores(0)
         ports.append(Port(PARTIAL, accumulator.total, per_row=True, is_output=True))
@@ -165,7 +165,7 @@ class ReduceProgram:
 
     @cached_property
     def tail(self) -> ReduceProgram:
-        """Takes the states of a row's parts. It finishes a reduction, and gives a scan the carry of each part."""
+        """The program that takes the states of a row's parts: it finishes a reduction, or gives a scan its carries."""
         (accumulator,) = self.accumulators
         if self.ports[0].name == EARLIER:
             return self
@@ -179,7 +179,7 @@ class ReduceProgram:
         return ReduceProgram(name, self.function, [accumulator], ports, vector_width=4 if self.state_words <= 2 else 1)
 
     def listed(self) -> ReduceProgram:
-        """The same, on the runs in a table."""
+        """The same program, run on the runs that a table lists."""
         program = ReduceProgram(f"{self.name}_listed", self.function, self.accumulators, self.ports, self.vector_width)
         program.ports.insert(0, Port(RUNS, Value(RUNS, record_dtype(4)), per_row=True))
         return program

@@ -62,7 +62,7 @@ def _state_key(use: Use) -> Hashable:
 def reduce_program(
     op: Reduction, source: DType, input_cast: DType, target: DType | None, has_indices: bool = False
 ) -> ReduceProgram:
-    """`row` of an array of `source`, which is cast to `through` first. Without a `target`, the result stays as it is.
+    """Return the program of `op` on `source`, cast to `input_cast` first. Without a `target`, the result is not cast.
 
     With `has_indices`, each element's index is read from a second array.
     """
@@ -78,7 +78,7 @@ def reduce_program(
 
 
 def pair_program(op: Reduction, source: DType, input_cast: DType, target: DType | None) -> ReduceProgram:
-    """The same reduction of two columns of a 16-bit dtype at once, whose elements share their words."""
+    """Return the program that reduces two columns of a 16-bit dtype at once, whose elements share their words."""
     function = ScalarFunction()
     word = function.input("x", U32)
     use = _use(function, op, function.convert(function.assign(source, f"unpack_{source}({{}}, 0)", word), input_cast))
@@ -89,7 +89,7 @@ def pair_program(op: Reduction, source: DType, input_cast: DType, target: DType 
 
 
 def gaps_program(op: Reduction, dtype: DType, target: DType) -> ReduceProgram:
-    """Finishes sparse rows, from the state of their stored entries and the number and first place of their gaps."""
+    """Return the program that finishes sparse rows, from their entries' state and their gaps' count and first place."""
     function = ScalarFunction()
     use = _use(function, op, function.convert(0, dtype))
     gaps, first_gap = function.input("gaps", I64), function.input("first_gap", I64)

@@ -116,7 +116,7 @@ def _side_taken(body: list[Instruction], switch: int | None, value: bool) -> int
 
 
 def _redirect_calls(functions: dict[int, list[Instruction]], entry_point: int, targets: dict[int, int]) -> set[int]:
-    """Returns the functions that are still called."""
+    """Send calls to their `targets`, and return the functions that are still called."""
     called, waiting = {entry_point}, [entry_point]
     while waiting:
         for found in functions[waiting.pop()]:
@@ -129,7 +129,7 @@ def _redirect_calls(functions: dict[int, list[Instruction]], entry_point: int, t
 
 
 def _without_doubles(declarations: list[Instruction]) -> Iterator[Instruction]:
-    """Leaves out the capability, the type, and the types of pointers and functions that mention it."""
+    """Remove the Float64 capability, its type, and the types of pointers and functions that mention it."""
     doubles: set[int] = set()
     for found in declarations:
         opcode = _opcode(found)

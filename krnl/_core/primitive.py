@@ -84,7 +84,7 @@ class Primitive(Generic[P]):
         return b""
 
     def decompose(self, inputs: Sequence[Array], params: P, scalars: Scalars) -> Sequence[Array] | None:
-        """The same outputs from other primitives, or None if there is no such way."""
+        """Compute the same outputs from other primitives, or return None if there is no such way."""
         return None
 
     def vjp(

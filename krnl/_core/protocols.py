@@ -42,7 +42,7 @@ class NumPyOverrides:
 
 
 class Conversions:
-    """From an Array to numbers, text, pickles and other libraries' arrays."""
+    """Array's conversions to numbers, text, pickles and other libraries' arrays."""
 
     __slots__ = ()
     _view: View

@@ -47,7 +47,7 @@ def broadcast_to(x: View, shape: Any) -> View:
 
 
 def reinterpret(x: View, dtype: DType) -> View:
-    """The same bytes as another dtype. If its size differs, the last axis changes length."""
+    """View the same bytes as another dtype. If its size differs, the last axis changes length."""
     old, new = x.dtype.size, dtype.size
     if old == new:
         return x.with_layout(x.layout, dtype)

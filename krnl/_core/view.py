@@ -49,7 +49,7 @@ class View:
         return view
 
     def rebased(self) -> tuple[Layout, Sequence[Block]]:
-        """The same elements with a small offset, so that views which differ only in where they lie share a plan."""
+        """Locate the elements by a small offset, so that views which differ only in where they lie share a plan."""
         layout, blocks = self.layout, self.storage.blocks
         if layout.offset < _MAX_VECTOR_WIDTH or not self.size:
             return layout, blocks

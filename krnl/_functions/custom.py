@@ -141,7 +141,7 @@ class ElementwiseKernel:
 
 
 def _input(name: str, operand: Any, dtype: DType, device: Device) -> View:
-    """Python's numbers and lists take the input's dtype. An array must have it."""
+    """Return an input's view. Python's numbers and lists take the input's dtype, and an array must have it."""
     if isinstance(operand, list | tuple) or (host.is_scalar(operand) and not host.scalar_dtype(operand)):
         data = host.to_numpy(operand, dtype)
         if not dtype.is_float and not np.array_equal(data.astype(dtype.numpy), operand):

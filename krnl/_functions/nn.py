@@ -33,13 +33,13 @@ def _array(x: Any) -> Array:
 
 
 def _floats(x: Any) -> Array:
-    """Integers are promoted as they are for exp."""
+    """Return `x` as an array of floats, promoting integers as exp does."""
     array = _array(x)
     return array.astype(_table.builtin()["exp"].loop([array._view.dtype]).dtype.name, copy=False)
 
 
 def _along_rows(compute: Callable[..., Array], data: Any, *arguments: Any) -> Array:
-    """A fused chain keeps halves in f32. An unfused one must too, or its sums and squares would overflow."""
+    """Run `compute` with halves kept in f32 even if it is not fused, or its sums and squares would overflow."""
     x = _floats(data)
     if x.device._executor.caps.can_compile:
         return compute(x, *arguments)
@@ -100,7 +100,7 @@ def _over_rms(x: Array, eps: Any, axis: Any) -> Array:
 
 
 def _standardized(x: Array, eps: Any, axis: Any) -> Array:
-    """Sums distances from each row's first element, which are exact in a constant or nearly constant row.
+    """Standardize rows by summing distances from their first elements, which are exact in a nearly constant row.
 
     The result is the same whatever is subtracted from a row, so no gradient need flow through that.
     """

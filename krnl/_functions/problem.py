@@ -88,7 +88,7 @@ class Problem:
         return f"Problem({', '.join(f'{name}={value!r}' for name, value in self._arguments().items())})"
 
     def _arguments(self) -> dict[str, object]:
-        """Those that make this Problem again."""
+        """Return the arguments that make this Problem again."""
         params = {name: dtype.name if name in self._typed else None for name, dtype in self._parameters.items()}
         return {
             "inputs": {name: dtype.name for name, dtype in self._inputs.items()},

@@ -47,7 +47,7 @@ class _Source:
 
 
 class _Function:
-    """Stands for an op's function, since a plain one pickles only as a name to import."""
+    """A picklable wrapper of an op's function, since a plain one pickles only as a name to import."""
 
     __name__: str
 
@@ -73,7 +73,7 @@ class _Function:
 
 @functools.cache
 def _functions_of(source: _Source) -> dict[str, _Function]:
-    """Kernels are kept by op, so a worker that got new ops with each task would build them again each time."""
+    """Return a table's functions, cached: kernels are kept by op, so new ops with each task would build them again."""
     ops = _table.parse(source.file, source.data, _table.builtin().values())
     plain = functions_of(ops.values(), Path(source.file).stem)
     wrapped = {function: _Function(function, source) for function in plain.values()}

@@ -52,7 +52,7 @@ class UnaryType(enum.IntEnum):
         return self.name.startswith("LOOKUP")
 
     def is_sparse_safe_scalar(self) -> bool:
-        """SystemDS's own list. krnl keeps a matrix sparse under every op with f(0) = 0."""
+        """Whether SystemDS lists this type as sparse-safe. krnl keeps a matrix sparse under every op with f(0) = 0."""
         return self.name in ("POW2", "MULT2", "ABS", "ROUND", "CEIL", "FLOOR", "SIGN", "SIN", "TAN", "SPROP")
 
     def is_not_supported_by_spoof_cuda(self) -> bool:
@@ -66,7 +66,7 @@ class UnaryType(enum.IntEnum):
         return self.name.split("_")[1].capitalize()
 
     def get_vector_add_primitive(self) -> Callable[[Any, Array], Array]:
-        """For a VECT_ type, the function of (x, out) that does `out += f(x)` and returns `out`."""
+        """Return a VECT_ type's function of (x, out), which does `out += f(x)` and returns `out`."""
         if not self.is_vector_scalar_primitive():
             raise ValueError(f"only the VECT_ types have an add primitive, and {self.name} is none")
 

@@ -56,7 +56,7 @@ def _repeats(program: ReduceProgram, caps: Capabilities, vectors: int, rows_inte
 
 
 def _affordable_repeats(program: ReduceProgram, caps: Capabilities) -> int:
-    """Drivers unroll a thread's work, and lavapipe takes seconds to compile a few thousand operations."""
+    """Limit a thread's work, since drivers unroll it and lavapipe takes seconds over a few thousand operations."""
     cost = program.operations * program.vector_width
     if program.has_f64:
         cost *= 4 if caps.features.float64 else 64

@@ -15,12 +15,12 @@ def words(bits: int, dtype: DType) -> bytes:
 
 
 def pack(number: float, dtype: DType) -> bytes:
-    """One or two words. An integer type must hold the number as it is."""
+    """Pack a number into one or two words. An integer type must hold it as it is."""
     return words(encoding.encode(number, dtype), dtype)
 
 
 def for_kernel(op: Op, loop: Loop, scalars: Mapping[str, float | None], values: Sequence[object]) -> bytes:
-    """For a kernel that takes the scalar operands as parameters too, before the op's own."""
+    """Pack the scalars of a kernel that takes the scalar operands as parameters too, before the op's own."""
     bits, packed = for_call(op, loop, scalars, values)
     operands = (
         words(bits[name], dtype) for name, dtype in zip(op.input_names, loop.inputs, strict=True) if name in bits

@@ -8,7 +8,7 @@ from .._base.layout import Layout, merge
 
 
 def simplify(layouts: Sequence[Layout]) -> list[Layout]:
-    """The same work with the fewest axes, in the order in which the output lies in memory."""
+    """Describe the same work with the fewest axes, in the order in which the output lies in memory."""
     for axis, stride in enumerate(layouts[-1].strides):
         if stride < 0:
             layouts = [layout.flip(axis) for layout in layouts]

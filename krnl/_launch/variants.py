@@ -27,7 +27,7 @@ def choose(layouts: Sequence[Layout], vector_width: int, owns_tail: bool) -> Cho
 
 
 def choose_prebuilt(layouts: Sequence[Layout], vector_width: int, owns_tail: bool) -> Choice:
-    """As `choose`, among the variants that are prebuilt for copies."""
+    """Choose as `choose` does, among the variants that are prebuilt for copies."""
     rank = len(layouts[0].shape)
     padded = [layout.padded(next(ready for ready in PREBUILT_RANKS if ready >= rank)) for layout in layouts]
     may_load_strided = len(padded[0].shape) < PREBUILT_RANKS[-1]

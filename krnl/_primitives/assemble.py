@@ -45,7 +45,7 @@ class Assemble(Primitive[AssembleParams]):
         return [wrap(whole)]
 
     def vjp(self, call: Applied, cotangents: Sequence[Array | None], needed: Sequence[bool]) -> Sequence[Array | None]:
-        """From the last write to the first. What a write covers no longer depends on the earlier ones."""
+        """Undo the writes from the last to the first. What a write covers no longer depends on the earlier ones."""
         left, gradients = ops.copy(cotangents[0])._view, list[Array | None]()
         for place, may_cover in reversed(list(zip(call.params.places, _may_cover(call.params), strict=True))):
             gradients.append((part := wrap(left.with_layout(place))).copy())
@@ -70,7 +70,7 @@ def joined(parts: Sequence[View], shape: Shape, dtype: DType, places: Sequence[L
 
 
 def _may_cover(params: AssembleParams) -> Iterator[bool]:
-    """For each place, whether it meets the box around the earlier ones."""
+    """Yield whether each place meets the box around the earlier ones."""
     so_far: list[tuple[int, int]] | None = None
     for place in params.places:
         box = bounding_box(place, params.shape) if 0 not in place.shape else None

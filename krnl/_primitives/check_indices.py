@@ -14,7 +14,7 @@ from .._core.registry import ops
 
 
 class CheckIndices(Primitive[tuple[int, ...]]):
-    """Its params are the length of the axis for each input."""
+    """The check that indices are in range. Its params are the length of the axis for each input."""
 
     name = "check_indices"
     takes_views = True

@@ -46,7 +46,7 @@ class Copy(Primitive[CopyParams]):
         return plan_copy(caps, source, target) if caps.can_compile or is_prebuilt else None
 
     def decompose(self, inputs: Sequence[Array], params: CopyParams, scalars: Scalars) -> Sequence[Array]:
-        """Only casts of whole arrays are prebuilt, and only plain copies of views."""
+        """Cast and copy in separate steps, since only casts of whole arrays and plain copies of views are prebuilt."""
         source = inputs[0]._view
         cast = copy(source if source.is_whole else copy(source), params.dtype)
         return [wrap(cast if cast.shape == params.shape else copy(cast, shape=params.shape))]

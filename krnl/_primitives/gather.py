@@ -118,5 +118,5 @@ def common_shape(shapes: Sequence[Shape]) -> Shape:
 
 
 def from_front(index: Array, length: int, counts_back: bool) -> Array:
-    """The same places, with no index negative or past the end."""
+    """Return indices of the same places, with none negative or past the end."""
     return ops.where(index < 0, index + length, index) if counts_back else ops.clip(index, 0, length - 1)  # type: ignore[no-any-return]

@@ -45,7 +45,7 @@ Input: TypeAlias = View | Scalar
 
 @dataclass(frozen=True, eq=False)
 class MapParams:
-    """There is one for each kind of call. Its scalars are the op's scalar inputs, and then the op's parameters."""
+    """The params of one kind of elementwise call. Its scalars are the op's scalar inputs, and then its parameters."""
 
     op: Op
     loop: Loop

@@ -21,7 +21,7 @@ class Block:
 
 
 class FreeList:
-    """Cuts by best fit, and merges neighbours."""
+    """The free blocks of buffers, which are cut by best fit and merged with their neighbours."""
 
     def __init__(self) -> None:
         self._keys: list[tuple[int, int]] = []  # (size, serial), sorted.
@@ -29,7 +29,7 @@ class FreeList:
         self._serials = itertools.count()
 
     def add_buffer(self, buffer: Buffer, in_use: Iterable[Block] = ()) -> None:
-        """All of it that lies between the blocks in use."""
+        """List as free all of a buffer that lies between the blocks in use."""
         blocks, end = [], 0
         for block in sorted(in_use, key=lambda block: block.offset):
             if block.offset > end:

@@ -43,7 +43,7 @@ def current() -> Capture | None:
 
 
 def current_on(stream: object) -> Capture | None:
-    """This thread's capture. Work for another device is refused, as a replay would silently lack it."""
+    """Return this thread's capture. Work for another device is refused, as a replay would silently lack it."""
     capture = current()
     if capture is not None and capture.stream is not stream:
         raise CaptureError(
@@ -55,7 +55,7 @@ def current_on(stream: object) -> Capture | None:
 
 @contextlib.contextmanager
 def paused() -> Iterator[None]:
-    """For work that only informs the host, and that a replay need not repeat."""
+    """Pause this thread's capture, for work that only informs the host and that a replay need not repeat."""
     capture = OPEN.pop(threading.get_ident(), None)
     try:
         yield

@@ -32,7 +32,7 @@ class Task:
                 self._work = None
 
     def cancel(self) -> None:
-        """After this, no thread is doing the work or will start it."""
+        """Cancel the work, so that no thread is doing it or will start it."""
         with self._lock:
             self._work = None
 

@@ -76,7 +76,7 @@ class Engine:
                 self.driver.close()
 
     def abandon(self) -> None:
-        """In a forked child, where the driver's threads are gone and no Vulkan call is safe."""
+        """Give up the device in a forked child, where the driver's threads are gone and no Vulkan call is safe."""
         self.lock = threading.RLock()
         self._is_open = False
         self.driver.failure = FORKED

@@ -14,7 +14,7 @@ _importing = threading.Lock()
 
 
 class _Trigger:
-    """No handler can make itself the last. But `atexit` drops their arguments only when all have run."""
+    """An argument of an exit handler, which runs the waiting work when `atexit` drops it: after all handlers."""
 
     def __del__(self) -> None:
         while _waiting:

@@ -22,7 +22,7 @@ def claim_vulkan() -> None:
 
 
 def _skip_inherited_exit_handlers() -> None:
-    """NVIDIA's would shut down the channels that the parent still uses, whose results are then wrong unseen.
+    """Skip a parent's exit handlers: NVIDIA's would shut the channels that it still uses, and silently spoil results.
 
     Handlers run last first, so the child flushes C's streams and leaves before it comes to the parent's.
     """

@@ -50,7 +50,7 @@ class Staging:
             self.upload_into(source, block.buffer, block.offset)
 
     def upload_into(self, source: npt.NDArray[Any], buffer: Buffer, offset: int = 0) -> None:
-        """For a source that fits one chunk."""
+        """Upload a source that fits one chunk into a buffer."""
         chunk, at = self._claim(source.nbytes)
         _fill(source, 0, chunk.contents[at : at + source.nbytes])
         self._send(chunk, at, buffer, offset, source.nbytes)
@@ -166,10 +166,10 @@ class Staging:
 
 def _fill(source: npt.NDArray[Any], start: int, staged: Bytes) -> None:
     native = source.dtype if source.dtype.isnative else source.dtype.newbyteorder("=")
-    _gather(source, start // native.itemsize, staged.view(native))
+    _copy_flat(source, start // native.itemsize, staged.view(native))
 
 
-def _gather(source: npt.NDArray[Any], first: int, target: npt.NDArray[Any]) -> None:
+def _copy_flat(source: npt.NDArray[Any], first: int, target: npt.NDArray[Any]) -> None:
     """target[:] = source.flat[first : first + target.size], at NumPy's full speed and with no temporary."""
     if source.ndim == 1:
         target[:] = source[first : first + target.size]
@@ -182,5 +182,5 @@ def _gather(source: npt.NDArray[Any], first: int, target: npt.NDArray[Any]) -> N
         if rows:
             target[:done].reshape(rows, *source.shape[1:])[...] = source[row : row + rows]
         else:
-            _gather(source[row], within, target[:done])
+            _copy_flat(source[row], within, target[:done])
         first, target = first + done, target[done:]

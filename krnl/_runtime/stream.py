@@ -58,12 +58,12 @@ class Stream:
 
     @property
     def next_ticket(self) -> int:
-        """Stands for the next command and all before it, for `wait`."""
+        """The ticket that stands for the next command and all before it, for `wait`."""
         return self._submitted + 1
 
     @property
     def runs_backward(self) -> bool:
-        """Every other dispatch does, and so starts with the memory that the one before it left in the cache."""
+        """Whether a dispatch runs backward. Every other one does, and so starts with memory that is still cached."""
         return self.stats.dispatches & 1 == 1
 
     def dispatch(

@@ -17,7 +17,7 @@ _CONSTANT_ROUTINES = ("float_of",)  # It reads its float only for the dtype.
 
 @dataclass(frozen=True, eq=False)
 class Derivative(Op):
-    """Gives the gradient of one input of an op. Its other inputs are that op's, or its `result`."""
+    """An op that gives the gradient of one input of another. Its other inputs are that op's, or its `result`."""
 
     order: int
 

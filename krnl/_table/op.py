@@ -80,7 +80,7 @@ class Op:
 
     @cached_property
     def signature(self) -> inspect.Signature:
-        """Of the inputs and parameters."""
+        """The signature of the inputs and parameters."""
         kind, empty = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.empty
         defaults = {x.name: empty if x.required else None for x in self.inputs}
         defaults |= {x.name: empty if x.required else x.default for x in self.parameters}  # type: ignore[misc]
@@ -94,7 +94,7 @@ class Op:
         return Loop(dtype, tuple(operand.dtype or dtype for operand in self.inputs))
 
     def loop(self, operands: Sequence[DType | float | None]) -> Loop:
-        """As in NumPy, the first of the op's dtypes that holds every operand. None is an input left out."""
+        """Choose the first of the op's dtypes that holds every operand, as NumPy does. None is an input left out."""
         promoted = []
         for operand, given in zip(self.inputs, operands, strict=True):
             if given is not None and operand.dtype is None:

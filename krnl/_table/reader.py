@@ -117,13 +117,13 @@ def load(path: Path, callable_ops: Iterable[Op] = ()) -> dict[str, Op]:
 
 
 def read(path: Path) -> bytes:
-    """Enough of a file for `parse` to see whether it is too long."""
+    """Read enough of a file for `parse` to see whether it is too long."""
     with path.open("rb") as file:
         return file.read(MAX_BYTES + 1)
 
 
 def parse(file: str, data: bytes, callable_ops: Iterable[Op] = ()) -> dict[str, Op]:
-    """As `load`, of a file's contents. Its name is for errors."""
+    """Return the ops of a table's contents by name, as `load` does. The file's name is for errors."""
     visible = by_any_name(callable_ops)
     # A user's table may call only the routines that krnl's own does: the others are free to change.
     calls = (term for op in visible.values() for code in op.expressions.values() for term in code.terms())
@@ -232,7 +232,7 @@ class _Reader:
         )
 
     def op_of(self, row: Node, fields: Mapping[str, Node], in_scope: Collection[str] = ()) -> Op:
-        """`in_scope` is what its expression may read, if that is not its arguments."""
+        """Make the Op of a row. `in_scope` is what its expression may read, if that is not its arguments."""
 
         def optional(key: str, read: Callable[[Node], T], default: T) -> T:
             return read(fields[key]) if key in fields else default

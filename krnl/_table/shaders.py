@@ -81,7 +81,7 @@ class Library:
 
 @functools.lru_cache(maxsize=256)
 def _spell_f64_literals(text: str) -> str:
-    """`F64(0.1)` becomes two words, since a GLSL double literal would need the Float64 feature."""
+    """Spell each `F64(0.1)` as two words, since a GLSL double literal would need the Float64 feature."""
 
     def words(match: re.Match[str]) -> str:
         value = float.fromhex(match[1]) if "x" in match[1].lower() else float(match[1])

@@ -25,7 +25,7 @@ class YamlError(ValueError):
         self.keys = keys  # The mapping keys that lead to the mistake.
 
     def __reduce__(self) -> tuple[object, ...]:
-        """As a plain ValueError, since Dask pickles it as the context of a TableError."""
+        """Pickle as a plain ValueError, since Dask pickles it as the context of a TableError."""
         return ValueError, self.args
 
 

@@ -30,7 +30,7 @@ class Static:
 
 
 class Call:
-    """All that has an identity gets a place: arrays, containers and objects, in the order in which they are met."""
+    """A call's arguments, flattened. Arrays, containers and objects get places in the order in which they are met."""
 
     def __init__(self, traces_numbers: bool) -> None:
         self.key: list[Any] = []
@@ -167,7 +167,7 @@ def _is_bf16(value: Any) -> bool:
 
 
 def _static_key(value: Any) -> Hashable:
-    """Tells 1 from 1.0 and True, and 0.0 from -0.0. It keeps alive nothing that is compared by identity."""
+    """Return a key that tells 1 from 1.0 and True, and 0.0 from -0.0. It keeps alive nothing compared by identity."""
     kind: Any = type(value)
     if kind is str:
         return value  # type: ignore[no-any-return]

@@ -70,7 +70,7 @@ class Watcher:
                     _unhook(kind)
 
     def covers(self, owner: object, name: str) -> bool:
-        """Methods and properties run as usual, and what they do to attributes is seen in turn."""
+        """Whether an attribute is watched. Methods and properties run as usual, and what they do to others is seen."""
         if id(owner) not in self._watched or name == "__class__":
             return False
         found = next((vars(kind)[name] for kind in type(owner).__mro__ if name in vars(kind)), None)

@@ -77,11 +77,6 @@ class custom_vjp:
     def __get__(self, instance: object, owner: object = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)
 
-    def __reduce__(self) -> Any:
-        """As a function is pickled, by its name, if it has taken that name."""
-        is_named = getattr(inspect.getmodule(self), getattr(self, "__qualname__", ""), None) is self
-        return self.__qualname__ if is_named else (custom_vjp, (self._function, self._fixed), {"_rules": self._rules})  # type: ignore[attr-defined]
-
     @property
     def _name(self) -> str:
         return getattr(self, "__name__", "this function")

@@ -29,7 +29,7 @@ class Fused:
     """A function that runs as few kernels. `krnl.fuse` makes one."""
 
     def __init__(self, function: Callable[..., Any], static: Sequence[str] = (), remembers: bool = True) -> None:
-        """One that `remembers` nothing is traced at each call, and gets its numbers as they are."""
+        """Wrap a function. Unless it `remembers`, it is traced at each call, and gets its numbers as they are."""
         functools.update_wrapper(self, function, updated=())
         self._function, self._static, self._remembers = function, tuple(static), remembers
         self._traced, self._reads = BoundedCache(_REMEMBERED_CALLS), list[Reads]([()])

@@ -29,7 +29,7 @@ class Access(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class FusedParams:
-    """Its scalars are the packed scalars of its nodes."""
+    """The params of a fused kernel, whose scalars are the packed scalars of its nodes."""
 
     function: ScalarFunction
     accesses: Sequence[Access]  # One for each of the function's inputs and results.
@@ -58,7 +58,7 @@ class FusedKernel(Primitive[FusedParams]):
     def plan(
         self, caps: Capabilities, inputs: Sequence[Operand], outputs: Sequence[Operand], params: FusedParams
     ) -> KernelPlan:
-        """It raises DoesNotFit if the device cannot run it as one kernel."""
+        """Plan the kernel, or raise DoesNotFit if the device cannot run it as one."""
         given = [*inputs, *outputs]
         operands = [_accessed(given[number], layout) for number, layout in params.accesses]
         if len(operands) > caps.max_buffers and (params.axes is not None or len(outputs) > 1):

@@ -176,7 +176,7 @@ class _Forward(NamedTuple):
         return [*trees.leaves_of(self.primals), *(self.trace.ref(x._view).node for x in arrays if isinstance(x, Array))]
 
     def on(self, arrays: Sequence[Array]) -> _Forward:
-        """The same call in the active trace, where `arrays` stand for the leaves of its own."""
+        """Repeat the call in the active trace, where `arrays` stand for the leaves of its own."""
         trace = _active_trace()
         copies = rebuilt(self.roots(), [as_node(trace.ref(array._view)) for array in arrays])
 

@@ -41,7 +41,7 @@ class Node:
 
     @property
     def call(self) -> object:
-        """The same object for all outputs of one call."""
+        """An object that all outputs of one call share."""
         return self.siblings or self
 
     def outputs(self) -> list[Node]:

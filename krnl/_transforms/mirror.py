@@ -24,7 +24,7 @@ Maker: TypeAlias = Callable[[Outcome], Any]
 
 
 class Mirror:
-    """Containers are copied, so that a change shows and can be made to the arguments of every later call.
+    """A copy of a call's containers, in which a change shows and can be made to the arguments of every later call.
 
     `stand_in(place)` gives what the function gets for an array, and `number()` for the next traced number.
     """
@@ -54,7 +54,7 @@ class Mirror:
         return self._mirrors[place]
 
     def changes(self, leaf: Callable[[Any], Maker]) -> Iterator[Maker]:
-        """Each does to a call's arguments what the function did to one container or attribute."""
+        """Yield functions that each do to a call's arguments what the function did to one container or attribute."""
         for place, (names, items) in self._contents.items():
             now = contents(self._mirrors[place])
             if (names, list(map(id, items))) != (now[0], list(map(id, now[1]))):

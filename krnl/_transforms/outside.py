@@ -43,7 +43,7 @@ class Outside:
         self._visit(function if hasattr(function, "__name__") else type(function).__call__)
 
     def key(self) -> list[Hashable]:
-        """Changes when a variable gets another number, string, function or Array."""
+        """Return a key that changes when a variable gets another number, string, function or Array."""
         return [_identity(_follow(*path)) for path in self._paths.values()]
 
     def _visit(self, function: Any) -> None:
@@ -102,7 +102,7 @@ def _steps(instructions: list[dis.Instruction], at: int) -> Iterator[_Step]:
 
 
 def _attribute(owner: object, name: str) -> Any:
-    """Only one that is stored, as a property could do anything."""
+    """Return an attribute only if it is stored, as a property could do anything."""
     return vars(owner)[name]
 
 
@@ -110,7 +110,7 @@ _WRAPPED: list[_Step] = [(_attribute, "__wrapped__")]  # From a decorator's func
 
 
 def _follow(value: Any, steps: list[_Step]) -> Any:
-    """As far as the steps lead."""
+    """Follow attributes and items from a value, as far as the steps lead."""
     for look, name in steps:
         if look is operator.getitem and type(value) not in (dict, list, tuple):
             break

@@ -20,7 +20,7 @@ from .graph import Node, Ref, Siblings, as_node, copy_of
 
 
 class Symbol:
-    """Stands in for a Storage. Writing to a traced array gives it a new node, which all its views then see.
+    """A traced array's stand-in for a Storage. A write gives it a new node, which all its views then see.
 
     A traced argument has the strides of the real one, since they decide whether a reshape is a view or a copy.
     `base` is then where the node's elements lie.

@@ -30,7 +30,7 @@ _CONSTANTS = int | float | str | np.generic | np.ndarray | np.dtype | ScalarElem
 
 
 def trace_call(function: Callable[..., Any], given: Any, call: Call, device: Device, views: list[View]) -> Bound:
-    """`given` are the function's owners, arguments and keywords. `views` are those of the call's arrays."""
+    """Trace one call. `given` are the function's owners, arguments and keywords, and `views` its arrays' views."""
     recording = _Recording(call, device, views := list(views))
     with device._engine as engine:
         existing = engine.pool.live()
@@ -50,7 +50,7 @@ def trace_call(function: Callable[..., Any], given: Any, call: Call, device: Dev
 
 
 class Traced:
-    """It keeps none of the arguments alive, and no array that the function found elsewhere."""
+    """A finished trace, which keeps alive no argument and no array that the function found elsewhere."""
 
     def __init__(
         self, recording: _Recording, changes: list[Maker], result: Maker, guard: Hashable, existing: Container[Any]
@@ -135,7 +135,7 @@ class _Recording:
         self._stored: dict[int, Maker] = {}
 
     def close(self) -> None:
-        """These refer to each other, which would keep the call's arrays alive until Python's collector runs."""
+        """Break the reference cycles, which would keep the call's arrays alive until Python's collector runs."""
         for part in (self.trace, self.mirror, self):
             vars(part).clear()
 
@@ -147,7 +147,7 @@ class _Recording:
         return self._new(value)
 
     def stored(self, value: Any) -> Maker:
-        """For a value that the function put into an argument."""
+        """Return the maker of a value that the function put into an argument."""
         if type(value) is Array:
             symbol, layout, dtype = value._view.storage, value._view.layout, value._view.dtype
             if not isinstance(symbol, Symbol):

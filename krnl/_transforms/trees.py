@@ -8,7 +8,7 @@ from typing import Any
 
 
 def mapped(function: Callable[[Any], Any], tree: Any) -> Any:
-    """The same nesting, with `function` of each leaf."""
+    """Return the same nesting, with `function` of each leaf."""
     if isinstance(tree, dict):
         copied = copy.copy(tree)  # A subclass stays one.
         for key, item in tree.items():
@@ -28,7 +28,7 @@ def leaves_of(tree: Any) -> list[Any]:
 
 
 def ordered_like(model: Any, tree: Any) -> Any:
-    """With the items of its dicts in the order that they have in `model`."""
+    """Return a tree with the items of its dicts in the order that they have in `model`."""
     if isinstance(model, dict) and isinstance(tree, dict):
         if model.keys() != tree.keys():
             raise ValueError(f"expected a dict with the keys {list(model)}, not {list(tree)}")

@@ -17,7 +17,7 @@ from ._spellings import unambiguous
 def asarray(
     obj: Any, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None, copy: bool | None = None
 ) -> Array:
-    """As `krnl.asarray`."""
+    """Make an Array, as `krnl.asarray` does."""
     return array.asarray(obj, unambiguous(dtype), device, copy)
 
 

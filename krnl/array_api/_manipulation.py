@@ -88,5 +88,5 @@ def take(x: Array, indices: Array, /, *, axis: int | None = None) -> Array:
 
 
 def take_along_axis(x: Array, indices: Array, /, *, axis: int = -1) -> Array:
-    """For each line along an axis, the elements at the indices of the matching line of `indices`."""
+    """Take from each line along an axis the elements at the indices of the matching line of `indices`."""
     return indexing.take_along_axis(x, indices, axis)

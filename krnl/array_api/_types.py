@@ -84,11 +84,11 @@ class Info:
         return {"real floating": real, "complex floating": None, "integral": integer, "indexing": integer}
 
     def devices(self) -> tuple[Device, ...]:
-        """Opens each. The default one comes first."""
+        """Open and return every device. The default one comes first."""
         return tuple(dict.fromkeys([devices.default_device(), *map(devices.resolve, devices.devices())]))
 
     def dtypes(self, *, device: DeviceLike | None = None, kind: Kind | None = None) -> dict[str, np.dtype[Any]]:
-        """Only the standard's own, as it asks: so not the halves."""
+        """Return the standard's own dtypes by name, as it asks: so not the halves."""
         standard = [dtype for dtype in ALL_DTYPES if not dtype.is_half]
         return {dtype.numpy_name: dtype.numpy for dtype in standard if kind is None or isdtype(dtype.numpy, kind)}
 

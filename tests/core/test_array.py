@@ -192,3 +192,37 @@ def test_to_device(shared_devices):
     assert x.to_device(first) is x
     assert x.to_device(second).device is krnl.asarray(x, device=second).device is second
     assert_same(x.to_device(second), np.arange(5))
+
+
+METHODS = {
+    "flatten": lambda x: x.flatten(),
+    "clip": lambda x: x.clip(-2, 3),
+    "clip above": lambda x: x.clip(max=3),
+    "round": lambda x: x.round(),
+    "round to tens": lambda x: x.round(-1),
+    "repeat": lambda x: x.repeat(2),
+    "repeat along an axis": lambda x: x.repeat([1, 0, 2], axis=1),
+    "swapaxes": lambda x: x.swapaxes(0, -1),
+    "conj": lambda x: x.conj(),
+    "conjugate": lambda x: x.conjugate(),
+    "real": lambda x: x.real,
+    "imag": lambda x: x.imag,
+}
+
+
+@pytest.mark.parametrize("dtype", ["int16", "float32"])
+@pytest.mark.parametrize("name", METHODS)
+def test_a_method_gives_what_numpys_does(full_device, name, dtype):
+    values = (np.arange(-11, 13).reshape(2, 3, 4) * 1.5).astype(dtype)
+    assert_same(METHODS[name](krnl.asarray(values).T), METHODS[name](values.T))
+
+
+def test_fill_and_tobytes_follow_a_view_as_numpys_do(full_device):
+    values = np.arange(12, dtype="int16").reshape(3, 4)
+    x = krnl.asarray(values)
+    for each in (x, values):
+        assert each[:, ::2].fill(-7) is None
+        each.flatten().fill(0)  # A copy, so nothing changes.
+    assert x.T.tobytes() == values.T.tobytes()
+    with pytest.raises(ValueError, match="one number"):
+        x.fill([1, 2, 3, 4])

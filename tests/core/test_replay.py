@@ -47,10 +47,10 @@ def test_replays_queue_up_in_order_with_other_work(fresh_device):
     with krnl.capture() as graph:
         krnl.affine(x, 3, 1, out=x)
     wanted = np.ones(100_000, I32)
-    for turn in range(3 * stream.MAX_IN_FLIGHT):
+    for iteration in range(3 * stream.MAX_IN_FLIGHT):
         graph.replay()
         wanted = 3 * wanted + 1
-        if turn % 7 == 0:
+        if iteration % 7 == 0:
             krnl.neg(x, out=x)
             wanted = -wanted
     assert_same(x, wanted)
@@ -208,7 +208,7 @@ def test_any_program_replays_as_it_would_run(tiny_device, lines):
         assert_same(got, expected)
 
 
-def test_reductions_scans_lookups_and_sparse_rows_replay(tiny_device):
+def test_reductions_scans_gathers_and_sparse_rows_replay(tiny_device):
     rows = np.int64([2, 0, -1])
     pattern = scipy.sparse.csr_array(np.tril(np.ones((40, 40), I32)))
     x, places, matrix = krnl.zeros((3, 9000), "i32"), krnl.zeros(3, "i64"), krnl.sparse.asarray(pattern)

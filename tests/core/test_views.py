@@ -296,11 +296,11 @@ PATHS = {
 @pytest.mark.parametrize("path", PATHS)
 @pytest.mark.parametrize("dtype", WIDTHS, ids=str)
 def test_each_layout_takes_its_path(full_device, variants, dtype, path):
-    source, target, skeleton, reads = PATHS[path]
+    source, target, template, reads = PATHS[path]
     (x, values), (out, wanted) = twins(dtype, (144, 144)), twins(dtype, (144, 144), 1)
     target(out)[...] = source(x)
     target(wanted)[...] = source(values)
-    assert [(variant.template, variant.reads) for variant in variants] == [(skeleton, reads)]
+    assert [(variant.template, variant.reads) for variant in variants] == [(template, reads)]
     assert_same(out, wanted)
 
 

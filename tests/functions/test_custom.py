@@ -208,7 +208,7 @@ def test_no_policy_changes_a_result(tiny_device, policy):
 
 @pytest.mark.parametrize("repeats", [1, 3])
 def test_rare_values_among_others_are_computed_once_in_place(full_device, repeats):
-    """A kernel of several routines leaves the packets that hold such values for later."""
+    """A kernel of several routines leaves the vectors that hold such values for later."""
     values = np.random.default_rng(0).uniform(0.5, 4, (40, 256)).astype("f4")
     values.flat[::97] = np.resize([0, -0.0, -1, np.inf, np.nan, 3e38, 1e-37], len(values.flat[::97]))
     run = kernel("sqrt(a) / b", "a b", "f32", Policy(repeats=repeats))

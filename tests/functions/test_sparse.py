@@ -10,7 +10,7 @@ import scipy.sparse
 
 import krnl
 from tests.support import assert_same
-from tests.support.reductions import FOLDS, assert_folded, reference, sample
+from tests.support.reductions import REDUCTIONS_AND_SCANS, assert_reduced, reference, sample
 
 F32 = np.dtype("f4")
 
@@ -106,11 +106,11 @@ def check(name, values, axis):
     got, wanted = getattr(krnl, name)(sparse(values), axis), reference(name, values, axis)
     if "prod" in name:
         got, wanted = got + 0, wanted + 0  # A gap is +0, whatever its neighbours' signs.
-    assert_folded(name, got, np.asarray(wanted))
+    assert_reduced(name, got, np.asarray(wanted))
 
 
-@pytest.mark.parametrize("name", FOLDS)
-def test_folds_count_the_gaps(full_device, name):
+@pytest.mark.parametrize("name", REDUCTIONS_AND_SCANS)
+def test_reductions_count_the_gaps(full_device, name):
     for axis in (1, 0, None):
         check(name, uneven(name), axis)
 
@@ -129,7 +129,7 @@ def test_no_entries(device, shape):
     assert_same(sparse(values)[:, :], values)
 
 
-def test_lookups(device):
+def test_indexing(device):
     values = uneven()
     s, rows, columns = sparse(values), np.array([[8], [-9], [2]]), np.array([0, 39, -2, 7])
     for key in [

@@ -117,7 +117,7 @@ def test_indices_that_pick_nothing(full_device, shape):
         assert outcome(np.take_along_axis, x, indices, axis) == outcome(np.take_along_axis, values, indices, axis)
 
 
-def test_fused_lookups_with_empty_axes(full_device):
+def test_fused_gathers_with_empty_axes(full_device):
     x, indices = krnl.ones((0, 0), "f32"), krnl.asarray([5])
     assert krnl.fuse(lambda x, i: x.take(i, 1) + 1)(x, indices).shape == (0, 1)
     assert krnl.fuse(lambda x, i: x[i, i[:0]] + 1)(x, indices).shape == (0,)

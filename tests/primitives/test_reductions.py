@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import krnl
 from krnl import _table
 from tests.support import BF16, DTYPES, FLOATS, assert_same, hard_values, random_bits
-from tests.support.reductions import FOLDS, REDUCTIONS, SCANS, assert_folded, reference, sample
+from tests.support.reductions import REDUCTIONS, REDUCTIONS_AND_SCANS, SCANS, assert_reduced, reference, sample
 from tests.support.strategies import placements, shapes, twins
 
 F32, I32, U8 = map(np.dtype, ("f4", "i4", "u1"))
@@ -18,14 +18,14 @@ F32, I32, U8 = map(np.dtype, ("f4", "i4", "u1"))
 
 def check(name, values, axis=None, x=None, **keywords):
     got = getattr(krnl, name)(krnl.asarray(values) if x is None else x, axis, **keywords)
-    assert_folded(name, got, reference(name, values, axis, **keywords))
+    assert_reduced(name, got, reference(name, values, axis, **keywords))
 
 
 def test_every_row_has_a_reference():
-    assert set(FOLDS) == set(_table.builtin_reductions())
+    assert set(REDUCTIONS_AND_SCANS) == set(_table.builtin_reductions())
 
 
-@pytest.mark.parametrize("name", FOLDS)
+@pytest.mark.parametrize("name", REDUCTIONS_AND_SCANS)
 @pytest.mark.parametrize("dtype", [d if d == F32 else pytest.param(d, marks=pytest.mark.slow) for d in DTYPES], ids=str)
 def test_rows_and_columns(full_device, name, dtype):
     values = sample(name, dtype, (7, 32))
@@ -33,7 +33,7 @@ def test_rows_and_columns(full_device, name, dtype):
     check(name, values, 0)
 
 
-@pytest.mark.parametrize("name", FOLDS)
+@pytest.mark.parametrize("name", REDUCTIONS_AND_SCANS)
 @pytest.mark.parametrize(
     "dtype", [F32, *(pytest.param(np.dtype(x), marks=pytest.mark.slow) for x in ("i1", "f8"))], ids=str
 )
@@ -69,7 +69,7 @@ def test_columns_that_share_their_words(tiny_device, name, dtype):
     for key in (np.s_[:], np.s_[:, ::-1, 2:], np.s_[1, :, :2], np.s_[..., 1:9]):
         check(name, values[key], -2, x[key])
     out = krnl.zeros((10, 3), "i64" if name == "argmin" else dtype)
-    assert_folded(name, getattr(krnl, name)(x, 1, out=out[::-1].T), reference(name, values, 1))
+    assert_reduced(name, getattr(krnl, name)(x, 1, out=out[::-1].T), reference(name, values, 1))
 
 
 def check_any_view(data, name, dtype, max_axes):
@@ -89,7 +89,7 @@ def check_any_view(data, name, dtype, max_axes):
     base, guarded = twins(wanted.dtype, needed)
     out = cut(base)
     assert getattr(krnl, name)(x, axis, out=out, **keywords) is out
-    assert_folded(name, out, wanted)
+    assert_reduced(name, out, wanted)
     cut(guarded)[...] = out.numpy()
     assert_same(base, guarded)
 
@@ -103,7 +103,7 @@ def test_any_view_and_axes(full_device, name, dtype, data):
 
 @pytest.mark.slow
 @settings(max_examples=150)
-@given(data=st.data(), name=st.sampled_from(sorted(set(FOLDS) - {"prod", "cumprod"})))
+@given(data=st.data(), name=st.sampled_from(sorted(set(REDUCTIONS_AND_SCANS) - {"prod", "cumprod"})))
 def test_any_view_and_axes_across_buffers(tiny_device, name, data):
     check_any_view(data, name, data.draw(st.sampled_from([F32, F32, np.dtype("f2")])), 4)
 
@@ -161,7 +161,7 @@ def test_special_values(full_device):
     assert (of("var", 1, 2, ddof=1).item(), of("var", 1, 2, ddof=3).item()) == (0.5, inf)
 
 
-@pytest.mark.parametrize("name", FOLDS)
+@pytest.mark.parametrize("name", REDUCTIONS_AND_SCANS)
 def test_no_elements(device, name):
     values = np.zeros((0, 3), np.float32)
     check(name, values, 1)
@@ -299,8 +299,8 @@ scans:
 """
 
 
-def test_users_tables_may_fold(full_device, tmp_path):
-    (path := tmp_path / "folds.yaml").write_text(TABLE)
+def test_users_tables_may_reduce(full_device, tmp_path):
+    (path := tmp_path / "mine.yaml").write_text(TABLE)
     mine = krnl.load_ops(path)
     np.testing.assert_allclose(mine.norm(np.float32([[3, -4], [1, 0]]), 1, p=3).numpy(), [91 ** (1 / 3), 1], 1e-6)
     values = random_bits(U8, 20_000)
@@ -317,14 +317,14 @@ def test_users_tables_may_fold(full_device, tmp_path):
         ("dtypes: [int]", "like: nothing", "earlier reduction"),
     ],
 )
-def test_a_mistake_in_a_fold_names_its_line(tmp_path, old, new, message):
-    (path := tmp_path / "folds.yaml").write_text(TABLE.replace(old, new))
-    with pytest.raises(ValueError, match=rf"folds.yaml:\d: .*({message})"):
+def test_a_mistake_in_a_reduction_names_its_line(tmp_path, old, new, message):
+    (path := tmp_path / "mine.yaml").write_text(TABLE.replace(old, new))
+    with pytest.raises(ValueError, match=rf"mine.yaml:\d: .*({message})"):
         krnl.load_ops(path)
 
 
-def test_a_fold_must_finish_its_state(full_device, tmp_path):
+def test_a_reduction_must_finish_its_state(full_device, tmp_path):
     row = "constant: {dtypes: [float], identity: 0, combine: total1 + total2, finish: count}"
-    (path := tmp_path / "folds.yaml").write_text(f"version: 1\nreductions:\n  {row}\n")
-    with pytest.raises(krnl.CompileError, match=r"folds.yaml:3: .*finish must read"):
+    (path := tmp_path / "mine.yaml").write_text(f"version: 1\nreductions:\n  {row}\n")
+    with pytest.raises(krnl.CompileError, match=r"mine.yaml:3: .*finish must read"):
         krnl.load_ops(path).constant([1.0])

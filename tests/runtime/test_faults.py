@@ -151,8 +151,8 @@ def test_eight_threads_transfer_capture_and_drop(tiny_device):
     passed_on = []
 
     def work(seed):
-        for turn in range(6):
-            values = random_bits(I32, 1 + 2500 * turn + seed, seed)
+        for iteration in range(6):
+            values = random_bits(I32, 1 + 2500 * iteration + seed, seed)
             x = krnl.asarray(values, device=tiny_device)
             with krnl.capture(tiny_device) as graph:
                 x += krnl.affine(x, 2, 1)

@@ -25,7 +25,7 @@ REDUCTIONS = {
     ),
 }
 SCANS = {"cumsum": np.cumsum, "cumprod": np.cumprod, "cummin": np.minimum.accumulate, "cummax": np.maximum.accumulate}
-FOLDS = REDUCTIONS | SCANS
+REDUCTIONS_AND_SCANS = REDUCTIONS | SCANS
 ROUNDING = ("sum", "sum_squares", "prod", "mean", "var", "std", "logsumexp", "cumsum", "cumprod")
 TOLERANCES = {np.dtype("f2"): 2**-10, BF16: 2**-7, np.dtype("f4"): 1e-5, np.dtype("f8"): 1e-13}
 
@@ -45,7 +45,7 @@ def sample(name, dtype, shape, seed=0):
 
 
 def reference(name, values, axis=None, keepdims=False):
-    """Floats are folded in f64, and rounded once."""
+    """Floats are reduced in f64, and rounded once."""
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
         wide = values.astype(np.float64) if values.dtype in FLOATS else values
@@ -62,7 +62,7 @@ def reference(name, values, axis=None, keepdims=False):
         return result.astype(values.dtype) if result.dtype == np.float64 and values.dtype in FLOATS else result
 
 
-def assert_folded(name, got, wanted):
+def assert_reduced(name, got, wanted):
     if name not in ROUNDING or wanted.dtype not in FLOATS:
         return assert_same(got, wanted)
     assert (got.shape, got.dtype) == (wanted.shape, wanted.dtype)

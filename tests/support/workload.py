@@ -47,8 +47,8 @@ def _strided_kernels():
     values = random_bits(np.dtype("u2"), (16, 16))
     x = krnl.asarray(values)
     assert_same(x.T + x[0], values.T + values[0])  # Tiled.
-    assert_same(x[1:, 3], values[1:, 3])  # Gathered.
-    x[:, ::2] = values[:, ::2] = 7  # Scattered.
+    assert_same(x[1:, 3], values[1:, 3])  # A strided load.
+    x[:, ::2] = values[:, ::2] = 7  # A strided store.
     assert_same(x, values)
 
     # Too many axes for push constants: a uniform buffer, filled twice, or pieces where there is none.

@@ -50,7 +50,7 @@ UNARY += [
     "krnl.tanh(a * 1.0)",
 ]
 BINARY = ["a + b", "a - b", "a * b", "a / b", "krnl.maximum(a, b)", "krnl.where(a < b, a, 5)", "krnl.fma(a, b, a)"]
-FOLDING = [
+REDUCING = [
     "a.sum(1, keepdims=True)",
     "a.max(0, keepdims=True)",
     "a.argmin(1)[:, None]",
@@ -89,19 +89,19 @@ def test_random_elementwise_graphs_give_the_unfused_bits(full_device, data):
 
 @settings(max_examples=25)
 @given(data=st.data())
-def test_random_graphs_that_fold(device, data):
+def test_random_graphs_that_reduce(device, data):
     exact = [x for x in UNARY + BINARY if not any(word in x for word in ("/", "f32", "tanh"))]
-    check_graph(data, ["i32"], exact + FOLDING * 2, 6, dispatches=None)
+    check_graph(data, ["i32"], exact + REDUCING * 2, 6, dispatches=None)
 
 
 @pytest.mark.slow
 @settings(max_examples=150)
-@given(data=st.data(), folds=st.booleans())
-def test_larger_random_graphs(shared_devices, data, folds):
-    exact = [x for x in UNARY + BINARY if not any(word in x for word in ("/", "f32", "tanh"))] + FOLDING * 2
-    with shared_devices["minimal" if folds else "full"]:
+@given(data=st.data(), reduces=st.booleans())
+def test_larger_random_graphs(shared_devices, data, reduces):
+    exact = [x for x in UNARY + BINARY if not any(word in x for word in ("/", "f32", "tanh"))] + REDUCING * 2
+    with shared_devices["minimal" if reduces else "full"]:
         check_graph(
-            data, ["i32", "i64"] if folds else ["f32", "i32", "f64"], exact if folds else UNARY + BINARY, 12, None
+            data, ["i32", "i64"] if reduces else ["f32", "i32", "f64"], exact if reduces else UNARY + BINARY, 12, None
         )
 
 

@@ -24,7 +24,7 @@ _POINTS = 256  # Beside the special values and the hard places. Every wheel carr
 
 
 def write(path: Path, names: Collection[str] = ()) -> None:
-    """For the named ops, or for all that have a reference."""
+    """Write the answers of the named ops, or of all that have a reference."""
     book: answers.Book = {}
     for name, reference in all_references().items():
         if not names or name in names:

@@ -106,7 +106,7 @@ def main() -> None:
 
 
 def default_mib() -> int:
-    """Each library holds its inputs, its output and some temporaries at once."""
+    """Choose an array size at which each library can hold its inputs, its output and some temporaries at once."""
     info = choice.choose_adapter(None).info
     return 32 if info.kind == "cpu" else min(1024, 1 << (info.memory_bytes // 32 >> 20).bit_length() - 1)
 

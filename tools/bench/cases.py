@@ -94,7 +94,7 @@ def _rows(library: Library, dtype: DType, count: int, length: int) -> Any:
 
 
 def _reduce(name: str, length: int, axis: int, library: Library, dtype: DType, count: int) -> Call | None:
-    function = library.fold(name, is_one_row=length >= count)
+    function = library.reduction(name, is_one_row=length >= count)
     if function is None:
         return None
     x = _rows(library, dtype, count, length)

@@ -24,7 +24,7 @@ _SAMPLES = 10_007
 class Library(ABC):
     name: str
     prelu: peers.Function | None = None
-    sums_in_halves: tuple[str, ...] = ()  # The folds that do not accumulate in f32.
+    sums_in_halves: tuple[str, ...] = ()  # The reductions that do not accumulate in f32.
     uniform: Any  # The same f32 values in [0, 1) in every library.
 
     def random(self, count: int, dtype: DType, interval: tuple[float, float] = (-4, 4), stream: int = 0) -> Any:
@@ -51,7 +51,7 @@ class Library(ABC):
     def has(self, dtype: DType) -> bool:
         return True
 
-    def fold(self, name: str, is_one_row: bool) -> peers.Function | None:
+    def reduction(self, name: str, is_one_row: bool) -> peers.Function | None:
         """A function of an array and an axis."""
         return np.maximum.accumulate if name == "cummax" else lambda x, axis: getattr(x, name)(axis)
 
@@ -77,7 +77,7 @@ class Krnl(Library):
     def function(self, op: Op) -> peers.Function | None:
         return BUILTIN[op.name]
 
-    def fold(self, name: str, is_one_row: bool) -> peers.Function | None:
+    def reduction(self, name: str, is_one_row: bool) -> peers.Function | None:
         return BUILTIN[name]
 
     def fused(self, formula: peers.Function) -> peers.Function:
@@ -117,7 +117,7 @@ class Torch(Library):
     def function(self, op: Op) -> peers.Function | None:
         return peers.torch_function(self._torch, op)
 
-    def fold(self, name: str, is_one_row: bool) -> peers.Function | None:
+    def reduction(self, name: str, is_one_row: bool) -> peers.Function | None:
         if name == "cummax":  # Its speed falls with the number of rows, and one long row takes too long to wait for.
             return None if is_one_row else lambda x, axis: x.cummax(axis).values
         if name == "var":
@@ -140,7 +140,7 @@ class Torch(Library):
 
 
 class CompiledTorch(Torch):
-    """It has only the formulas: for a single op, `torch.compile` would repeat the eager figure."""
+    """`torch.compile`, for the formulas only: for a single op, it would repeat the eager figure."""
 
     def __init__(self, uniform: Any, torch: Any) -> None:
         super().__init__(uniform, torch)
@@ -165,8 +165,8 @@ class CuPy(Library):
     def function(self, op: Op) -> peers.Function | None:
         return None if op.parameters else peers.by_name(op, self._cupy, importlib.import_module("cupyx.scipy.special"))
 
-    def fold(self, name: str, is_one_row: bool) -> peers.Function | None:
-        return None if name == "cummax" else super().fold(name, is_one_row)
+    def reduction(self, name: str, is_one_row: bool) -> peers.Function | None:
+        return None if name == "cummax" else super().reduction(name, is_one_row)
 
     def sparse_row_sums(self, data: Any, indices: Any, indptr: Any, shape: tuple[int, int]) -> Callable[[], Any]:
         parts = data, self._cupy.asarray(indices), self._cupy.asarray(indptr)
@@ -192,4 +192,4 @@ class NumPy(Library):
         return lambda: matrix.sum(1)
 
     def wait(self) -> None:
-        """Its calls return when they are done."""
+        """Do nothing, as this library's calls return when they are done."""

@@ -80,7 +80,7 @@ def families(results: Speeds) -> str:
 
 
 def cases(results: Speeds) -> str:
-    """Of the unary ops, only those that differ from the fastest peer."""
+    """Return the table of cases. Of the unary ops, it has only those that differ from the fastest peer."""
     differing = {case for (case, _), speeds in results.items() if peer(speeds) and not 0.95 <= ratio(speeds) <= 1.25}
     cells: dict[str, dict[str, str]] = {
         case: {} for family, members in FAMILIES.items() for case in members if family != "unary" or case in differing

@@ -38,7 +38,7 @@ Book: TypeAlias = dict[str, dict[DType, list[Answers]]]  # By the op's name.
 
 
 def save(book: Book, path: Path) -> None:
-    """Each call is one f64 matrix, whose rows are its operands and then its results."""
+    """Write the answers to a file. Each call is one f64 matrix, whose rows are its operands and then its results."""
     matrices: dict[str, Any] = {}
     for name, by_dtype in book.items():
         for dtype, calls in by_dtype.items():

@@ -18,7 +18,7 @@ _RANDOM_VALUES = 64
 
 
 def assumed_arithmetic() -> Iterator[str]:
-    """Add, subtract and multiply round to nearest even and keep infinities, NaN and -0; NaN compares false."""
+    """Check that +, - and * round to nearest even and keep infinities, NaN and -0, and that NaN compares false."""
     for dtype in (F32, F64):
         info = np.finfo(dtype.numpy)
         # Sums and products of these tie, to either side, and overflow. None is subnormal.
@@ -48,7 +48,7 @@ def casts() -> Iterator[str]:
 
 
 def views() -> Iterator[str]:
-    """Reading and writing strided elements, parts of words included."""
+    """Check reading and writing strided elements, parts of words included."""
     for dtype in ("u1", "u2", "u4", "u8"):
         values = np.random.default_rng(0).integers(0, 256, (48, 48), dtype)
         x, wanted = asarray(values), values.copy()
@@ -57,7 +57,7 @@ def views() -> Iterator[str]:
 
 
 def rows() -> Iterator[str]:
-    """Reductions and scans, which depend on shared memory and barriers. Sums of these values are exact."""
+    """Check reductions and scans, which depend on shared memory and barriers. Sums of these values are exact."""
     values = np.random.default_rng(0).integers(-9, 10, (37, 9000)).astype(np.float32)
     x = asarray(values)
     for name, axis in itertools.product(("sum", "max", "argmin", "cumsum"), (1, 0)):

@@ -49,7 +49,7 @@ def flushes_f32() -> bool:
 
 
 def held_parameters(op: Op, dtype: DType, given: Mapping[str, Any]) -> dict[str, Any]:
-    """All of a call's parameters, rounded to the compute type as a kernel gets them."""
+    """Return all of a call's parameters, rounded to the compute type as a kernel gets them."""
     held = {}
     for parameter in op.parameters:
         value = given.get(parameter.name, parameter.default)
@@ -121,7 +121,7 @@ def errors_of(op: Op, dtype: DType, answers: Answers, result: Any) -> tuple[Any,
 
 
 def worst_case(op: Op, dtype: DType, answers: Answers) -> Worst:
-    """Makes the call on the default device."""
+    """Make a call on the default device, and return its worst error against its bound."""
     result = BUILTIN[op.name](*answers.operands, **answers.call).numpy()
     errors, bounds = errors_of(op, dtype, answers, result)
     with np.errstate(all="ignore"):

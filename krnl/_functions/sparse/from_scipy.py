@@ -19,7 +19,10 @@ _FORMATS_WITH_DUPLICATES = ("coo", "csr", "csc", "bsr")
 
 
 def entries(device: Device, source: Any, dtype: DType | None) -> tuple[Pattern, npt.NDArray[Any]]:
-    """Duplicates are cast to `dtype` before they are added. The values may still need that cast."""
+    """Return the pattern and the values of a SciPy matrix.
+
+    Duplicates are cast to `dtype` before they are added. The values may still need that cast.
+    """
     if dtype is None or dtype.numpy == source.dtype or source.format not in _FORMATS_WITH_DUPLICATES:
         return _summed(device, source)
     with np.errstate(all="ignore"):  # These sums are not kept.

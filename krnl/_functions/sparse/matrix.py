@@ -252,7 +252,7 @@ class Matrix(Compressed):
         return self
 
     def _in(self, pattern: Pattern) -> Array:
-        """Its values at the entries of a pattern that includes its own."""
+        """Return this matrix's values at the entries of a pattern that includes its own."""
         if len(pattern.indices) == self.nnz:
             return self.data
         places = pattern.places_of(self._pattern)
@@ -351,7 +351,7 @@ class Matrix(Compressed):
         return self._search(row if len(given) == 2 else row[(..., *[None] * column.ndim)], column)
 
     def _search(self, row: Array, column: Array) -> Array:
-        """Bisects each row for its column, all at once."""
+        """Find elements by bisecting each row for its column, all at once."""
         shape = gather.common_shape([row.shape, column.shape])
         if not self.nnz:
             return wrap(copy.copy(self._gap()._view, shape=shape))

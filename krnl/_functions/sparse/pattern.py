@@ -31,7 +31,7 @@ class Pattern:
 
     @classmethod
     def of_places(cls, device: Device, shape: tuple[int, int], places: Integers) -> Pattern:
-        """From ascending places in the flattened matrix."""
+        """Make a pattern from ascending places in the flattened matrix."""
         rows, columns = np.divmod(places, max(shape[1], 1))
         return cls(device, shape, np.searchsorted(rows, np.arange(shape[0] + 1)).astype(np.int64), columns)
 
@@ -42,14 +42,14 @@ class Pattern:
         return made
 
     def shared_with(self, other: object, name: str, make: Callable[[], T]) -> T:
-        """As `derived`, but kept only while `other` lives too."""
+        """Cache a value as `derived` does, but only while `other` lives too."""
         by_other = self.derived(name, WeakKeyDictionary[object, T])
         if other not in by_other:
             by_other[other] = make()
         return by_other[other]
 
     def on_device(self, name: str) -> View:
-        """One of its arrays, read-only."""
+        """Return one of the pattern's arrays on the device, read-only."""
 
         def uploaded() -> View:
             view = upload(self.device, getattr(self, name))
@@ -72,7 +72,7 @@ class Pattern:
 
     @property
     def places(self) -> Integers:
-        """Of the entries in the flattened matrix."""
+        """The places of the entries in the flattened matrix."""
         return self.rows * self.shape[1] + self.indices
 
     @property
@@ -96,7 +96,7 @@ class Pattern:
 
     @cached_property
     def _twin(self) -> Pattern:
-        """It shares all that is derived."""
+        """A copy that stands for an Array, and shares all that is derived."""
         twin = copy.copy(self)
         twin.stands_for_array = True
         return twin
@@ -108,7 +108,7 @@ class Pattern:
 
     @cached_property
     def flattened(self) -> Pattern:
-        """As one long row."""
+        """The same entries as one long row."""
         return Pattern(self.device, (1, self.shape[0] * self.shape[1]), self.indptr[[0, -1]], self.places)
 
     def union(self, other: Pattern) -> Pattern:
@@ -121,5 +121,5 @@ class Pattern:
         return self if other._derived is self._derived else self.shared_with(other, "unions", wider) or self
 
     def places_of(self, part: Pattern) -> View:
-        """Which of its entries are those of a pattern that it includes."""
+        """Return where the entries of a pattern that this one includes lie among its own."""
         return self.shared_with(part, "parts", lambda: upload(self.device, np.searchsorted(self.places, part.places)))

@@ -16,7 +16,7 @@ def refuse(what: str) -> NoReturn:
 
 
 def significant(keywords: Mapping[str, Any]) -> dict[str, Any]:
-    """Without those that change nothing, and with `dtype` in NumPy's own spelling, where "i8" has 8 bytes."""
+    """Drop the keywords that change nothing, and read `dtype` in NumPy's own spelling, where "i8" has 8 bytes."""
 
     def is_neutral(name: str, value: Any) -> bool:
         is_default = name in _NEUTRAL and type(value) is type(_NEUTRAL[name]) and value == _NEUTRAL[name]

@@ -73,7 +73,7 @@ def _is_foreign(operand: object) -> bool:
 
 @functools.lru_cache(maxsize=1024)
 def _op_name(ufunc: np.ufunc) -> str | None:
-    """By identity, since any library may call a ufunc of its own "exp"."""
+    """Find a ufunc's op by identity, since any library may call a ufunc of its own "exp"."""
     modules = [vars(sys.modules[module]) for module in _MODULES if module in sys.modules]
     ops = _table.by_any_name(_table.builtin().values())
     ops["psi"] = ops["digamma"]  # The name of the bare one.

@@ -167,7 +167,7 @@ def _version_numbers(version: int) -> tuple[int, int, int]:
 
 
 def _features(instance: Any, handle: Any, version: tuple[int, int], extensions: set[str]) -> Features:
-    """All that krnl can enable on a device."""
+    """Return all the features that krnl can enable on a device."""
     offered = feature_chain.offered(handle, version, extensions)
     if "subgroupSizeControl" in offered:
         stages = _query(handle, "PhysicalDeviceSubgroupSizeControlProperties").requiredSubgroupSizeStages

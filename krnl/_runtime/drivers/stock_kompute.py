@@ -100,7 +100,7 @@ class StockKomputeDriver:
 
 
 class _StockBatch:
-    """Every command has run by the time that a submit returns."""
+    """A batch whose every command has run by the time that a submit returns."""
 
     def __init__(self, driver: StockKomputeDriver) -> None:
         self._driver = driver

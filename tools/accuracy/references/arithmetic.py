@@ -25,7 +25,7 @@ def _signs(random: np.random.Generator, count: int) -> Any:
 
 
 def _exponents(random: np.random.Generator, count: int, dtype: np.dtype[Any]) -> Any:
-    """In equal shares: near 0, anywhere, around the subnormals, and next to overflow."""
+    """Draw exponents in equal shares: near 0, anywhere, around the subnormals, and next to overflow."""
     info = ml_dtypes.finfo(dtype)
     least, normal, top = int(info.minexp - info.nmant), int(info.minexp), int(info.maxexp)
     ranges = np.array([(-4, 4), (least, top), (least - 1, normal + 3), (top - 2, top + 1)])
@@ -40,7 +40,7 @@ def _significands(random: np.random.Generator, count: int, dtype: np.dtype[Any])
 
 
 def _nudged(random: np.random.Generator, values: Any, dtype: np.dtype[Any]) -> Any:
-    """Rounded to the dtype, and moved by up to two places."""
+    """Round numbers to the dtype, and move them by up to two places."""
     bits = values.astype(dtype).view(f"int{8 * dtype.itemsize}")
     return (bits + random.integers(-2, 3, len(bits), dtype=bits.dtype)).view(dtype).astype(np.float64)
 

@@ -12,7 +12,7 @@ with mp.workprec(_BITS + 64):
 
 
 def _nearest_to_an_axis(precision: int, exponent: int) -> tuple[float, float]:
-    """Of all m·2^exponent with 0 < m < 2^precision, the nearest to a multiple of π/2, as (distance, number).
+    """Find the m·2^exponent with 0 < m < 2^precision that is nearest to a multiple of π/2, as (distance, number).
 
     m is the last denominator that fits, among the convergents of the continued fraction of 2^exponent·2/π.
     """

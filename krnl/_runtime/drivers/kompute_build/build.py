@@ -85,7 +85,7 @@ def _find_compiler() -> list[str]:
 
 
 def _unpack(scratch: Path) -> Path:
-    """Both archives have passed their hashes, so their paths can be trusted."""
+    """Unpack both archives. They have passed their hashes, so their paths can be trusted."""
     with tarfile.open(fileobj=io.BytesIO(fetch(KOMPUTE))) as sources:
         for member in sources:
             if member.isfile() and (contents := sources.extractfile(member)):

@@ -12,7 +12,7 @@ _HERE = Path(__file__).parent
 
 @functools.cache
 def recipe() -> str:
-    """Changes with anything that goes into the build."""
+    """Return a key that changes with anything that goes into the build."""
     files = (_HERE / name for name in ("edits.py", "support.hpp", "bindings.hpp"))
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
 
