@@ -1,0 +1,81 @@
+"""contract: the sums of products along shared axes, which is every dense product and convolution."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._base.dtypes import DType
+from .._core.array import Array, device_of, on_device, out_view, wrap
+from .._core.bind import bind
+from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
+from .._core.registry import ops
+from .samples import numbers
+
+
+class Contraction(NamedTuple):
+    """The inputs' axes are (batch, rows, summed) and (batch, summed, columns), with any number of each kind."""
+
+    batch: int
+    summed: int
+    dtype: DType  # Of the result, whose axes are (batch, rows, columns).
+
+
+def contract(a: Array, b: Array, batch: int, summed: int, dtype: DType | None = None, out: Any = None) -> Array:
+    """Multiply two arrays of one dtype along `summed` axes, for each index of the first `batch` axes of both.
+
+    `dtype` may be the type in which the inputs' dtype computes, to keep the sums of halves unrounded.
+    """
+    device = device_of((a, b))
+    views, targets = (on_device(a, device), on_device(b, device)), () if out is None else (out_view(out, device),)
+    (result,) = bind(CONTRACT, device, views, Contraction(batch, summed, dtype or views[0].dtype), (), targets)
+    return wrap(result) if out is None else out  # type: ignore[no-any-return]
+
+
+class Contract(Primitive[Contraction]):
+    name = "contract"
+    takes_views = True
+
+    def infer(self, inputs: Sequence[Shaped], params: Contraction) -> Sequence[Spec]:
+        a, b = inputs
+        rows_end, shared = len(a.shape) - params.summed, params.batch + params.summed
+        if a.dtype is not b.dtype or a.shape[: params.batch] + a.shape[rows_end:] != b.shape[:shared]:
+            raise ValueError(f"the shapes {a.shape} and {b.shape} do not fit a product, or the dtypes differ")
+        return [Spec(a.shape[:rows_end] + b.shape[shared:], params.dtype)]
+
+    def decompose(self, inputs: Sequence[Array], params: Contraction, scalars: Scalars) -> Sequence[Array]:
+        a, b = (x.astype(x._view.dtype.compute.numpy) for x in inputs)
+        rows_end, columns = a.ndim - params.summed, b.ndim - params.batch - params.summed
+        terms = a[(..., *[None] * columns)] * b[(*[slice(None)] * params.batch, *[None] * (rows_end - params.batch))]
+        return [terms.sum(tuple(range(rows_end, a.ndim))).astype(params.dtype.numpy)]
+
+    def vjp(self, call: Applied, cotangents: Sequence[Array | None], needed: Sequence[bool]) -> Sequence[Array | None]:
+        (a, b), (batch, summed, _) = call.inputs, call.params
+        g = ops.astype(cotangents[0], a.dtype, copy=False)
+        rows, columns = a.ndim - batch - summed, b.ndim - batch - summed
+        return [
+            contract(g, _swapped(b, batch, summed), batch, columns) if needed[0] else None,
+            contract(_swapped(a, batch, rows), g, batch, rows) if needed[1] else None,
+        ]
+
+    def samples(self, dtype: DType) -> Iterator[Sample]:
+        def reference(a: Any, b: Any) -> Any:
+            wide = np.float64 if dtype.is_float else a.dtype
+            return np.matmul(a.astype(wide), b.astype(wide)).astype(a.dtype)
+
+        for m, k, n in ((37, 21, 70), (90, 50, 1), (3, 0, 2)):
+            inputs = numbers(dtype, 2, m, k), numbers(dtype, 2, k, n, seed=1)
+            yield Sample(lambda a, b: contract(a, b, 1, 1), reference, *inputs)
+
+    def label(self, params: Contraction) -> str:
+        return "matmul"
+
+
+CONTRACT = Contract()
+
+
+def _swapped(x: Array, batch: int, count: int) -> Array:
+    """The array with the `count` axes that follow the batch moved to the end."""
+    return x.transpose(*range(batch), *range(batch + count, x.ndim), *range(batch, batch + count))
