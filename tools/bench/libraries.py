@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import importlib
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from types import SimpleNamespace
@@ -11,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
+import scipy.special
 
 import krnl
 from krnl._base.dtypes import BF16, DType
@@ -61,6 +63,25 @@ class Library(ABC):
     def fused(self, formula: peers.Function) -> peers.Function | None:
         return None
 
+    def attention(self, q: Any, k: Any, v: Any, is_causal: bool) -> Any:
+        scores = q @ k.swapaxes(-1, -2) * q.shape[-1] ** -0.5
+        if is_causal:
+            scores[..., ~np.tri(*scores.shape[-2:], dtype=bool)] = -np.inf
+        return scipy.special.softmax(scores, -1) @ v
+
+    def conv2d(self, x: Any, weight: Any, stride: int, groups: int) -> Any:
+        """Convolve with the padding that keeps the image's size at a stride of 1."""
+        side = weight.shape[-1]
+        padded = np.pad(x, [(0, 0)] * 2 + [(side // 2, side // 2)] * 2)
+        windows = np.lib.stride_tricks.sliding_window_view(padded, (side, side), (2, 3))[:, :, ::stride, ::stride]
+        windows = windows.reshape(len(x), groups, -1, *windows.shape[2:])
+        filters = weight.reshape(groups, -1, *weight.shape[1:])
+        result = np.einsum("ngchwij,gocij->ngohw", windows, filters, optimize=True)
+        return result.reshape(len(x), -1, *result.shape[3:])
+
+    def sparse(self, matrix: scipy.sparse.csr_array) -> Any:
+        return matrix
+
     @abstractmethod
     def function(self, op: Op) -> peers.Function | None: ...
 
@@ -84,11 +105,21 @@ class Krnl(Library):
         namespace = SimpleNamespace(
             **vars(krnl), gelu_backward=lambda grad, x: krnl.vjp(BUILTIN["gelu"], x)[1](grad)[0]
         )
-        return krnl.fuse(functools.partial(formula, namespace))  # type: ignore[no-any-return]
+        # As an argument, the whole namespace would be checked for changes at each call.
+        return krnl.fuse(lambda *inputs: formula(namespace, *inputs))  # type: ignore[no-any-return]
 
     def sparse_row_sums(self, data: Any, indices: Any, indptr: Any, shape: tuple[int, int]) -> Callable[[], Any]:
         matrix = krnl.sparse.asarray(scipy.sparse.csr_array((data.numpy(), indices, indptr), shape), device=self.device)
         return lambda: matrix.sum(1)
+
+    def attention(self, q: Any, k: Any, v: Any, is_causal: bool) -> Any:
+        return krnl.scaled_dot_product_attention(q, k, v, is_causal=is_causal)
+
+    def conv2d(self, x: Any, weight: Any, stride: int, groups: int) -> Any:
+        return krnl.conv2d(x, weight, stride=stride, padding=weight.shape[-1] // 2, groups=groups)
+
+    def sparse(self, matrix: scipy.sparse.csr_array) -> Any:
+        return krnl.sparse.asarray(matrix, device=self.device)
 
     def wait(self) -> None:
         self.device.synchronize()
@@ -101,6 +132,8 @@ class Torch(Library):
         self.name, self._torch = f"PyTorch {torch.__version__.partition('+')[0]}", torch
         self.uniform = torch.from_numpy(uniform).cuda()
         self.prelu = torch.prelu
+        torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False  # krnl's f32 is all of f32.
+        torch.backends.cudnn.benchmark = True
 
     def permute(self, array: Any, *axes: int) -> Any:
         return array.permute(*axes)
@@ -134,6 +167,18 @@ class Torch(Library):
             layer_norm=lambda x, weight, bias: functional.layer_norm(x, weight.shape, weight, bias),
         )
         return lambda *inputs: formula(namespace, *inputs)
+
+    def attention(self, q: Any, k: Any, v: Any, is_causal: bool) -> Any:
+        return self._torch.nn.functional.scaled_dot_product_attention(q, k, v, is_causal=is_causal)
+
+    def conv2d(self, x: Any, weight: Any, stride: int, groups: int) -> Any:
+        return self._torch.nn.functional.conv2d(x, weight, None, stride, weight.shape[-1] // 2, 1, groups)
+
+    def sparse(self, matrix: scipy.sparse.csr_array) -> Any:
+        parts = (self._torch.from_numpy(x).cuda() for x in (matrix.indptr, matrix.indices, matrix.data))
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # That CSR tensors are in beta.
+            return self._torch.sparse_csr_tensor(*parts, size=matrix.shape)
 
     def wait(self) -> None:
         self._torch.cuda.synchronize()
@@ -193,3 +238,10 @@ class NumPy(Library):
 
     def wait(self) -> None:
         """Do nothing, as this library's calls return when they are done."""
+
+
+class Blas(NumPy):
+    """NumPy for products. It holds halves as f32, since its own loops for them are slow."""
+
+    def cast(self, array: Any, dtype: DType) -> Any:
+        return array.astype(dtype.numpy).astype(dtype.compute.numpy)
