@@ -1,0 +1,129 @@
+"""Pooling, with the arguments of torch.nn.functional."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+from .._base.dtypes import BOOL
+from .._base.layout import Shape
+from .._core.array import Array
+from .._launch.windows import Slide, Window
+from .._primitives.convolve import OUTPUT, Convolution, convolve
+from .._primitives.pool import Pooling, pool
+from .convolution import per_axis, to_window
+from .creation import arange, ones
+from .operands import dense
+
+
+def max_pool2d(
+    input: Any,
+    kernel_size: int | Sequence[int],
+    stride: int | Sequence[int] | None = None,
+    padding: int | Sequence[int] = 0,
+    dilation: int | Sequence[int] = 1,
+    ceil_mode: bool = False,
+    return_indices: bool = False,
+) -> Any:
+    """Take the maximum of each window. NaN is the greatest, and the gradient goes to the first maximum.
+
+    Args:
+        input: An array of the shape (N, C, H, W) or (C, H, W).
+        kernel_size: The taps of a window: one number, or a pair for down and across.
+        stride: The step from one window to the next, by default `kernel_size`.
+        padding: How far windows may overhang each side, up to half of `kernel_size`.
+        dilation: The step from one tap to the next.
+        ceil_mode: Whether to keep a last window that passes the end of the padding.
+        return_indices: Whether to return also each maximum's place, as `row * W + column` in int64.
+
+    Example:
+        >>> krnl.max_pool2d([[[1, 5, 2, 0], [3, 4, 8, 6]]], 2).tolist()
+        [[[5, 8]]]
+    """
+    (x,) = dense([input])
+    if x._view.dtype is BOOL:
+        raise TypeError("max_pool2d does not take bool; cast to an integer or a float")
+    window, size = _windows("max_pool2d", x, kernel_size, stride, padding, dilation, ceil_mode)
+    for slide, length, count in zip(window, x.shape[-2:], size, strict=True):
+        if any(start % slide.dilation >= length for start in range(-slide.before, 0, slide.stride)[:count]):
+            raise _misfit("max_pool2d", x, window, "a window has all of its taps in the padding")
+
+    def pooled(params: Pooling) -> Array:
+        return pool(params, x) if x.ndim == 4 else pool(params, x[None])[0]
+
+    values = pooled(Pooling("max", size, window))
+    return (values, pooled(Pooling("argmax", size, window))) if return_indices else values
+
+
+def avg_pool2d(
+    input: Any,
+    kernel_size: int | Sequence[int],
+    stride: int | Sequence[int] | None = None,
+    padding: int | Sequence[int] = 0,
+    ceil_mode: bool = False,
+    count_include_pad: bool = True,
+    divisor_override: int | None = None,
+) -> Array:
+    """Take the mean of each window. Integers give float64, as they do in `mean`.
+
+    Args:
+        input: An array of the shape (N, C, H, W) or (C, H, W).
+        kernel_size: The size of a window: one number, or a pair for down and across.
+        stride: The step from one window to the next, by default `kernel_size`.
+        padding: The zeros on each side, up to half of `kernel_size`.
+        ceil_mode: Whether to keep a last window that passes the end of the padding.
+        count_include_pad: Whether the zeros count as elements.
+        divisor_override: What to divide each sum by, in place of the count.
+
+    Example:
+        >>> krnl.avg_pool2d([[[1.0, 5.0, 2.0, 0.0], [3.0, 4.0, 8.0, 6.0]]], 2).tolist()
+        [[[3.25, 4.0]]]
+    """
+    (x,) = dense([input])
+    window, size = _windows("avg_pool2d", x, kernel_size, stride, padding, 1, ceil_mode)
+    if divisor_override is None:
+        sides = zip(window, x.shape[-2:], size, strict=True)
+        down, across = (_counts(x, *side, count_include_pad) for side in sides)
+        divisor = (down if isinstance(down, int) else down[:, None]) * across
+    elif not (divisor := operator.index(divisor_override)):
+        raise ValueError("avg_pool2d: divisor_override cannot be 0")
+    x = x if x._view.dtype.is_float else x.astype("f64")
+    planes, wide = x.reshape(-1, 1, *x.shape[-2:]), x._view.dtype.compute
+    box = ones((1, 1, *(slide.taps for slide in window)), x.dtype, device=x.device)
+    sums = convolve(planes, box, Convolution(OUTPUT, (planes.shape[0], 1, *size), wide, window, 1))
+    sums /= divisor if isinstance(divisor, int) else divisor.astype(wide.numpy)
+    return sums.astype(x.dtype, copy=False).reshape(*x.shape[:-2], *size)
+
+
+def _windows(
+    name: str, x: Array, kernel_size: Any, stride: Any, padding: Any, dilation: Any, ceil_mode: bool
+) -> tuple[Window, Shape]:
+    """The window, and how many of them there are along each axis."""
+    taps = per_axis("kernel_size", kernel_size, 2, 1)
+    is_default = stride is None or (isinstance(stride, list | tuple) and not stride)
+    window, size = to_window(taps, taps if is_default else stride, padding, dilation), []
+    if x.ndim not in (3, 4) or 0 in x.shape[-2:]:
+        raise _misfit(name, x, window, "the input needs 3 or 4 axes, of which the last two are not empty")
+    for slide, length in zip(window, x.shape[-2:], strict=True):
+        if 2 * slide.before > slide.taps:
+            raise _misfit(name, x, window, f"the padding {padding} is more than half of the window")
+        last = (length + 2 * slide.before - slide.reach() + (slide.stride - 1 if ceil_mode else 0)) // slide.stride
+        size.append(last if ceil_mode and last * slide.stride >= length + slide.before else last + 1)
+    if min(size) < 1:
+        raise _misfit(name, x, window, "the window is larger than the padded input")
+    return window, tuple(size)
+
+
+def _counts(x: Array, slide: Slide, length: int, windows: int, counts_padding: bool) -> int | Array:
+    """The elements that each window has along one axis: one number, if it can be."""
+    low, high = (0, length + 2 * slide.before) if counts_padding else (slide.before, slide.before + length)
+    if low == 0 and slide.reach(windows) <= high:
+        return slide.taps
+    starts = arange(0, windows * slide.stride, slide.stride, device=x.device)
+    return (starts + slide.taps).clip(low, high) - starts.clip(low, high)
+
+
+def _misfit(name: str, x: Array, window: Window, reason: str) -> ValueError:
+    taps = tuple(slide.taps for slide in window)
+    return ValueError(f"{name}: the input {x.shape} and the window {taps} do not fit: {reason}")

@@ -1,0 +1,136 @@
+"""pool: the maximum of each window or its place, and the moves to and from those places that are its gradients."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from .._base.dtypes import BOOL, I64, DType
+from .._base.layout import Shape
+from .._codegen.kernel import KernelSpec
+from .._core.array import Array, wrap
+from .._core.bind import bind
+from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
+from .._core.registry import ops
+from .._launch import windows
+from .._launch.plan import Capabilities, KernelPlan, Operand
+from .._launch.windows import Slide, Window
+from .convolve_products import padded
+from .gather import GATHER, GatherParams
+from .samples import numbers
+
+_MAX_TAPS = 256  # Larger windows are better shared among the threads of a reduction.
+
+
+class Pooling(NamedTuple):
+    """`pick` reads, and `spread` adds to, the places that their second input gives. Every window meets the image."""
+
+    kind: Literal["max", "argmax", "pick", "spread"]
+    size: Shape  # The result's height and width.
+    window: Window
+
+
+def pool(params: Pooling, *inputs: Array) -> Array:
+    return wrap(bind(POOL, inputs[0].device, [x._view for x in inputs], params)[0])
+
+
+class Pool(Primitive[Pooling]):
+    name = "pool"
+
+    def infer(self, inputs: Sequence[Shaped], params: Pooling) -> Sequence[Spec]:
+        return [Spec(inputs[0].shape[:2] + params.size, I64 if params.kind == "argmax" else inputs[0].dtype)]
+
+    def plan(
+        self, caps: Capabilities, inputs: Sequence[Operand], outputs: Sequence[Operand], params: Pooling
+    ) -> KernelPlan | None:
+        spreads = params.kind == "spread"
+        is_short = windows.steps(params.window, spreads) <= (windows.MAX_TERMS if spreads else _MAX_TAPS)
+        if params.kind == "pick" or inputs[0].dtype not in windows.DTYPES or not is_short:
+            return None
+        return windows.plan_tiles(caps, "spread" if spreads else "max", [*inputs, *outputs], params.window, spreads)
+
+    def decompose(self, inputs: Sequence[Array], params: Pooling, scalars: Scalars) -> Sequence[Array]:
+        x, (kind, size, (down, across)) = inputs[0], params
+        if kind == "pick":
+            return [_taken(x.reshape(*x.shape[:2], -1, 1), inputs[1], 0)]
+        if kind == "spread":
+            return [_spread(x, inputs[1], params)]
+        # One axis after the other, which needs no copy of the windows and still finds the first maximum.
+        lines = _windows(x, 3, across, size[1])
+        stacks = _windows(lines.max(-1), 2, down, size[0])
+        if kind == "max":
+            return [stacks.max(-1)]
+        rows = _places(stacks.argmax(-1), _starts(down, size[0])[:, None], down)
+        columns = _places(lines.argmax(-1), _starts(across, size[1]), across)
+        return [rows * x.shape[3] + _taken(columns, rows, ops.arange(size[1]))]
+
+    def vjp(self, call: Applied, cotangents: Sequence[Array | None], needed: Sequence[bool]) -> Sequence[Array | None]:
+        (x, *given), params = call.inputs, call.params
+        places = given[0] if given else pool(params._replace(kind="argmax"), x)
+        back = params._replace(kind="pick" if params.kind == "spread" else "spread", size=x.shape[2:])
+        assert cotangents[0] is not None
+        return [pool(back, cotangents[0], places), *[None] * len(given)]
+
+    def samples(self, dtype: DType) -> Iterator[Sample]:
+        def reference(x: Any) -> Any:
+            return np.maximum.reduce([x[..., i : i + 69 : 2, j : j + 29] for i in range(3) for j in range(2)])
+
+        if dtype is not BOOL:
+            # Each value comes once in a window, as a tie has no slope.
+            x = (numbers(dtype, 1, 2, 71, 30) // 4 * 6 + np.arange(71)[:, None] % 3 * 2 + np.arange(30) % 2).astype(
+                dtype.numpy
+            )
+            yield Sample(lambda x: ops.max_pool2d(x, (3, 2), (2, 1)), reference, x)
+
+    def prebuilt(self) -> Iterator[tuple[str, KernelSpec]]:
+        for dtype in windows.DTYPES:
+            for template, buffers, result in (("max", 2, dtype), ("max", 2, I64), ("spread", 3, dtype)):
+                yield "pool", windows.kernel(template, buffers, dtype, result)
+
+    def label(self, params: Pooling) -> str:
+        return "max_pool" if params.kind == "max" else f"max_pool_{params.kind}"
+
+
+POOL = Pool()
+
+
+def _windows(x: Array, axis: int, slide: Slide, count: int) -> Array:
+    view = x._view
+    if slide.before or slide.reach(count) > x.shape[axis]:
+        view = padded(view, [axis], (slide,), (count,), -math.inf if view.dtype.is_float else view.dtype.min)
+    return wrap(view.with_layout(windows.slid(view.layout, axis, slide, count)))
+
+
+def _starts(slide: Slide, count: int) -> Array:
+    return ops.arange(-slide.before, count * slide.stride - slide.before, slide.stride)  # type: ignore[no-any-return]
+
+
+def _places(taps: Array, starts: Array, slide: Slide) -> Array:
+    """Where the taps lie. The padding wins only if the whole window ties with it, so it yields to the first element."""
+    places = starts + taps * slide.dilation
+    return ops.where(places < 0, places % slide.dilation, places)  # type: ignore[no-any-return]
+
+
+def _taken(x: Array, rows: Array, columns: Any) -> Array:
+    """The elements of each plane at these rows and columns."""
+    planes = ops.arange(x.shape[0] * x.shape[1]).reshape(*x.shape[:2], 1, 1)
+    places = (planes * x.shape[2] + rows) * x.shape[3] + columns
+    return wrap(bind(GATHER, x.device, (x.ravel()._view, places._view), GatherParams((0,), 0, False))[0])
+
+
+def _spread(x: Array, places: Array, params: Pooling) -> Array:
+    """Tap by tap, since no two windows have the same tap in one place."""
+    (height, width), (down, across), dtype = params.size, params.window, x._view.dtype
+    lengths = (max(s.reach(n), s.before + m) for s, n, m in zip(params.window, x.shape[2:], params.size, strict=True))
+    sums = ops.zeros((*x.shape[:2], *lengths), dtype.compute.numpy)
+    layout = windows.slid(windows.slid(sums._view.layout, 2, down, x.shape[2]), 3, across, x.shape[3])
+    offsets = places - (_starts(down, x.shape[2])[:, None] * width + _starts(across, x.shape[3]))
+    for i, j in np.ndindex(down.taps, across.taps):
+        part = wrap(sums._view.with_layout(layout.index((..., i, j))))
+        # A tap beyond the side of the image has the offset of an element, but its sum is cut off.
+        part += ops.where(offsets == i * down.dilation * width + j * across.dilation, x, 0)
+    inside = sums[..., down.before : down.before + height, across.before : across.before + width]
+    return inside.astype(dtype.numpy)  # type: ignore[no-any-return]
