@@ -98,7 +98,6 @@ def _prepare(
     operands = [x.operand(slot) for slot, x in enumerate((*inputs, *out))]
     sizes = [math.prod(x.shape) * x.dtype.size for x in specs]
     if not out:
-        executor.engine.pool.check_limit(max(sizes))
         operands += [Operand(slot, contiguous(x.shape), x.dtype, True) for slot, x in enumerate(specs, len(inputs))]
     outputs, plan = operands[len(inputs) :], None
     if all(0 in x.shape for x in outputs) and type(primitive).plan is not Primitive.plan:
@@ -108,6 +107,8 @@ def _prepare(
         and (primitive.takes_segments or not any(map(executor.caps.spans_segments, operands)))
         and (primitive.is_elementwise or all(x.dtype is spec.dtype for x, spec in zip(outputs, specs, strict=True)))
     ):
+        if not out and type(primitive).plan is not Primitive.plan:
+            executor.engine.pool.check_limit(max(sizes))
         plan = primitive.plan(executor.caps, operands[: len(inputs)], outputs, params)
     return _Prepared(list(zip(specs, sizes, strict=True)), None if plan is None else executor.link(plan))
 

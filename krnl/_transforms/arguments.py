@@ -7,7 +7,7 @@ import random
 import types
 import weakref
 from collections import deque
-from collections.abc import Hashable, Sequence
+from collections.abc import Container, Hashable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -114,19 +114,23 @@ class Call:
             raise TypeError(f"a fused function takes arrays, numbers and hashable values, not this {kind.__name__}")
 
 
-def flat_call(arguments: Sequence[Any]) -> tuple[list[Any], list[Array], list[Any]] | None:
-    """A key, the arrays and the numbers of a call that has only distinct Arrays and Python's numbers, as most do."""
-    key: list[Any] = []
+def flat_call(
+    arguments: Sequence[Any], keywords: dict[str, Any], static: Container[int | str]
+) -> tuple[list[Any], list[Array], list[Any]] | None:
+    """The key, arrays and numbers of a call with only distinct Arrays and Python's simplest values, as most are."""
+    key: list[Any] = [*keywords]
     arrays, numbers = [], []
-    for value in arguments:
+    for at, value in (*enumerate(arguments), *keywords.items()) if keywords else enumerate(arguments):
         kind = type(value)
-        if kind is Array:
+        if kind is Array and type(at) is int:
             view = value._view
             key += view.device._engine, view.dtype, view.shape, view.is_whole or view.layout.strides, view.is_writeable
             arrays.append(value)
-        elif kind is float or (kind is int and I64.min <= value <= I64.max):
+        elif at not in static and (kind is float or (kind is int and I64.min <= value <= I64.max)):
             key.append(kind)
             numbers.append(value)
+        elif value is None or kind is int or kind is bool or kind is str:
+            key.append((kind, value))
         else:
             return None
     return (key, arrays, numbers) if len(arrays) == 1 or len(set(map(id, arrays))) == len(arrays) > 0 else None

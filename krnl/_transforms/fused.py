@@ -38,14 +38,14 @@ class Fused:
         takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
         if not takes_any and (unknown := [name for name in static if name not in parameters]):
             raise ValueError(f"static= takes names of the function's arguments, and {unknown[0]!r} is none")
-        self._static_places = [
+        self._static_places: set[int | str] = {*static} | {
             at for at, x in enumerate(parameters.values()) if x.name in static and x.kind <= x.POSITIONAL_OR_KEYWORD
-        ]
+        }
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         is_traced = current_trace() is not None
-        is_plain = self._remembers and not (is_traced or keywords or self._static or self._outside.owners)
-        if flat := is_plain and flat_call(arguments):
+        is_plain = self._remembers and not (is_traced or self._outside.owners)
+        if flat := is_plain and flat_call(arguments, keywords, self._static_places):
             key = (*flat[0], *self._outside.key())
             if (traced := self._flat.find(key)) and (bound := traced.bound(*flat[1:])):
                 return bound.run()

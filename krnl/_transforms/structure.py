@@ -15,6 +15,8 @@ from . import planner
 from .graph import Node, Ref, Siblings, toposort
 from .schedule import Program, Schedule
 
+_SLOW_TO_PLAN = 1 << 40  # Bytes. A smaller result that does not fit is left to its step, which can say more.
+
 
 def program_for(device: Device, leaves: Sequence[View], results: Sequence[Ref]) -> Program:
     """What computes the results from arrays that lie as these leaves do."""
@@ -69,7 +71,8 @@ def _planned(device: Device, leaves: Sequence[Operand], rows: Sequence[tuple[Any
         siblings, index = (calls.setdefault(call[0], Siblings(call[2])), call[1]) if call else (None, 0)
         nodes.append(Node(shape, dtype, primitive, params, refs, tuple(range(start, start + count)), siblings, index))
         start += count
-    with device._engine as engine:
-        for number, layout in results:
-            engine.pool.check_limit(math.prod(layout.shape) * nodes[number].dtype.size)
+    largest = max((math.prod(layout.shape) * nodes[number].dtype.size for number, layout in results), default=0)
+    if largest > _SLOW_TO_PLAN:
+        with device._engine as engine:
+            engine.pool.check_limit(largest)
     return planner.plan(device._executor.caps, leaves, [Ref(nodes[number], layout) for number, layout in results])

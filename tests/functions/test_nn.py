@@ -138,7 +138,7 @@ def test_a_layer_norm_that_is_written_plainly_takes_two_passes(full_device):
     (got, mean), dispatches = counted(plain, krnl.asarray(values))
     np.testing.assert_allclose(got.numpy()[:2], LAYERS["layer_norm"](values[:2].astype(float), 1), 3e-6, 1e-6)
     assert mean.numpy()[1:, 0].tolist() == [1e10, np.inf]
-    assert dispatches == 4  # Two passes, the step between them, and a copy of the means.
+    assert dispatches == 3  # Two passes, and the step between them.
 
 
 def test_layer_norm_without_a_compiler(no_compiler):
