@@ -19,11 +19,13 @@ from ._core.device import Device as Device, default_device as default_device, de
 from ._functions.attention import scaled_dot_product_attention as scaled_dot_product_attention
 from ._functions.axes import atleast_1d as atleast_1d, atleast_2d as atleast_2d, broadcast_arrays as broadcast_arrays, broadcast_shapes as broadcast_shapes, expand_dims as expand_dims, fliplr as fliplr, flipud as flipud, matrix_transpose as matrix_transpose, moveaxis as moveaxis, ravel as ravel, swapaxes as swapaxes
 from ._functions.comparisons import allclose as allclose, array_equal as array_equal, isneginf as isneginf, isposinf as isposinf
+from ._functions.convolution import conv1d as conv1d, conv2d as conv2d, conv_transpose2d as conv_transpose2d
 from ._functions.creation import arange as arange, empty as empty, full as full, ones as ones, zeros as zeros
 from ._functions.cumulative import cumulative_prod as cumulative_prod, cumulative_sum as cumulative_sum, diff as diff
 from ._functions.custom import ElementwiseKernel as ElementwiseKernel
 from ._functions.diagonals import eye as eye, tril as tril, triu as triu
 from ._functions.dtype_info import astype as astype, can_cast as can_cast, finfo as finfo, iinfo as iinfo, isdtype as isdtype, result_type as result_type
+from ._functions.einsum import einsum as einsum
 from ._functions.elementwise import bitwise_count as bitwise_count, conj as conj, copyto as copyto, deg2rad as deg2rad, divmod as divmod, fabs as fabs, float_power as float_power, imag as imag, outer as outer, positive as positive, rad2deg as rad2deg, real as real, rint as rint, round as round
 from ._functions.grids import linspace as linspace, meshgrid as meshgrid
 from ._functions.indexing import take as take
@@ -34,6 +36,7 @@ from ._functions.like import array as array, empty_like as empty_like, full_like
 from ._functions.manipulation import broadcast_to as broadcast_to, cast as cast, concatenate as concatenate, copy as copy, flip as flip, reshape as reshape, squeeze as squeeze, stack as stack, transpose as transpose
 from ._functions.nan_reductions import nancumprod as nancumprod, nancumsum as nancumsum, nanmax as nanmax, nanmean as nanmean, nanmin as nanmin, nanprod as nanprod, nanstd as nanstd, nansum as nansum, nanvar as nanvar
 from ._functions.nn import geglu as geglu, glu as glu, layer_norm as layer_norm, log_softmax as log_softmax, reglu as reglu, rms_norm as rms_norm, softmax as softmax, swiglu as swiglu
+from ._functions.pooling import avg_pool2d as avg_pool2d, max_pool2d as max_pool2d
 from ._functions.problem import Problem as Problem
 from ._functions.products import dot as dot, inner as inner, matmul as matmul, matvec as matvec, tensordot as tensordot, vdot as vdot, vecdot as vecdot, vecmat as vecmat
 from ._functions.reductions import ptp as ptp

@@ -31,11 +31,13 @@ from ._functions.axes import (
     swapaxes,
 )
 from ._functions.comparisons import allclose, array_equal, isneginf, isposinf
+from ._functions.convolution import conv1d, conv2d, conv_transpose2d
 from ._functions.creation import arange, empty, full, ones, zeros
 from ._functions.cumulative import cumulative_prod, cumulative_sum, diff
 from ._functions.custom import ElementwiseKernel
 from ._functions.diagonals import eye, tril, triu
 from ._functions.dtype_info import astype, can_cast, finfo, iinfo, isdtype, result_type
+from ._functions.einsum import einsum
 from ._functions.elementwise import (
     bitwise_count,
     conj,
@@ -71,6 +73,7 @@ from ._functions.manipulation import (
 )
 from ._functions.nan_reductions import nancumprod, nancumsum, nanmax, nanmean, nanmin, nanprod, nanstd, nansum, nanvar
 from ._functions.nn import geglu, glu, layer_norm, log_softmax, reglu, rms_norm, softmax, swiglu
+from ._functions.pooling import avg_pool2d, max_pool2d
 from ._functions.problem import Problem
 from ._functions.products import dot, inner, matmul, matvec, tensordot, vdot, vecdot, vecmat
 from ._functions.reductions import ptp

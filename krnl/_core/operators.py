@@ -1,4 +1,4 @@
-"""Python's operators, as calls of table ops."""
+"""Python's operators, as calls of table ops and of matmul."""
 
 from __future__ import annotations
 
@@ -32,6 +32,15 @@ def _operator(name: str, reflected: bool = False, in_place: bool = False) -> _Op
     return method
 
 
+def _product(reflected: bool = False, in_place: bool = False) -> _Operator:
+    def method(self: Arithmetic, other: Any) -> Any:
+        if not (isinstance(other, _OPERANDS) or host.is_scalar(other)):
+            return NotImplemented
+        return ops.matmul(other, self) if reflected else ops.matmul(self, other, self if in_place else None)
+
+    return method
+
+
 def _unary(name: str) -> Callable[[Any], Array]:
     op = _table.builtin()[name]
     return lambda self: hooks.call(op, (self,), (), None)
@@ -55,6 +64,7 @@ class Arithmetic:
     __floordiv__, __rfloordiv__ = _operators("floor_divide")
     __mod__, __rmod__ = _operators("remainder")
     __pow__, __rpow__ = _operators("pow")
+    __matmul__, __rmatmul__ = _product(), _product(reflected=True)
     __and__, __rand__ = _operators("bitwise_and")
     __or__, __ror__ = _operators("bitwise_or")
     __xor__, __rxor__ = _operators("bitwise_xor")
@@ -62,12 +72,6 @@ class Arithmetic:
     __rshift__, __rrshift__ = _operators("right_shift")
     __lt__, __le__, __gt__, __ge__ = map(_operator, ("less", "less_equal", "greater", "greater_equal"))
     __eq__, __ne__ = map(_operator, ("equal", "not_equal"))  # type: ignore[assignment]
-
-    def __matmul__(self, other: Any) -> Array:
-        return ops.matmul(self, other) if isinstance(other, _OPERANDS) else NotImplemented  # type: ignore[no-any-return]
-
-    def __rmatmul__(self, other: Any) -> Array:
-        return ops.matmul(other, self) if isinstance(other, _OPERANDS) else NotImplemented  # type: ignore[no-any-return]
 
     def __divmod__(self, other: Any) -> tuple[Array, Array]:
         return self // other, self % other
@@ -88,9 +92,7 @@ class InPlaceArithmetic(Arithmetic):
     __ifloordiv__, __imod__, __ipow__ = map(_in_place, ("floor_divide", "remainder", "pow"))
     __iand__, __ior__, __ixor__ = map(_in_place, ("bitwise_and", "bitwise_or", "bitwise_xor"))
     __ilshift__, __irshift__ = map(_in_place, ("left_shift", "right_shift"))
-
-    def __imatmul__(self, other: Any) -> Any:
-        return ops.matmul(self, other, self) if isinstance(other, _OPERANDS) else NotImplemented
+    __imatmul__ = _product(in_place=True)
 
 
 _OPERANDS = (Arithmetic, np.ndarray, list, tuple, range)

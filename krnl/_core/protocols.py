@@ -27,6 +27,7 @@ class NumPyOverrides:
     """NEP 13 and NEP 18."""
 
     __slots__ = ()
+    __array_priority__ = 1.0  # Above an ndarray's. Dask compares those of the chunks in a product.
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **keywords: Any) -> Any:
         return hooks.array_ufunc(ufunc, method, inputs, keywords)

@@ -1,6 +1,6 @@
 """The Python array API standard, on `krnl.Array`.
 
-It has no complex numbers, linear algebra, FFT, sorting or sets, and no shapes that depend on data.
+It has no complex numbers, `linalg`, FFT, sorting or sets, and no shapes that depend on data.
 """
 
 from math import e, inf, nan, pi
@@ -118,6 +118,7 @@ from ._manipulation import (
     tile,
     unstack,
 )
+from ._products import matmul, tensordot, vecdot
 from ._statistics import (
     all,
     any,
@@ -229,6 +230,7 @@ __all__ = [
     "logical_not",
     "logical_or",
     "logical_xor",
+    "matmul",
     "matrix_transpose",
     "max",
     "maximum",
@@ -274,6 +276,7 @@ __all__ = [
     "take_along_axis",
     "tan",
     "tanh",
+    "tensordot",
     "tile",
     "tril",
     "triu",
@@ -284,6 +287,7 @@ __all__ = [
     "uint64",
     "unstack",
     "var",
+    "vecdot",
     "where",
     "zeros",
     "zeros_like",

@@ -14,9 +14,6 @@ from tests.support import BF16, DTYPES, run_python
 
 REDUCTIONS = ["sum", "prod", "max", "min", "mean", "var", "std", "all", "any", "count_nonzero", "argmax", "argmin"]
 OUT_OF_SCOPE = [
-    "matmul",
-    "tensordot",
-    "vecdot",
     "nonzero",
     "searchsorted",
     "isin",
@@ -71,6 +68,8 @@ CALLS = """
     all(m, axis=0); all(e); any(v); any(m, keepdims=True); cumulative_sum(v); cumulative_sum(u, axis=0, dtype=uint8)
     cumulative_sum(x, axis=-2, include_initial=True); cumulative_prod(v, include_initial=True)
     cumulative_prod(e, axis=0, include_initial=True); diff(x); diff(u, axis=0, n=2); diff(v, n=5)
+    matmul(x, v); matmul(u, u.T); x @ x.mT; v @ v; vecdot(x, x, axis=-2)
+    vecdot(i, u); tensordot(x, x[0, ...]); tensordot(v, v, axes=0); tensordot(i, u, axes=((2, 1), (1, 0)))
     diff(v, prepend=v[:1], append=v); result_type(u, int8, 1); result_type(v, 1.0); complex(s); (e_, pi, inf, newaxis)
 """
 EXPRESSIONS = [call.strip() for line in CALLS.strip().splitlines() for call in line.split(";")]

@@ -20,9 +20,10 @@ MIB = 1 << 20
     """np.exp(x) * 2 + x[0]; x.sum(); x.mean(axis=0); x.var(); x.std(axis=1); x.max(axis=1); x.prod(axis=0)
     (x > 1).all(); x.argmax(axis=1); x.argmin(); x.cumsum(axis=1); x.T[::2, 1:].rechunk(4); x.astype("i4")
     np.concatenate([x, x]); np.stack([x, x]); np.where(x > 1.5, x, 0); x[[4, 0, 1]]; np.clip(x, 1.2, 1.8)
-    x.reshape(3, 2, 10); np.zeros_like(x); x - x.mean(); np.nansum(x); x + row; row * x""".replace("\n", ";").split(
-        ";"
-    ),
+    x.reshape(3, 2, 10); np.zeros_like(x); x - x.mean(); np.nansum(x); x + row; row * x
+    x @ x.T; x @ row; row @ x.T; np.dot(x.T, x); np.tensordot(x, x); np.tensordot(x, x, (0, 0)); np.outer(x[0], x[1])
+    np.einsum("ij,kj,k->i", x, x, x[:, 0]); np.einsum("ij,kj,kl", x, x, x, optimize=True)
+    np.einsum("ii", x[:4, :4])""".replace("\n", ";").split(";"),
 )
 def test_chunks_stay_on_the_device(no_downloads, expression):
     names = {"x": krnl.dask.asarray(HOST, chunks=(4, 5)), "row": krnl.asarray(HOST[0])}
@@ -85,6 +86,10 @@ def test_a_cluster_outlasts_its_memory_and_a_worker(tmp_path):
         assert np.array_equal(krnl.dask.to_host(x).compute(), wanted)
         # This moves many chunks from one worker to the other.
         assert (x - x[::-1]).max().compute(workers=[*client.nthreads()][:1]).item() == (wanted - wanted[::-1]).max()
+
+        tall, host = (x % 7).reshape(-1, 4)[: 1 << 18], (wanted[: 1 << 20] % 7).reshape(-1, 4)
+        for gram in client.compute([tall.T @ tall, da.tensordot(tall, tall, (0, 0)), da.einsum("ki,kj", tall, tall)]):
+            assert (type(gram.result()), gram.result().tolist()) == (krnl.Array, (host.T @ host).tolist())
 
         client.wait_for_workers(2, timeout=120)
         assert victim not in client.run(os.getpid).values()

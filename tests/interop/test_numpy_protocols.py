@@ -1,5 +1,8 @@
 """NumPy's and SciPy's own functions, called on Arrays. The same call on ndarrays is the reference."""
 
+import operator
+import re
+
 import numpy as np
 import pytest
 import scipy.sparse
@@ -55,6 +58,11 @@ CALLS = """
     np.nan_to_num(n, nan=1); np.nan_to_num(i, nan=0.5); (np.copyto(x, v, where=m), x); np.isclose(x, host)
     np.allclose(x, host); np.allclose(x, v, 0.1); np.array_equal(n, n); np.array_equal(n, n, equal_nan=True)
     np.array_equal(x, v); np.diff(x); np.diff(m, 2, 0); np.diff(v, prepend=v[0], append=v)
+    np.matmul(x, v); host @ x.T; x.T @ host; np.matmul(i, i.T, dtype="i8"); np.matmul(x.T, x[:, 0], out=v); x.dot(v)
+    np.vecdot(x, host); np.vecdot(x, i, axis=0, dtype="f8"); np.dot(x, v); np.dot(2, x); np.inner(x, x); np.vdot(x, x.T)
+    np.tensordot(x, x); np.tensordot(x, i, (0, 0)); np.einsum("ij,j", x, v); np.einsum(i, [0, 1], [1], dtype="i8")
+    np.linalg.matmul(x, v); np.linalg.vecdot(x, x, axis=0); np.linalg.outer(v, v); np.linalg.tensordot(x, v, axes=1)
+    np.matvec(x, x); np.vecmat(x.T, x)
     np.unravel_index(i, (2, 2)); np.ravel_multi_index((i, 1), (4, 3))
 """
 EXPRESSIONS = [call.strip() for line in CALLS.strip().splitlines() for call in line.split(";")]
@@ -90,13 +98,14 @@ def test_it_runs_on_the_device(full_device, no_downloads, expression):
 
 
 def test_every_function_has_a_case():
-    called = {getattr(np, word.split("(")[0], None) for word in CALLS.split("np.")}
+    called = {operator.attrgetter(name)(np) for name in re.findall(r"np\.([\w.]+)\(", CALLS)}
     assert [function.__name__ for function in functions.IMPLEMENTED if function not in called] == []
 
 
 @pytest.mark.parametrize(
     "expression",
-    """np.sort(x); np.linalg.norm(x); np.fft.fft(x); np.matmul(x, v); np.gcd(i, i); special.j0(x); np.where(m)
+    """np.sort(x); np.linalg.norm(x); np.fft.fft(x); np.vecdot(x, v, keepdims=True); np.gcd(i, i)
+    special.j0(x); np.where(m); np.matmul(x, x, axes=[(0, 1), (1, 0), (0, 1)]); np.einsum("i", v, order="F")
     np.subtract.reduce(x); np.add.at(v, [0], 1); np.add.reduceat(v, [0]); np.add(x, x, casting="unsafe")
     np.reshape(x, -1, order="F"); np.mean(x, where=m); np.frompyfunc(abs, 1, 1)(x)""".replace("\n", ";").split(";"),
 )

@@ -19,6 +19,7 @@ from ..._functions import (
     cumulative,
     diagonals,
     dtype_info,
+    einsum,
     elementwise,
     grids,
     indexing,
@@ -28,6 +29,7 @@ from ..._functions import (
     like,
     manipulation,
     nan_reductions,
+    products,
     reductions,
     repeating,
 )
@@ -149,6 +151,12 @@ def _scan(name: str, a: Any, axis: Any = None, dtype: Any = None, out: Any = Non
     return BUILTIN[name](a, axis, dtype=dtype, out=out)
 
 
+def _vectors_outer(x1: Any, x2: Any, /) -> Array:
+    if np.ndim(x1) != 1 or np.ndim(x2) != 1:
+        raise ValueError(f"linalg.outer takes two vectors, not the shapes {np.shape(x1)} and {np.shape(x2)}")
+    return elementwise.outer(x1, x2)
+
+
 # ---- The tables
 
 # These have NumPy's signatures already.
@@ -159,6 +167,7 @@ _DIRECT = {
     comparisons: "allclose array_equal isneginf isposinf",
     cumulative: "cumulative_prod cumulative_sum diff",
     diagonals: "eye tril triu",
+    einsum: "einsum",
     elementwise: "copyto imag outer real",
     grids: "linspace meshgrid",
     indices: "ravel_multi_index take_along_axis unravel_index",
@@ -166,6 +175,7 @@ _DIRECT = {
     joining: "append array_split hstack split unstack vstack",
     like: "array",
     nan_reductions: "nancumprod nancumsum nanmax nanmean nanmin nanprod nanstd nansum nanvar",
+    products: "dot inner tensordot vdot",
     reductions: "ptp",
     repeating: "repeat roll tile",
 }
@@ -218,6 +228,8 @@ IMPLEMENTED: dict[Callable[..., Any], Callable[..., Any]] = {
         for name in names.split()
     },
     **{getattr(np, name): adapter for name, adapter in _ADAPTED.items()},
+    **{getattr(np.linalg, name): getattr(products, name) for name in ("matmul", "tensordot", "vecdot")},
+    np.linalg.outer: _vectors_outer,
     **{
         getattr(np, name): catalog.public_functions()[row.name]
         for row in _table.builtin_primitives().values()

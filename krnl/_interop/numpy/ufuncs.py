@@ -14,9 +14,9 @@ from ..._base import host
 from ..._base.dtypes import BF16
 from ..._core.array import Array, ArrayBase, asarray, device_of
 from ..._core.registry import provides
-from ..._functions import elementwise, reductions
+from ..._functions import elementwise, products, reductions
 from ..._functions.manipulation import broadcast_to
-from ..._functions.operands import check_out
+from ..._functions.operands import check_out, operand
 from ..._functions.table_ops import BUILTIN
 from . import shared
 
@@ -42,6 +42,10 @@ _COMPOSED: dict[np.ufunc, Callable[..., Any]] = {
     np.float_power: BUILTIN["pow"],
     np.reciprocal: lambda x: BUILTIN["reciprocal"](x).astype(x.dtype, copy=False),
 }
+# NumPy has had the last two since 2.2.
+_PRODUCTS = {
+    getattr(np, name): getattr(products, name) for name in ("matmul", "vecdot", "matvec", "vecmat") if hasattr(np, name)
+}
 
 
 @provides("array_ufunc")
@@ -51,9 +55,12 @@ def dispatch(ufunc: np.ufunc, method: str, inputs: Sequence[Any], keywords: dict
         return NotImplemented
     name = _op_name(ufunc)
     options = shared.significant(keywords) if keywords else keywords
-    if method in ("__call__", "outer") and (name or ufunc in _COMPOSED):
-        if options.get("order") in ("K", "A"):
-            del options["order"]
+    if options.get("order") in ("K", "A"):
+        del options["order"]
+    if ufunc in _PRODUCTS:
+        if options.keys() <= ({"dtype", "axis"} if ufunc is np.vecdot else {"dtype"}):
+            return _product(ufunc, inputs, outputs[0], **options)
+    elif method in ("__call__", "outer") and (name or ufunc in _COMPOSED):
         if options.keys() <= {"dtype", "where"}:
             return _call(ufunc, name, inputs if method == "__call__" else _crossed(*inputs), outputs, **options)
     elif method == "reduce" and name in _REDUCTIONS:
@@ -103,6 +110,13 @@ def _call(
                 out[...] = out  # If it is read-only, this raises before another output is written.
     results = tuple(_written(each, out, where) for each, out in zip(results, outputs, strict=True))
     return results if ufunc.nout > 1 else results[0]
+
+
+def _product(ufunc: np.ufunc, inputs: Sequence[Any], out: Any, dtype: Any = None, **options: Any) -> Any:
+    if dtype is not None:
+        operands = [operand(x, *inputs, out) for x in inputs]
+        inputs = _in_loop(ufunc, operands, dtype, device_of(operands))
+    return _PRODUCTS[ufunc](*inputs, out, **options)
 
 
 def _in_loop(ufunc: np.ufunc, inputs: Sequence[Any], dtype: Any, device: Any) -> list[Any]:
