@@ -39,6 +39,8 @@ def to_numpy(data: Any, wanted: DType | None) -> npt.NDArray[Any]:
     """An array of a dtype that krnl has. The device casts it to `wanted`, unless only the host can."""
     if isinstance(data, np.ma.MaskedArray):
         raise TypeError("krnl has no masked arrays, and would lose the mask; pass data.filled(value)")
+    if hasattr(data, "tocsr"):
+        raise TypeError("this needs a dense array; pass a SciPy sparse matrix to krnl.sparse.asarray first")
     source = np.asarray(data)
     if source.dtype == object and all(isinstance(item, ScalarElem) for item in source.flat):
         source = np.array([item.cast(item.dtype) for item in source.flat]).reshape(source.shape)

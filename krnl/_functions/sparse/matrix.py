@@ -27,7 +27,7 @@ from .. import indexing
 from ..creation import arange, zeros
 from ..indexing import Indices, Mode, index_array, key_items
 from ..table_ops import BUILTIN, reduced
-from . import from_scipy, scaling
+from . import from_scipy, product, scaling  # noqa: F401  `product` provides `@`.
 from .densify import densified, explained
 from .pattern import Pattern
 from .reduce import reduce_rows

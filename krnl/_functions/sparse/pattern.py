@@ -13,6 +13,7 @@ import numpy.typing as npt
 
 from ..._core.device import Device
 from ..._core.view import View, upload
+from ..._runtime import captures
 
 Integers: TypeAlias = npt.NDArray[np.int64]
 T = TypeVar("T")
@@ -50,13 +51,14 @@ class Pattern:
 
     def on_device(self, name: str) -> View:
         """Return one of the pattern's arrays on the device, read-only."""
+        return self.derived(name, lambda: self.uploaded(getattr(self, name)))
 
-        def uploaded() -> View:
-            view = upload(self.device, getattr(self, name))
-            view.is_writeable = False
-            return view
-
-        return self.derived(name, uploaded)
+    def uploaded(self, source: npt.NDArray[Any]) -> View:
+        """Make a read-only copy to keep with the pattern. A capture's replays need not upload it again."""
+        with captures.paused():
+            view = upload(self.device, source)
+        view.is_writeable = False
+        return view
 
     @property
     def lengths(self) -> Integers:
