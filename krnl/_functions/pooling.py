@@ -9,11 +9,9 @@ from typing import Any
 from .._base.dtypes import BOOL
 from .._base.layout import Shape
 from .._core.array import Array
-from .._launch.windows import Slide, Window
-from .._primitives.convolve import OUTPUT, Convolution, convolve
+from .._launch.windows import Window
 from .._primitives.pool import Pooling, pool
 from .convolution import per_axis, to_window
-from .creation import arange, ones
 from .operands import dense
 
 
@@ -48,12 +46,8 @@ def max_pool2d(
     for slide, length, count in zip(window, x.shape[-2:], size, strict=True):
         if any(start % slide.dilation >= length for start in range(-slide.before, 0, slide.stride)[:count]):
             raise _misfit("max_pool2d", x, window, "a window has all of its taps in the padding")
-
-    def pooled(params: Pooling) -> Array:
-        return pool(params, x) if x.ndim == 4 else pool(params, x[None])[0]
-
-    values = pooled(Pooling("max", size, window))
-    return (values, pooled(Pooling("argmax", size, window))) if return_indices else values
+    values = _pooled(x, Pooling("max", size, window))
+    return (values, _pooled(x, Pooling("argmax", size, window))) if return_indices else values
 
 
 def avg_pool2d(
@@ -82,18 +76,15 @@ def avg_pool2d(
     """
     (x,) = dense([input])
     window, size = _windows("avg_pool2d", x, kernel_size, stride, padding, 1, ceil_mode)
-    if divisor_override is None:
-        sides = zip(window, x.shape[-2:], size, strict=True)
-        down, across = (_counts(x, *side, count_include_pad) for side in sides)
-        divisor = (down if isinstance(down, int) else down[:, None]) * across
-    elif not (divisor := operator.index(divisor_override)):
-        raise ValueError("avg_pool2d: divisor_override cannot be 0")
+    divisor = 0 if divisor_override is None else operator.index(divisor_override)
+    if divisor_override is not None and not 0 < abs(divisor) < 1 << 31:
+        raise ValueError(f"avg_pool2d: divisor_override cannot be 0 or have more than 31 bits, and is {divisor}")
     x = x if x._view.dtype.is_float else x.astype("f64")
-    planes, wide = x.reshape(-1, 1, *x.shape[-2:]), x._view.dtype.compute
-    box = ones((1, 1, *(slide.taps for slide in window)), x.dtype, device=x.device)
-    sums = convolve(planes, box, Convolution(OUTPUT, (planes.shape[0], 1, *size), wide, window, 1))
-    sums /= divisor if isinstance(divisor, int) else divisor.astype(wide.numpy)
-    return sums.astype(x.dtype, copy=False).reshape(*x.shape[:-2], *size)
+    return _pooled(x, Pooling("mean", size, window, bool(count_include_pad), divisor))
+
+
+def _pooled(x: Array, params: Pooling) -> Array:
+    return pool(params, x) if x.ndim == 4 else pool(params, x[None])[0]
 
 
 def _windows(
@@ -113,15 +104,6 @@ def _windows(
     if min(size) < 1:
         raise _misfit(name, x, window, "the window is larger than the padded input")
     return window, tuple(size)
-
-
-def _counts(x: Array, slide: Slide, length: int, windows: int, counts_padding: bool) -> int | Array:
-    """The elements that each window has along one axis: one number, if it can be."""
-    low, high = (0, length + 2 * slide.before) if counts_padding else (slide.before, slide.before + length)
-    if low == 0 and slide.reach(windows) <= high:
-        return slide.taps
-    starts = arange(0, windows * slide.stride, slide.stride, device=x.device)
-    return (starts + slide.taps).clip(low, high) - starts.clip(low, high)
 
 
 def _misfit(name: str, x: Array, window: Window, reason: str) -> ValueError:

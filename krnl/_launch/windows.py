@@ -57,6 +57,8 @@ def kernel(template: str, buffers: int, dtype: DType, result: DType) -> KernelSp
     if template == "weight":
         constants += ["channels", "places", "steps"]
     fixed = dict.fromkeys([*_GEOMETRY, "SOURCES", "RESULTS", "ROWS", "COLUMNS"], 1) | {"TRANSPOSED": False}
+    if template == "mean":
+        fixed |= {"COUNTS_PADDING": False, "DIVISOR": 0}
     values = {"dtype": dtype, "result": result, "lanes": LANES, "tile_rows": _TILE_ROWS}
     return KernelSpec(
         f"window_{template}_{dtype}_{result}", f"windows/{template}", buffers, constants, (), fixed, values
@@ -71,6 +73,7 @@ def plan_tiles(
     is_transposed: bool,
     sources: int = 1,
     results: int = 1,
+    **options: int,
 ) -> KernelPlan:
     """From the first operand to the last, each group of `sources` channels giving `results` channels."""
     source, out = operands[0], operands[-1]
@@ -81,7 +84,7 @@ def plan_tiles(
     fixed = {"SOURCES": sources, "RESULTS": results, "ROWS": rows, "COLUMNS": columns, "TRANSPOSED": is_transposed}
     constants = divided(grid) | _sizes(source.shape, out.shape, window)
     work = math.prod(grid), terms * rows * columns
-    return KernelPlan(list(_dispatches(caps, template, operands, window, constants, fixed, *work)))
+    return KernelPlan(list(_dispatches(caps, template, operands, window, constants, fixed | options, *work)))
 
 
 def plan_weight(caps: Capabilities, x: Operand, y: Operand, out: Operand, window: Window, groups: int) -> KernelPlan:

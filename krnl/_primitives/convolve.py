@@ -24,6 +24,8 @@ from .._launch import windows
 from .._launch.plan import Capabilities, KernelPlan, Operand
 from .._launch.windows import Slide, Window
 from . import convolve_products
+from .assemble import empty
+from .recipe import Recipe
 from .samples import numbers
 
 INPUT, WEIGHT, OUTPUT = ROLES = range(3)
@@ -43,7 +45,7 @@ class Convolution(NamedTuple):
 
 def convolve(a: Array, b: Array, params: Convolution) -> Array:
     device = device_of((a, b))
-    return wrap(bind(CONVOLVE, device, (on_device(a, device), on_device(b, device)), params)[0])
+    return wrap(bind(CONVOLVE, device, (on_device(a, device), on_device(b, device)), params, (0,))[0])
 
 
 class Convolve(Primitive[Convolution]):
@@ -59,18 +61,25 @@ class Convolve(Primitive[Convolution]):
         operands, (wanted, shape, _, window, groups) = [*inputs, *outputs], params
         if len(shape) == 6:
             return windows.plan_weight(caps, inputs[0], inputs[1], outputs[0], window, groups)
-        if wanted == WEIGHT or not (_is_direct(caps, inputs, params) and all(x.is_whole for x in operands)):
+        if not _is_direct(caps, inputs, params):
+            return None if any(0 in x.shape for x in inputs) else _as_products(operands, params).plan(caps)
+        if wanted == WEIGHT or not all(x.is_whole for x in operands):
             return None
         source, weight = inputs if wanted == OUTPUT else inputs[::-1]
         members = source.shape[1] // groups, shape[1] // groups
         return windows.plan_tiles(caps, "convolve", [source, weight, *outputs], window, wanted == INPUT, *members)
+
+    def pack(self, params: Convolution, scalars: Scalars) -> bytes:
+        return bytes(8)  # The one scalar is the zero of the padding.
 
     def decompose(self, inputs: Sequence[Array], params: Convolution, scalars: Scalars) -> Sequence[Array]:
         views = a, b = [x._view for x in inputs]
         if not (a.size and b.size):
             return [ops.zeros(params.shape, params.dtype.numpy)]
         if not _is_direct(a.device._executor.caps, views, params):
-            return [wrap(_PRODUCTS[params.wanted](a, b, *params[1:]))]
+            views.append(empty(a.device, params.shape, params.dtype))
+            _as_products([Operand(slot, x.layout, x.dtype) for slot, x in enumerate(views)], params).run(views)
+            return [wrap(views[2])]
         first, second = (x if x._view.is_whole else x.copy() for x in inputs)
         if params.wanted != WEIGHT:
             return [convolve(first, second, params)]
@@ -108,6 +117,12 @@ class Convolve(Primitive[Convolution]):
 
 
 CONVOLVE = Convolve()
+
+
+def _as_products(operands: Sequence[Operand], params: Convolution) -> Recipe:
+    a, b, out = operands
+    _PRODUCTS[params.wanted](recipe := Recipe(), a, b, out, params.window, params.groups)
+    return recipe
 
 
 def _is_direct(caps: Capabilities, inputs: Sequence[Shaped], params: Convolution) -> bool:

@@ -4,90 +4,59 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from .._base.dtypes import DType
-from .._base.layout import Layout, Shape, contiguous
-from .._core.array import wrap
-from .._core.registry import ops
-from .._core.view import View
+from .._base.layout import Layout, Shape
+from .._codegen.kernel import VECTOR_BYTES
+from .._launch.plan import Operand
 from .._launch.windows import Slide, Window, slid
-from .assemble import empty
-from .contract import contract
-from .copy import assign, copy
+from .contract import CONTRACT, Contraction
+from .recipe import Recipe
 
 
-def output(x: View, weight: View, shape: Shape, dtype: DType, window: Window, groups: int) -> View:
-    out = empty(x.device, shape, dtype)
-    filters = weight.with_layout(_grouped(weight.layout, 0, groups).axes((0, 1, 3, 4, 2)))
-    _multiply(filters, _staged(x, groups, window, shape[2:]), window, out.with_layout(_by_channel(out, groups)))
-    return out
+def output(recipe: Recipe, x: Operand, weight: Operand, out: Operand, window: Window, groups: int) -> None:
+    staged = _staged(recipe, x, groups, window, out.shape[2:], wants_channels_last=weight.shape[2:] != (1, 1))
+    _multiply(recipe, _filters(weight, groups), staged, window, out.at(_by_channel(out, groups)))
 
 
-def weight_gradient(x: View, y: View, shape: Shape, dtype: DType, window: Window, groups: int) -> View:
-    out, size = empty(x.device, shape, dtype), y.shape[2:]
-    x = _staged(x, groups, window, size)
+def weight_gradient(recipe: Recipe, x: Operand, y: Operand, out: Operand, window: Window, groups: int) -> None:
+    size = y.shape[2:]
+    x = _staged(recipe, x, groups, window, size, wants_channels_last=out.shape[2:] != (1, 1))
     # The windows keep the axes of y apart, so its rows alone would have to be whole vectors.
-    y = _staged(y, groups, (Slide(1), Slide(1)), size, wants_channels_last=size[1] * y.dtype.size % 16 != 0)
-    windows = x.with_layout(_windows(x.layout, window, size).axes((0, 1, 2, 3, 5, 6, 4)))
-    target = out.with_layout(_grouped(out.layout, 0, groups).axes((0, 1, 3, 4, 2)))
-    contract(wrap(y).transpose(0, 4, 1, 2, 3), wrap(windows), 1, 3, dtype, wrap(target))
-    return out
+    y = _staged(recipe, y, groups, (Slide(1), Slide(1)), size, size[1] * y.dtype.size % VECTOR_BYTES != 0)
+    windows = x.at(_windows(x.layout, window, size).axes((0, 1, 2, 3, 5, 6, 4)))
+    rows = y.at(y.layout.axes((0, 4, 1, 2, 3)))
+    recipe.call(CONTRACT, Contraction(1, 3, out.dtype), rows, windows, _filters(out, groups))
 
 
-def input_gradient(weight: View, y: View, shape: Shape, dtype: DType, window: Window, groups: int) -> View:
+def input_gradient(recipe: Recipe, weight: Operand, y: Operand, out: Operand, window: Window, groups: int) -> None:
     """Each phase of the stride is a convolution with a stride of 1, so no zeros are put between the elements of y."""
-    phases = [list(_phases(slide, length)) for slide, length in zip(window, shape[2:], strict=True)]
+    size = out.shape[2:]
+    phases = [list(_phases(slide, length)) for slide, length in zip(window, size, strict=True)]
     if not all(phases):
-        return _zeros(y, shape, dtype)
+        recipe.clear(out)
+        return
     # Phases that are computed together may overhang the result, which is then cut out of a larger array.
-    margins = [max(0, *(-phase.places.offset for phase in each)) for each in phases]
-    ends = [max(n, *(phase.places.extent[1] + 1 for phase in each)) for n, each in zip(shape[2:], phases, strict=True)]
-    whole = (*shape[:2], margins[0] + ends[0], margins[1] + ends[1])
-    has_gaps = any(slide.taps < slide.stride or math.gcd(slide.stride, slide.dilation) > 1 for slide in window)
-    out = _zeros(y, whole, dtype) if has_gaps else empty(y.device, whole, dtype)
-    out = out.with_layout(out.layout.narrow(2, margins[0], shape[2]).narrow(3, margins[1], shape[3]))
+    top, left = (max(0, *(-x.places.offset for x in each)) for each in phases)
+    bottom, right = (max(n, *(x.places.extent[1] + 1 for x in each)) for n, each in zip(size, phases, strict=True))
+    overhangs = (top + bottom, left + right) != size
+    whole = recipe.empty((*out.shape[:2], top + bottom, left + right), out.dtype) if overhangs else out
+    inside = whole.at(whole.layout.narrow(2, top, size[0]).narrow(3, left, size[1]))
+    if any(slide.taps < slide.stride or math.gcd(slide.stride, slide.dilation) > 1 for slide in window):
+        recipe.clear(whole)  # Some phases have no taps.
 
-    befores = [max(phase.slide.before for phase in each) for each in phases]
-    spans = [
-        Slide(
-            before + max(phase.slide.reach(phase.places.shape[1]) - phase.slide.before for phase in each), 1, 1, before
-        )
-        for before, each in zip(befores, phases, strict=True)
-    ]
-    staged = _staged(y, groups, tuple(spans), (1, 1), wants_channels_last=weight.shape[2:] != (1, 1))
+    spans = tuple(map(_span, phases))
+    staged = _staged(recipe, y, groups, spans, (1, 1), wants_channels_last=weight.shape[2:] != (1, 1))
     for down, across in itertools.product(*phases):
         # To (group, channel, phase down, phase across), and then the summed axes, or else the places.
         filters = _split(_grouped(weight.layout, 0, groups), down.taps, across.taps).axes((0, 2, 3, 5, 4, 6, 1))
-        target = _split(_by_channel(out, groups), down.places, across.places).axes((0, 1, 3, 5, 2, 4, 6))
-        source = staged.layout.index(
-            (
-                slice(None),
-                slice(None),
-                *(slice(n - x.slide.before, None) for n, x in zip(befores, (down, across), strict=True)),
-            )
-        )
-        slides = down.slide, across.slide
-        _multiply(weight.with_layout(filters), staged.with_layout(source), slides, out.with_layout(target))
-    return out
-
-
-def padded(x: View, axes: Sequence[int], window: Window, counts: Shape, value: float = 0) -> View:
-    """A copy in which `axes` hold just what so many windows span."""
-    shape, source, kept = list(x.shape), x.layout, []
-    for axis, slide, count in zip(axes, window, counts, strict=True):
-        shape[axis], cut, start = slide.reach(count), max(-slide.before, 0), max(slide.before, 0)
-        kept.append((axis, start, length := max(0, min(x.shape[axis] - cut, shape[axis] - start))))
-        source = source.narrow(axis, cut, length)
-    if source.shape == tuple(shape):
-        return copy(x.with_layout(source))
-    target = contiguous(tuple(shape))
-    out: View = ops.full(target.shape, value, x.dtype.numpy, device=x.device)._view
-    for part in kept:
-        target = target.narrow(*part)
-    assign(out.with_layout(target), x.with_layout(source))
-    return out
+        target = _split(_by_channel(inside, groups), down.places, across.places).axes((0, 1, 3, 5, 2, 4, 6))
+        top, left = spans[0].before - down.slide.before, spans[1].before - across.slide.before
+        source = staged.at(staged.layout.index((..., slice(top, None), slice(left, None), slice(None))))
+        _multiply(recipe, weight.at(filters), source, (down.slide, across.slide), whole.at(target))
+    if overhangs:
+        recipe.copy(inside, out)
 
 
 class _Phases(NamedTuple):
@@ -114,22 +83,44 @@ def _phases(slide: Slide, length: int) -> Iterator[_Phases]:
             )
 
 
-def _multiply(filters: View, staged: View, window: Window, out: View) -> None:
+def _span(phases: list[_Phases]) -> Slide:
+    """One window over all of y that any of them reads."""
+    before = max(x.slide.before for x in phases)
+    return Slide(before + max(x.slide.reach(x.places.shape[1]) - x.slide.before for x in phases), 1, 1, before)
+
+
+def _multiply(recipe: Recipe, filters: Operand, staged: Operand, window: Window, out: Operand) -> None:
     """The filters' last axes are (tap down, tap across, channel), and those of `out` are (image, y, x)."""
-    windows = staged.with_layout(_windows(staged.layout, window, out.shape[-2:]).axes((0, 5, 6, 4, 1, 2, 3)))
-    filters = filters if filters.layout.is_contiguous else copy(filters)
-    contract(wrap(filters), wrap(windows), 1, 3, out.dtype, wrap(out))
+    windows = staged.at(_windows(staged.layout, window, out.shape[-2:]).axes((0, 5, 6, 4, 1, 2, 3)))
+    filters = filters if filters.layout.is_contiguous else recipe.copy(filters)
+    recipe.call(CONTRACT, Contraction(1, 3, out.dtype), filters, windows, out)
 
 
-def _staged(x: View, groups: int, window: Window, counts: Shape, wants_channels_last: bool | None = None) -> View:
+def _staged(
+    recipe: Recipe, x: Operand, groups: int, window: Window, counts: Shape, wants_channels_last: bool
+) -> Operand:
     """As (group, image, y, x, channel), with its padding. Adjacent channels load as vectors wherever a window lies."""
-    x = x.with_layout(_grouped(x.layout, 1, groups).axes((1, 0, 3, 4, 2)))
-    if wants_channels_last is None:
-        wants_channels_last = any(slide.taps > 1 for slide in window)
-    sides = zip(window, counts, x.shape[2:4], strict=True)
-    fits = all(slide.before == 0 and slide.reach(count) <= length for slide, count, length in sides)
-    is_ready = not wants_channels_last or x.layout.strides[4] == 1 or x.shape[4] == 1
-    return x if fits and is_ready else padded(x, (2, 3), window, counts)
+    source = _grouped(x.layout, 1, groups).axes((1, 0, 3, 4, 2))
+    height, width = (slide.reach(count) for slide, count in zip(window, counts, strict=True))
+    fits = height <= source.shape[2] and width <= source.shape[3] and not any(slide.before for slide in window)
+    if fits and (not wants_channels_last or source.strides[4] == 1 or source.shape[4] == 1):
+        return x.at(source)
+    staged = recipe.empty((*source.shape[:2], height, width, source.shape[4]), x.dtype)
+    target = staged.layout
+    for axis, slide in enumerate(window, start=2):
+        cut, start = max(-slide.before, 0), max(slide.before, 0)
+        length = max(0, min(source.shape[axis] - cut, target.shape[axis] - start))
+        source, target = source.narrow(axis, cut, length), target.narrow(axis, start, length)
+    if target != staged.layout:
+        recipe.clear(staged)
+    if 0 not in target.shape:
+        recipe.copy(x.at(source), staged.at(target))
+    return staged
+
+
+def _filters(weight: Operand, groups: int) -> Operand:
+    """As (group, filter, tap down, tap across, channel)."""
+    return weight.at(_grouped(weight.layout, 0, groups).axes((0, 1, 3, 4, 2)))
 
 
 def _windows(staged: Layout, window: Window, counts: Shape) -> Layout:
@@ -143,7 +134,7 @@ def _grouped(layout: Layout, axis: int, groups: int) -> Layout:
     return Layout(shape, (*strides[:axis], strides[axis] * members, *strides[axis:]), offset)
 
 
-def _by_channel(x: View, groups: int) -> Layout:
+def _by_channel(x: Operand, groups: int) -> Layout:
     return _grouped(x.layout, 1, groups).axes((1, 2, 0, 3, 4))
 
 
@@ -153,7 +144,3 @@ def _split(layout: Layout, down: Layout, across: Layout) -> Layout:
     strides += [n * y for n in down.strides] + [n * x for n in across.strides]
     offset = layout.offset + down.offset * y + across.offset * x
     return Layout(layout.shape[:-2] + down.shape + across.shape, tuple(strides), offset)
-
-
-def _zeros(like: View, shape: Shape, dtype: DType) -> View:
-    return ops.zeros(shape, dtype.numpy, device=like.device)._view  # type: ignore[no-any-return]

@@ -1,4 +1,4 @@
-"""pool: the maximum of each window or its place, and the moves to and from those places that are its gradients."""
+"""pool: the mean or the maximum of each window, the place of the maximum, and the moves that are its gradients."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from .._core.registry import ops
 from .._launch import windows
 from .._launch.plan import Capabilities, KernelPlan, Operand
 from .._launch.windows import Slide, Window
-from .convolve_products import padded
+from .convolve import OUTPUT, Convolution, convolve
 from .gather import GATHER, GatherParams
 from .samples import numbers
 
@@ -28,9 +28,11 @@ _MAX_TAPS = 256  # Larger windows are better shared among the threads of a reduc
 class Pooling(NamedTuple):
     """`pick` reads, and `spread` adds to, the places that their second input gives. Every window meets the image."""
 
-    kind: Literal["max", "argmax", "pick", "spread"]
+    kind: Literal["mean", "max", "argmax", "pick", "spread"]
     size: Shape  # The result's height and width.
     window: Window
+    counts_padding: bool = False  # These two are for a mean. Without a divisor, it counts the elements.
+    divisor: int = 0
 
 
 def pool(params: Pooling, *inputs: Array) -> Array:
@@ -46,14 +48,18 @@ class Pool(Primitive[Pooling]):
     def plan(
         self, caps: Capabilities, inputs: Sequence[Operand], outputs: Sequence[Operand], params: Pooling
     ) -> KernelPlan | None:
-        spreads = params.kind == "spread"
-        is_short = windows.steps(params.window, spreads) <= (windows.MAX_TERMS if spreads else _MAX_TAPS)
-        if params.kind == "pick" or inputs[0].dtype not in windows.DTYPES or not is_short:
+        kind, spreads = params.kind, params.kind == "spread"
+        most = _MAX_TAPS if kind in ("max", "argmax") else windows.MAX_TERMS
+        if kind == "pick" or inputs[0].dtype not in windows.DTYPES or windows.steps(params.window, spreads) > most:
             return None
-        return windows.plan_tiles(caps, "spread" if spreads else "max", [*inputs, *outputs], params.window, spreads)
+        options = {"COUNTS_PADDING": params.counts_padding, "DIVISOR": params.divisor & 0xFFFFFFFF}
+        template = "max" if kind == "argmax" else kind
+        return windows.plan_tiles(caps, template, [*inputs, *outputs], params.window, spreads, **options)
 
     def decompose(self, inputs: Sequence[Array], params: Pooling, scalars: Scalars) -> Sequence[Array]:
-        x, (kind, size, (down, across)) = inputs[0], params
+        x, (kind, size, (down, across), *_) = inputs[0], params
+        if kind == "mean":
+            return [_means(x, params)]
         if kind == "pick":
             return [_taken(x.reshape(*x.shape[:2], -1, 1), inputs[1], 0)]
         if kind == "spread":
@@ -67,8 +73,12 @@ class Pool(Primitive[Pooling]):
         columns = _places(lines.argmax(-1), _starts(across, size[1]), across)
         return [rows * x.shape[3] + _taken(columns, rows, ops.arange(size[1]))]
 
-    def vjp(self, call: Applied, cotangents: Sequence[Array | None], needed: Sequence[bool]) -> Sequence[Array | None]:
+    def vjp(
+        self, call: Applied, cotangents: Sequence[Array | None], needed: Sequence[bool]
+    ) -> Sequence[Array | None] | None:
         (x, *given), params = call.inputs, call.params
+        if params.kind == "mean":
+            return None
         places = given[0] if given else pool(params._replace(kind="argmax"), x)
         back = params._replace(kind="pick" if params.kind == "spread" else "spread", size=x.shape[2:])
         assert cotangents[0] is not None
@@ -84,23 +94,47 @@ class Pool(Primitive[Pooling]):
                 dtype.numpy
             )
             yield Sample(lambda x: ops.max_pool2d(x, (3, 2), (2, 1)), reference, x)
+        if dtype.is_float:
+            yield Sample(
+                lambda x: ops.avg_pool2d(x, (1, 2)), lambda x: (x[..., ::2] + x[..., 1::2]) / dtype.numpy.type(2), x
+            )
 
     def prebuilt(self) -> Iterator[tuple[str, KernelSpec]]:
         for dtype in windows.DTYPES:
-            for template, buffers, result in (("max", 2, dtype), ("max", 2, I64), ("spread", 3, dtype)):
+            for template, buffers, result in (
+                ("mean", 2, dtype),
+                ("max", 2, dtype),
+                ("max", 2, I64),
+                ("spread", 3, dtype),
+            ):
                 yield "pool", windows.kernel(template, buffers, dtype, result)
 
     def label(self, params: Pooling) -> str:
-        return "max_pool" if params.kind == "max" else f"max_pool_{params.kind}"
+        return f"pool_{params.kind}"
 
 
 POOL = Pool()
 
 
+def _means(x: Array, params: Pooling) -> Array:
+    """A convolution with ones, whose sums are not rounded before they are divided."""
+    planes, wide = x.reshape(-1, 1, *x.shape[2:]), x._view.dtype.compute
+    box = ops.ones((1, 1, *(slide.taps for slide in params.window)), x.dtype)
+    sums = convolve(planes, box, Convolution(OUTPUT, (planes.shape[0], 1, *params.size), wide, params.window, 1))
+    counts = []
+    for slide, length, count in zip(params.window, x.shape[2:], params.size, strict=True):
+        starts, margin = _starts(slide, count), slide.before * params.counts_padding
+        counts.append(ops.minimum(starts + slide.taps, length + margin) - ops.maximum(starts, -margin))
+    means: Array = sums / (params.divisor or (counts[0][:, None] * counts[1]).astype(wide.numpy))
+    return means.astype(x.dtype, copy=False).reshape(*x.shape[:2], *params.size)
+
+
 def _windows(x: Array, axis: int, slide: Slide, count: int) -> Array:
-    view = x._view
-    if slide.before or slide.reach(count) > x.shape[axis]:
-        view = padded(view, [axis], (slide,), (count,), -math.inf if view.dtype.is_float else view.dtype.min)
+    view, length = x._view, x.shape[axis]
+    if slide.before or slide.reach(count) > length:
+        shape = (*x.shape[:axis], max(slide.reach(count), slide.before + length), *x.shape[axis + 1 :])
+        view = ops.full(shape, -math.inf if view.dtype.is_float else view.dtype.min, x.dtype)._view
+        wrap(view.with_layout(view.layout.narrow(axis, slide.before, length)))[...] = x
     return wrap(view.with_layout(windows.slid(view.layout, axis, slide, count)))
 
 

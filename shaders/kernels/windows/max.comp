@@ -11,5 +11,5 @@ void take(inout State state, uint plane, Link to, uint channel, uint member, uve
     if (to.exists && (wins{{ " || state.place == NOWHERE" if not result.is_float }})) state = State(value, to.place);
 }
 
-{{ result | register }} finish(State state) { return {{ "state.best" if result.is_float else "uvec2(state.place, 0u)" }}; }
+{{ result | register }} finish(State state, uvec2 own) { return {{ "state.best" if result.is_float else "uvec2(state.place, 0u)" }}; }
 {% endblock %}

@@ -12,5 +12,5 @@ void take(inout State sum, uint plane, Link to, uint channel, uint member, uvec2
     sum = add_{{ dtype.compute }}(sum, is_chosen ? value : NOTHING);
 }
 
-State finish(State sum) { return sum; }
+State finish(State sum, uvec2 own) { return sum; }
 {% endblock %}
