@@ -5,16 +5,19 @@ VENV := .venv
 RUN := $(VENV)/bin/python
 PYTEST := $(RUN) -m pytest -n 2
 NEW_MESA := build/mesa
-# Debian 12's validation layer predates this Mesa's cooperative matrices, and would report their structures as unknown.
-ON_NEW_MESA := VK_DRIVER_FILES=$(abspath $(NEW_MESA)/lavapipe.json) \
-	VK_LAYER_MESSAGE_ID_FILTER=VUID-VkDeviceCreateInfo-pNext-pNext
+NEW_LAYER := build/layer
+LAYER_MANIFESTS := $(NEW_LAYER)/share/vulkan/explicit_layer.d
+# That layer needs a newer libstdc++ than NumPy would load, and ignores what shaders access unless it is asked.
+ON_NEW_MESA := VK_DRIVER_FILES=$(abspath $(NEW_MESA)/lavapipe.json) VK_LAYER_PATH=$(abspath $(LAYER_MANIFESTS)) \
+	LD_LIBRARY_PATH=$(abspath $(NEW_LAYER)/lib) VK_LAYER_VALIDATE_SYNC=1 VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC=1
+PRODUCTS := products attention convolution sparse_products
 PYTHONS := $(foreach version,3.10 3.11 3.13,build/python$(version)/bin/python)
 # Its arguments are a directory and a package.
 from_conda_forge = conda=$$(command -v micromamba || command -v mamba || command -v conda) || \
 	{ echo "make test-all takes $(2) from conda-forge; install micromamba, mamba or conda" >&2; exit 1; }; \
 	rm -rf $(1) && $$conda create --yes --quiet --prefix $(abspath $(1)) --override-channels -c conda-forge "$(2)"
 
-.PHONY: help demo test test-all lint shaders kompute accuracy selftest bench docs wheel clean setup system stock-kompute
+.PHONY: help demo test test-all lint compiler shaders kompute accuracy selftest bench docs wheel clean setup system stock-kompute
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
@@ -25,16 +28,20 @@ demo: setup ## Run a few ops through Kompute on the best device
 test: setup stock-kompute ## The quick tests
 	$(PYTEST) -m "not slow"
 
-test-all: test $(VENV)/peers $(PYTHONS) $(NEW_MESA)/lavapipe.json ## The quick tests, the slow ones, and other drivers, profiles and Mesa versions
+test-all: compiler test $(VENV)/peers $(PYTHONS) $(NEW_MESA)/lavapipe.json $(LAYER_MANIFESTS) ## The quick tests, the slow ones, and other drivers, profiles and Mesa versions
 	$(PYTEST) -m slow
-	$(ON_NEW_MESA) $(PYTEST) -m "second_mesa and not slow" --swap-drivers
+	$(ON_NEW_MESA) $(PYTEST) -m "second_mesa and not slow" --swap-drivers --matrix-units
 
 lint: $(VENV)/installed ## ruff and mypy
 	$(RUN) -m ruff check .
 	$(RUN) -m ruff format --check .
 	$(RUN) -m mypy
 
+compiler: $(VENV)/installed | system ## Take conda-forge's glslang, if the system's is too old for matrix units
+	@$(RUN) -m tools.get_compiler --required
+
 shaders: $(VENV)/installed | system ## Compile the kernels into build/shaders; OPS="exp gelu" for some
+	@$(RUN) -m tools.get_compiler
 	@$(RUN) -m tools.build_shaders $(OPS)
 
 kompute: $(VENV)/installed | system ## Build Kompute into .venv
@@ -47,15 +54,18 @@ selftest: setup ## Work out the answers that a wheel carries, and check the best
 	@$(RUN) -m tools.accuracy.answers
 	@$(RUN) -m krnl selftest
 
-bench: setup ## Measure speed into build/bench, beside PyTorch and CuPy if .venv has them with CUDA; OPS="exp scans" for some
+bench: setup ## Measure speed into build/bench, beside PyTorch and CuPy if .venv has them with CUDA; OPS="exp scans products" for some
 	@mkdir -p build/bench
-	@$(RUN) -m tools.bench $(OPS) --json build/bench/cases.json $(ARGS)
+	@$(if $(filter-out $(PRODUCTS),$(or $(OPS),all)),$(RUN) -m tools.bench $(filter-out $(PRODUCTS),$(OPS)) \
+		--json build/bench/cases.json $(ARGS))
+	@$(if $(filter $(PRODUCTS),$(or $(OPS),products)),$(RUN) -m tools.bench.products $(filter $(PRODUCTS),$(OPS)) \
+		--json build/bench/products.json --markdown build/bench/products.md $(PRODUCT_ARGS))
 	@$(if $(OPS),:,$(RUN) -m tools.bench.overheads --json build/bench/overheads.json)
 
 docs: $(VENV)/installed ## Rewrite the page and the type stub that are made from ops.yaml
 	@$(RUN) -m tools.write_docs
 
-wheel: $(VENV)/installed | system ## Build a wheel into dist/
+wheel: compiler ## Build a wheel into dist/, with the kernels for matrix units
 	$(RUN) -m build --wheel
 
 clean: ## Remove all that was built, .venv included
@@ -88,3 +98,7 @@ stock-kompute: $(VENV)/installed | system
 $(NEW_MESA)/lavapipe.json:
 	@$(call from_conda_forge,$(NEW_MESA),mesa-lavapipe>=26)
 	cp $(NEW_MESA)/share/vulkan/icd.d/lvp_icd*.json $@
+
+# Debian 12's validation layer predates that Mesa's cooperative matrices.
+$(LAYER_MANIFESTS):
+	@$(call from_conda_forge,$(NEW_LAYER),vulkan-validation-layers>=1.4)

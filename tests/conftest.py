@@ -21,6 +21,7 @@ settings.load_profile("krnl")
 
 def pytest_addoption(parser):
     parser.addoption("--swap-drivers", action="store_true", help="pair each profile with the other driver")
+    parser.addoption("--matrix-units", action="store_true", help="fail unless f16 products use the matrix units")
     parser.addoption("--direct-only", action="store_true", help="use the direct driver in place of Kompute")
 
 

@@ -83,7 +83,7 @@ def _parser() -> _Parser:
         added.set_defaults(run=run)
         return added
 
-    command("devices", _list_devices, "list the Vulkan devices")
+    command("devices", _list_devices, "list the Vulkan devices, and the tier that products use on each")
 
     ops = command("ops", _list_ops, "list the ops, with their dtypes, and the other functions")
     ops.add_argument("word", nargs="?", default="", metavar="WORD", help="only those with this in a name")
@@ -131,12 +131,19 @@ def _byte_count(text: str) -> int:
 
 
 def _list_devices(options: argparse.Namespace) -> None:
-    from .._core.device import devices
+    from .._core.device import Device, devices
+    from .selftest.system import product_tiers
 
     found = devices()
     for info in found:
         version = ".".join(map(str, info.vulkan_version))
         print(f"{info.index}: {info.name} ({info.kind}, {info.memory_bytes / 2**30:.1f} GiB, Vulkan {version})")
+        try:
+            with contextlib.closing(Device(info)) as device:
+                for line in product_tiers(device):
+                    print(f"   products of {line}")
+        except KrnlError as error:  # The other devices may be sound.
+            print(f"   cannot be opened: {error}")
     if not found:
         raise KrnlError("no Vulkan 1.1 device was found; install your GPU's Vulkan driver")
 

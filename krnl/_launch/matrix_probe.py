@@ -52,7 +52,7 @@ class MatrixTier:
             return f"matrix units are trusted only under {', '.join(ALLOWED.values())}"
         if not cache.is_available(kernel(dtype).kernel):
             return (
-                "their kernels are not prebuilt, and no compiler here can make them; "
+                "the kernels for matrix units are not prebuilt, and no compiler here can make them; "
                 "install glslang 15.3 or later (conda-forge: glslang)"
             )
         try:

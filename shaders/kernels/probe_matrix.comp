@@ -1,4 +1,4 @@
-{# Tries cooperative matrices as the products use them: from shared memory, in both layouts, with sums that go on.
+{# Tries cooperative matrices as the products use them: through shared memory, in both layouts, with sums that go on.
    Each of two subgroups adds up two products, and the host checks every element. #}
 {% extends "lib/base.jinja" %}
 {% block kernel %}
@@ -10,6 +10,7 @@ const uint ROW = SIDE / 8, MATRIX = SIDE * ROW;  // In parts of 16 bytes.
 const uint PARTS = SUBGROUPS * 2 * STEPS * MATRIX;
 
 shared uvec4 staged[PARTS];
+shared float results[SUBGROUPS * SIDE * SIDE];
 
 void main() {
     for (uint at = gl_LocalInvocationID.x; at < PARTS; at += gl_WorkGroupSize.x) staged[at] = inputs[launch.start0 / 8 + at];
@@ -30,6 +31,8 @@ void main() {
         }
         sum = coopMatMulAdd(a, b, sum);
     }
-    coopMatStore(sum, sums, launch.start1 + gl_SubgroupID * SIDE * SIDE, SIDE, gl_CooperativeMatrixLayoutRowMajor);
+    coopMatStore(sum, results, gl_SubgroupID * SIDE * SIDE, SIDE, gl_CooperativeMatrixLayoutRowMajor);
+    barrier();
+    for (uint at = gl_LocalInvocationID.x; at < SUBGROUPS * SIDE * SIDE; at += gl_WorkGroupSize.x) sums[launch.start1 + at] = results[at];
 }
 {% endblock %}

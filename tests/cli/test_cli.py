@@ -41,6 +41,7 @@ def test_help(command, name):
 def test_python_runs_the_package():
     out = subprocess.check_output([sys.executable, "-m", "krnl", "devices"], cwd=ROOT, text=True)
     assert out.startswith(f"0: {krnl.devices()[0].name}")
+    assert re.match(r"   products of f16 .*on the (matrix units \(|plain tier: )", out.splitlines()[1])
 
 
 def test_ops(command):

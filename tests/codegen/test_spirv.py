@@ -2,13 +2,16 @@
 
 import functools
 import re
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from krnl._base import resources
-from krnl._codegen import compiler, kernel
+from krnl._codegen import cache, compiler, kernel
 from krnl._launch.pipelines import adapted
+from krnl._primitives import catalog
 from krnl._runtime.capabilities import Features
 from krnl._table import shaders
 
@@ -80,10 +83,27 @@ def test_a_sample_of_the_base_set(name, profile):
     check(prebuilt_file(name), PROFILES[profile])
 
 
+@functools.cache
+def files_with_needs():
+    """The prebuilt kernels that only some devices get."""
+    kernels = (make() for _, make in catalog.prebuilt())
+    files = {resources.PREBUILT / cache.prebuilt_file(each): each.needs for each in kernels}
+    return [file for file, needs in files.items() if kernel.glsl_extensions(needs) and compiler.can_compile(needs)]
+
+
+@pytest.mark.slow
+def test_the_kernels_of_the_faster_tiers():
+    """Only a validator as recent as their compiler knows them, and conda-forge puts one beside it."""
+    validator = shutil.which("spirv-val", path=Path(compiler.find()).parent) or "spirv-val"
+    for file in files_with_needs():
+        code = adapted(file.read_bytes(), PROFILES["full"])
+        assert run(validator, "--target-env", "vulkan1.3", code=code) == "", file.name
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("profile", PROFILES)
 def test_the_whole_base_set(profile):
-    files = set(resources.PREBUILT.glob("*.spv"))
+    files = set(resources.PREBUILT.glob("*.spv")) - set(files_with_needs())
     if not PROFILES[profile].float64:
         files.remove(prebuilt_file("probe_f64"))  # It tries the device's own doubles.
     for file in sorted(files):

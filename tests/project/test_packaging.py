@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
@@ -45,6 +46,11 @@ def gelu_without_compiler(python):
     """The driver, and how many kernels it compiled."""
     environment = {"PATH": "", "KRNL_DRIVER": "", "PYTHONPATH": ""}
     return run_python(GELU, python=python, cwd=python.parent, environment=environment).split()
+
+
+def test_a_wheel_carries_the_kernels_for_matrix_units(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        assert any("/spirv/probe_matrix_bf16." in name for name in archive.namelist()), "run `make compiler`"
 
 
 def test_a_wheel_runs_with_no_compiler_and_then_builds_kompute(wheel, tmp_path):
@@ -90,7 +96,9 @@ def test_pip_installs_from_git(tmp_path):
 
 
 def test_building_a_wheel_asks_for_the_compiler(tmp_path):
-    command = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT]
+    source = tmp_path / "source"  # The checkout may have a compiler of its own.
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "dist", "__pycache__"))
+    command = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, source]
     result = subprocess.run(command, env={**os.environ, "PATH": ""}, capture_output=True, text=True)
     assert result.returncode != 0
     assert "needs glslangValidator" in result.stdout + result.stderr

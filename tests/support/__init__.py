@@ -20,10 +20,10 @@ INTEGERS = [np.dtype(name) for name in ("i1", "u1", "i2", "u2", "i4", "u4", "i8"
 FLOATS = [np.dtype("f2"), BF16, np.dtype("f4"), np.dtype("f8")]
 NUMERIC = INTEGERS + FLOATS
 DTYPES = [np.dtype(bool), *NUMERIC]
-VALIDATION = {
-    "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
-    "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
-}
+VALIDATION = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation"}
+# A recent layer, which `make test-all` brings along with its setting, complains of the older way to ask for this.
+if "VK_LAYER_VALIDATE_SYNC" not in os.environ:
+    VALIDATION["VK_LAYER_ENABLES"] = "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT"
 
 
 def bits(array):

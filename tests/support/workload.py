@@ -26,6 +26,7 @@ def run(device):
         assert_same(krnl.clz(krnl.arange(3)), np.int64([64, 63, 62]))
         _strided_kernels()
         _row_kernels()
+        _products()
         _replays(device)
     device.close()
 
@@ -58,6 +59,22 @@ def _strided_kernels():
     # Too many inputs for the minimal profile's bindings.
     problem = krnl.Problem(dict.fromkeys("abcde", "u16"), operation="a + b + c + d + e")
     assert_same(krnl.ElementwiseKernel(problem)(x, x, x, x, x), 5 * values)
+
+
+def _products():
+    """Halves go to the matrix units, where there are any. Sums of these values are exact."""
+    a, b = np.random.default_rng(0).integers(-2, 3, (2, 128, 128))
+    for dtype in (np.float32, np.float16):
+        x, y = krnl.asarray(a, dtype), krnl.asarray(b, dtype)
+        assert_same(x @ y, (a @ b).astype(dtype))
+        assert_same(x[1:, :77].T @ y[1:, 3:], (a[1:, :77].T @ b[1:, 3:]).astype(dtype))  # With edges.
+        assert_same(x @ y[0], (a @ b[0]).astype(dtype))
+        mean = krnl.scaled_dot_product_attention(x[:, :64], y[:, :64], krnl.ones((128, 64), dtype), is_causal=True)
+        assert np.allclose(mean.numpy(), 1, 0.01)
+        image = krnl.conv2d(x.reshape(1, 64, 16, 16), y[:, :64].reshape(128, 64, 1, 1))
+        assert_same(image.reshape(128, 256), (b[:, :64] @ a.reshape(64, 256)).astype(dtype))
+    sparse = krnl.sparse.asarray(scipy.sparse.csr_array(a), "f32")
+    assert_same(sparse @ krnl.asarray(b, "f32"), (a @ b).astype(np.float32))
 
 
 def _replays(device):

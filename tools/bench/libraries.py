@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import importlib
 import warnings
 from abc import ABC, abstractmethod
@@ -66,7 +65,7 @@ class Library(ABC):
     def attention(self, q: Any, k: Any, v: Any, is_causal: bool) -> Any:
         scores = q @ k.swapaxes(-1, -2) * q.shape[-1] ** -0.5
         if is_causal:
-            scores[..., ~np.tri(*scores.shape[-2:], dtype=bool)] = -np.inf
+            scores[..., np.tri(*scores.shape[-2:]) == 0] = -np.inf
         return scipy.special.softmax(scores, -1) @ v
 
     def conv2d(self, x: Any, weight: Any, stride: int, groups: int) -> Any:

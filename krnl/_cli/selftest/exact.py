@@ -13,6 +13,7 @@ from ..._base import encoding
 from ..._base.dtypes import ALL_DTYPES, DTYPES_BY_NAME, F32, F64, DType
 from ..._core.array import asarray
 from ..._functions.table_ops import BUILTIN
+from . import products
 
 _RANDOM_VALUES = 64
 
@@ -73,6 +74,10 @@ CHECKS: dict[str, Callable[[], Iterator[str]]] = {
     "casts": casts,
     "views": views,
     "rows": rows,
+    "products": products.dense,
+    "attention": products.attention,
+    "convolution": products.convolution,
+    "sparse products": products.sparse,
 }
 
 

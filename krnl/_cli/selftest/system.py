@@ -11,6 +11,7 @@ import numpy as np
 from ... import __version__
 from ..._codegen import compiler
 from ..._core.device import Device
+from ..._launch.matrix_units import NEEDS
 from ..._runtime import choice
 from ..._runtime.capabilities import Features
 
@@ -34,9 +35,26 @@ def describe(device: Device) -> dict[str, str]:
         "SPIR-V": version,
         "Subgroups": f"{features.subgroup_size} invocations; {operations}" if features.subgroup_size else "unused",
         "Matrix shapes": _matrix_shapes(features),
+        "Products": ". ".join(product_tiers(device)),
         "Float controls": ", ".join(f"{mode} {width}" for mode, width in sorted(features.float_controls)) or "none",
         "Limits": ", ".join(f"{name}={value}" for name, value in dataclasses.asdict(device.limits).items()),
     }
+
+
+def product_tiers(device: Device) -> list[str]:
+    """Say where the products of halves run, and if on the plain tier, why. Other dtypes have no choice."""
+    by_tier: dict[str, list[str]] = {}
+    for dtype in NEEDS:
+        if units := device._matrix_tier.units(dtype):
+            tier = f"the matrix units ({units.m}x{units.n}x{units.k})"
+        elif device.profile == "minimal":
+            tier = "the plain tier: the profile is minimal"
+        elif not device._executor.caps.has_uniform_buffers:
+            tier = "the plain tier: a stock Kompute enables no features; run `krnl build-kompute`"
+        else:
+            tier = f"the plain tier: {device._matrix_tier.objection(dtype)}"
+        by_tier.setdefault(tier, []).append(dtype.name)
+    return [f"{' and '.join(names)} on {tier}" for tier, names in by_tier.items()]
 
 
 def _matrix_shapes(features: Features) -> str:
