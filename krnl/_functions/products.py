@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base.layout import Shape, broadcast_shapes, to_axes, to_axis
+from .._base.layout import Shape, broadcast_shapes, to_axes, to_axis, to_integers
 from .._core.array import Array, Compressed
 from .._core.registry import hooks
 from .._primitives.contract import contract
@@ -34,8 +34,11 @@ def matmul(x1: Any, x2: Any, /, out: Array | None = None) -> Array:
             return _sparse("matmul", x1, x2, out)
         x1, x2 = dense([x1, x2, out], 2)
     a, b = x1._view, x2._view
-    if out is None and a.dtype is b.dtype and len(b.shape) in (1, 2) and a.shape[-1:] == b.shape[:1]:
-        return contract(x1, x2, 0, 1)  # The commonest products need no views.
+    if out is None and a.dtype is b.dtype:  # The commonest products need no views.
+        if len(b.shape) in (1, 2) and a.shape[-1:] == b.shape[:1]:
+            return contract(x1, x2, 0, 1)
+        if len(a.shape) > 2 and a.shape[:-2] + a.shape[-1:] == b.shape[:-1]:
+            return contract(x1, x2, len(a.shape) - 2, 1)
     return paired("matmul", x1, x2, _matmul_labels(a.shape, b.shape), out)
 
 
@@ -109,9 +112,12 @@ def vecdot(x1: Any, x2: Any, /, out: Array | None = None, *, axis: int = -1) -> 
     a, b = dense([x1, x2, out], 2)
     if not (a.ndim and b.ndim):
         raise _misfit("vecdot", a.shape, b.shape, "a number is no vector")
-    if axis != -1:
-        a, b = (moveaxis(x, to_axis(axis, x.ndim), -1) for x in (a, b))
-    return paired("vecdot", a, b, _stacked_labels("vecdot", a.shape, b.shape, "k", "k"), out)
+    x, y = (each if axis == -1 else moveaxis(each, to_axis(axis, each.ndim), -1) for each in (a, b))
+    try:
+        labels = _stacked_labels("vecdot", x.shape, y.shape, "k", "k")
+    except ValueError:  # It names the shapes after the move.
+        raise _misfit("vecdot", a.shape, b.shape, f"axis {axis} needs one length, and the rest to broadcast") from None
+    return paired("vecdot", x, y, labels, out)
 
 
 def matvec(x1: Any, x2: Any, /, out: Array | None = None) -> Array:
@@ -158,9 +164,11 @@ def tensordot(a: Any, b: Any, axes: Any = 2) -> Array:
     """
     x, y = dense([a, b])
     if np.iterable(axes):
-        first, second = axes
+        if len(pair := [to_integers(each, "an axis") for each in axes]) != 2:
+            raise ValueError(f"axes is a count, or the axes of a and those of b, not {axes!r}")
+        first, second = pair
     elif 0 <= (count := operator.index(axes)) <= min(x.ndim, y.ndim):
-        first, second = range(-count, 0), range(count)
+        first, second = tuple(range(-count, 0)), tuple(range(count))
     else:
         raise _misfit("tensordot", x.shape, y.shape, f"they cannot share {count} axes")
     return _along("tensordot", x, y, to_axes(first, x.ndim), to_axes(second, y.ndim))

@@ -124,8 +124,11 @@ class Trace:
                 _broadcast(node.whole, out.shape), out.dtype, node.dtype is not out.dtype and out.dtype.is_half
             )
         (old, place), symbol.is_written = self._located(out), True
-        if place.is_contiguous and out.size == math.prod(old.shape):
+        covers_old = out.size == math.prod(old.shape)
+        if covers_old and place.is_contiguous:
             new = as_node(Ref(node, contiguous(old.shape)))
+        elif covers_old and not place.may_repeat_elements and (back := decompose(contiguous(old.shape), place)):
+            new = as_node(Ref(node, back.canonical()))  # A transpose, which what reads it can fuse.
         elif old.primitive is ASSEMBLE and old not in self._read:  # Otherwise its writes would be done twice.
             new = _assembled(old.shape, [*old.inputs, node.whole], [*old.params.places, place])
         else:

@@ -74,6 +74,17 @@ def test_bad_shapes_are_both_named(full_device, name, left, right):
     assert f"{left} and {right}" in str(raised.value)
 
 
+def test_bad_axes(full_device):
+    a, b = krnl.ones((2, 3)), krnl.ones((3, 3))
+    with pytest.raises(ValueError, match=r"\(2, 3\) and \(3, 3\)"):
+        krnl.vecdot(a, b, axis=0)
+    for axes in (-1, [1], ([1], [0, 1]), ([1, 1], [0, 1]), (2, 0)):
+        with pytest.raises(ValueError, match=r"ax[ie]s"):
+            krnl.tensordot(a, b, axes)
+    with pytest.raises(TypeError, match="axis"):
+        krnl.tensordot(b, b, (None, None))
+
+
 def test_inputs_that_broke_other_libraries(device):
     def f32(values):
         return krnl.asarray(values, "f32")
@@ -254,6 +265,14 @@ def test_fused_and_replayed(full_device):
     x *= -1
     graph.replay()
     assert y.tolist() == (w.T @ np.maximum(-a @ w.T + bias, 0).mT).tolist()
+
+
+def test_a_fused_product_is_put_in_order_by_what_reads_it(full_device):
+    a, b = whole((3, 4)), whole((2, 4, 5), seed=1)
+    layer = krnl.fuse(lambda a, b: krnl.relu(a @ b + 1))
+    got, dispatches = counted(layer, a, b)
+    assert got.tolist() == np.maximum(a @ b + 1, 0).tolist()
+    assert dispatches <= counted(krnl.fuse(krnl.dot), a, b)[1] + 1
 
 
 def test_a_sparse_operand_has_its_own_product(full_device):

@@ -62,7 +62,7 @@ CALLS = """
     np.vecdot(x, host); np.vecdot(x, i, axis=0, dtype="f8"); np.dot(x, v); np.dot(2, x); np.inner(x, x); np.vdot(x, x.T)
     np.tensordot(x, x); np.tensordot(x, i, (0, 0)); np.einsum("ij,j", x, v); np.einsum(i, [0, 1], [1], dtype="i8")
     np.linalg.matmul(x, v); np.linalg.vecdot(x, x, axis=0); np.linalg.outer(v, v); np.linalg.tensordot(x, v, axes=1)
-    np.matvec(x, x); np.vecmat(x.T, x)
+    np.matvec(x, x); np.vecmat(x.T, x); np.einsum("ij,kj", x, x, order="K", casting="safe", optimize=True)
     np.unravel_index(i, (2, 2)); np.ravel_multi_index((i, 1), (4, 3))
 """
 EXPRESSIONS = [call.strip() for line in CALLS.strip().splitlines() for call in line.split(";")]

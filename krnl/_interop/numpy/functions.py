@@ -151,6 +151,12 @@ def _scan(name: str, a: Any, axis: Any = None, dtype: Any = None, out: Any = Non
     return BUILTIN[name](a, axis, dtype=dtype, out=out)
 
 
+def _einsum(*operands: Any, order: str = "K", casting: str = "safe", **options: Any) -> Array:
+    if order not in ("K", "A") or casting != "safe":
+        shared.refuse(f"numpy.einsum with order={order!r} and casting={casting!r}")
+    return einsum.einsum(*operands, **options)
+
+
 def _vectors_outer(x1: Any, x2: Any, /) -> Array:
     if np.ndim(x1) != 1 or np.ndim(x2) != 1:
         raise ValueError(f"linalg.outer takes two vectors, not the shapes {np.shape(x1)} and {np.shape(x2)}")
@@ -167,7 +173,6 @@ _DIRECT = {
     comparisons: "allclose array_equal isneginf isposinf",
     cumulative: "cumulative_prod cumulative_sum diff",
     diagonals: "eye tril triu",
-    einsum: "einsum",
     elementwise: "copyto imag outer real",
     grids: "linspace meshgrid",
     indices: "ravel_multi_index take_along_axis unravel_index",
@@ -199,6 +204,7 @@ _ADAPTED: dict[str, Callable[..., Any]] = {
     "concatenate": functools.partial(_join, manipulation.concatenate),
     "copy": lambda a, order="K": a.copy(),
     "count_nonzero": lambda a, axis=None, *, keepdims=False: BUILTIN["count_nonzero"](a, axis, keepdims=keepdims),
+    "einsum": _einsum,
     "empty": lambda shape, dtype=None: creation.empty(shape, dtype),
     "empty_like": functools.partial(_like, like.empty_like),
     "flip": lambda m, axis=None: manipulation.flip(m, axis),
