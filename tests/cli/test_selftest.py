@@ -10,10 +10,11 @@ import krnl
 from krnl import _cli, _table
 from krnl._base.dtypes import BF16, F16, F32, F64
 from krnl._cli import selftest
-from krnl._cli.selftest import exact, run
+from krnl._cli.selftest import exact, products, run
 from krnl._functions.table_ops import BUILTIN
 from krnl._runtime.drivers.interface import DriverError
 from krnl._table.expression import parse
+from tests.support import run_python
 from tools.accuracy import answers
 from tools.accuracy.reference import all_references
 
@@ -116,3 +117,14 @@ def test_missing_or_damaged_answers_are_a_clear_error(few_answers, tmp_path, kep
         (tmp_path / "answers.npz").write_bytes(few_answers.read_bytes()[:kept_bytes])
     with pytest.raises(krnl.KrnlError, match="install krnl again"):
         selftest.selftest(answers_file=tmp_path / "answers.npz")
+
+
+@pytest.mark.device
+def test_the_checks_have_the_operators_in_a_process_that_loaded_nothing_else():
+    code = "from krnl._cli.selftest.products import asarray; x = asarray([2.0], 'f32'); print((x @ x).item())"
+    assert run_python(code) == "4.0\n"
+
+
+def test_a_wrong_product_fails_with_its_place(full_device, monkeypatch):
+    monkeypatch.setattr(products, "conv2d", one_place_up(krnl.conv2d, np.float32))
+    assert re.match(r"conv2d with groups=1 in float32: \d+ of \d+ are wrong, first at \(", next(products.convolution()))

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ... import _api  # noqa: F401  It gives the operators their functions.
 from ..._base.dtypes import BF16, F16, F32, F64, I32
 from ..._core.array import asarray
 from ..._core.device import default_device
