@@ -24,7 +24,6 @@ from .._launch import windows
 from .._launch.plan import Capabilities, KernelPlan, Operand
 from .._launch.windows import Slide, Window
 from . import convolve_products
-from .assemble import empty
 from .recipe import Recipe
 from .samples import numbers
 
@@ -50,7 +49,7 @@ def convolve(a: Array, b: Array, params: Convolution) -> Array:
 
 class Convolve(Primitive[Convolution]):
     name = "convolve"
-    takes_views = True
+    takes_views = takes_segments = True
 
     def infer(self, inputs: Sequence[Shaped], params: Convolution) -> Sequence[Spec]:
         return [Spec(to_shape(params.shape), params.dtype)]
@@ -58,32 +57,31 @@ class Convolve(Primitive[Convolution]):
     def plan(
         self, caps: Capabilities, inputs: Sequence[Operand], outputs: Sequence[Operand], params: Convolution
     ) -> KernelPlan | None:
-        operands, (wanted, shape, _, window, groups) = [*inputs, *outputs], params
-        if len(shape) == 6:
-            return windows.plan_weight(caps, inputs[0], inputs[1], outputs[0], window, groups)
-        if not _is_direct(caps, inputs, params):
-            return None if any(0 in x.shape for x in inputs) else _as_products(operands, params).plan(caps)
-        if wanted == WEIGHT or not all(x.is_whole for x in operands):
+        (a, b), (out,), (wanted, shape, _, window, groups) = inputs, outputs, params
+        if 0 in a.shape + b.shape or not out.is_whole:
             return None
-        source, weight = inputs if wanted == OUTPUT else inputs[::-1]
+        if len(shape) == 6:
+            return windows.plan_weight(caps, a, b, out, window, groups)
+        if not _is_direct(caps, inputs, params):
+            _PRODUCTS[wanted](recipe := Recipe(caps), a, b, out, window, groups)
+            return recipe.plan
+        if wanted == WEIGHT or not (a.is_whole and b.is_whole):
+            return None
+        source, weight = (a, b) if wanted == OUTPUT else (b, a)
         members = source.shape[1] // groups, shape[1] // groups
-        return windows.plan_tiles(caps, "convolve", [source, weight, *outputs], window, wanted == INPUT, *members)
+        return windows.plan_tiles(caps, "convolve", [source, weight, out], window, wanted == INPUT, *members)
 
     def pack(self, params: Convolution, scalars: Scalars) -> bytes:
         return bytes(8)  # The one scalar is the zero of the padding.
 
     def decompose(self, inputs: Sequence[Array], params: Convolution, scalars: Scalars) -> Sequence[Array]:
-        views = a, b = [x._view for x in inputs]
-        if not (a.size and b.size):
+        """Around the direct kernels, which take only whole arrays, and leave a weight's gradient in parts."""
+        if not all(x.size for x in inputs):
             return [ops.zeros(params.shape, params.dtype.numpy)]
-        if not _is_direct(a.device._executor.caps, views, params):
-            views.append(empty(a.device, params.shape, params.dtype))
-            _as_products([Operand(slot, x.layout, x.dtype) for slot, x in enumerate(views)], params).run(views)
-            return [wrap(views[2])]
-        first, second = (x if x._view.is_whole else x.copy() for x in inputs)
+        a, b = (x if x._view.is_whole else x.copy() for x in inputs)
         if params.wanted != WEIGHT:
-            return [convolve(first, second, params)]
-        sums = convolve(first, second, params._replace(shape=_partial_sums(b.shape, params), dtype=a.dtype.compute))
+            return [convolve(a, b, params)]
+        sums = convolve(a, b, params._replace(shape=_partial_sums(b.shape, params), dtype=params.dtype.compute))
         return [sums.sum((0, 5)).astype(params.dtype.numpy, copy=False)]
 
     def vjp(self, call: Applied, cotangents: Sequence[Array | None], needed: Sequence[bool]) -> Sequence[Array | None]:
@@ -119,12 +117,6 @@ class Convolve(Primitive[Convolution]):
 CONVOLVE = Convolve()
 
 
-def _as_products(operands: Sequence[Operand], params: Convolution) -> Recipe:
-    a, b, out = operands
-    _PRODUCTS[params.wanted](recipe := Recipe(), a, b, out, params.window, params.groups)
-    return recipe
-
-
 def _is_direct(caps: Capabilities, inputs: Sequence[Shaped], params: Convolution) -> bool:
     """Whether a kernel of its own serves better than a contraction, given whole arrays."""
     (a, b), (wanted, shape, dtype, window, groups) = inputs, params
@@ -132,7 +124,7 @@ def _is_direct(caps: Capabilities, inputs: Sequence[Shaped], params: Convolution
         return False
     result = Spec(_partial_sums(b.shape, params), dtype.compute) if wanted == WEIGHT else Spec(shape, dtype)
     members = (b if wanted == INPUT else a).shape[1] // groups
-    fits = all(0 < math.prod(x.shape) * x.dtype.size <= caps.segment_bytes for x in (a, b, result))
+    fits = all(math.prod(x.shape) * x.dtype.size <= caps.segment_bytes for x in (a, b, result))
     return fits and members * windows.steps(window, wanted == INPUT) <= windows.MAX_TERMS
 
 
