@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any, Literal
 
 from .._base.dtypes import BOOL, common_dtype
-from .._base.layout import broadcast_shapes
+from .._base.layout import Shape, broadcast_shapes
 from .._base.scalar import to_number
 from .._core.array import Array, device_of, on_device, wrap
 from .._primitives.attention import attention
@@ -50,38 +51,46 @@ def scaled_dot_product_attention(
     if is_causal not in (False, True, "lower_right"):
         raise ValueError(f'is_causal is False, True or "lower_right", not {is_causal!r}')
 
-    rank = max(x.ndim for x in inputs)
-    laid = [x if x.ndim == rank else x[(None,) * (rank - x.ndim)] for x in inputs]
-    if is_grouped := enable_gqa and rank > 2 and laid[0].shape[-3] > max(x.shape[-3] for x in laid[1:3]) > 1:
-        laid = _grouped(laid)
-    if min(x.ndim for x in inputs[:3]) < 2 or not _fit(*laid):
-        shapes = ", ".join(f"{name} {x.shape}" for name, x in zip(("q", "k", "v", "attn_mask"), inputs, strict=False))
-        raise ValueError(f"these shapes do not fit attention{' with enable_gqa' if enable_gqa else ''}: {shapes}")
+    shapes, result_shape = _shapes(tuple(x.shape for x in inputs), bool(enable_gqa))
+    laid = [x if x.shape == shape else x.reshape(shape) for x, shape in zip(inputs, shapes, strict=True)]
     laid[:3] = [x if x._view.dtype is dtype else x.astype(dtype.numpy) for x in laid[:3]]
 
     (queries, size), keys = laid[0].shape[-2:], laid[1].shape[-2]
     diagonal = keys - queries if is_causal == "lower_right" else 0
     factor = max(size, 1) ** -0.5 if scale is None else to_number(scale)
     result = attention(laid, diagonal if is_causal and diagonal < keys - 1 else None, factor)
-    shape = result.shape
-    return result.reshape(*shape[:-4], shape[-4] * shape[-3], *shape[-2:]) if is_grouped else result
+    return result if result.shape == result_shape else result.reshape(result_shape)
 
 
-def _grouped(inputs: list[Array]) -> list[Array]:
+@functools.lru_cache(maxsize=256)
+def _shapes(given: tuple[Shape, ...], enable_gqa: bool) -> tuple[list[Shape], Shape]:
+    """The inputs' shapes as the primitive takes them, and the result's as the caller does."""
+    rank = max(map(len, given))
+    shapes = [(1,) * (rank - len(shape)) + shape for shape in given]
+    if is_grouped := enable_gqa and rank > 2 and shapes[0][-3] > max(shapes[1][-3], shapes[2][-3]) > 1:
+        shapes = _grouped(shapes)
+    if min(map(len, given[:3])) < 2 or (batch := _batch(*shapes)) is None:
+        named = ", ".join(f"{name} {shape}" for name, shape in zip(("q", "k", "v", "attn_mask"), given, strict=False))
+        raise ValueError(f"these shapes do not fit attention{' with enable_gqa' if enable_gqa else ''}: {named}")
+    batch = (*batch[:-2], batch[-2] * batch[-1]) if is_grouped else batch
+    return shapes, (*batch, given[0][-2], given[2][-1])
+
+
+def _grouped(shapes: list[Shape]) -> list[Shape]:
     """With q's heads on two axes, along the second of which k and v broadcast."""
-    heads, shared = inputs[0].shape[-3], max(x.shape[-3] for x in inputs[1:3])
+    heads, shared = shapes[0][-3], max(shapes[1][-3], shapes[2][-3])
     if heads % shared:
         raise ValueError(f"with enable_gqa, the {heads} heads of q must be a multiple of the {shared} of k and v")
-    if any(mask.shape[-3] not in (1, heads) for mask in inputs[3:]):
-        raise ValueError(f"attn_mask has {inputs[3].shape[-3]} heads, but q has {heads}")
-    split = {heads: (shared, heads // shared)}
-    return [x.reshape(*x.shape[:-3], *split.get(x.shape[-3], (x.shape[-3], 1)), *x.shape[-2:]) for x in inputs]
+    if any(mask[-3] not in (1, heads) for mask in shapes[3:]):
+        raise ValueError(f"attn_mask has {shapes[3][-3]} heads, but q has {heads}")
+    return [(*x[:-3], *((shared, heads // shared) if x[-3] == heads else (x[-3], 1)), *x[-2:]) for x in shapes]
 
 
-def _fit(q: Array, k: Array, v: Array, *masks: Array) -> bool:
+def _batch(q: Shape, k: Shape, v: Shape, *masks: Shape) -> Shape | None:
+    """The shape to which the leading axes broadcast, or None if the shapes do not fit."""
+    if q[-1] != k[-1] or k[-2] != v[-2] or any(x[-2] not in (1, q[-2]) or x[-1] not in (1, k[-2]) for x in masks):
+        return None
     try:
-        broadcast_shapes([x.shape[:-2] for x in (q, k, v, *masks)])
+        return broadcast_shapes([x[:-2] for x in (q, k, v, *masks)])
     except ValueError:
-        return False
-    covers = all(x.shape[-2] in (1, q.shape[-2]) and x.shape[-1] in (1, k.shape[-2]) for x in masks)
-    return covers and q.shape[-1] == k.shape[-1] and k.shape[-2] == v.shape[-2]
+        return None

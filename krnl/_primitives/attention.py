@@ -7,12 +7,16 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._base.dtypes import DType
+from .._base.dtypes import F32, DType
 from .._base.layout import broadcast_shapes
+from .._codegen.kernel import KernelSpec
 from .._core.array import Array, wrap
 from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
+from .._launch.attention import kernels, plan_attention
+from .._launch.plan import Capabilities, KernelPlan, Operand
+from .._launch.scalars import pack
 from . import attention_blocks
 from .attention_gradient import GradientParams, attention_gradient
 from .samples import numbers
@@ -32,6 +36,14 @@ class Attention(Primitive[Diagonal]):
     def infer(self, inputs: Sequence[Shaped], params: Diagonal) -> Sequence[Spec]:
         q, _, v = inputs[:3]
         return [Spec((*broadcast_shapes([x.shape[:-2] for x in inputs]), q.shape[-2], v.shape[-1]), q.dtype)]
+
+    def plan(
+        self, caps: Capabilities, inputs: Sequence[Operand], outputs: Sequence[Operand], params: Diagonal
+    ) -> KernelPlan | None:
+        return plan_attention(caps, inputs, outputs[0], params)
+
+    def pack(self, params: Diagonal, scalars: Scalars) -> bytes:
+        return pack(scalars[0], F32)
 
     def decompose(self, inputs: Sequence[Array], params: Diagonal, scalars: Scalars) -> Sequence[Array]:
         (result,) = self.infer([x._view for x in inputs], params)
@@ -53,6 +65,9 @@ class Attention(Primitive[Diagonal]):
             mask = np.add.outer(range(70), range(64))[None] % 2 == 0
             for inputs in ((q, k, v, mask), (q[:, :1], k[:, :32], v[:, :32])):
                 yield Sample(lambda *x: attention(x, None, 0.25), reference, *inputs)
+
+    def prebuilt(self) -> Iterator[tuple[str, KernelSpec]]:
+        return (("attention", kernel) for kernel in kernels())
 
     def label(self, params: Diagonal) -> str:
         return "scaled_dot_product_attention"
