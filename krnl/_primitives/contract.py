@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.dtypes import DType
+from .._base.dtypes import ALL_DTYPES, F64, DType
+from .._codegen.kernel import KernelSpec
+from .._codegen.product_kernels import NATIVE_F64, RANKS, no_epilogue, product_kernel
 from .._core.array import Array, device_of, on_device, out_view, wrap
 from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
+from .._launch.matrix_units import GLSL_TYPES, NEEDS
+from .._launch.plan import Capabilities, KernelPlan, Operand
+from .._launch.products import plan_product, summed_dtype
 from .samples import numbers
 
 
@@ -23,7 +29,9 @@ class Contraction(NamedTuple):
     dtype: DType  # Of the result, whose axes are (batch, rows, columns).
 
 
-def contract(a: Array, b: Array, batch: int, summed: int, dtype: DType | None = None, out: Any = None) -> Array:
+def contract(
+    a: Array, b: Array, batch: int, summed: int, dtype: DType | None = None, out: Array | None = None
+) -> Array:
     """Multiply two arrays of one dtype along `summed` axes, for each index of the first `batch` axes of both.
 
     `dtype` may be the type in which the inputs' dtype computes, to keep the sums of halves unrounded.
@@ -31,12 +39,12 @@ def contract(a: Array, b: Array, batch: int, summed: int, dtype: DType | None = 
     device = device_of((a, b))
     views, targets = (on_device(a, device), on_device(b, device)), () if out is None else (out_view(out, device),)
     (result,) = bind(CONTRACT, device, views, Contraction(batch, summed, dtype or views[0].dtype), (), targets)
-    return wrap(result) if out is None else out  # type: ignore[no-any-return]
+    return wrap(result) if out is None else out
 
 
 class Contract(Primitive[Contraction]):
     name = "contract"
-    takes_views = True
+    takes_views = takes_segments = True
 
     def infer(self, inputs: Sequence[Shaped], params: Contraction) -> Sequence[Spec]:
         a, b = inputs
@@ -44,6 +52,11 @@ class Contract(Primitive[Contraction]):
         if a.dtype is not b.dtype or a.shape[: params.batch] + a.shape[rows_end:] != b.shape[:shared]:
             raise ValueError(f"the shapes {a.shape} and {b.shape} do not fit a product, or the dtypes differ")
         return [Spec(a.shape[:rows_end] + b.shape[shared:], params.dtype)]
+
+    def plan(
+        self, caps: Capabilities, inputs: Sequence[Operand], outputs: Sequence[Operand], params: Contraction
+    ) -> KernelPlan:
+        return plan_product(caps, [*inputs, *outputs], params.batch, params.summed)
 
     def decompose(self, inputs: Sequence[Array], params: Contraction, scalars: Scalars) -> Sequence[Array]:
         a, b = (x.astype(x._view.dtype.compute.numpy) for x in inputs)
@@ -68,6 +81,17 @@ class Contract(Primitive[Contraction]):
         for m, k, n in ((37, 21, 70), (90, 50, 1), (3, 0, 2)):
             inputs = numbers(dtype, 2, m, k), numbers(dtype, 2, k, n, seed=1)
             yield Sample(lambda a, b: contract(a, b, 1, 1), reference, *inputs)
+
+    def prebuilt(self) -> Iterator[tuple[str, KernelSpec]]:
+        for dtype, rank in itertools.product(dict.fromkeys(map(summed_dtype, ALL_DTYPES)), RANKS):
+            partial = dtype.compute if dtype.is_float else dtype
+            yield "matmul", product_kernel("join", partial, no_epilogue(dtype), rank)
+            for store in map(no_epilogue, dict.fromkeys((dtype, partial))):
+                yield from (("matmul", product_kernel(name, dtype, store, rank)) for name in ("tiled", "direct"))
+                if dtype is F64:
+                    yield "matmul", product_kernel("tiled", dtype, store, rank, NATIVE_F64)
+                if dtype in NEEDS:
+                    yield "matmul", product_kernel("matrix_units", dtype, store, rank, NEEDS[dtype], GLSL_TYPES[dtype])
 
     def label(self, params: Contraction) -> str:
         return "matmul"

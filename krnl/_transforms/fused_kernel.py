@@ -60,7 +60,7 @@ class FusedKernel(Primitive[FusedParams]):
     ) -> KernelPlan:
         """Plan the kernel, or raise DoesNotFit if the device cannot run it as one."""
         given = [*inputs, *outputs]
-        operands = [_accessed(given[number], layout) for number, layout in params.accesses]
+        operands = [accessed(given[number], layout) for number, layout in params.accesses]
         if len(operands) > caps.max_buffers and (params.axes is not None or len(outputs) > 1):
             raise DoesNotFit
         if params.axes is None:
@@ -81,7 +81,8 @@ class FusedKernel(Primitive[FusedParams]):
 FUSED = FusedKernel()
 
 
-def _accessed(operand: Operand, layout: Layout) -> Operand:
+def accessed(operand: Operand, layout: Layout) -> Operand:
+    """Return the elements of an operand that a layout counts from its first."""
     is_all = layout.offset == 0 and layout.is_contiguous and math.prod(layout.shape) == math.prod(operand.shape)
     moved = layout._replace(offset=layout.offset + operand.layout.offset)
     return Operand(operand.slot, moved, operand.dtype, operand.is_whole and is_all)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -16,10 +17,12 @@ from .._core.primitive import Spec
 from .._launch.plan import Capabilities, Operand
 from .._launch.rows import DoesNotFit
 from .._primitives.assemble import ASSEMBLE, AssembleParams
+from .._primitives.contract import CONTRACT
 from .._primitives.map import MAP
 from .._primitives.reduce import REDUCE
 from . import rewrites
-from .fused_kernel import FUSED, Access, FusedParams
+from .epilogue import with_epilogue
+from .fused_kernel import FUSED, Access, FusedParams, accessed
 from .graph import Node, Ref, copy_of, toposort
 from .lowering import MAX_WORK, Lowered, MustStore, Store, lower, work_of
 from .schedule import Schedule, Step
@@ -76,6 +79,7 @@ class _Attempt:
         self._stored: dict[Node, Operand] = {}
         self._calls: dict[object, list[Operand]] = {}  # The outputs of those that are not fused.
         self._groups: dict[int, list[_Group]] = {}
+        self._products: dict[int, Step] = {}  # By the slots of their outputs.
         self._single: list[tuple[int, Step]] = []  # Steps that share with no other, with their levels.
 
         for node in toposort([ref.node for ref in results], lambda x: [ref.node for ref in x.inputs if _size(ref)]):
@@ -95,11 +99,30 @@ class _Attempt:
 
     def schedule(self) -> Schedule:
         grouped = [(level, group.step) for level, groups in self._groups.items() for group in groups]
-        steps = [step for _, step in sorted(self._single + grouped, key=lambda pair: pair[0])]
+        steps = self._with_epilogues([step for _, step in sorted(self._single + grouped, key=lambda pair: pair[0])])
         last_uses = {slot: step for step in steps for slot in (*_reads(step), *step.outputs)}
         for slot in last_uses.keys() - self._results:
             last_uses[slot].frees.append(slot)
         return Schedule(steps, len(self._arrays), self._results)
+
+    def _with_epilogues(self, steps: list[Step]) -> list[Step]:
+        """Move each product that only one elementwise kernel reads into that kernel's place."""
+        readers = Counter([*self._results, *(slot for step in steps for slot in _reads(step))])
+        merged: set[int] = set()
+        for at, step in enumerate(steps):
+            for slot in _reads(step) if step.primitive is FUSED and not step.is_update else ():
+                if slot in self._products and readers[slot] == 1 and (both := self._merged(slot, step)):
+                    steps[at] = both
+                    merged.add(id(self._products[slot]))
+                    break
+        return [step for step in steps if id(step) not in merged]
+
+    def _merged(self, product: int, kernel: Step) -> Step | None:
+        if step := with_epilogue(self._caps, self._products[product], self._arrays[product].shape, kernel):
+            arrays = [(self._arrays[slot], layout) for slot, layout in step.inputs]
+            inputs = [x if layout is None else accessed(x, layout) for x, layout in arrays]
+            step.plan = step.primitive.plan(self._caps, inputs, [self._arrays[step.outputs[0]]], step.params)
+        return step
 
     def _new_array(self, shape: Shape, dtype: DType) -> Operand:
         self._levels.append(0)
@@ -123,7 +146,9 @@ class _Attempt:
         if node.call not in self._calls:
             inputs = [(x.slot, None if x.is_whole else x.layout) for x in map(self._in_memory, node.inputs)]
             outputs = self._calls[node.call] = [self._new_array(x.shape, x.dtype) for x in node.outputs()]
-            self._add_single(Step(node.primitive, node.params, inputs, [x.slot for x in outputs], node.scalars))
+            self._add_single(step := Step(node.primitive, node.params, inputs, [x.slot for x in outputs], node.scalars))
+            if node.primitive is CONTRACT:
+                self._products[outputs[0].slot] = step
         self._stored[node] = self._calls[node.call][node.index]
 
     def _in_memory(self, ref: Ref) -> Operand:
@@ -152,6 +177,9 @@ class _Attempt:
             return array
         group = self._alone(Store(_canonical(source), array, is_own))
         self._levels[array.slot] = level = self._level_after(_reads(group.step))
+        if group.lowered.axes is None and any(self._is_all_of_product(x) for x in group.lowered.inputs):
+            self._single.append((level, group.step))  # Shared with other stores, it could be no epilogue.
+            return array
         groups = self._groups.setdefault(level, [])
         candidates = (at for at in reversed(range(len(groups))) if _may_share(groups[at].lowered, group.lowered))
         for at in itertools.islice(candidates, _MAX_TRIES):
@@ -161,6 +189,9 @@ class _Attempt:
         else:
             groups.append(group)
         return array
+
+    def _is_all_of_product(self, x: Operand) -> bool:
+        return x.slot in self._products and math.prod(x.shape) == math.prod(self._arrays[x.slot].shape)
 
     def _alone(self, store: Store) -> _Group:
         lowered = lower([store], self._stored, self._leaves)
