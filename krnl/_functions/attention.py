@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import functools
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from .._base.dtypes import BOOL, common_dtype
-from .._base.layout import Shape, broadcast_shapes
+from .._base.layout import Layout, Shape, broadcast_shapes
 from .._base.scalar import to_number
 from .._core.array import Array, device_of, on_device, wrap
 from .._primitives.attention import attention
@@ -52,14 +52,24 @@ def scaled_dot_product_attention(
         raise ValueError(f'is_causal is False, True or "lower_right", not {is_causal!r}')
 
     shapes, result_shape = _shapes(tuple(x.shape for x in inputs), bool(enable_gqa))
-    laid = [x if x.shape == shape else x.reshape(shape) for x, shape in zip(inputs, shapes, strict=True)]
+    laid = [_reshaped(x, shape) for x, shape in zip(inputs, shapes, strict=True)]
     laid[:3] = [x if x._view.dtype is dtype else x.astype(dtype.numpy) for x in laid[:3]]
 
     (queries, size), keys = laid[0].shape[-2:], laid[1].shape[-2]
     diagonal = keys - queries if is_causal == "lower_right" else 0
     factor = max(size, 1) ** -0.5 if scale is None else to_number(scale)
     result = attention(laid, diagonal if is_causal and diagonal < keys - 1 else None, factor)
-    return result if result.shape == result_shape else result.reshape(result_shape)
+    return _reshaped(result, result_shape)
+
+
+def _reshaped(x: Array, shape: Shape) -> Array:
+    """Always a view. A step of decoding is so short that `reshape` would take most of its time."""
+    return x if x.shape == shape else wrap(x._view.with_layout(_layout(x._view.layout, shape)))
+
+
+@functools.lru_cache(maxsize=256)
+def _layout(layout: Layout, shape: Shape) -> Layout:
+    return cast(Layout, layout.reshape(shape))
 
 
 @functools.lru_cache(maxsize=256)

@@ -23,9 +23,10 @@ _INPUTS = (0, 1, 2, 4)  # The buffers of q, k, v and the mask.
 _RANK = 3  # Of the batch. The push constants then fit any device.
 _MAX_SIZE, _MAX_LENGTH = 256, 1 << 29
 _PLAIN_KEYS, _PLAIN_QUERIES = 128, 8
-_PLAIN_WORK = 1 << 31  # With more multiplications and many queries, tiled products are faster than the plain kernel.
-_LOOP_TURNS = 60_000  # Some drivers end an invocation's loops soon after so many.
-_MATRIX_CHUNK = 1 << 15
+_LOOP_TURNS = 60_000  # Lavapipe 22 ends an invocation's loops soon after so many.
+_MATRIX_CHUNK, _PLAIN_CHUNK = 1 << 17, 1 << 15  # The most keys of one workgroup, which bounds its time.
+_MAX_STATE_BYTES = 128 << 20
+_CPU_MATRIX_SIZE = 32  # With larger heads, lavapipe takes up to a minute to compile the kernel.
 _SEGMENTS_A_DISPATCH = 8  # It takes no longer than moving so many would, which is far short of a watchdog's time.
 _BUSY_GROUPS = 512  # So many fill a large GPU.
 _FILLING_CHUNKS = 64  # More take longer to join than they save.
@@ -57,19 +58,18 @@ def plan_attention(
         return None
     *batch, queries, _ = layouts[0].shape
     heads, depth = math.prod(batch), size + value_size
-    tiling = _on_matrix_units(caps, dtype, bool(masks), queries, size, value_size)
-    if tiling is None and (queries <= 2 * _PLAIN_QUERIES or heads * queries * keys * depth <= _PLAIN_WORK):
-        tiling = _plain(caps, dtype, bool(masks), queries, size, value_size)
+    problem = caps, dtype, bool(masks), queries, size, value_size
+    tiling = _on_matrix_units(*problem) or _plain(*problem)
     if tiling is None:
         return None
 
     groups = heads * -(-queries // tiling.queries)
-    wanted = min(_FILLING_CHUNKS, _BUSY_GROUPS // groups) if queries <= tiling.queries else 1
+    wanted = min(_FILLING_CHUNKS, _BUSY_GROUPS // groups) if keys >= 8 * queries else 1
     chunk_keys = min(tiling.longest_chunk, _rounded_up(max(-(-keys // max(wanted, 1)), 2 * tiling.keys), tiling.keys))
     chunks, plan, target = -(-keys // chunk_keys), KernelPlan(), out
     if chunks > 1:
         states = heads * queries * chunks * (value_size + 2)
-        if F32.size * states > caps.segment_bytes or 3 * chunks > _LOOP_TURNS:
+        if F32.size * states > min(caps.segment_bytes, _MAX_STATE_BYTES) or 3 * chunks > _LOOP_TURNS:
             return None
         target = Operand(plan.temporary(F32.size * states), contiguous((states,)), F32)
 
@@ -81,7 +81,8 @@ def plan_attention(
         constants |= strides_of(n, layout.strides[:-1])
         fixed |= {f"STEP{n}": layout.strides[-1] & 0xFFFFFFFF, f"ALIGNED{n}": _is_aligned(layout, dtype)}
 
-    cost = min(keys, chunk_keys) * depth * max(dtype.size // 2, tiling.queries // tiling.work_per_byte)
+    # Of one workgroup: the bytes of its keys and values, or its arithmetic if that takes longer.
+    cost = min(keys, chunk_keys) * depth * max(dtype.size, tiling.queries // tiling.work_per_byte)
     step, buffers = max(1, _SEGMENTS_A_DISPATCH * caps.segment_bytes // cost), [q, k, v, target, *masks]
     for first in range(0, groups * chunks, step):
         count = min(step, groups * chunks - first)
@@ -123,17 +124,18 @@ def _arranged(inputs: Sequence[Operand], out: Operand, diagonal: int | None) -> 
 def _on_matrix_units(
     caps: Capabilities, dtype: DType, has_mask: bool, queries: int, size: int, value_size: int
 ) -> _Tiling | None:
-    units = caps.matrix_units(dtype) if dtype.is_half else None
+    widest = max(size, value_size)
+    units = None if not dtype.is_half or (caps.is_cpu and widest > _CPU_MATRIX_SIZE) else caps.matrix_units(dtype)
     # The kernel numbers a matrix's places in bf16, and gives each row an invocation.
     if units is None or units.m > min(16, units.subgroup_size):
         return None
     kernel, side = _kernel("matrix", dtype, has_mask), units.m
     if lacking(caps.features, kernel.needs) or not cache.is_available(kernel.kernel):
         return None
-    subgroups, bands, span = (4, 1, 1) if caps.is_cpu else _matrix_shape(queries, max(size, value_size))
+    subgroups, bands, span = _matrix_shape(caps, has_mask, queries, widest)
     subgroups = min(subgroups, caps.limits.workgroup_invocations // units.subgroup_size)
     pitches = sum(_rounded_up(x, side) * dtype.size | VECTOR_BYTES for x in (size, value_size))
-    room = caps.limits.shared_memory_bytes - (4 * subgroups + 7) * side * side
+    room = caps.limits.shared_memory_bytes - (4 * subgroups + 7) * side * side  # Less the scratch and the places.
     while span * side * pitches > room:
         if (span := span // 2) < bands:
             return None
@@ -143,11 +145,15 @@ def _on_matrix_units(
     )
 
 
-def _matrix_shape(queries: int, size: int) -> tuple[int, int, int]:
+def _matrix_shape(caps: Capabilities, has_mask: bool, queries: int, size: int) -> tuple[int, int, int]:
     """The subgroups, the bands of each, and a tile's keys in matrices, measured on an H100. Registers bound them."""
+    if caps.is_cpu:
+        return 4, 1, 1
     if size > 128:
         return 8, 1, 1
-    return (4, 2, 4) if size <= 64 and queries > 1024 else (4, 1, 2)
+    if has_mask or queries <= 64:
+        return 4, 1, 2
+    return (4, 2, 4) if size <= 64 else (8, 1, 4)
 
 
 def _plain(
@@ -157,13 +163,11 @@ def _plain(
     if not cache.is_available(kernel.kernel):
         return None
     count = min(_PLAIN_QUERIES, 1 << (queries - 1).bit_length())
-    while (
-        4 * (count * (_rounded_up(size, width) + _PLAIN_KEYS + 16) + _PLAIN_KEYS * width)
-        > caps.limits.shared_memory_bytes
-    ):
+    room = caps.limits.shared_memory_bytes // F32.size - _PLAIN_KEYS * width
+    while count * (_rounded_up(size, width) + _PLAIN_KEYS + 16) > room:  # As plain.comp declares them.
         count //= 2
     tiles = _LOOP_TURNS // ((count + 1) * (3 * (size + value_size) + 200))
-    return _Tiling(kernel, count, _PLAIN_KEYS, _PLAIN_KEYS, tiles * _PLAIN_KEYS, 2, {})
+    return _Tiling(kernel, count, _PLAIN_KEYS, _PLAIN_KEYS, tiles * _PLAIN_KEYS if caps.is_cpu else _PLAIN_CHUNK, 2, {})
 
 
 @functools.cache

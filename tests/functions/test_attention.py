@@ -59,6 +59,8 @@ def slow(*values):
     ("dtype", "queries", "keys", "size", "value_size", "is_causal"),
     [
         ("f16", 70, 150, 16, 8, "lower_right"),
+        slow("f16", 150, 70, 24, 20, "lower_right"),
+        slow("bf16", 70, 700, 13, 7, "lower_right"),
         slow("f16", 300, 300, 64, 64, True),
         slow("f16", 150, 70, 128, 128, "lower_right"),
         slow("f16", 130, 200, 256, 256, True),
@@ -159,9 +161,12 @@ def test_long_work_takes_several_dispatches(open_device, monkeypatch):
     """Also the way by which weights reach the matrix units where a driver lays out sums and operands differently."""
     monkeypatch.setattr(planning, "_SEGMENTS_A_DISPATCH", 0)
     monkeypatch.setattr(planning, "_MATRIX_CHUNK", 128)
+    monkeypatch.setattr(planning, "_PLAIN_CHUNK", 128)
+    monkeypatch.setattr(planning, "_matrix_shape", lambda *arguments: (2, 2, 2))
     monkeypatch.setitem(planning._kernel("matrix", to_dtype("f16"), False).specialization, "TRUSTS_PLACES", False)
     with open_device("direct", "full") as device:
         check("f16", *normals("f16", (2, 150, 16), (2, 300, 16), (2, 300, 8)), is_causal="lower_right")
+        assert device.stats.dispatches > 10
     device.close()
 
 
@@ -243,3 +248,14 @@ def test_what_is_hidden_has_no_effect_on_gradients(full_device):
     for got, expected in zip(gradients(), wanted, strict=True):
         np.testing.assert_array_equal(got.numpy(), expected)
     assert np.isfinite(np.concatenate(wanted, None)).all()
+
+
+@pytest.mark.slow
+def test_memory_does_not_hold_all_scores(open_device, monkeypatch):
+    monkeypatch.setattr(attention_blocks, "MAX_SCORES", 1 << 17)
+    with open_device("direct", "full") as device:
+        inputs = [krnl.asarray(x) for x in normals("f32", (8192, 2), (1024, 2), (1024, 2))]
+        device.memory.limit = 8192 * 1024 * 4 - 1
+        _, _, dv = krnl.vjp(attend, *inputs)[1](krnl.ones((8192, 2), "f32"))
+        np.testing.assert_allclose(dv.sum(0).numpy(), 8192, 1e-5)  # Each query's weights add up to 1.
+    device.close()
