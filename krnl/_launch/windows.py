@@ -15,7 +15,7 @@ from .plan import Capabilities, Dispatch, KernelPlan, Operand, divided
 DTYPES = (F16, BF16, F32, F64)
 MAX_TERMS = 4096  # Of one result, which keeps an invocation's loops within lavapipe's limit.
 LANES = 32  # The neighbouring work items that share a stretch of a weight's sum.
-_TILE_ROWS, _MAX_TILED_TERMS = 4, 512
+_TILE, _MAX_TILED_TERMS = 4, 512  # The results of a work item. On an H100, 8 are slower.
 _DISPATCH_TERMS = 1 << 31  # So that no watchdog fires.
 _SIZES = ("source_channels", "source_height", "source_width", "height", "width", "top", "left")
 _GEOMETRY = [f"{name}_{axis}" for axis in "YX" for name in ("TAPS", "STRIDE", "DILATION")]
@@ -59,7 +59,7 @@ def kernel(template: str, buffers: int, dtype: DType, result: DType) -> KernelSp
     fixed = dict.fromkeys([*_GEOMETRY, "SOURCES", "RESULTS", "ROWS", "COLUMNS"], 1) | {"TRANSPOSED": False}
     if template == "mean":
         fixed |= {"COUNTS_PADDING": False, "DIVISOR": 0}
-    values = {"dtype": dtype, "result": result, "lanes": LANES, "tile_rows": _TILE_ROWS}
+    values = {"dtype": dtype, "result": result, "lanes": LANES, "tile_rows": _TILE}
     return KernelSpec(
         f"window_{template}_{dtype}_{result}", f"windows/{template}", buffers, constants, (), fixed, values
     )
@@ -78,8 +78,8 @@ def plan_tiles(
     """From the first operand to the last, each group of `sources` channels giving `results` channels."""
     source, out = operands[0], operands[-1]
     (images, channels, height, width), terms = out.shape, sources * steps(window, is_transposed)
-    is_tiled = source.dtype is not F64 and height >= _TILE_ROWS and terms <= _MAX_TILED_TERMS
-    rows, columns = _TILE_ROWS if is_tiled else 1, 2 if out.dtype.is_half and width % 2 == 0 else 1
+    columns = 2 if out.dtype.is_half and width % 2 == 0 else 1
+    rows = min(_TILE // columns, height) if source.dtype is not F64 and terms <= _MAX_TILED_TERMS else 1
     grid = (images, channels, -(-height // rows), width // columns)
     fixed = {"SOURCES": sources, "RESULTS": results, "ROWS": rows, "COLUMNS": columns, "TRANSPOSED": is_transposed}
     constants = divided(grid) | _sizes(source.shape, out.shape, window)

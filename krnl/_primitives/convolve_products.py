@@ -7,17 +7,23 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .._base.layout import Layout, Shape
+from .._base.dtypes import DType
+from .._base.layout import Layout, Shape, contiguous
 from .._codegen.kernel import VECTOR_BYTES
 from .._launch.plan import Operand
 from .._launch.windows import Slide, Window, slid
 from .contract import CONTRACT, Contraction
 from .recipe import Recipe
 
+_STORE_WIDTH = 4  # The elements that a product stores at once.
+
 
 def output(recipe: Recipe, x: Operand, weight: Operand, out: Operand, window: Window, groups: int) -> None:
     staged = _staged(recipe, x, groups, window, out.shape[2:], wants_channels_last=weight.shape[2:] != (1, 1))
-    _multiply(recipe, _filters(weight, groups), staged, window, out.at(_by_channel(out, groups)))
+    sums = _channels_last(recipe, out.shape, out.dtype) if _stores_by_channel(out, groups, 1) else out
+    _multiply(recipe, _filters(weight, groups), staged, window, sums.at(_by_channel(sums, groups)))
+    if sums is not out:
+        recipe.copy(sums, out)
 
 
 def weight_gradient(recipe: Recipe, x: Operand, y: Operand, out: Operand, window: Window, groups: int) -> None:
@@ -27,7 +33,11 @@ def weight_gradient(recipe: Recipe, x: Operand, y: Operand, out: Operand, window
     y = _staged(recipe, y, groups, (Slide(1), Slide(1)), size, size[1] * y.dtype.size % VECTOR_BYTES != 0)
     windows = x.at(_windows(x.layout, window, size).axes((0, 1, 2, 3, 5, 6, 4)))
     rows = y.at(y.layout.axes((0, 4, 1, 2, 3)))
-    recipe.call(CONTRACT, Contraction(1, 3, out.dtype), rows, windows, _filters(out, groups))
+    # A product takes its columns in the order of its output, and the windows' vectors lie along the channels.
+    sums = out if _filters(out, groups).layout.is_contiguous else _channels_last(recipe, out.shape, out.dtype)
+    recipe.call(CONTRACT, Contraction(1, 3, out.dtype), rows, windows, _filters(sums, groups))
+    if sums is not out:
+        recipe.copy(sums, out)
 
 
 def input_gradient(recipe: Recipe, weight: Operand, y: Operand, out: Operand, window: Window, groups: int) -> None:
@@ -40,11 +50,14 @@ def input_gradient(recipe: Recipe, weight: Operand, y: Operand, out: Operand, wi
     # Phases that are computed together may overhang the result, which is then cut out of a larger array.
     top, left = (max(0, *(-x.places.offset for x in each)) for each in phases)
     bottom, right = (max(n, *(x.places.extent[1] + 1 for x in each)) for n, each in zip(size, phases, strict=True))
-    overhangs = (top + bottom, left + right) != size
-    whole = recipe.empty((*out.shape[:2], top + bottom, left + right), out.dtype) if overhangs else out
+    shape = (*out.shape[:2], top + bottom, left + right)
+    if _stores_by_channel(out, groups, window[1].stride):
+        whole = _channels_last(recipe, shape, out.dtype)
+    else:
+        whole = out if shape == out.shape else recipe.empty(shape, out.dtype)
     inside = whole.at(whole.layout.narrow(2, top, size[0]).narrow(3, left, size[1]))
     if any(slide.taps < slide.stride or math.gcd(slide.stride, slide.dilation) > 1 for slide in window):
-        recipe.clear(whole)  # Some phases have no taps.
+        recipe.clear(whole._replace(layout=contiguous(shape), is_whole=True))  # Some phases have no taps.
 
     spans = tuple(map(_span, phases))
     staged = _staged(recipe, y, groups, spans, (1, 1), wants_channels_last=weight.shape[2:] != (1, 1))
@@ -55,7 +68,7 @@ def input_gradient(recipe: Recipe, weight: Operand, y: Operand, out: Operand, wi
         top, left = spans[0].before - down.slide.before, spans[1].before - across.slide.before
         source = staged.at(staged.layout.index((..., slice(top, None), slice(left, None), slice(None))))
         _multiply(recipe, weight.at(filters), source, (down.slide, across.slide), whole.at(target))
-    if overhangs:
+    if whole is not out:
         recipe.copy(inside, out)
 
 
@@ -116,6 +129,21 @@ def _staged(
     if 0 not in target.shape:
         recipe.copy(x.at(source), staged.at(target))
     return staged
+
+
+def _stores_by_channel(out: Operand, groups: int, step: int) -> bool:
+    """Whether to store vectors along the channels and transpose them, as halves that are stored singly cost more."""
+    return (
+        out.dtype.is_half
+        and (step > 1 or out.shape[3] % _STORE_WIDTH != 0)
+        and out.shape[1] // groups % _STORE_WIDTH == 0
+    )
+
+
+def _channels_last(recipe: Recipe, shape: Shape, dtype: DType) -> Operand:
+    """A temporary of this shape, whose second axis is the finest in memory."""
+    memory = recipe.empty((shape[0], *shape[2:], shape[1]), dtype)
+    return memory.at(memory.layout.axes((0, 3, 1, 2)))
 
 
 def _filters(weight: Operand, groups: int) -> Operand:

@@ -70,6 +70,16 @@ def test_halves_in_pairs_and_singly(device):
     check(((1, 2, 3, 5), (2, 1, 3, 3), {"padding": (1, 1), "groups": 2}), "f2")
 
 
+@pytest.mark.parametrize("taps", [pytest.param((3, 3), marks=pytest.mark.slow), (1, 1)])
+def test_halves_with_rows_that_are_no_whole_vectors(full_device, taps):
+    check(((2, 24, 6, 7), (24, 12, *taps), {"stride": (2, 2), "padding": (1, 0), "groups": 2}), "f2")
+
+
+@pytest.mark.slow
+def test_a_wide_stride_of_halves(full_device):
+    check(((1, 16, 9, 14), (16, 16, 4, 5), {"stride": (3, 3), "padding": (1, 1)}), "f2")
+
+
 def test_fused_on_views(full_device):
     check(DIRECT[0], upload=strided, transform=krnl.fuse)
 
