@@ -156,7 +156,6 @@ def test_odd_views_and_broadcast_batches(device, dtype, batch):
     assert_near(call(attend, *map(krnl.asarray, inputs)), call(formula, *inputs), dtype)
 
 
-@pytest.mark.slow
 def test_long_work_takes_several_dispatches(open_device, monkeypatch):
     """Also the way by which weights reach the matrix units where a driver lays out sums and operands differently."""
     monkeypatch.setattr(planning, "_SEGMENTS_A_DISPATCH", 0)
