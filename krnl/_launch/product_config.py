@@ -19,8 +19,9 @@ _BYTES_PER_CORE = (2 << 30) // 132
 # The arguments of `plain_tile` and `matrix_tile`, with their speeds on an H100. Its driver runs few workgroups at once
 # if they take much shared memory, so deep steps and second stages mostly lose.
 _SMALL_TILE = {(8, 8, 1, 1, 8, 2): 0.5}
-_PLAIN_TILES = _SMALL_TILE | {
+_PLAIN_TILES = {
     (4, 4, 1, 1, 8, 2): 0.2,
+    (8, 8, 1, 1, 8, 2): 0.45,
     (8, 16, 1, 1, 32, 1): 0.6,
     (8, 16, 2, 1, 16, 1): 0.88,
     (8, 16, 2, 2, 8, 2): 1,
@@ -32,9 +33,9 @@ _MATRIX_TILES = {
     (1, 1, 2, 2, 2): 1.5,
     (4, 1, 1, 1, 8): 1.5,
     (1, 4, 1, 1, 8): 1.5,
-    (2, 2, 2, 2, 4): 4,
-    (1, 2, 4, 4, 2): 5.5,
-    (2, 1, 4, 4, 2): 5.5,
+    (2, 2, 2, 2, 4): 4.4,
+    (1, 2, 4, 4, 2): 5,
+    (2, 1, 4, 4, 2): 5,
     (2, 2, 4, 4, 2): 7.5,
 }
 
@@ -98,13 +99,13 @@ def tiled(caps: Capabilities, sizes: Sizes, dtype: DType, units: MatrixUnits | N
     def time(config: Config, speed: float) -> float:
         """Estimate it in f32 multiplications by one core of an H100, whose last workgroup has none to overlap with."""
         turns = -(-config.tiles(sizes) * config.slices // count) + 0.7
-        work = config.rows * config.columns * (config.slice_depth(sizes) + 2 * config.step + 8 * speed)
-        return turns * work / speed + (config.slices > 1) * (outputs * (2 * config.slices + 1) * 24 / count + 1.4e6)
+        work = config.rows * config.columns * (config.slice_depth(sizes) + config.step + 40 + 8 * speed)
+        return turns * work / speed + (config.slices > 1) * (outputs * (2 * config.slices + 1) * 36 / count + 1.4e6)
 
     choices = [
         (config.sliced(sizes, slices), speed)
         for config, speed in tiles
-        for slices in sorted({1, 2, 3, 4, 6, 8, *(count * n // config.tiles(sizes) for n in (1, 2, 4, 12))})
+        for slices in sorted({1, 2, 3, 4, 6, 8, *(count * n // config.tiles(sizes) for n in (1, 2, 3, 6))})
     ]
     return min(choices, key=lambda choice: time(*choice))[0]
 
@@ -122,7 +123,8 @@ def _direct_tile(caps: Capabilities, sizes: Sizes, rows: int, columns: int, alon
         most = min(max(spare, 32), sizes.depth // 16)
     else:
         most = min(spare, sizes.depth // 8, max(threads // -(-sizes.rows // rows), 8))
-    sharing, repeats = 1 << max(min(most, threads), 1).bit_length() - 1, 2 if columns <= 2 and not caps.is_cpu else 1
+    sharing = 1 << max(min(most, threads), 1).bit_length() - 1
+    repeats = 2 if columns <= 2 and not caps.is_cpu else 1
     shape = {"THREADS": threads, "DEPTH_THREADS": sharing, "ROWS": rows, "COLUMNS": columns, "REPEATS": repeats}
     return config._replace(step=4 * sharing * repeats, specialization=shape, tiles_per_group=threads // sharing)
 

@@ -71,7 +71,9 @@ def test_every_tile_that_a_gpu_may_choose(open_device, monkeypatch, dtype):
             for _ in range(1 if caps.features.subgroup_size < 16 else 6):  # A CPU takes long to compile each.
                 device._executor.plans._made.clear()
                 check(*next(shapes), dtype, next(orders))
-        check(1, 300, 260, 7, "f4")
+        monkeypatch.undo()
+        for sizes in ((1, 300, 260, 7), (1, 1, 9003, 300), (1, 300, 1027, 2)):
+            check(*sizes, dtype)
     device.close()
 
 

@@ -58,6 +58,6 @@ void main() {
     }
 
     if (!has_tile || turn != 0) return;
-{{ finish_all("ROWS * COLUMN_BLOCKS", "i", "4 * j", "min(COLUMNS, 4)") }}
+{{ finish_all("ROWS * COLUMN_BLOCKS", "i", "4 * j", "COLUMNS") }}
 }
 {% endblock %}

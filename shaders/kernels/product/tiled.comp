@@ -7,9 +7,9 @@
 {% set T, held, given = ("double", "to_native", "from_native") if "shaderFloat64" in spec.needs.features else (dtype | register, "", "") %}
 const uint THREADS = ROW_THREADS * COLUMN_THREADS, BLOCKS = 4 * ROW_BLOCKS * COLUMN_BLOCKS;
 
-// Where line `i` of a block lies in shared memory. The pairs of doubles that 8 invocations read at once lie together.
-uint shuffled(uint block, uint i, uint lines) {
-    return {{ "lines >= 32 ? block / 8 * 32 + i / 2 * 16 + block % 8 * 2 + i % 2 : " if held }}4 * block + i;
+// Where a line lies in shared memory. The pairs of doubles that 8 invocations read at once lie together.
+uint shuffled(uint line, uint lines) {
+    return {{ "lines >= 32 ? line / 32 * 32 + line % 4 / 2 * 16 + line % 32 / 4 * 2 + line % 2 : " if held }}line;
 }
 
 {% for name, NAME, LINE, first in sides %}
@@ -47,7 +47,7 @@ void share_step(uint stage) {
 {% for name, NAME, LINE, first in sides %}
     [[unroll]] for (uint element = 0; element < 4 * {{ NAME }}_LOADS; element++) {
         if (!place_in_{{ name }}(element / 4, element % 4, at)) continue;
-        {{ name }}_tile[(stage * STEP + at.y) * {{ NAME }}_PITCH + shuffled(at.x / 4, at.x % 4, {{ LINE }}S)] = {{ held }}(next_{{ name }}[element / 4][element % 4]);
+        {{ name }}_tile[(stage * STEP + at.y) * {{ NAME }}_PITCH + shuffled(at.x, {{ LINE }}S)] = {{ held }}(next_{{ name }}[element / 4][element % 4]);
     }
 {% endfor %}
 }
@@ -72,7 +72,7 @@ void main() {
             {{ T }} a[4 * ROW_BLOCKS], b[4 * COLUMN_BLOCKS];
 {% for name, NAME, LINE, first in sides %}
             [[unroll]] for (uint i = 0; i < 4 * {{ LINE }}_BLOCKS; i++) {
-                {{ name }}[i] = {{ name }}_tile[(stage * STEP + k) * {{ NAME }}_PITCH + i / 4 * 4 * {{ LINE }}_THREADS + shuffled({{ LINE | lower }} / 4, i % 4, {{ LINE }}S)];
+                {{ name }}[i] = {{ name }}_tile[(stage * STEP + k) * {{ NAME }}_PITCH + i / 4 * 4 * {{ LINE }}_THREADS + shuffled({{ LINE | lower }}, {{ LINE }}S) + shuffled(i % 4, {{ LINE }}S)];
             }
 {% endfor %}
             [[unroll]] for (uint at = 0; at < BLOCKS; at++) {
