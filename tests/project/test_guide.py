@@ -24,7 +24,9 @@ def test_a_row_a_file_and_a_shader_make_a_primitive(tmp_path):
         from tools import write_docs
 
         x, y = krnl.asarray([1, 0, 0], "f32"), krnl.asarray([0, 1, 0], "f32")
-        assert np.cross(x, y).tolist() == x.cross(y).tolist() == [0, 0, 1] and x.device.stats.dispatches == 2
+        before = x.device.stats.dispatches
+        assert np.cross(x, y).tolist() == x.cross(y).tolist() == [0, 0, 1]
+        assert x.device.stats.dispatches == before + 2
         assert sum("cross(a" in text for text in write_docs.files().values()) == 2
         files = ["tests/primitives/test_samples.py", "tests/project/test_docstrings.py"]
         assert pytest.main([*files, "-q", "-k", "cross", "-m", "not slow"]) == 0
