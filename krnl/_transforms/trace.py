@@ -49,6 +49,7 @@ class Trace:
         self.device = device
         self.leaves: list[View] = []  # By slot, each without the elements that it repeats.
         self.primals: list[Node] = []  # Those of the functions that are being differentiated now.
+        self.with_scalars: list[Node] = []
         self._known: dict[Hashable, Any] = {}  # So that a common subexpression is one node.
         self._read: set[Node] = set()
 
@@ -65,6 +66,7 @@ class Trace:
         if (nodes := self._known.get(key)) is None:
             siblings = Siblings(specs) if len(specs) > 1 else None
             nodes = self._known[key] = Node(*specs[0], primitive, params, tuple(refs), scalars, siblings).outputs()
+            self.with_scalars += nodes[: bool(scalars)]
         for target, node in zip(out, nodes, strict=False):
             self._assign(target, node)
         return out or [self.view(node) for node in nodes]

@@ -19,9 +19,9 @@ from .._core.device import Device
 from .._core.view import View
 from .._primitives.copy import assign
 from .arguments import Call
-from .graph import Ref
+from .graph import Ref, toposort
 from .mirror import Maker, Mirror, Outcome
-from .schedule import Program
+from .schedule import Packing, Program
 from .structure import position, program_for
 from .trace import Symbol, Trace
 
@@ -67,6 +67,10 @@ class Traced:
         # These arguments were also reached in another way, which may lead elsewhere in a later call.
         found = {view.storage for slot, view in enumerate(recording.trace.leaves) if slot not in recording.slots}
         self._shared = {at: weakref.ref(x.storage) for at, x in enumerate(recording.views) if x.storage in found}
+        # Ops whose results are not used still refuse the numbers that the plain function's would.
+        used = set(toposort([ref.node for ref in self.refs]))
+        unused = [x for x in recording.trace.with_scalars if x not in used and TracedNumber in map(type, x.scalars)]
+        self.checks = [Packing(x.primitive, x.params, x.scalars) for x in unused if x.primitive]
         self._programs = BoundedCache(_REMEMBERED_POSITIONS)
 
     def leaves(self, views: Sequence[View]) -> list[View] | None:
@@ -109,6 +113,8 @@ class Bound(NamedTuple):
 
     def run(self) -> Any:
         traced = self.traced
+        for check in traced.checks:
+            check.packed(self.numbers)
         with self.device._engine:  # No other thread may come between the reads and the writes.
             results = traced.program(self.device, self.leaves).run(self.device, self.leaves, self.numbers)
             for at, value in zip(traced.written, results[len(results) - len(traced.written) :], strict=True):

@@ -88,6 +88,13 @@ def test_random_programs(full_device, seed):
     check(seed, 6, calls=2)
 
 
+def test_an_unused_op_still_refuses_its_number(full_device):
+    fused, x = krnl.fuse(lambda x, k: (x**k, x + 1)[1]), krnl.arange(3)
+    assert fused(x, 2).tolist() == [1, 2, 3]
+    with pytest.raises(ValueError, match="requires y >= 0"):
+        fused(x, -1)
+
+
 def test_random_programs_without_a_compiler(no_compiler):
     for seed in range(3):
         check(seed, 6, calls=2)
