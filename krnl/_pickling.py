@@ -11,7 +11,7 @@ from ._base.dlpack import DeviceType
 from ._base.errors import CaptureError, RangeError
 from ._core.capture import Graph
 from ._core.device import Memory
-from ._runtime.capabilities import DeviceInfo, Features, Limits
+from ._runtime.capabilities import DeviceInfo, Features, Limits, MatrixShape
 from ._runtime.drivers.interface import DriverError
 from ._runtime.stream import Stats
 from ._table.expression import ExpressionError
@@ -29,6 +29,7 @@ UNLISTED: dict[str, type] = {
     "Fused": Fused,
     "Graph": Graph,
     "Limits": Limits,
+    "MatrixShape": MatrixShape,
     "Memory": Memory,
     "RangeError": RangeError,
     "Stats": Stats,

@@ -84,7 +84,7 @@ class _Assignment(distributed.WorkerPlugin):  # type: ignore[misc]
     async def setup(self, worker: Any) -> None:
         choices = self.devices or _best_devices()
         reply = await worker.scheduler.run_function(
-            function=distributed.protocol.pickle.dumps(_least_taken),
+            function=distributed.protocol.pickle.dumps(_turn_of),
             args=distributed.protocol.pickle.dumps((worker.address, len(choices))),
         )
         device = _devices.resolve(choices[reply["result"]])
@@ -110,7 +110,8 @@ def _best_devices() -> list[int]:
     return [info.index for info in _devices.devices() if info.kind == best.kind]
 
 
-def _least_taken(address: str, count: int, dask_scheduler: Any) -> int:
+# Stored task graphs name this function, so its name stays.
+def _turn_of(address: str, count: int, dask_scheduler: Any) -> int:
     """Return the choice that the fewest living workers of this one's machine have taken. It runs on the scheduler."""
     worker = dask_scheduler.workers[address]
     taken = [other.extra.get("krnl") for other in dask_scheduler.workers.values() if other.host == worker.host]

@@ -79,6 +79,8 @@ def test_instances_and_their_bound_methods(full_device):
         *(krnl.ScalarType.F16, krnl.UnaryKind.GELU, krnl.UnaryType.ROW_SUMS),
         *(problem, krnl.Policy(), krnl.ElementwiseKernel(problem)),
         *(full_device.features, full_device.limits, full_device.stats, krnl.devices()[0]),
+        krnl.Features(matrix_shapes=(shape := krnl.MatrixShape(16, 16, 16, "f16", "f32"),)),
+        shape,
         *(xp.finfo("f32"), xp.iinfo("i32"), xp.__array_namespace_info__()),
         *(krnl.fuse(krnl.gelu), krnl.fuse(krnl.sum, static="axis"), krnl.custom_vjp(krnl.gelu)),
         *(*errors, raised(krnl.asarray, 256, "u8"), raised(krnl.load_ops, krnl.__file__), raised(krnl.empty, 1 << 60)),
