@@ -105,7 +105,7 @@ def tiled(caps: Capabilities, sizes: Sizes, dtype: DType, units: MatrixUnits | N
     choices = [
         (config.sliced(sizes, slices), speed)
         for config, speed in tiles
-        for slices in sorted({1, 2, 3, 4, 6, 8, *(count * n // config.tiles(sizes) for n in (1, 2, 3, 6))})
+        for slices in sorted({1, 2, 3, 4, 6, 8, *(count * n // config.tiles(sizes) for n in _turns(config))})
     ]
     return min(choices, key=lambda choice: time(*choice))[0]
 
@@ -127,6 +127,11 @@ def _direct_tile(caps: Capabilities, sizes: Sizes, rows: int, columns: int, alon
     repeats = 2 if columns <= 2 and not caps.is_cpu else 1
     shape = {"THREADS": threads, "DEPTH_THREADS": sharing, "ROWS": rows, "COLUMNS": columns, "REPEATS": repeats}
     return config._replace(step=4 * sharing * repeats, specialization=shape, tiles_per_group=threads // sharing)
+
+
+def _turns(config: Config) -> list[int]:
+    """List the numbers of workgroups for each core that are worth trying. Small ones must be more to fill it."""
+    return [n * max(128 // config.block_size, 1) for n in (1, 2, 3, 6)]
 
 
 def _threads_per_core(columns: int) -> int:

@@ -198,7 +198,7 @@ def test_an_unknown_operand_gets_its_turn(full_device):
         ("x /= 2", TypeError, "gives float64, which out cannot hold as int8"),
         ("x &= 1.0", TypeError, "does not take float64"),
         ("x += 1j", TypeError, "unsupported operand"),
-        ("x @ x", TypeError, "unsupported operand"),
+        ("x @= 2", ValueError, "matmul cannot take the shapes"),
         ("hash(x)", TypeError, "unhashable"),
         ("bool(x)", ValueError, "one element"),
         ("x.view(bool) - x.view(bool)", TypeError, "does not take bool"),

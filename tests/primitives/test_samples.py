@@ -16,7 +16,7 @@ LIMITS = {
     **{(name, "differentiated"): (TypeError, "has no gradient") for name in ("custom", "densify", "gather", "scatter")},
 }
 # A transform makes these, so no plain call binds them.
-TRANSFORMS = ("custom_gradient", "fused")
+TRANSFORMS = ("custom_gradient", "fused", "fused_product")
 
 
 def run(name, way, check, dtypes=(F32, I16)):

@@ -71,12 +71,14 @@ def measure(case: Case, ours: Library, peer: Library) -> Row:
 
 
 def summary(rows: Sequence[Row]) -> str:
-    groups: dict[str, list[float]] = {}
+    groups: dict[str, list[Row]] = {}
     for row in rows:
-        groups.setdefault(row.group, []).append(row.ratio)
-    folds = (statistics.geometric_mean, min, max)
-    lines = [[group, *(f"{fold(ratios):.2f}×" for fold in folds)] for group, ratios in groups.items()]
-    return pages.table(["Group", "Geometric mean", "Worst", "Best"], lines)
+        groups.setdefault(row.group, []).append(row)
+    lines = []
+    for group, own in groups.items():
+        ratios = [f"{mean([row.ratio for row in own]):.2f}×" for mean in (statistics.geometric_mean, min, max)]
+        lines.append([group, str(len(own)), f"{max(row.flops / row.seconds for row in own) / 1e12:.3g}", *ratios])
+    return pages.table(["Group", "Cases", "Most TFLOP/s", "Geometric mean", "Worst", "Best"], lines)
 
 
 def _line(cells: Sequence[str]) -> str:

@@ -17,6 +17,7 @@ import numpy as np
 
 from tools import pages
 
+from . import products
 from .cases import FAMILIES, HEADLINE
 
 Speeds = Mapping[tuple[str, str], Mapping[str, float]]  # By case and dtype, then by library.
@@ -142,6 +143,8 @@ def main() -> None:
         is_lavapipe = run.get("device", "").startswith("llvmpipe")
         if "overheads" in run and not is_lavapipe:
             pages.write_part(page, "overheads", overheads(run["overheads"]))
+        if "products" in run and not is_lavapipe:
+            pages.write_part(page, "products", products.summary([products.Row(**row) for row in run["products"]]))
         for row in run.get("rows", []):
             if count := row.get("elements"):
                 part, column = "ignored" if is_lavapipe else "sizes", f"2^{count.bit_length() - 1} elements"
