@@ -49,7 +49,7 @@ def product_kernel(
         constants += strided_constants(operands, range(number * rank, (number + 1) * rank))
     specialization = _SHAPES[template] | dict.fromkeys(_FLAGS, False) | {f"{x.upper()}_RANK": rank for x in INDICES}
     values = {"dtype": dtype, "function": epilogue, "rank": rank, "indices": indices, "element": element}
-    name = f"product_{template}_{dtype}_to_{epilogue.result.dtype}_rank{rank}"
+    name = f"product_{template}_{dtype}_to_{epilogue.result.dtype}_rank{rank}" + "_native" * (needs is NATIVE_F64)
     # An epilogue's routines are exact only without contraction.
     needs = dataclasses.replace(needs or Needs(), allows_contraction=False)
     return KernelSpec(

@@ -172,7 +172,7 @@ void store_rows(Sums matrix, uint band_query, uint place) {
 }
 
 void main() {
-    if (!find_work()) return;  // The whole workgroup does.
+    find_work();
     thread = gl_SubgroupID * LANES + gl_SubgroupInvocationID;
     own_scratch = gl_SubgroupID * MATRIX_QUADS;
     uint own_row = gl_SubgroupID * BANDS * SIDE, own_query = first_query + own_row;
@@ -287,8 +287,7 @@ void main() {
     }
     for (uint tile = first_spoiled; tile < end_key; tile += KEYS) spoil(sums, own_query, tile);
 
-    if (own_query >= launch.queries) return;
-    EACH(band, BANDS) {
+    EACH(band, BANDS) if (own_query < launch.queries) {
         uint band_query = own_query + band * SIDE;
         Sums total = along_rows(totals[band], true);
         if (IS_CHUNKED) {

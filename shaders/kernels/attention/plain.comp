@@ -34,7 +34,7 @@ void combine(inout float values[QUERIES], bool is_sum) {
 }
 
 void main() {
-    if (!find_work()) return;  // The whole workgroup does.
+    find_work();
     uint own = gl_LocalInvocationID.x, own_part = own % VALUE_PARTS, own_slice = own / VALUE_PARTS;
     for (uint at = own; at < QUERIES * PARTS; at += KEYS) {
         float values[] = unpack0(Vector0(part0(first_query + at / PARTS, launch.queries, at % PARTS)));

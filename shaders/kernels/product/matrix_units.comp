@@ -78,7 +78,7 @@ Matrix({{ element }}, gl_MatrixUse{{ NAME }}) matrix_of_{{ name }}(uint line, ui
 {% endfor %}
 
 void main() {
-    if (!locate(launch.first_tile + group_index(), ROWS, COLUMNS)) return;
+    if (!locate(launch.first_tile + group_index(), ROWS, COLUMNS)) first_row = launch.rows;  // So it stores nothing.
     uint row = gl_SubgroupID % ROW_SUBGROUPS * ROW_BLOCKS * SIDE, column = gl_SubgroupID / ROW_SUBGROUPS * COLUMN_BLOCKS * SIDE;
     Matrix(float, gl_MatrixUseAccumulator) sums[ROW_BLOCKS * COLUMN_BLOCKS];
     [[unroll]] for (uint i = 0; i < ROW_BLOCKS * COLUMN_BLOCKS; i++) sums[i] = Matrix(float, gl_MatrixUseAccumulator)(0.0);

@@ -53,7 +53,7 @@ void share_step(uint stage) {
 }
 
 void main() {
-    if (!locate(launch.first_tile + group_index(), ROWS, COLUMNS)) return;
+    bool has_tile = locate(launch.first_tile + group_index(), ROWS, COLUMNS);
     // 32 neighbouring invocations take 4 x 8 blocks, which needs the fewest reads of shared memory.
     const uint ACROSS = COLUMN_THREADS < 8 ? COLUMN_THREADS : 8;
     uint thread = gl_LocalInvocationID.x;
@@ -83,6 +83,7 @@ void main() {
         }
     }
 
+    if (!has_tile) return;
 {{ finish_all("BLOCKS", "i / 4 * 4 * ROW_THREADS + row + i % 4", "j * 4 * COLUMN_THREADS + column", given=given) }}
 }
 {% endblock %}
