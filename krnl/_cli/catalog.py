@@ -68,7 +68,7 @@ def function_entries() -> Iterator[Entry]:
     """Describe each public function that is not a row of the table."""
     exported: dict[Callable[..., Any], list[str]] = {}
     for name in sorted(set(_api.__all__) - BUILTIN.keys()):
-        if callable(function := getattr(_api, name)) and not inspect.isclass(function):
+        if callable(function := getattr(_api, name)) and name.islower():
             exported.setdefault(function, []).append(name)
     for function, names in exported.items():
         names.sort(key=getattr(function, "__name__", "").__ne__)

@@ -51,7 +51,7 @@ def test_ops(command):
 
 
 def test_ops_finds_every_public_function(command):
-    line = "softmax(x, axis=-1) exp(x) over its sum along `axis`."
+    line = "softmax(x, axis=-1) Return exp(x) over its sum along `axis`."
     assert line in [" ".join(each.split()) for each in command("ops", "Softmax")[1].splitlines()]
     assert command("ops", "permute")[1].startswith("transpose(x, axes=None)")
     names = [name for name in krnl.__all__ if callable(getattr(krnl, name)) and name.islower()]
