@@ -3,7 +3,7 @@
 PYTHON ?= python3
 VENV := .venv
 RUN := $(VENV)/bin/python
-PYTEST := $(RUN) -m pytest -n 2
+PYTEST := $(RUN) -m pytest -n 2 --dist worksteal
 NEW_MESA := build/mesa
 NEW_LAYER := build/layer
 LAYER_MANIFESTS := $(NEW_LAYER)/share/vulkan/explicit_layer.d

@@ -43,7 +43,9 @@ def one_place_up(function, dtype):
     return wrong
 
 
-def test_a_sound_device_passes(full_device, few_answers, capsys):
+def test_a_sound_device_passes(full_device, few_answers, capsys, monkeypatch):
+    quick = {name: check for name, check in exact.CHECKS.items() if check.__module__ != products.__name__}
+    monkeypatch.setattr(exact, "CHECKS", quick)  # The next test has the products too.
     assert selftest.selftest(full_device, few_answers) == []
     report = capsys.readouterr().out
     for fact in (krnl.__version__, np.__version__, full_device.name, "driver version", "emulated=", "binding_bytes="):

@@ -17,6 +17,7 @@ LIMITS = {
 }
 # A transform makes these, so no plain call binds them.
 TRANSFORMS = ("custom_gradient", "fused", "fused_product")
+SLOW_IN_F64 = ("attention", "attention_gradient", "convolve", "pool")  # Their gradients take many kernels.
 
 
 def run(name, way, check, dtypes=(F32, I16)):
@@ -41,7 +42,7 @@ def test_with_out(full_device, name):
     assert all(run(name, "out", checks.with_out)), "a sample does not reach its primitive"
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [pytest.param(x, marks=[pytest.mark.slow] * (x in SLOW_IN_F64)) for x in NAMES])
 def test_differentiated(full_device, name):
     run(name, "differentiated", checks.differentiated, [F64])
 

@@ -87,6 +87,7 @@ def test_real_lack_of_memory_is_an_exception(driver):
 
 
 @pytest.mark.device
+@pytest.mark.slow
 def test_stock_kompute_works_when_asked_for():
     code = """
         import kp, krnl, tests.support.workload

@@ -70,7 +70,9 @@ def check_derivative(name, by, dtype, tolerance):
     np.testing.assert_allclose(got.numpy().astype(float), wanted, tolerance, max(tolerance / 10, 1e-9))
 
 
-@pytest.mark.parametrize(("name", "by"), DERIVATIVES)
+@pytest.mark.parametrize(
+    ("name", "by"), [pytest.param(*x, marks=[pytest.mark.slow] * bool(at % 8)) for at, x in enumerate(DERIVATIVES)]
+)
 def test_each_derivative_in_f64(full_device, name, by):
     check_derivative(name, by, np.dtype("f8"), 1e-8)
 

@@ -47,6 +47,7 @@ def test_the_second_derivative_of_every_op(full_device, name):
     check_second_derivative(name)
 
 
+@pytest.mark.slow
 def test_the_third_order_against_mpmath(full_device):
     got = krnl.grad(krnl.grad(krnl.grad(lambda x: krnl.tanh(x) * x**3 / krnl.sqrt(x))))(0.7)
     assert got.item() == pytest.approx(float(mp.diff(lambda x: mp.tanh(x) * x**2.5, 0.7, 3)), 1e-13)
