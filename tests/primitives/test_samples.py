@@ -17,7 +17,7 @@ LIMITS = {
 }
 # A transform makes these, so no plain call binds them.
 TRANSFORMS = ("custom_gradient", "fused", "fused_product")
-SLOW_IN_F64 = ("attention", "attention_gradient", "convolve", "pool")  # Their gradients take many kernels.
+SLOW_IN_F64 = ("attention", "attention_gradient", "convolve", "pool")  # Each takes many kernels.
 
 
 def run(name, way, check, dtypes=(F32, I16)):
@@ -59,5 +59,12 @@ def test_with_no_compiler(no_compiler, name):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
-def test_in_every_dtype(device, name):
+def test_in_every_dtype(full_device, name):
     run(name, "eagerly", checks.eagerly, ALL_DTYPES)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [name for name in NAMES if name not in SLOW_IN_F64])
+def test_in_every_dtype_on_a_minimal_device(shared_devices, name):
+    with shared_devices["minimal"]:
+        run(name, "eagerly", checks.eagerly, ALL_DTYPES)
