@@ -78,7 +78,7 @@ def test_a_wheel_fits_into_each_python(wheel, tmp_path, version):
         for name in ("pickles_keep_every_bit", "repr_downloads_only_what_it_shows")
     ]
     files.append("tests/runtime/test_exit.py")  # Each Python shuts down in its own order.
-    left_out = "torch or tensor or jax or (test_exit.py and kompute)"
+    left_out = "torch or tensor or jax or the_demo or (test_exit.py and kompute)"  # The demo is the checkout's.
     options = ["--direct-only", "--rootdir=.", "-q", "-k", f"not ({left_out})"]
     environment = {**os.environ, "PYTHONPATH": "", "KRNL_DRIVER": "", "PYTHONDONTWRITEBYTECODE": ""}
     assert " passed" in run(python, "-m", "pytest", *options, *files, cwd=tmp_path, env=environment)
