@@ -23,7 +23,8 @@ def test_a_family_is_measured(full_device, tmp_path, monkeypatch, family, match)
     products.main([family, "--shrink", "32", "--match", match, "--driver", "direct", *files])
     rows = json.loads((tmp_path / "out.json").read_text())["products"]
     assert [row["agrees"] for row in rows] == [True, True]
-    assert f"| {rows[0]['group']} | 1.00× | 1.00× | 1.00× |" in (tmp_path / "out.md").read_text(encoding="utf-8")
+    summary = f"| {rows[0]['group']} | 1 | {rows[0]['flops'] / 1e9:.3g} | 1.00× | 1.00× | 1.00× |"
+    assert summary in (tmp_path / "out.md").read_text(encoding="utf-8")
 
 
 def test_one_wrong_element_disagrees():
