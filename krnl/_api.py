@@ -16,6 +16,7 @@ from ._core import registry as _registry
 from ._core.array import Array, asarray, from_dlpack
 from ._core.capture import Graph, capture
 from ._core.device import Device, default_device, devices, synchronize
+from ._functions.assignment import place, put, put_along_axis, putmask
 from ._functions.attention import scaled_dot_product_attention
 from ._functions.axes import (
     atleast_1d,
@@ -35,7 +36,7 @@ from ._functions.convolution import conv1d, conv2d, conv_transpose2d
 from ._functions.creation import arange, empty, full, ones, zeros
 from ._functions.cumulative import cumulative_prod, cumulative_sum, diff
 from ._functions.custom import ElementwiseKernel
-from ._functions.diagonals import eye, tril, triu
+from ._functions.diagonals import diag, diagonal, eye, trace, tril, triu
 from ._functions.dtype_info import astype, can_cast, finfo, iinfo, isdtype, result_type
 from ._functions.einsum import einsum
 from ._functions.elementwise import (
@@ -55,7 +56,7 @@ from ._functions.elementwise import (
     round,
 )
 from ._functions.grids import linspace, meshgrid
-from ._functions.indexing import take
+from ._functions.indexing import compress, extract, take
 from ._functions.indices import ravel_multi_index, take_along_axis, unravel_index
 from ._functions.inspection import iscomplexobj, isrealobj, ndim, shape, size
 from ._functions.joining import append, array_split, hstack, split, unstack, vstack
@@ -71,13 +72,29 @@ from ._functions.manipulation import (
     stack,
     transpose,
 )
-from ._functions.nan_reductions import nancumprod, nancumsum, nanmax, nanmean, nanmin, nanprod, nanstd, nansum, nanvar
+from ._functions.moments import average, corrcoef, cov
+from ._functions.masks import argwhere, flatnonzero, nonzero, where
+from ._functions.nan_reductions import (
+    nanargmax,
+    nanargmin,
+    nancumprod,
+    nancumsum,
+    nanmax,
+    nanmean,
+    nanmin,
+    nanprod,
+    nanstd,
+    nansum,
+    nanvar,
+)
 from ._functions.nn import geglu, glu, layer_norm, log_softmax, reglu, rms_norm, softmax, swiglu
+from ._functions.padding import pad
 from ._functions.pooling import avg_pool2d, max_pool2d
 from ._functions.problem import Problem
 from ._functions.products import dot, inner, matmul, matvec, tensordot, vdot, vecdot, vecmat
 from ._functions.reductions import ptp
 from ._functions.repeating import repeat, roll, tile
+from ._functions.sliding import convolve, correlate, sliding_window_view
 from ._functions.table_ops import BUILTIN
 from ._functions.user_tables import load_ops
 from ._interop.files import load, save

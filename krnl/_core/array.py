@@ -235,7 +235,7 @@ class Array(ArrayBase, InPlaceArithmetic, Conversions, _RowMethods):
 
     def __getitem__(self, key: Any) -> Array:
         for item in key if isinstance(key, tuple) else (key,):
-            if isinstance(item, _INDEX_ARRAYS):
+            if type(item) not in _BASIC_ITEMS:
                 return hooks.getitem(self, key)  # type: ignore[no-any-return]
         return wrap(self._view.with_layout(self._view.layout.index(key)))
 
@@ -245,6 +245,8 @@ class Array(ArrayBase, InPlaceArithmetic, Conversions, _RowMethods):
     # ---- The rest of NumPy's methods
 
     clip, round, repeat, swapaxes, conj = map(method, ("clip", "round", "repeat", "swapaxes", "conj"))
+    diagonal, trace = map(method, ("diagonal", "trace"))
+    nonzero, put = map(method, ("nonzero", "put"))
     conjugate = conj
 
     @property
@@ -256,6 +258,20 @@ class Array(ArrayBase, InPlaceArithmetic, Conversions, _RowMethods):
     def imag(self) -> Array:
         """The imaginary part, as `krnl.imag` gives it."""
         return ops.imag(self)  # type: ignore[no-any-return]
+
+    def compress(self, condition: Any, axis: Any = None, out: Array | None = None) -> Array:
+        """Keep the slices along an axis for which a condition holds, as `krnl.compress` does.
+
+        Args:
+            condition: A vector, which may be shorter than the axis.
+            axis: The axis. By default the array is flattened.
+            out: An array to write to.
+
+        Example:
+            >>> krnl.arange(3).compress([True, False, True]).tolist()
+            [0, 2]
+        """
+        return ops.compress(condition, self, axis, out)  # type: ignore[no-any-return]
 
     def flatten(self) -> Array:
         """Copy the elements to one axis, in C order.
@@ -283,7 +299,7 @@ class Array(ArrayBase, InPlaceArithmetic, Conversions, _RowMethods):
         self[...] = value
 
 
-_INDEX_ARRAYS = (Array, np.ndarray, list, tuple, range)
+_BASIC_ITEMS = frozenset({int, slice, type(None), type(...), np.int64})
 
 
 def wrap(view: View) -> Array:

@@ -1,4 +1,4 @@
-"""Indexing by arrays, `take`, and assignment."""
+"""Reading by any key, and `take`."""
 
 from __future__ import annotations
 
@@ -6,28 +6,25 @@ from collections.abc import Sequence
 from typing import Any, Literal, SupportsIndex, TypeAlias
 
 import numpy as np
-import numpy.typing as npt
 
-from .. import _table
-from .._base import host
 from .._base.dtypes import U64
-from .._base.layout import Layout, Shape, expanded_key, index_item, to_axis
-from .._core import shapes
-from .._core.array import Array, ArrayBase, asarray, device_of, on_device, on_host, out_view, wrap
+from .._base.layout import to_axis
+from .._core.array import Array, ArrayBase, asarray, device_of, out_view, wrap
 from .._core.bind import bind
 from .._core.device import Device
 from .._core.primitive import check_out
 from .._core.registry import provides
-from .._core.view import View, check_writeable, upload
+from .._core.view import View, upload
 from .._primitives.check_indices import CHECK_INDICES, check_range
-from .._primitives.copy import assign, copy
-from .._primitives.fill import fill, full
+from .._primitives.copy import assign
 from .._primitives.gather import GATHER, GatherParams, common_shape
-from .._primitives.map import Input, Scalar, apply
+from .keys import Indices, Key, index_array, parse
+from .masks import Mask, as_mask, coordinates, is_on_device
+from .operands import delivered, dense
 from .table_ops import BUILTIN
 
-Indices: TypeAlias = View | npt.NDArray[Any]
 Mode: TypeAlias = Literal["raise", "clip", "wrap"]
+Selection: TypeAlias = tuple[View, list[View], GatherParams]
 
 
 def take(
@@ -56,8 +53,7 @@ def take(
 
 def take_from(x: Any, indices: Sequence[Any], mode: Mode, out: Array | None, axis: int | None = 0) -> Array:
     """Pick elements by one of `indices` for each axis from `axis` on, or for the flattened elements."""
-    if mode not in ("raise", "clip", "wrap"):
-        raise ValueError(f'mode must be "raise", "clip" or "wrap", not {mode!r}')
+    check_mode(mode)
     target = None if out is None else out_view(out, x.device)
     key = [index_array(item, x.device) for item in indices]
 
@@ -79,20 +75,99 @@ def take_from(x: Any, indices: Sequence[Any], mode: Mode, out: Array | None, axi
     return result if out is None else out
 
 
+def check_mode(mode: object) -> None:
+    if mode not in ("raise", "clip", "wrap"):
+        raise ValueError(f'mode must be "raise", "clip" or "wrap", not {mode!r}')
+
+
+def compress(condition: Any, a: Any, axis: SupportsIndex | None = None, out: Array | None = None) -> Array:
+    """Keep the slices along an axis for which a condition holds.
+
+    Args:
+        condition: A vector, which may be shorter than the axis. One that is on the device costs a wait.
+        a: An array.
+        axis: The axis. By default the array is flattened.
+        out: An array to write to.
+
+    Example:
+        >>> krnl.compress([False, True], [[1, 2], [3, 4]], axis=1).tolist()
+        [[2], [4]]
+    """
+    (x,) = dense([a, condition, out], 1)
+    mask = as_mask(condition, x.device)
+    if len(mask.shape) != 1:
+        raise ValueError(f"the condition must be a vector, not of shape {mask.shape}")
+    x, at = (x.ravel(), 0) if axis is None else (x, to_axis(axis, x.ndim))
+    if mask.shape[0] > x.shape[at]:
+        return take(x, wrap(mask.places()), at, out=out)
+    before = [slice(None)] * at
+    return delivered("compress", x[(*before, slice(mask.shape[0]))][(*before, mask)], out)
+
+
+def extract(condition: Any, arr: Any) -> Array:
+    """Return the elements of a flattened array for which a flattened condition holds.
+
+    Args:
+        condition: An array. One that is on the device costs a wait.
+        arr: An array.
+
+    Example:
+        >>> krnl.extract([[1, 0], [0, 1]], [[1, 2], [3, 4]]).tolist()
+        [1, 4]
+    """
+    return compress(asarray(condition).ravel() if is_on_device(condition) else np.ravel(condition), arr)
+
+
 @provides("getitem")
 def _getitem(x: Array, key: Any) -> Array:
-    return wrap(index(x._view, key_items(key, x.device), "raise"))
+    parsed = parse(x._view, key)
+    return wrap(_gathered(parsed, "raise") if parsed.pickers else parsed.source)
 
 
 def index(x: View, key: Sequence[Any], mode: Mode) -> View:
-    """NumPy's advanced indexing, for a key that holds `Indices` among its basic items."""
-    layout, chosen, position = _basic_part(x.layout, key)
-    kept = [axis for axis in range(len(layout.shape)) if not isinstance(chosen.get(axis), int)]
-    indices = {kept.index(axis): item for axis, item in chosen.items() if not isinstance(item, int)}
-    source = x.with_layout(layout.axes(kept))
-    common_shape([item.shape for item in indices.values()])
-    places = checked(x.device, list(indices.values()), [source.shape[axis] for axis in indices], mode)
-    return bind(GATHER, x.device, (source, *places), GatherParams(tuple(indices), position, mode != "clip"))[0]
+    """A copy of the elements that a key's items pick. Its index arrays may be views."""
+    return _gathered(parse(x, tuple(key)), mode)
+
+
+def _gathered(key: Key, mode: Mode) -> View:
+    if (lone := key.lone_mask) and lone[1].shape == key.source.shape:
+        return lone[1].picked(key.source)
+    source, places, params = resolved(key, mode)
+    return bind(GATHER, source.device, (source, *places), params)[0]
+
+
+def selection(x: View, key: Any, mode: Mode) -> Selection:
+    """The view, the checked indices and the params with which a gather or a scatter reaches `x[key]`."""
+    return resolved(parse(x, key), mode)
+
+
+def resolved(key: Key, mode: Mode) -> Selection:
+    """The `selection` of a key that is parsed already."""
+    source, pickers, position = _with_flat_mask(key)
+    if not pickers:  # The one index of a new axis picks all.
+        source, pickers = source.with_layout(source.layout.index(None)), {0: np.zeros((), np.int64)}
+    found: dict[int, View] = {}  # From masks, and so in range.
+    given: dict[int, Indices] = {}
+    for axis, picker in pickers.items():
+        if isinstance(picker, Mask):
+            found |= enumerate(coordinates(picker.places(), picker.shape), axis)
+        else:
+            given[axis] = picker
+    if 0 in common_shape([item.shape for item in (*found.values(), *given.values())]):
+        found, given = {}, given | found  # `checked` then asks less of the others.
+    places = checked(source.device, list(given.values()), [source.shape[axis] for axis in given], mode)
+    counts_back = bool(given) and mode != "clip"
+    found |= zip(given, places, strict=True)
+    return source, [found[axis] for axis in sorted(found)], GatherParams(tuple(sorted(found)), position, counts_back)
+
+
+def _with_flat_mask(key: Key) -> Key:
+    """Merge the axes of a lone mask, if strides can say that. One array of indices then serves them all."""
+    if lone := key.lone_mask:
+        (axis, mask), shape = lone, key.source.shape
+        if layout := key.source.layout.reshape((*shape[:axis], mask.view.size, *shape[axis + len(mask.shape) :])):
+            return Key(key.source.with_layout(layout), {axis: mask.flattened()}, key.position)
+    return key
 
 
 def checked(device: Device, indices: Sequence[Indices], lengths: Sequence[int], mode: Mode) -> list[View]:
@@ -121,74 +196,3 @@ def _as_i64(device: Device, item: Indices, length: int, mode: Mode) -> View:
         place = BUILTIN["minimum"](place, length - 1) if mode == "clip" else place % length
     place = place.astype("i64", copy=False)
     return (place % length if mode == "wrap" else place)._view
-
-
-def key_items(key: Any, device: Device) -> list[Any]:
-    """The items of an index, with its arrays and lists of integers as `index_array` gives them."""
-    items = key if isinstance(key, tuple) else (key,)
-    return [index_array(x, device) if isinstance(x, Array | np.ndarray | list | tuple | range) else x for x in items]
-
-
-def index_array(indices: Any, device: Device) -> Indices:
-    if isinstance(indices, Array):
-        if indices._view.dtype.is_integer:
-            return on_device(indices, device)
-    elif (indices := np.asarray(indices)).dtype.kind in "iu":
-        return indices  # type: ignore[no-any-return]
-    elif not indices.size and indices.dtype == float:  # An empty list.
-        return indices.astype(np.int64)  # type: ignore[no-any-return]
-    hint = "; a mask would give a shape that depends on data, so use krnl.where" if indices.dtype == bool else ""
-    raise IndexError(f"only integers of up to 64 bits can be the elements of an index, not {indices.dtype}{hint}")
-
-
-def expanded(key: Sequence[Any], shape: Shape) -> list[Any]:
-    """The key with an item for every axis."""
-    return expanded_key([x if isinstance(x, View | np.ndarray) else index_item(x) for x in key], shape)
-
-
-def _basic_part(layout: Layout, key: Sequence[Any]) -> tuple[Layout, dict[int, Any], int]:
-    """The layout after all else in the key, the axes that integers and arrays pick, and where their shape goes."""
-    items = expanded(key, layout.shape)
-    chosen = {axis: item for axis, item in enumerate(items) if item is not None and not isinstance(item, slice)}
-    integers = tuple(x if isinstance(x, int) or axis not in chosen else slice(None) for axis, x in enumerate(items))
-    whole = layout.index(tuple(slice(None) if axis in chosen else item for axis, item in enumerate(items)))
-    offset = layout.index(integers).offset
-    # As in NumPy, their shape goes first if anything stands between them, even a `...` of no axes.
-    positions = [at for at, x in enumerate(key) if x is not None and x is not ... and not isinstance(x, slice)]
-    return whole._replace(offset=offset), chosen, min(chosen) if positions[-1] - positions[0] < len(positions) else 0
-
-
-# ---- Assignment
-
-
-@provides("setitem")
-def _setitem(array: Array, key: Any, value: Any) -> None:
-    check_writeable(x := array._view)
-    if isinstance(key, Array | np.ndarray | list):
-        indices = key if isinstance(key, Array) else np.asarray(key)
-        if indices.dtype == bool:
-            return _set_where(x, on_device(indices, x.device), value)
-    target = x.with_layout(x.layout.index(key))
-    if host.is_scalar(value):
-        return fill(target, value)
-    source = on_device(value if isinstance(value, Array) else on_host(value, target.dtype), x.device)
-    if surplus := [axis for axis in range(len(source.shape) - len(target.shape)) if source.shape[axis] == 1]:
-        source = shapes.squeeze(source, surplus)
-    assign(target, source)
-
-
-def _set_where(x: View, mask: View, value: Any) -> None:
-    if mask.shape != x.shape[: len(mask.shape)]:
-        raise IndexError(f"a mask of shape {mask.shape} does not fit an array of shape {x.shape}")
-    mask = mask.with_layout(mask.layout.index((..., *[None] * (len(x.shape) - len(mask.shape)))))
-    bits = x if x.is_traced else x.as_bits()  # Bits keep each NaN as it is, but no gradient flows through them.
-    chosen: Input
-    if isinstance(value, Array) and value.ndim == 0:
-        chosen = shapes.reinterpret(copy(on_device(value, x.device), x.dtype), bits.dtype)
-    elif not host.is_scalar(value):
-        raise TypeError("only a scalar can be assigned through a mask; use krnl.where for arrays")
-    elif x.is_traced:
-        chosen = full(x.device, (), value, x.dtype)
-    else:
-        chosen = Scalar(host.element_bits(value, x.dtype), bits.dtype)
-    apply(_table.builtin()["where"], (mask, chosen, bits), (), bits, x.device)

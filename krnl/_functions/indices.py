@@ -6,10 +6,17 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any, SupportsIndex
 
+import numpy as np
+
 from .._base.layout import ShapeLike, contiguous, to_axis, to_shape
-from .._core.array import Array
+from .._core.array import Array, wrap
+from .._core.bind import bind
+from .._core.view import View
+from .._primitives.gather import GATHER, GatherParams, common_shape
 from .axes import along
 from .creation import arange, zeros
+from .indexing import Mode, Selection, check_mode, checked
+from .keys import Indices, index_array
 from .operands import dense
 from .table_ops import BUILTIN
 
@@ -19,23 +26,35 @@ def take_along_axis(arr: Any, indices: Any, axis: SupportsIndex | None = -1) -> 
 
     Args:
         arr: An array.
-        indices: Integers with as many axes, which broadcast with `arr` along the others. Their check waits for the
-            device.
+        indices: Integers with as many axes, which broadcast with `arr` along the others. The check of those on the
+            device waits for it.
         axis: The axis of the lines. With None, `arr` is flattened.
 
     Example:
         >>> krnl.take_along_axis([[1, 2], [3, 4]], [[1], [0]], axis=1).tolist()
         [[2], [3]]
     """
-    x, places = dense([arr, indices])
+    (x,) = dense([arr, indices], 1)
     x, at = (x.ravel(), 0) if axis is None else (x, to_axis(axis, x.ndim))
-    if places.ndim != x.ndim:
-        raise ValueError(f"indices must have {x.ndim} axes, as the array has, not {places.ndim}")
-    key = [
-        places if each == at else along(arange(length, device=x.device), each, x.ndim)
-        for each, length in enumerate(x.shape)
-    ]
-    return x[tuple(key)]
+    source, places, params = along_lines(x._view, index_array(indices, x.device), at)
+    return wrap(bind(GATHER, x.device, (source, *places), params)[0])
+
+
+def along_lines(x: View, indices: Indices, axis: int, mode: Mode = "raise") -> Selection:
+    """The selection, from each line along an axis, of the places that the matching line of `indices` names."""
+    ndim = len(x.shape)
+    if len(indices.shape) != ndim:
+        raise ValueError(f"indices must have {ndim} axes, as the array has, not {len(indices.shape)}")
+    lines = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
+    if 0 in (shape := common_shape([lines, indices.shape])):
+        indices = np.empty(shape, np.int64)  # As in NumPy, no index is looked at.
+    places = {axis: checked(x.device, [indices], [x.shape[axis]], mode)[0]}
+    for each, length in enumerate(lines):
+        if length != 1:
+            places[each] = along(arange(length, device=x.device), each, ndim)._view
+    axes = sorted(places)
+    params = GatherParams(tuple(range(len(axes))), 0, mode != "clip")
+    return x.with_layout(x.layout.axes(axes)), [places[each] for each in axes], params
 
 
 def unravel_index(indices: Any, shape: ShapeLike) -> tuple[Array, ...]:
@@ -80,8 +99,7 @@ def ravel_multi_index(multi_index: Iterable[Any], dims: ShapeLike, mode: str | S
 
 def _within(indices: Array, length: int, mode: str) -> Array:
     """Return the indices as i64, from 0 to below `length`."""
-    if mode not in ("raise", "clip", "wrap"):
-        raise ValueError(f'mode must be "raise", "clip" or "wrap", not {mode!r}')
+    check_mode(mode)
     if indices.dtype.kind not in "iu":
         raise TypeError(f"indices must be integers, not {indices.dtype}")
     places = indices.astype("i64", copy=False)

@@ -11,6 +11,7 @@ from .._core.array import Array, wrap
 from .._core.bind import bind
 from .._core.primitive import Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
+from .._runtime import captures
 
 
 class CheckIndices(Primitive[tuple[int, ...]]):
@@ -23,14 +24,12 @@ class CheckIndices(Primitive[tuple[int, ...]]):
         return [Spec(x.shape, I64) for x in inputs]
 
     def decompose(self, inputs: Sequence[Array], params: tuple[int, ...], scalars: Scalars) -> Sequence[Array]:
-        if pairs := [(x, length) for x, length in zip(inputs, params, strict=True) if x.size]:
-            extremes = ops.empty((len(pairs), 2), "i64")
-            for at, (x, _) in enumerate(pairs):
-                x.min(out=extremes[at, 0])
-                x.max(out=extremes[at, 1])
-            for (x, length), pair in zip(pairs, extremes.numpy(), strict=True):
-                check_range(pair.view(np.uint64 if x._view.dtype is U64 else np.int64).tolist(), length)
-        return [x.astype("i64", copy=False) for x in inputs]
+        with captures.paused():
+            _check([(x, length) for x, length in zip(inputs, params, strict=True) if x.size])
+        if captures.current() is None:
+            return [x.astype("i64", copy=False) for x in inputs]
+        # A replay cannot wait for a check, so there an index out of range takes the nearest end.
+        return [_clipped(x, length) for x, length in zip(inputs, params, strict=True)]
 
     def samples(self, dtype: DType) -> Iterator[Sample]:
         def function(*indices: Array) -> list[Array]:
@@ -45,6 +44,24 @@ class CheckIndices(Primitive[tuple[int, ...]]):
 
 
 CHECK_INDICES = CheckIndices()
+
+
+def _check(pairs: Sequence[tuple[Array, int]]) -> None:
+    if len(pairs) == 1 and pairs[0][0].size == 1:
+        check_range([pairs[0][0].item()], pairs[0][1])
+    elif pairs:
+        extremes = ops.empty((len(pairs), 2), "i64")
+        for at, (x, _) in enumerate(pairs):
+            x.min(out=extremes[at, 0])
+            x.max(out=extremes[at, 1])
+        for (x, length), pair in zip(pairs, extremes.numpy(), strict=True):
+            check_range(pair.view(np.uint64 if x._view.dtype is U64 else np.int64).tolist(), length)
+
+
+def _clipped(x: Array, length: int) -> Array:
+    if x._view.dtype is U64:
+        x = ops.minimum(x, length)
+    return ops.clip(x.astype("i64", copy=False), -length, length - 1)  # type: ignore[no-any-return]
 
 
 def check_range(indices: Sequence[int], length: int) -> None:

@@ -14,7 +14,7 @@ from .._codegen.kernel import KernelSpec, halves, strided_constants
 from .._core.array import Array, wrap
 from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
-from .._core.registry import ops
+from .._core.registry import hooks, ops
 from .._launch import segments, variants
 from .._launch.plan import Capabilities, Dispatch, KernelPlan, Operand, wide
 from .samples import numbers
@@ -64,7 +64,11 @@ class Gather(Primitive[GatherParams]):
         return [wrap(bind(self, x.device, (source, joined._view), params._replace(axes=(0,)))[0])]
 
     def vjp(self, call: Applied, cotangents: Sequence[Array | None], needed: Sequence[bool]) -> Sequence[Array | None]:
-        raise TypeError("take has no gradient")
+        (x, *indices), (cotangent,) = call.inputs, cotangents
+        assert cotangent is not None
+        gradient = ops.zeros(x.shape, cotangent.dtype)
+        hooks.scatter_into(gradient._view, [index._view for index in indices], cotangent._view, call.params, "add")
+        return [gradient, *[None] * len(indices)]
 
     def samples(self, dtype: DType) -> Iterator[Sample]:
         x, rows, columns = numbers(dtype, 70, 90), np.array([[69], [-70], [3]]), np.array([0, -1, 5, 5])

@@ -104,7 +104,7 @@ class Fused:
         device, outside = device_of(call.things), self._outside.key() if self._remembers else ()
         direct = [_on_device(call.things[place], device) for place in call.arrays]
         if not self._remembers:
-            return trace_call(self._function, given, call, device, direct)
+            return trace_call(self._function, given, call, device, direct, once=True)
         shapes = [(x.dtype, x.shape) for x in direct if not x.is_writeable]  # Those of uploads are known only now.
         missed: dict[Reads, Hashable] = {}
         for reads in self._reads:

@@ -41,7 +41,7 @@ def vjp(function: Callable[..., Any], *primals: Any, has_aux: bool = False) -> t
         forward = _forward(function, primals, has_aux)
         (value, aux), pullback = forward.result, forward.pullback
     else:
-        recorded = Trace(device_of(trees.leaves_of(primals)))
+        recorded = Trace(device_of(trees.leaves_of(primals)), serves_one_call=True)
         with recorded.device, tracing(recorded):
             forward = _forward(function, primals, has_aux)
             forward = forward._replace(result=trees.mapped(_settled, forward.result))

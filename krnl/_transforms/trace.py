@@ -45,8 +45,8 @@ def current_trace() -> Trace | None:
 
 
 class Trace:
-    def __init__(self, device: Device) -> None:
-        self.device = device
+    def __init__(self, device: Device, serves_one_call: bool = False) -> None:
+        self.device, self.serves_one_call = device, serves_one_call  # If so, its shapes may depend on its leaves.
         self.leaves: list[View] = []  # By slot, each without the elements that it repeats.
         self.primals: list[Node] = []  # Those of the functions that are being differentiated now.
         self.with_scalars: list[Node] = []

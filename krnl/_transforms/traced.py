@@ -29,9 +29,12 @@ _REMEMBERED_POSITIONS = 64
 _CONSTANTS = int | float | str | np.generic | np.ndarray | np.dtype | ScalarElem | None
 
 
-def trace_call(function: Callable[..., Any], given: Any, call: Call, device: Device, views: list[View]) -> Bound:
+def trace_call(
+    function: Callable[..., Any], given: Any, call: Call, device: Device, views: list[View], once: bool = False
+) -> Bound:
     """Trace one call. `given` are the function's owners, arguments and keywords, and `views` its arrays' views."""
     recording = _Recording(call, device, views := list(views))
+    recording.trace.serves_one_call = once
     with device._engine as engine:
         existing = engine.pool.live()
     with device, tracing(recording.trace):

@@ -25,7 +25,8 @@ from ..._runtime import captures
 from ..._table.op import Op, Reduction
 from .. import indexing
 from ..creation import arange, zeros
-from ..indexing import Indices, Mode, index_array, key_items
+from ..indexing import Mode
+from ..keys import Indices, expanded, index_array, key_items
 from ..table_ops import BUILTIN, reduced
 from . import from_scipy, product, scaling  # noqa: F401  `product` provides `@`.
 from .densify import densified, explained
@@ -168,7 +169,7 @@ class Matrix(Compressed):
         return scipy.sparse.csr_array((values, self._pattern.indices.copy(), self._pattern.indptr.copy()), self.shape)
 
     def __getitem__(self, key: Any) -> Array:
-        """Elements by integers, slices and arrays of integers, as a dense Array."""
+        """Elements by integers, slices, masks and arrays of integers, as a dense Array."""
         items = key_items(key, self.device)
         if self._stands_for_array and any(item is None for item in items):
             return self._dense("None in an index adds an axis")[key]
@@ -333,7 +334,7 @@ class Matrix(Compressed):
         return out
 
     def _index(self, key: Sequence[Any], mode: Mode) -> Array:
-        items = indexing.expanded(key, self.shape)
+        items = expanded(key, self.shape)
         if len(items) != 2:
             raise IndexError("a sparse matrix keeps its two axes, so None is no index for it")
         given = {

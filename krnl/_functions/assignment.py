@@ -1,0 +1,221 @@
+"""Assigning by any key, and `put` with its kin."""
+
+from __future__ import annotations
+
+from typing import Any, SupportsIndex
+
+from .. import _table
+from .._base import host
+from .._base.dtypes import DType
+from .._base.layout import to_axis
+from .._core import shapes
+from .._core.array import Array, on_device, on_host, wrap
+from .._core.device import Device
+from .._core.registry import hooks, provides
+from .._core.view import View, check_writeable
+from .._primitives.copy import assign, copy
+from .._primitives.fill import fill, full
+from .._primitives.gather import GATHER, from_front
+from .._primitives.map import Input, Scalar, apply
+from .indexing import Mode, Selection, check_mode, checked, resolved, selection
+from .indices import along_lines
+from .keys import Indices, Key, index_array, parse
+from .masks import Mask, as_mask, coordinates, is_on_device
+from .repeating import tile
+
+
+@provides("setitem")
+def _setitem(array: Array, key: Any, value: Any) -> None:
+    check_writeable(array._view)
+    parsed = parse(array._view, key)
+    target = parsed.source
+    if not host.is_scalar(value):
+        value = _uploaded(value, target.dtype, target.device)
+    if not parsed.pickers:
+        return assign(target, _fitted(value, len(target.shape))) if isinstance(value, View) else fill(target, value)
+    if lone := parsed.lone_mask:
+        is_whole_key = lone[1].shape == array.shape and (not isinstance(key, tuple) or len(key) == 1)
+        if is_whole_key and isinstance(value, View) and len(value.shape) > 1:
+            raise TypeError(
+                f"a mask of all axes takes a number or a vector, not the shape {value.shape}; use krnl.copyto"
+            )
+        if _is_same_for_all(value, parsed, lone[1]):
+            return _set_where(parsed, *lone, value)
+    _scatter(resolved(parsed, "raise"), value)
+
+
+def _uploaded(values: Any, dtype: DType, device: Device) -> View:
+    """Values on the device. Python's numbers are read as the dtype, to which others are not yet cast."""
+    return on_device(values if is_on_device(values) else on_host(values, dtype), device)
+
+
+def _fitted(values: View, ndim: int) -> View:
+    """The values without the leading axes of length 1 that they have beyond `ndim`."""
+    surplus = [axis for axis in range(len(values.shape) - ndim) if values.shape[axis] == 1]
+    return shapes.squeeze(values, surplus) if surplus else values
+
+
+def _cast(values: Any, target: View) -> View:
+    if not isinstance(values, View):
+        return full(target.device, (), values, target.dtype)
+    return values if values.dtype is target.dtype else copy(values, target.dtype)
+
+
+def _scatter(chosen: Selection, values: Any) -> None:
+    target, places, params = chosen
+    shape = GATHER.infer((target, *places), params)[0].shape
+    values = _fitted(_cast(values, target), len(shape))
+    values.layout.broadcast_to(shape)
+    hooks.scatter_into(target, places, values, params, None)
+
+
+def _is_same_for_all(values: Any, key: Key, mask: Mask) -> bool:
+    """Whether the values broadcast along the axis of a lone mask's true elements, whose number then does not matter."""
+    from_end = len(key.source.shape) - len(mask.shape) + 1 - key.position
+    return not isinstance(values, View) or len(values.shape) < from_end or values.shape[-from_end] == 1
+
+
+def _set_where(key: Key, axis: int, mask: Mask, values: Any) -> None:
+    """Assign values that are the same for all of a mask's true elements, with no wait."""
+    covered, at = range(axis, axis + len(mask.shape)), key.position
+    others = [each for each in range(len(key.source.shape)) if each not in covered]
+    x = shapes.transpose(key.source, [*others[:at], *covered, *others[at:]])
+    bits = x if x.is_traced else x.as_bits()  # Bits keep each NaN as it is, but no gradient flows through them.
+    chosen: Input
+    if isinstance(values, View) or x.is_traced:
+        values = _fitted(_cast(values, x), len(others) + 1)
+        if values.shape:
+            for_one = values.layout.broadcast_to((*x.shape[:at], 1, *x.shape[at + len(covered) :]))
+            values = values.with_layout(for_one.index((*[slice(None)] * at, 0, *[None] * len(covered))))
+        chosen = shapes.reinterpret(values, bits.dtype)
+    else:
+        chosen = Scalar(host.element_bits(values, x.dtype), bits.dtype)
+    condition = mask.view.with_layout(mask.view.layout.index((..., *[None] * (len(others) - at))))
+    apply(_table.builtin()["where"], (condition, chosen, bits), (), bits, x.device)
+
+
+def put_along_axis(arr: Array, indices: Any, values: Any, axis: SupportsIndex | None) -> None:
+    """Write into each line along an axis, at the places that the matching line of `indices` names.
+
+    Args:
+        arr: The array to write to.
+        indices: Integers with as many axes, which broadcast with `arr` along the others. Of repeated ones, the last
+            wins.
+        values: They broadcast to the indices.
+        axis: The axis of the lines. With None, the indices count the flattened elements.
+
+    Example:
+        >>> x = krnl.zeros((2, 2), "i32")
+        >>> krnl.put_along_axis(x, [[1], [0]], 7, axis=1)
+        >>> x.tolist()
+        [[0, 7], [7, 0]]
+    """
+    x = _target(arr)
+    places = index_array(indices, x.device)
+    if axis is None and len(places.shape) != 1:
+        raise ValueError(f"with axis=None the indices must be a vector, not of shape {places.shape}")
+    chosen = _flat(x, places, "raise") if axis is None else along_lines(x, places, to_axis(axis, arr.ndim))
+    _scatter(chosen, values if host.is_scalar(values) else _uploaded(values, x.dtype, x.device))
+
+
+def put(a: Array, ind: Any, v: Any, mode: Mode = "raise") -> None:
+    """Write values at indices of the flattened array.
+
+    Args:
+        a: The array to write to.
+        ind: Integers. Of repeated ones, the last wins.
+        v: The values, which start again if they run out.
+        mode: What an index out of range does, as for `take`.
+
+    Example:
+        >>> x = krnl.zeros(4, "i32")
+        >>> krnl.put(x, [0, 2, 3], [7, 8])
+        >>> x.tolist()
+        [7, 0, 8, 7]
+    """
+    check_mode(mode)
+    x = _target(a)
+    places = index_array(ind, x.device)
+    places = shapes.reshape(places, -1, None) if isinstance(places, View) else places.ravel()
+    if (values := _cycled(v, places.size, x)) is not None:
+        _scatter(_flat(x, places, mode), values)
+
+
+def putmask(a: Array, /, mask: Any, values: Any) -> None:
+    """Where a mask holds, write the value that has the same index among the flattened elements.
+
+    Args:
+        a: The array to write to.
+        mask: An array of the same size.
+        values: They start again if they run out.
+
+    Example:
+        >>> x = krnl.arange(4)
+        >>> krnl.putmask(x, x > 1, [10, 20, 30])
+        >>> x.tolist()
+        [0, 1, 30, 10]
+    """
+    x = _target(a)
+    condition = shapes.reshape(_mask_for(x, mask).view, x.shape, None)
+    if (new := _cycled(values, x.size, x)) is not None:
+        chosen = shapes.reshape(new, x.shape, None) if new.shape else new
+        apply(_table.builtin()["where"], (condition, chosen, x), (), x, x.device)
+
+
+def place(arr: Array, mask: Any, vals: Any) -> None:
+    """Write values, one after another, where a mask holds.
+
+    Args:
+        arr: The array to write to.
+        mask: An array of the same size.
+        vals: They start again if they run out. If there are several, a mask on the device costs a wait.
+
+    Example:
+        >>> x = krnl.arange(4)
+        >>> krnl.place(x, x > 1, [10, 20, 30])
+        >>> x.tolist()
+        [0, 1, 10, 20]
+    """
+    x = _target(arr)
+    chosen, values = _mask_for(x, mask), _vector(vals, x)
+    if values.size == 1:
+        return putmask(arr, wrap(chosen.view), wrap(values))
+    places = chosen.places()
+    if places.size and not values.size:
+        raise ValueError("place has no values to write")
+    put(arr, wrap(places), wrap(values), "clip")
+
+
+def _target(array: object) -> View:
+    if not isinstance(array, Array):
+        raise TypeError(f"only a krnl.Array can be written to, not a {type(array).__name__}")
+    check_writeable(array._view)
+    return array._view
+
+
+def _mask_for(x: View, mask: Any) -> Mask:
+    if (found := as_mask(mask, x.device)).view.size != x.size:
+        raise ValueError(f"the mask must have the array's {x.size} elements, not {found.view.size}")
+    return found
+
+
+def _vector(values: Any, target: View) -> View:
+    given = values if host.is_scalar(values) else _uploaded(values, target.dtype, target.device)
+    return shapes.reshape(_cast(given, target), -1, None)
+
+
+def _cycled(values: Any, count: int, target: View) -> View | None:
+    """`count` of the flattened values, over and over; or one, with no axes; or None if there are none."""
+    given = wrap(_vector(values, target))
+    if given.size <= 1:
+        return given[0]._view if given.size else None
+    return (given if given.size >= count else tile(given, -(-count // given.size)))[:count]._view
+
+
+def _flat(x: View, indices: Indices, mode: Mode) -> Selection:
+    """The selection of indices among the flattened elements of any view."""
+    if layout := x.layout.reshape((x.size,)):
+        return selection(x.with_layout(layout), (indices,), mode)
+    (places,) = checked(x.device, [indices], [x.size], mode)
+    places = from_front(wrap(places), x.size, mode != "clip")._view
+    return selection(x, tuple(coordinates(places, x.shape)), "clip")

@@ -1,0 +1,161 @@
+"""count_tiles and compact: the elements where a mask is true, or their places, side by side and in order.
+
+The first counts each tile of the mask, a scan turns the counts into where each tile's part of the result ends, and the
+second writes those parts. So no workgroup waits for another.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import _table
+from .._base.dtypes import ALL_DTYPES, BOOL, I64, U64, DType, unsigned_dtype
+from .._base.layout import Layout
+from .._codegen.kernel import VECTOR_BYTES, KernelSpec, halves
+from .._core.array import Array, wrap
+from .._core.bind import bind
+from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
+from .._core.registry import hooks, ops
+from .._core.view import View
+from .._launch.plan import Capabilities, Dispatch, KernelPlan, Operand, wide
+from .copy import copy
+from .fill import FILL
+from .gather import GatherParams
+from .samples import numbers
+from .scan import scan
+
+INVOCATIONS = 128  # As many as every device has. A tile's places then take half of the least shared memory.
+TILE = INVOCATIONS * VECTOR_BYTES
+
+_SHARED = {"invocations": INVOCATIONS, "count_dtype": I64}
+_COUNT_KERNEL = KernelSpec("compact_count", "compact/count", 2, ["elements"], values=_SHARED)
+
+
+class CountTiles(Primitive[None]):
+    """The input is a vector of bools, and the output has the number of true ones in each of its tiles."""
+
+    name = "count_tiles"
+    takes_segments = True
+
+    def infer(self, inputs: Sequence[Shaped], params: None) -> Sequence[Spec]:
+        return [Spec((_tiles(inputs[0].shape[0]),), I64)]
+
+    def plan(
+        self, caps: Capabilities, inputs: Sequence[Operand], outputs: Sequence[Operand], params: None
+    ) -> KernelPlan:
+        (mask,), (counts,), plan = inputs, outputs, KernelPlan()
+        for first, length in _pieces(mask.shape[0], caps.segment_bytes):
+            buffers = [_from(mask, first), _from(counts, first // TILE)]
+            plan.dispatches.append(
+                Dispatch(_COUNT_KERNEL, buffers, {"elements": length}, _tiles(length), INVOCATIONS, cost=length)
+            )
+        return plan
+
+    def samples(self, dtype: DType) -> Iterator[Sample]:
+        yield Sample(lambda x: ops.flatnonzero(x, size=9), lambda x: np.flatnonzero(x)[:9], numbers(dtype, 70, 90))
+
+    def prebuilt(self) -> Iterator[tuple[str, KernelSpec]]:
+        yield "compact", _COUNT_KERNEL
+
+
+class CompactParams(NamedTuple):
+    """The inputs are a vector of bools and its `tile_ends`. The output has elements of a third, or else the places."""
+
+    size: int  # Of the output. What does not fit is dropped.
+    is_padded: bool = False  # Whether the mask may have too few, after which the call's scalar follows.
+
+
+class Compact(Primitive[CompactParams]):
+    name = "compact"
+    takes_views = takes_segments = True
+
+    def infer(self, inputs: Sequence[Shaped], params: CompactParams) -> Sequence[Spec]:
+        return [Spec((params.size,), inputs[2].dtype if inputs[2:] else I64)]
+
+    def plan(
+        self, caps: Capabilities, inputs: Sequence[Operand], outputs: Sequence[Operand], params: CompactParams
+    ) -> KernelPlan | None:
+        (mask, ends, *values), (out,) = inputs, outputs
+        if not all(x.is_whole for x in (mask, ends, out)):
+            return None
+        if values and not values[0].is_whole and caps.spans_segments(values[0]):
+            return None
+        plan = FILL.plan(caps, (), outputs, Spec(out.shape, out.dtype)) if params.is_padded else KernelPlan()
+        assert plan is not None
+        spec, per_segment = _kernel(unsigned_dtype(out.dtype), bool(values)), caps.segment_bytes // out.dtype.size
+        step = per_segment if values and values[0].is_whole else caps.segment_bytes
+        for first, length in _pieces(mask.shape[0], step):
+            own = {"stride": values[0].layout.strides[0]} if values else wide("first", first)
+            # Only the device knows which segments of the output a piece reaches. No element moves to a later place.
+            for window, room in _pieces(min(params.size, first + length), per_segment):
+                buffers = [_from(mask, first), _from(ends, first // TILE), _from(out, window)]
+                buffers += [_from(x, first) for x in values]
+                constants = {"elements": length, "window_length": room, **wide("window", window), **own}
+                cost = length + 2 * out.dtype.size * min(length, room)
+                plan.dispatches.append(Dispatch(spec, buffers, constants, _tiles(length), INVOCATIONS, cost=cost))
+        return plan
+
+    def pack(self, params: CompactParams, scalars: Scalars) -> bytes:
+        return FILL.pack(Spec((), I64), scalars)
+
+    def decompose(self, inputs: Sequence[Array], params: CompactParams, scalars: Scalars) -> Sequence[Array]:
+        return [wrap(bind(self, inputs[0].device, [_whole(x._view) for x in inputs], params, scalars)[0])]
+
+    def vjp(self, call: Applied, cotangents: Sequence[Array | None], needed: Sequence[bool]) -> Sequence[Array | None]:
+        (mask, ends, values), (cotangent,) = call.inputs, cotangents
+        assert cotangent is not None
+        places = bind(self, values.device, (mask._view, ends._view), call.params)
+        gradient = ops.zeros(values.shape, cotangent.dtype)
+        hooks.scatter_into(gradient._view, places, cotangent._view, GatherParams((0,), 0, False), None)
+        return [None, None, gradient]
+
+    def samples(self, dtype: DType) -> Iterator[Sample]:
+        def padded(x: Any) -> Any:
+            return np.append(np.flatnonzero(x), np.full(x.size, -1))[: x.size]
+
+        x, mask = numbers(dtype, 70, 90), numbers(BOOL, 70, 90, seed=1)
+        yield Sample(lambda x: x[mask], lambda x: x[mask], x)
+        if not dtype.is_float:
+            yield Sample(lambda x: ops.flatnonzero(x, size=x.size, fill_value=-1), padded, x)
+
+    def prebuilt(self) -> Iterator[tuple[str, KernelSpec]]:
+        yield "compact", _kernel(U64, False)
+        yield from (("compact", _kernel(dtype, True)) for dtype in ALL_DTYPES if dtype.kind == "unsigned")
+
+
+COUNT_TILES, COMPACT = CountTiles(), Compact()
+
+
+def tile_ends(mask: View) -> View:
+    """For each tile of a vector of bools, how many are true up to its end."""
+    (counts,) = bind(COUNT_TILES, mask.device, (mask,))
+    return scan(_table.builtin_reductions()["cumsum"], counts, 0, None, (), None) if counts.size > 1 else counts
+
+
+@functools.cache
+def _kernel(dtype: DType, has_values: bool) -> KernelSpec:
+    constants = ["elements", "window_length", *halves("window"), *(["stride"] if has_values else halves("first"))]
+    values = {**_SHARED, "dtype": dtype, "vector_width": VECTOR_BYTES // dtype.size, "has_values": has_values}
+    name = f"compact_{dtype if has_values else 'places'}"
+    return KernelSpec(name, "compact/write", 3 + has_values, constants, values=values)
+
+
+def _tiles(length: int) -> int:
+    return -(-length // TILE)
+
+
+def _pieces(length: int, step: int) -> Iterator[tuple[int, int]]:
+    """The start and the length of each piece."""
+    return ((first, min(step, length - first)) for first in range(0, length, step))
+
+
+def _from(vector: Operand, first: int) -> Operand:
+    return vector.at(Layout((), (), vector.layout.offset + first * vector.layout.strides[0]))
+
+
+def _whole(x: View) -> View:
+    return x if x.is_whole else copy(x)
