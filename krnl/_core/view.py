@@ -93,8 +93,8 @@ class View:
 def check_writeable(out: View) -> None:
     if not out.is_writeable:
         raise ValueError(
-            "this array cannot be written to: it is a broadcast view, a sparse pattern, "
-            "or a traced function's argument that is on the host; copy it first"
+            "this array cannot be written to: it is a broadcast view, a view of windows or a diagonal, "
+            "a sparse pattern, or a traced function's argument that is on the host; copy it first"
         )
 
 

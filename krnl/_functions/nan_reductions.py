@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from typing import Any, SupportsIndex
 
 from .._base.dtypes import DTypeLike
+from .._base.errors import CaptureError
 from .._base.layout import ShapeLike
 from .._base.scalar import to_number
 from .._core.array import Array
@@ -137,6 +139,42 @@ def nanmin(a: Any, axis: ShapeLike | None = None, out: Array | None = None, keep
     return _extreme("min", math.inf, operand(a, out), axis, out, keepdims)
 
 
+def nanargmax(a: Any, axis: SupportsIndex | None = None, out: Array | None = None, *, keepdims: bool = False) -> Array:
+    """Return the index of the first largest element that is not NaN.
+
+    If all are NaN it raises ValueError, for which it waits. Under `fuse`, `grad` or `capture` the index is then -1.
+
+    Args:
+        a: An array.
+        axis: The axis to search. By default the array is flattened.
+        out: An array to write the result to.
+        keepdims: Whether the axis stays, with length 1.
+
+    Example:
+        >>> krnl.nanargmax(np.float32([2, np.nan, 3])).item()
+        2
+    """
+    return _place("argmax", -math.inf, operand(a, out), axis, out, keepdims)
+
+
+def nanargmin(a: Any, axis: SupportsIndex | None = None, out: Array | None = None, *, keepdims: bool = False) -> Array:
+    """Return the index of the first smallest element that is not NaN.
+
+    If all are NaN it raises ValueError, for which it waits. Under `fuse`, `grad` or `capture` the index is then -1.
+
+    Args:
+        a: An array.
+        axis: The axis to search. By default the array is flattened.
+        out: An array to write the result to.
+        keepdims: Whether the axis stays, with length 1.
+
+    Example:
+        >>> krnl.nanargmin(np.float32([2, np.nan, 3])).item()
+        0
+    """
+    return _place("argmin", math.inf, operand(a, out), axis, out, keepdims)
+
+
 def nanmean(
     a: Any,
     axis: ShapeLike | None = None,
@@ -236,6 +274,18 @@ def _extreme(name: str, filler: float, x: Array, axis: ShapeLike | None, out: Ar
     where, missing = BUILTIN["where"], BUILTIN["isnan"](x)
     extreme = BUILTIN[name](where(missing, filler, x), axis, keepdims=keepdims)
     return delivered(f"nan{name}", where(missing.all(axis, keepdims=keepdims), math.nan, extreme), out)
+
+
+def _place(name: str, filler: float, x: Array, axis: Any, out: Array | None, keepdims: bool) -> Array:
+    if _has_no_nan(x):
+        return BUILTIN[name](x, axis, out=out, keepdims=keepdims)
+    where, missing = BUILTIN["where"], BUILTIN["isnan"](x)
+    place = BUILTIN[name](where(missing, filler, x), axis, keepdims=keepdims)
+    is_void = missing.all(axis, keepdims=keepdims)
+    with contextlib.suppress(TypeError, CaptureError):  # A traced or captured call cannot wait.
+        if is_void.any():
+            raise ValueError(f"nan{name}: all elements of a slice are NaN")
+    return delivered(f"nan{name}", where(is_void, -1, place), out)
 
 
 def _spread(

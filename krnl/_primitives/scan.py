@@ -6,19 +6,18 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from .. import _table
 from .._base.dtypes import DType
 from .._codegen.kernel import KernelSpec
 from .._core.array import Array, wrap
 from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec, check_out
-from .._core.registry import ops
 from .._core.view import View
 from .._launch.plan import Capabilities, KernelPlan, Operand
 from .._launch.rows import plan_rows
 from .._table.op import Reduction
 from .reduce import REDUCE, ReduceParams, can_plan, dtypes_of, on_wide_rows, program_of, row_kernels
 from .samples import numbers
+from .scan_gradients import gradient_rule
 
 
 class Scan(Primitive[ReduceParams]):
@@ -46,10 +45,9 @@ class Scan(Primitive[ReduceParams]):
         return [wrap(on_wide_rows(self, inputs[0]._view, params, scalars)).transpose(order)]
 
     def vjp(self, call: Applied, cotangents: Sequence[Array | None], needed: Sequence[bool]) -> Sequence[Array | None]:
-        op, (axis,) = call.params.op, call.params.axes
-        if op is not _table.builtin_reductions()["cumsum"]:
-            raise TypeError(f"{op.name} has no gradient")
-        return [ops.flip(ops.flip(cotangents[0], axis).cumsum(axis), axis)]
+        (grad,), (x,), (result,), (axis,) = cotangents, call.inputs, call.outputs, call.params.axes
+        assert grad is not None
+        return [gradient_rule(call.params.op)(grad, x, result, axis)]
 
     def samples(self, dtype: DType) -> Iterator[Sample]:
         wide = np.float32 if dtype.is_half else None

@@ -10,6 +10,7 @@ from .._core.array import Array, wrap
 from .._core.primitive import Applied
 from .._core.registry import ops
 from .graph import Node, Ref, copy_of, toposort
+from .overlaps import overlaps_added
 from .trace import Trace
 
 
@@ -80,6 +81,8 @@ def _unviewed(gradient: Array, ref: Ref) -> Array:
         return gradient
     if repeated := tuple(axis for axis, length in enumerate(shape) if length != 1 and not strides[axis]):
         gradient = gradient.sum(repeated, keepdims=True)
+    if 0 not in shape and (place := Layout(gradient.shape, strides, offset)).may_repeat_elements:
+        gradient, (shape, strides, offset) = overlaps_added(gradient, place)
     if gradient.size and gradient.size == math.prod(node.shape) and 0 not in shape:
         if reversed_axes := [axis for axis, stride in enumerate(strides) if stride < 0]:
             gradient = ops.flip(gradient, reversed_axes)

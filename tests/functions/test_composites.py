@@ -31,6 +31,8 @@ DIFFERENTIABLE = calls("""
     nansum(x + n, 1, where=m); nanprod(x + n); nancumsum(x + n, 1)
     nanmax(x + n, 0); nanmin(x + n); nanmean(x + n, 1); nanvar(x + n, 1); nanstd(x + n, ddof=1)
     fabs(x); deg2rad(x); rad2deg(x); float_power(x, 2); positive(x); conj(x); real(x); outer(x, v); full_like(v, x[0])
+    pad(x, (1, 4), "reflect"); pad(x, 1); diag(x[0], -1); diagonal(x, 1); trace(x); average(x, 1, v)
+    convolve(x[0], x[1]); correlate(x[0, 1:], x[1], "same")
 """)
 OTHERS = calls("""
     zeros_like(x); ones_like(i, "float32", shape=2); full_like(i, 7.5); full_like(x, [1, 2, 3]); empty_like(x).shape
@@ -42,6 +44,7 @@ OTHERS = calls("""
     bitwise_count(-i); bitwise_count(m); divmod(x, 2); isposinf(x); isneginf(x); float_power(i + 1, v); shape(x)
     size(x, 1); iscomplexobj(x); isrealobj(x); result_type(i, v, 1.0); broadcast_shapes((2, 1), 3); ndim(1.5)
     nanprod(n, initial=2); nancumprod(n); cumulative_prod(v, include_initial=True); (pi, e, inf, newaxis)
+    nanargmax(n, 1); nanargmin(n); cov(x, dtype="float32"); corrcoef(x, dtype="float32")
 """)
 ON_THE_HOST = calls("""
     allclose(x, x + 0.05, atol=0.1); allclose(n, n); array_equal(n, n, True); array_equal(x, v); ravel([[1, 2], [3, 4]])

@@ -54,7 +54,10 @@ CALLS = """
     np.split(x, 2, 1); np.array_split(v, 3); np.array_split(x, [1, 9]); np.take(x, [0, 5]); np.take(v, i, mode="clip")
     np.take_along_axis(x, i, 1); np.where(m, x, 0); np.real(x); np.imag(x); np.isposinf(n); np.isneginf(n)
     np.outer(v, x); np.clip(x, 0.3, 0.6); np.clip(x, max=v); np.round(v); np.around(x, 2); np.round(i * 7, -1)
-    np.nanvar(x); np.nanstd(x, 1, ddof=1)
+    np.nanvar(x); np.nanstd(x, 1, ddof=1); np.nanargmax(n, 0); np.nanargmin(n[0]); np.average(x, 1, v); np.cov(v)
+    np.corrcoef(v, dtype="f4"); np.pad(x, 1, mode="edge"); np.lib.stride_tricks.sliding_window_view(x, 2, axis=1)
+    np.diag(v); np.diagonal(x, 1); np.trace(i, dtype="i8"); np.linalg.diagonal(x[None]); np.linalg.trace(x, offset=1)
+    x.diagonal(); x.trace(); np.convolve(v, x[0]); np.correlate(x[0], v, "full")
     np.nan_to_num(n, nan=1); np.nan_to_num(i, nan=0.5); (np.copyto(x, v, where=m), x); np.isclose(x, host)
     np.allclose(x, host); np.allclose(x, v, 0.1); np.array_equal(n, n); np.array_equal(n, n, equal_nan=True)
     np.array_equal(x, v); np.diff(x); np.diff(m, 2, 0); np.diff(v, prepend=v[0], append=v)
@@ -90,7 +93,7 @@ def assert_matches(got, wanted):
 def test_it_runs_on_the_device(full_device, no_downloads, expression):
     # A bool, or the two numbers that check indices or counts.
     needs_numbers = any(
-        word in expression for word in ("allclose", "array_equal", "along_axis", "_index", "repeat(x, [")
+        word in expression for word in ("allclose", "array_equal", "nanarg", "along_axis", "_index", "repeat(x, [")
     )
     with no_downloads(allowed_bytes=32 * needs_numbers):
         got = evaluated(expression, krnl.asarray)

@@ -283,7 +283,6 @@ def test_the_backward_pass_is_fused(device):
         ("krnl.grad(krnl.exp)(x)", TypeError, "0-d float result"),
         ("krnl.grad(krnl.sum)(x.astype('i32'))", TypeError, "by floats"),
         ("krnl.grad(krnl.sum, 1)(x)", ValueError, "argnums"),
-        ("krnl.grad(lambda x: krnl.cummax(x).sum())(x)", TypeError, "cummax has no gradient"),
         (
             "krnl.grad(lambda x: krnl.grad(krnl.sum_squares)(krnl.exp(x))[[0]].sum())(x)",
             TypeError,

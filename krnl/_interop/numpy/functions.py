@@ -28,10 +28,13 @@ from ..._functions import (
     joining,
     like,
     manipulation,
+    moments,
     nan_reductions,
+    padding,
     products,
     reductions,
     repeating,
+    sliding,
 )
 from ..._functions.operands import delivered
 from ..._functions.table_ops import BUILTIN
@@ -163,6 +166,12 @@ def _vectors_outer(x1: Any, x2: Any, /) -> Array:
     return elementwise.outer(x1, x2)
 
 
+def _windows(x: Any, window_shape: Any, axis: Any = None, *, writeable: bool = False) -> Array:
+    if writeable:
+        shared.refuse("sliding_window_view with writeable=True")
+    return sliding.sliding_window_view(x, window_shape, axis)
+
+
 # ---- The tables
 
 # These have NumPy's signatures already.
@@ -172,17 +181,20 @@ _DIRECT = {
     """,
     comparisons: "allclose array_equal isneginf isposinf",
     cumulative: "cumulative_prod cumulative_sum diff",
-    diagonals: "eye tril triu",
+    diagonals: "diag diagonal eye trace tril triu",
     elementwise: "copyto imag outer real",
     grids: "linspace meshgrid",
     indices: "ravel_multi_index take_along_axis unravel_index",
     inspection: "iscomplexobj isrealobj ndim shape size",
     joining: "append array_split hstack split unstack vstack",
     like: "array",
-    nan_reductions: "nancumprod nancumsum nanmax nanmean nanmin nanprod nanstd nansum nanvar",
+    moments: "average corrcoef cov",
+    nan_reductions: "nanargmax nanargmin nancumprod nancumsum nanmax nanmean nanmin nanprod nanstd nansum nanvar",
+    padding: "pad",
     products: "dot inner tensordot vdot",
     reductions: "ptp",
     repeating: "repeat roll tile",
+    sliding: "convolve correlate",
 }
 # Each of these adapters serves several rows of the table of ops, and takes the row's name first.
 _BY_ROW: dict[Callable[..., Any], str] = {
@@ -236,6 +248,9 @@ IMPLEMENTED: dict[Callable[..., Any], Callable[..., Any]] = {
     **{getattr(np, name): adapter for name, adapter in _ADAPTED.items()},
     **{getattr(np.linalg, name): getattr(products, name) for name in ("matmul", "tensordot", "vecdot")},
     np.linalg.outer: _vectors_outer,
+    np.linalg.diagonal: lambda x, /, *, offset=0: diagonals.diagonal(x, offset, -2, -1),
+    np.linalg.trace: lambda x, /, *, offset=0, dtype=None: diagonals.trace(x, offset, -2, -1, dtype),
+    np.lib.stride_tricks.sliding_window_view: _windows,
     **{
         getattr(np, name): catalog.public_functions()[row.name]
         for row in _table.builtin_primitives().values()
