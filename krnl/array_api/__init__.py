@@ -6,11 +6,28 @@ It has no complex numbers, `linalg`, FFT, sorting or sets, and no shapes that de
 from math import e, inf, nan, pi
 
 from .. import _api, _table
-from .._api import bool, float16, float32, float64, int8, int16, int32, int64, newaxis, uint8, uint16, uint32, uint64
+from .._api import (
+    bool,
+    einsum,
+    float16,
+    float32,
+    float64,
+    int8,
+    int16,
+    int32,
+    int64,
+    newaxis,
+    pad,
+    transpose,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+)
 from .._core.array import from_dlpack
 from .._core.protocols import ARRAY_API_VERSIONS as _VERSIONS
 from .._pickling import publish as _publish
-from . import special
+from . import lib, special
 from ._creation import (
     arange,
     asarray,
@@ -187,6 +204,7 @@ __all__ = [
     "diff",
     "divide",
     "e",
+    "einsum",
     "empty",
     "empty_like",
     "equal",
@@ -220,6 +238,7 @@ __all__ = [
     "isnan",
     "less",
     "less_equal",
+    "lib",
     "linspace",
     "log",
     "log1p",
@@ -247,6 +266,7 @@ __all__ = [
     "not_equal",
     "ones",
     "ones_like",
+    "pad",
     "permute_dims",
     "pi",
     "positive",
@@ -278,6 +298,7 @@ __all__ = [
     "tanh",
     "tensordot",
     "tile",
+    "transpose",
     "tril",
     "triu",
     "trunc",
