@@ -57,6 +57,8 @@ def bind(
     """The primitive's outputs: `out` if that is given, and else new whole views."""
     if (tracer := _tracer.get()) is not None:
         return tracer.bind(primitive, inputs, params, scalars, out)
+    if primitive.updates and not (out and out[0] is inputs[0]):
+        return _updated_copy(primitive, device, inputs, params, scalars, out)
     for target in out:
         check_writeable(target)
         for x in inputs:
@@ -116,6 +118,21 @@ def _prepare(
 def _is_hazard(primitive: Primitive[Any], x: View, target: View) -> bool:
     """Whether writing the target could change an element of an input before it is read."""
     return not (primitive.works_in_place and x.is_same(target)) and x.may_overlap(target)
+
+
+def _updated_copy(
+    primitive: Primitive[Any],
+    device: Device,
+    inputs: Sequence[View],
+    params: Any,
+    scalars: Scalars,
+    out: Sequence[View],
+) -> Sequence[View]:
+    """Run a primitive that `updates`, where its first input must stay as it is."""
+    if out:
+        return _indirectly(primitive, device, inputs, params, scalars, out)
+    target = hooks.copy(inputs[0])
+    return bind(primitive, device, (target, *inputs[1:]), params, scalars, (target,))
 
 
 def _apart(

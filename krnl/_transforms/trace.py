@@ -30,6 +30,11 @@ class Symbol:
         self.trace, self.node, self.base = trace, node, base
         self.is_written = False
 
+    def replace(self, node: Node) -> None:
+        """Take the values that a write gives, perhaps through a view of another dtype."""
+        own, self.is_written = self.node, True
+        self.node = node if node.dtype is own.dtype else _reinterpreted(node, own.dtype, own.shape)
+
     @property
     def blocks(self) -> NoReturn:
         raise TypeError(
@@ -50,12 +55,15 @@ class Trace:
         self.leaves: list[View] = []  # By slot, each without the elements that it repeats.
         self.primals: list[Node] = []  # Those of the functions that are being differentiated now.
         self.with_scalars: list[Node] = []
+        self.carried: dict[Storage, tuple[int, View]] = {}  # What `carry` gave, with its leaf's slot.
         self._known: dict[Hashable, Any] = {}  # So that a common subexpression is one node.
         self._read: set[Node] = set()
 
     def bind(
         self, primitive: Primitive[Any], inputs: Sequence[View], params: Any, scalars: Scalars, out: Sequence[View]
     ) -> Sequence[View]:
+        if primitive.updates and out and out[0] is inputs[0]:
+            return self._update(primitive, inputs, params, scalars)
         specs, refs = primitive.infer(inputs, params), [self.ref(x) for x in inputs]
         for spec, target in zip(specs, out, strict=False):
             check_writeable(target)
@@ -76,6 +84,15 @@ class Trace:
         traced = self.like(view, self._leaf(view))
         traced.is_writeable = view.is_writeable
         return traced
+
+    def carry(self, state: View) -> View:
+        """A traced array for a whole outside one that the function may write to, as to a random generator's state.
+
+        Nothing else may refer to that array. It gets the final values after each call.
+        """
+        if state.storage not in self.carried:
+            self.carried[state.storage] = len(self.leaves), self.view(self._leaf(state))
+        return self.carried[state.storage][1]
 
     def like(self, model: View, node: Node) -> View:
         """A new traced array with the strides of `model`. The node has its elements, less those that it repeats."""
@@ -117,15 +134,23 @@ class Trace:
             node = self._known.setdefault((node, view.dtype), _reinterpreted(node, view.dtype))
         return Ref(node, view.layout.canonical())
 
+    def _update(self, primitive: Primitive[Any], inputs: Sequence[View], params: Any, scalars: Scalars) -> list[View]:
+        """Record an update of a view as one of the whole array, which can then run in place."""
+        target, *others = inputs
+        primitive.infer(inputs, params)
+        check_writeable(target)
+        symbol, (old, window) = _writable_symbol(target), self.ref(target)
+        (new,) = self.bind(primitive, [self.view(old), *others], params._replace(window=window), scalars, ())
+        symbol.replace(self._located(new).node)
+        return [target]
+
     def _assign(self, out: View, node: Node) -> None:
-        symbol: object = out.storage
-        if not isinstance(symbol, Symbol):
-            raise ValueError("a traced function may write only to its arguments and to arrays that it computed")
+        symbol = _writable_symbol(out)
         if (node.shape, node.dtype) != (out.shape, out.dtype):
             node = copy_of(
                 _broadcast(node.whole, out.shape), out.dtype, node.dtype is not out.dtype and out.dtype.is_half
             )
-        (old, place), symbol.is_written = self._located(out), True
+        old, place = self._located(out)
         covers_old = out.size == math.prod(old.shape)
         if covers_old and place.is_contiguous:
             new = as_node(Ref(node, contiguous(old.shape)))
@@ -135,14 +160,20 @@ class Trace:
             new = _assembled(old.shape, [*old.inputs, node.whole], [*old.params.places, place])
         else:
             new = _assembled(old.shape, [old.whole, node.whole], [old.whole.layout, place])
-        own = symbol.node
-        symbol.node = new if new.dtype is own.dtype else _reinterpreted(new, own.dtype, own.shape)
+        symbol.replace(new)
 
     def _leaf(self, view: View) -> Node:
         if view.device is not self.device:
             raise ValueError("the arrays are on different devices; move them with to_device")
         self.leaves.append(view := view if view.is_whole else view.with_layout(view.layout.unbroadcast()))
         return Node(view.shape, view.dtype, None, len(self.leaves) - 1)
+
+
+def _writable_symbol(view: View) -> Symbol:
+    symbol: object = view.storage
+    if not isinstance(symbol, Symbol):
+        raise ValueError("a traced function may write only to its arguments and to arrays that it computed")
+    return symbol
 
 
 def _broadcast(ref: Ref, shape: Shape) -> Ref:

@@ -10,10 +10,9 @@ from tests.support import primitives as checks
 NAMES = sorted(PRIMITIVES) if krnl.__all__ else []  # The first use of a name loads them all.
 # The stated limits, each with the error that it raises.
 LIMITS = {
-    ("check_indices", "captured"): (krnl.CaptureError, "waits for the device"),
     ("sparse_product", "differentiated"): (TypeError, "has no gradient"),  # Its caller, which has the pattern, does.
     **{(name, "no compiler"): (krnl.CompileError, "glslangValidator") for name in ("custom", "reduce_runs")},
-    **{(name, "differentiated"): (TypeError, "has no gradient") for name in ("custom", "densify", "gather", "scatter")},
+    ("custom", "differentiated"): (TypeError, "has no gradient"),
 }
 # A transform makes these, so no plain call binds them.
 TRANSFORMS = ("custom_gradient", "fused", "fused_product")

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
 
 from ..._base.dtypes import DType
 from ..._base.errors import OutOfMemoryError
@@ -12,7 +15,8 @@ from ..._core.array import Array, wrap
 from ..._core.bind import bind
 from ..._core.primitive import Primitive, Sample, Scalars, Shaped, Spec
 from ..._core.view import View
-from ..._primitives.scatter import SCATTER, scattered
+from ..._primitives.samples import numbers
+from ..._primitives.scatter import scattered
 from .pattern import Pattern
 
 
@@ -32,7 +36,7 @@ class Densify(Primitive[tuple[Shape, str]]):
     takes_views = True
 
     def infer(self, inputs: Sequence[Shaped], params: tuple[Shape, str]) -> Sequence[Spec]:
-        return SCATTER.infer(inputs, params[0])
+        return [Spec(params[0], inputs[2].dtype)]
 
     def decompose(self, inputs: Sequence[Array], params: tuple[Shape, str], scalars: Scalars) -> Sequence[Array]:
         gap, places, data = (x._view for x in inputs)
@@ -43,7 +47,11 @@ class Densify(Primitive[tuple[Shape, str]]):
         def function(*inputs: Array) -> Array:
             return wrap(bind(self, inputs[0].device, [x._view for x in inputs], ((70, 90), "a test asked"))[0])
 
-        return (Sample(function, sample.reference, *sample.inputs) for sample in SCATTER.samples(dtype))
+        def reference(background: Any, places: Any, values: Any) -> Any:
+            np.put(x := np.full((70, 90), background), places, values)
+            return x
+
+        yield Sample(function, reference, numbers(dtype), np.array([6299, 0, 4100]), numbers(dtype, 3))
 
 
 DENSIFY = Densify()
