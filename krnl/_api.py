@@ -37,6 +37,7 @@ from ._functions.creation import arange, empty, full, ones, zeros
 from ._functions.cumulative import cumulative_prod, cumulative_sum, diff
 from ._functions.custom import ElementwiseKernel
 from ._functions.diagonals import diag, diagonal, eye, trace, tril, triu
+from ._functions.differences import gradient
 from ._functions.dtype_info import astype, can_cast, finfo, iinfo, isdtype, result_type
 from ._functions.einsum import einsum
 from ._functions.elementwise import (
@@ -72,8 +73,8 @@ from ._functions.manipulation import (
     stack,
     transpose,
 )
-from ._functions.moments import average, corrcoef, cov
 from ._functions.masks import argwhere, flatnonzero, nonzero, where
+from ._functions.moments import average, corrcoef, cov
 from ._functions.nan_reductions import (
     nanargmax,
     nanargmin,
@@ -95,6 +96,7 @@ from ._functions.products import dot, inner, matmul, matvec, tensordot, vdot, ve
 from ._functions.reductions import ptp
 from ._functions.repeating import repeat, roll, tile
 from ._functions.sliding import convolve, correlate, sliding_window_view
+from ._functions.sorting import argpartition, argsort, lexsort, partition, searchsorted, sort, topk
 from ._functions.table_ops import BUILTIN
 from ._functions.user_tables import load_ops
 from ._interop.files import load, save

@@ -45,6 +45,7 @@ OTHERS = calls("""
     size(x, 1); iscomplexobj(x); isrealobj(x); result_type(i, v, 1.0); broadcast_shapes((2, 1), 3); ndim(1.5)
     nanprod(n, initial=2); nancumprod(n); cumulative_prod(v, include_initial=True); (pi, e, inf, newaxis)
     nanargmax(n, 1); nanargmin(n); cov(x, dtype="float32"); corrcoef(x, dtype="float32")
+    gradient(x, [0, 1, 3], axis=1, edge_order=2)
 """)
 ON_THE_HOST = calls("""
     allclose(x, x + 0.05, atol=0.1); allclose(n, n); array_equal(n, n, True); array_equal(x, v); ravel([[1, 2], [3, 4]])

@@ -1,4 +1,4 @@
-"""average, cov and corrcoef, and the places of extremes among NaN, beside NumPy's."""
+"""average, cov, corrcoef and gradient, and the places of extremes among NaN, beside NumPy's."""
 
 import numpy as np
 import pytest
@@ -28,7 +28,9 @@ def evaluated(library, call):
     cov(x, fweights=f, dtype=f32); cov(x, aweights=w, dtype=f32); cov(x, None, True, False, 2, f, w, dtype=f32)
     cov(x[:, :1], dtype=f32); cov(x[:0], dtype=f32); corrcoef(x.T, rowvar=False, dtype=f32); corrcoef(w, dtype=f32)
     nanargmax(n); nanargmin(n[:, 1:], 0, keepdims=True)
-    nanargmax(f)""".replace("\n", ";").split(";"),
+    gradient(x, 2, [0, 1, 3, 4, 9], edge_order=2); gradient(w + n[0, [1, 1, 0, 1, 1]], [0, 2, 4, 6, 8]); nanargmax(f)""".replace(
+        "\n", ";"
+    ).split(";"),
 )
 def test_the_result_is_numpys(full_device, call):
     got, wanted = (evaluated(library, call.strip()) for library in (krnl, np))
@@ -46,9 +48,8 @@ def test_halves_are_summed_in_f32(full_device):
     "call",
     """average(x, weights=w); average(x, 0, w); average(w, 0, w * 0); average(x, 1, x * [[1], [0], [1]]); cov(t)
     cov(x, ddof=0.5); cov(x, fweights=w); cov(x, fweights=-f); cov(x, aweights=-w); cov(x, aweights=w[1:])
-    cov(x, aweights=x); cov(x, w[1:]); nanargmax(n, 1); nanargmin(n[1]); nanargmax(n[:0])""".replace("\n", ";").split(
-        ";"
-    ),
+    cov(x, aweights=x); cov(x, w[1:]); nanargmax(n, 1); nanargmin(n[1]); nanargmax(n[:0])
+    gradient(x, 1, 2, 3); gradient(x[:1]); gradient(x, w, axis=0)""".replace("\n", ";").split(";"),
 )
 def test_the_error_is_numpys(full_device, call):
     with pytest.raises((ArithmeticError, RuntimeError, TypeError, ValueError)) as theirs:

@@ -57,7 +57,7 @@ CALLS = """
     np.nanvar(x); np.nanstd(x, 1, ddof=1); np.nanargmax(n, 0); np.nanargmin(n[0]); np.average(x, 1, v); np.cov(v)
     np.corrcoef(v, dtype="f4"); np.pad(x, 1, mode="edge"); np.lib.stride_tricks.sliding_window_view(x, 2, axis=1)
     np.diag(v); np.diagonal(x, 1); np.trace(i, dtype="i8"); np.linalg.diagonal(x[None]); np.linalg.trace(x, offset=1)
-    x.diagonal(); x.trace(); np.convolve(v, x[0]); np.correlate(x[0], v, "full")
+    np.gradient(x, 2); x.diagonal(); x.trace(); np.convolve(v, x[0]); np.correlate(x[0], v, "full")
     np.nan_to_num(n, nan=1); np.nan_to_num(i, nan=0.5); (np.copyto(x, v, where=m), x); np.isclose(x, host)
     np.allclose(x, host); np.allclose(x, v, 0.1); np.array_equal(n, n); np.array_equal(n, n, equal_nan=True)
     np.array_equal(x, v); np.diff(x); np.diff(m, 2, 0); np.diff(v, prepend=v[0], append=v)
@@ -66,6 +66,8 @@ CALLS = """
     np.tensordot(x, x); np.tensordot(x, i, (0, 0)); np.einsum("ij,j", x, v); np.einsum(i, [0, 1], [1], dtype="i8")
     np.linalg.matmul(x, v); np.linalg.vecdot(x, x, axis=0); np.linalg.outer(v, v); np.linalg.tensordot(x, v, axes=1)
     np.matvec(x, x); np.vecmat(x.T, x); np.einsum("ij,kj", x, x, order="K", casting="safe", optimize=True)
+    np.nonzero(m); np.where(v); np.argwhere(m); np.flatnonzero(n); np.compress(v, x, 1); np.extract(m, x); m.nonzero()
+    (np.put(x, i[0], v), x); (np.putmask(x, m, v), x); (np.place(x, m, v), x); (np.put_along_axis(x, i, 9, 1), x)
     np.unravel_index(i, (2, 2)); np.ravel_multi_index((i, 1), (4, 3))
 """
 EXPRESSIONS = [call.strip() for line in CALLS.strip().splitlines() for call in line.split(";")]
@@ -95,6 +97,7 @@ def test_it_runs_on_the_device(full_device, no_downloads, expression):
     needs_numbers = any(
         word in expression for word in ("allclose", "array_equal", "nanarg", "along_axis", "_index", "repeat(x, [")
     )
+    needs_numbers |= bool(re.search(r"\b(nonzero|flatnonzero|argwhere|compress|extract|put|place)\(|where\(v", expression))
     with no_downloads(allowed_bytes=32 * needs_numbers):
         got = evaluated(expression, krnl.asarray)
     assert_matches(got, evaluated(expression, np.asarray))
@@ -108,7 +111,7 @@ def test_every_function_has_a_case():
 @pytest.mark.parametrize(
     "expression",
     """np.sort(x); np.linalg.norm(x); np.fft.fft(x); np.vecdot(x, v, keepdims=True); np.gcd(i, i)
-    special.j0(x); np.where(m); np.matmul(x, x, axes=[(0, 1), (1, 0), (0, 1)]); np.einsum("i", v, order="F")
+    special.j0(x); np.matmul(x, x, axes=[(0, 1), (1, 0), (0, 1)]); np.einsum("i", v, order="F")
     np.subtract.reduce(x); np.add.at(v, [0], 1); np.add.reduceat(v, [0]); np.add(x, x, casting="unsafe")
     np.reshape(x, -1, order="F"); np.mean(x, where=m); np.frompyfunc(abs, 1, 1)(x)""".replace("\n", ";").split(";"),
 )

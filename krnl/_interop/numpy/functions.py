@@ -13,11 +13,13 @@ from ... import _table
 from ..._core.array import Array, ArrayBase, asarray
 from ..._core.registry import provides
 from ..._functions import (
+    assignment,
     axes,
     comparisons,
     creation,
     cumulative,
     diagonals,
+    differences,
     dtype_info,
     einsum,
     elementwise,
@@ -28,6 +30,7 @@ from ..._functions import (
     joining,
     like,
     manipulation,
+    masks,
     moments,
     nan_reductions,
     padding,
@@ -176,18 +179,22 @@ def _windows(x: Any, window_shape: Any, axis: Any = None, *, writeable: bool = F
 
 # These have NumPy's signatures already.
 _DIRECT = {
+    assignment: "place put put_along_axis putmask",
     axes: """
         atleast_1d atleast_2d broadcast_arrays expand_dims fliplr flipud matrix_transpose moveaxis ravel swapaxes
     """,
     comparisons: "allclose array_equal isneginf isposinf",
     cumulative: "cumulative_prod cumulative_sum diff",
     diagonals: "diag diagonal eye trace tril triu",
+    differences: "gradient",
     elementwise: "copyto imag outer real",
     grids: "linspace meshgrid",
+    indexing: "compress extract",
     indices: "ravel_multi_index take_along_axis unravel_index",
     inspection: "iscomplexobj isrealobj ndim shape size",
     joining: "append array_split hstack split unstack vstack",
     like: "array",
+    masks: "argwhere flatnonzero",
     moments: "average corrcoef cov",
     nan_reductions: "nanargmax nanargmin nancumprod nancumsum nanmax nanmean nanmin nanprod nanstd nansum nanvar",
     padding: "pad",
@@ -225,6 +232,7 @@ _ADAPTED: dict[str, Callable[..., Any]] = {
     "isclose": _isclose,
     "mean": _mean,
     "nan_to_num": _nan_to_num,
+    "nonzero": lambda a: masks.nonzero(a),
     "ones": lambda shape, dtype=None: creation.ones(shape, dtype),
     "ones_like": functools.partial(_like, like.ones_like),
     "reshape": lambda a, shape, *, copy=None: manipulation.reshape(a, shape, copy=copy),
@@ -234,7 +242,7 @@ _ADAPTED: dict[str, Callable[..., Any]] = {
     "stack": functools.partial(_join, manipulation.stack),
     "take": _take,
     "transpose": lambda a, axes=None: manipulation.transpose(a, axes),
-    "where": lambda condition, x, y: BUILTIN["where"](condition, x, y),
+    "where": lambda condition, x=None, y=None: masks.where(condition, x, y),
     "zeros": lambda shape, dtype=None: creation.zeros(shape, dtype),
     "zeros_like": functools.partial(_like, like.zeros_like),
 }
