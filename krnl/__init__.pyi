@@ -7,7 +7,7 @@ from typing import Any, SupportsIndex, TypeAlias
 import numpy as np
 import numpy.typing as npt
 
-from . import array_api as array_api, dask as dask, sparse as sparse
+from . import array_api as array_api, dask as dask, random as random, sparse as sparse
 from ._base.dtypes import DTypeLike
 from ._api import around as around, bool as bool, concat as concat, conjugate as conjugate, degrees as degrees, float16 as float16, float32 as float32, float64 as float64, int16 as int16, int32 as int32, int64 as int64, int8 as int8, newaxis as newaxis, permute as permute, permute_dims as permute_dims, radians as radians, uint16 as uint16, uint32 as uint32, uint64 as uint64, uint8 as uint8
 from ._base.dtypes import ScalarType as ScalarType
@@ -16,6 +16,7 @@ from ._base.scalar import ScalarElem as ScalarElem
 from ._core.array import Array as Array, asarray as asarray, from_dlpack as from_dlpack
 from ._core.capture import Graph as Graph, capture as capture
 from ._core.device import Device as Device, default_device as default_device, devices as devices, synchronize as synchronize
+from ._functions.assignment import place as place, put as put, put_along_axis as put_along_axis, putmask as putmask
 from ._functions.attention import scaled_dot_product_attention as scaled_dot_product_attention
 from ._functions.axes import atleast_1d as atleast_1d, atleast_2d as atleast_2d, broadcast_arrays as broadcast_arrays, broadcast_shapes as broadcast_shapes, expand_dims as expand_dims, fliplr as fliplr, flipud as flipud, matrix_transpose as matrix_transpose, moveaxis as moveaxis, ravel as ravel, swapaxes as swapaxes
 from ._functions.comparisons import allclose as allclose, array_equal as array_equal, isneginf as isneginf, isposinf as isposinf
@@ -23,24 +24,30 @@ from ._functions.convolution import conv1d as conv1d, conv2d as conv2d, conv_tra
 from ._functions.creation import arange as arange, empty as empty, full as full, ones as ones, zeros as zeros
 from ._functions.cumulative import cumulative_prod as cumulative_prod, cumulative_sum as cumulative_sum, diff as diff
 from ._functions.custom import ElementwiseKernel as ElementwiseKernel
-from ._functions.diagonals import eye as eye, tril as tril, triu as triu
+from ._functions.diagonals import diag as diag, diagonal as diagonal, eye as eye, trace as trace, tril as tril, triu as triu
+from ._functions.differences import gradient as gradient
 from ._functions.dtype_info import astype as astype, can_cast as can_cast, finfo as finfo, iinfo as iinfo, isdtype as isdtype, result_type as result_type
 from ._functions.einsum import einsum as einsum
 from ._functions.elementwise import bitwise_count as bitwise_count, conj as conj, copyto as copyto, deg2rad as deg2rad, divmod as divmod, fabs as fabs, float_power as float_power, imag as imag, outer as outer, positive as positive, rad2deg as rad2deg, real as real, rint as rint, round as round
 from ._functions.grids import linspace as linspace, meshgrid as meshgrid
-from ._functions.indexing import take as take
+from ._functions.indexing import compress as compress, extract as extract, take as take
 from ._functions.indices import ravel_multi_index as ravel_multi_index, take_along_axis as take_along_axis, unravel_index as unravel_index
 from ._functions.inspection import iscomplexobj as iscomplexobj, isrealobj as isrealobj, ndim as ndim, shape as shape, size as size
 from ._functions.joining import append as append, array_split as array_split, hstack as hstack, split as split, unstack as unstack, vstack as vstack
 from ._functions.like import array as array, empty_like as empty_like, full_like as full_like, ones_like as ones_like, zeros_like as zeros_like
 from ._functions.manipulation import broadcast_to as broadcast_to, cast as cast, concatenate as concatenate, copy as copy, flip as flip, reshape as reshape, squeeze as squeeze, stack as stack, transpose as transpose
-from ._functions.nan_reductions import nancumprod as nancumprod, nancumsum as nancumsum, nanmax as nanmax, nanmean as nanmean, nanmin as nanmin, nanprod as nanprod, nanstd as nanstd, nansum as nansum, nanvar as nanvar
+from ._functions.masks import argwhere as argwhere, flatnonzero as flatnonzero, nonzero as nonzero, where as where
+from ._functions.moments import average as average, corrcoef as corrcoef, cov as cov
+from ._functions.nan_reductions import nanargmax as nanargmax, nanargmin as nanargmin, nancumprod as nancumprod, nancumsum as nancumsum, nanmax as nanmax, nanmean as nanmean, nanmin as nanmin, nanprod as nanprod, nanstd as nanstd, nansum as nansum, nanvar as nanvar
 from ._functions.nn import geglu as geglu, glu as glu, layer_norm as layer_norm, log_softmax as log_softmax, reglu as reglu, rms_norm as rms_norm, softmax as softmax, swiglu as swiglu
+from ._functions.padding import pad as pad
 from ._functions.pooling import avg_pool2d as avg_pool2d, max_pool2d as max_pool2d
 from ._functions.problem import Problem as Problem
 from ._functions.products import dot as dot, inner as inner, matmul as matmul, matvec as matvec, tensordot as tensordot, vdot as vdot, vecdot as vecdot, vecmat as vecmat
 from ._functions.reductions import ptp as ptp
 from ._functions.repeating import repeat as repeat, roll as roll, tile as tile
+from ._functions.sliding import convolve as convolve, correlate as correlate, sliding_window_view as sliding_window_view
+from ._functions.sorting import argpartition as argpartition, argsort as argsort, lexsort as lexsort, partition as partition, searchsorted as searchsorted, sort as sort, topk as topk
 from ._functions.table_ops import prelu as prelu
 from ._functions.user_tables import load_ops as load_ops
 from ._interop.files import load as load, save as save
@@ -135,8 +142,6 @@ def fmax(x: _Operand, y: _Operand, *, out: Array | None = None) -> Array:
 def clip(x: _Operand, min: _Operand | None = None, max: _Operand | None = None, *, out: Array | None = None) -> Array:
     """x limited to [min, max]. Either may be None. If they cross, max wins. Computes in bool, i8, u8, i16, u16, i32, u32, i64, u64, f16, bf16, f32, f64."""
 clamp = clip
-def where(condition: _Operand, x: _Operand, y: _Operand, *, out: Array | None = None) -> Array:
-    """x where the condition holds, else y. Computes in bool, i8, u8, i16, u16, i32, u32, i64, u64, f16, bf16, f32, f64."""
 def nan_to_num(x: _Operand, nan: _Scalar = 0.0, posinf: _Scalar | None = None, neginf: _Scalar | None = None, *, out: Array | None = None) -> Array:
     """x with NaN and the infinities replaced, the latter by default with the largest finite values. Computes in bool, i8, u8, i16, u16, i32, u32, i64, u64, f16, bf16, f32, f64."""
 def isnan(x: _Operand, *, out: Array | None = None) -> Array:

@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
-from typing import Any, SupportsIndex
+from typing import Any, Literal, SupportsIndex, TypeAlias, get_args
 
 from .. import _table
 from .._base import host
-from .._base.dtypes import DType
+from .._base.dtypes import BOOL, DType, promote_weak
 from .._base.layout import to_axis
+from .._base.traced_numbers import example_of
 from .._core import shapes
 from .._core.array import Array, on_device, on_host, wrap
 from .._core.device import Device
-from .._core.registry import hooks, provides
+from .._core.registry import provides
 from .._core.view import View, check_writeable
 from .._primitives.copy import assign, copy
 from .._primitives.fill import fill, full
 from .._primitives.gather import GATHER, from_front
 from .._primitives.map import Input, Scalar, apply
+from .._primitives.scatter import scatter_into
 from .indexing import Mode, Selection, check_mode, checked, resolved, selection
 from .indices import along_lines
 from .keys import Indices, Key, index_array, parse
 from .masks import Mask, as_mask, coordinates, is_on_device
 from .repeating import tile
+
+Reduce: TypeAlias = Literal["add", "multiply", "minimum", "maximum"]
 
 
 @provides("setitem")
@@ -34,7 +38,7 @@ def _setitem(array: Array, key: Any, value: Any) -> None:
     if not parsed.pickers:
         return assign(target, _fitted(value, len(target.shape))) if isinstance(value, View) else fill(target, value)
     if lone := parsed.lone_mask:
-        is_whole_key = lone[1].shape == array.shape and (not isinstance(key, tuple) or len(key) == 1)
+        is_whole_key = lone[1].shape == target.shape == array.shape and (not isinstance(key, tuple) or len(key) == 1)
         if is_whole_key and isinstance(value, View) and len(value.shape) > 1:
             raise TypeError(
                 f"a mask of all axes takes a number or a vector, not the shape {value.shape}; use krnl.copyto"
@@ -61,12 +65,12 @@ def _cast(values: Any, target: View) -> View:
     return values if values.dtype is target.dtype else copy(values, target.dtype)
 
 
-def _scatter(chosen: Selection, values: Any) -> None:
+def _scatter(chosen: Selection, values: Any, reduce: Reduce | None = None) -> None:
     target, places, params = chosen
     shape = GATHER.infer((target, *places), params)[0].shape
     values = _fitted(_cast(values, target), len(shape))
     values.layout.broadcast_to(shape)
-    hooks.scatter_into(target, places, values, params, None)
+    scatter_into(target, places, values, params, reduce, are_distinct=params.are_distinct)
 
 
 def _is_same_for_all(values: Any, key: Key, mask: Mask) -> bool:
@@ -92,6 +96,69 @@ def _set_where(key: Key, axis: int, mask: Mask, values: Any) -> None:
         chosen = Scalar(host.element_bits(values, x.dtype), bits.dtype)
     condition = mask.view.with_layout(mask.view.layout.index((..., *[None] * (len(others) - at))))
     apply(_table.builtin()["where"], (condition, chosen, bits), (), bits, x.device)
+
+
+def scatter(
+    x: Array,
+    indices: Any,
+    values: Any,
+    axis: SupportsIndex | None = 0,
+    *,
+    reduce: Reduce | None = None,
+    mode: Mode = "raise",
+) -> None:
+    """Write values, in place, to the elements that `take` picks with these indices.
+
+    Args:
+        x: The array to write to.
+        indices: Integers, of any shape.
+        values: They broadcast to the shape that `take` would give.
+        axis: The axis that the indices count along. With None, they count the flattened elements.
+        reduce: With None, the last of repeated indices wins. With "add", "multiply", "minimum" or "maximum", all their
+            values are combined with the element, in an order that is the same in every run.
+        mode: What an index out of range does, as for `take`. "clip" and "wrap" wait for nothing.
+
+    Example:
+        >>> x = krnl.zeros(3, "i32")
+        >>> krnl.scatter(x, [2, 0, 2], [1, 5, 10], reduce="add")
+        >>> x.tolist()
+        [5, 0, 11]
+    """
+    check_mode(mode)
+    if reduce is not None and reduce not in get_args(Reduce):
+        raise ValueError(f'reduce must be None, "add", "multiply", "minimum" or "maximum", not {reduce!r}')
+    target = _target(x)
+    places = index_array(indices, target.device)
+    if reduce:
+        values = _operand_for(values, target, reduce)
+    elif not host.is_scalar(values):
+        values = _uploaded(values, target.dtype, target.device)
+    if axis is not None and not target.shape:
+        to_axis(axis, 1)  # As in `take`, a 0-d array counts as a vector.
+    if axis is None or not target.shape:
+        return _scatter(_flat(target, places, mode), values, reduce)
+    _scatter(selection(target, (*[slice(None)] * to_axis(axis, x.ndim), places), mode), values, reduce)
+
+
+def apply_at(name: str, array: Array, key: Any, values: Any) -> None:
+    """Do what the `at` method of a ufunc does: that of "subtract", or of one of the names in `Reduce`."""
+    target = _target(array)
+    operand = _operand_for(values, target, name)
+    if name == "subtract":
+        name, operand = "add", (-wrap(operand))._view
+    _scatter(selection(target, key, "raise"), operand, name)  # type: ignore[arg-type]
+
+
+def _operand_for(values: Any, target: View, name: str) -> View:
+    """Values cast to the target's dtype. Casting them first must not lose what casting each result would keep."""
+    if host.is_scalar(values):
+        dtype, size = host.scalar_dtype(example := example_of(values)) or promote_weak(None, example), 1
+    else:
+        values = on_device(values, target.device)
+        dtype, size = values.dtype, values.size
+    if size and ((dtype.is_float and not target.dtype.is_float) or (target.dtype is BOOL and dtype is not BOOL)):
+        raise TypeError(f"{name} of {dtype.numpy} values cannot be kept in {target.dtype.numpy}; use astype")
+    return _cast(values, target)
 
 
 def put_along_axis(arr: Array, indices: Any, values: Any, axis: SupportsIndex | None) -> None:

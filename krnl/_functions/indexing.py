@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any, Literal, SupportsIndex, TypeAlias
 
@@ -25,6 +26,8 @@ from .table_ops import BUILTIN
 
 Mode: TypeAlias = Literal["raise", "clip", "wrap"]
 Selection: TypeAlias = tuple[View, list[View], GatherParams]
+
+_FEW_INDICES = 64  # Looking through so many costs less than one dispatch.
 
 
 def take(
@@ -153,12 +156,23 @@ def resolved(key: Key, mode: Mode) -> Selection:
             found |= enumerate(coordinates(picker.places(), picker.shape), axis)
         else:
             given[axis] = picker
-    if 0 in common_shape([item.shape for item in (*found.values(), *given.values())]):
+    count = math.prod(common_shape([item.shape for item in (*found.values(), *given.values())]))
+    are_distinct = any(item.size == count for item in found.values()) or any(
+        item.size == count and _are_seen_distinct(item, source.shape[axis], mode) for axis, item in given.items()
+    )
+    if not count:
         found, given = {}, given | found  # `checked` then asks less of the others.
     places = checked(source.device, list(given.values()), [source.shape[axis] for axis in given], mode)
-    counts_back = bool(given) and mode != "clip"
     found |= zip(given, places, strict=True)
-    return source, [found[axis] for axis in sorted(found)], GatherParams(tuple(sorted(found)), position, counts_back)
+    params = GatherParams(tuple(sorted(found)), position, bool(given) and mode != "clip", are_distinct)
+    return source, [found[axis] for axis in params.axes], params
+
+
+def _are_seen_distinct(indices: Indices, length: int, mode: Mode) -> bool:
+    """Whether a quick look from the host shows that no two of them name the same place."""
+    if isinstance(indices, View) or mode == "clip" or indices.size > min(length, _FEW_INDICES):
+        return indices.size == 1
+    return len({index % length for index in indices.ravel().tolist()}) == indices.size
 
 
 def _with_flat_mask(key: Key) -> Key:

@@ -53,7 +53,9 @@ def along_lines(x: View, indices: Indices, axis: int, mode: Mode = "raise") -> S
         if length != 1:
             places[each] = along(arange(length, device=x.device), each, ndim)._view
     axes = sorted(places)
-    params = GatherParams(tuple(range(len(axes))), 0, mode != "clip")
+    params = GatherParams(
+        tuple(range(len(axes))), 0, mode != "clip", are_distinct=indices.shape[axis] == 1 and shape == lines
+    )
     return x.with_layout(x.layout.axes(axes)), [places[each] for each in axes], params
 
 

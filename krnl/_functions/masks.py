@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from typing import Any, SupportsIndex
+from typing import Any, SupportsIndex, overload
 
 import numpy as np
 import numpy.typing as npt
@@ -157,6 +157,10 @@ def argwhere(a: Any, *, size: SupportsIndex | None = None, fill_value: int | Seq
     return stack(_indices(mask, _checked(size), fill_value), axis=1)
 
 
+@overload
+def where(condition: Any) -> tuple[Array, ...]: ...
+@overload
+def where(condition: Any, x: Any, y: Any, *, out: Array | None = None) -> Array: ...
 def where(condition: Any, x: Any = None, y: Any = None, *, out: Array | None = None) -> Any:
     """Return x where the condition holds, else y. With the condition alone, return what `nonzero` does.
 

@@ -10,10 +10,10 @@ import numpy as np
 from .._base.layout import ShapeLike, to_axis, to_integers, to_shape
 from .._core.array import Array, asarray
 from .axes import expand_dims, sliced
-from .creation import arange, zeros
+from .creation import arange
 from .manipulation import broadcast_to, concatenate, stack
 from .operands import dense
-from .table_ops import BUILTIN
+from .sorting import searchsorted
 
 
 def roll(a: Any, shift: ShapeLike, axis: ShapeLike | None = None) -> Array:
@@ -108,8 +108,4 @@ def _sources(repeats: Any, x: Array, length: int) -> Array:
         on_host = np.broadcast_to(np.asarray(repeats).astype(np.int64), length)
         total, least = int(on_host.sum()), int(on_host.min())
     _checked(least)
-    # Each place bisects for how many runs end at or before it.
-    places, found = arange(total, device=counts.device), zeros(total, "i64", counts.device)
-    for step in (1 << bit for bit in reversed(range((length - 1).bit_length()))):
-        found = BUILTIN["where"](ends.take(found + (step - 1), mode="clip") <= places, found + step, found)
-    return found
+    return searchsorted(ends, arange(total, device=counts.device), "right")

@@ -19,7 +19,7 @@ from .._codegen.kernel import VECTOR_BYTES, KernelSpec, halves
 from .._core.array import Array, wrap
 from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
-from .._core.registry import hooks, ops
+from .._core.registry import ops
 from .._core.view import View
 from .._launch.plan import Capabilities, Dispatch, KernelPlan, Operand, wide
 from .copy import copy
@@ -27,6 +27,7 @@ from .fill import FILL
 from .gather import GatherParams
 from .samples import numbers
 from .scan import scan
+from .scatter import scatter_into
 
 INVOCATIONS = 128  # As many as every device has. A tile's places then take half of the least shared memory.
 TILE = INVOCATIONS * VECTOR_BYTES
@@ -110,7 +111,7 @@ class Compact(Primitive[CompactParams]):
         assert cotangent is not None
         places = bind(self, values.device, (mask._view, ends._view), call.params)
         gradient = ops.zeros(values.shape, cotangent.dtype)
-        hooks.scatter_into(gradient._view, places, cotangent._view, GatherParams((0,), 0, False), None)
+        scatter_into(gradient._view, places, cotangent._view, GatherParams((0,), 0, False), None, are_distinct=True)
         return [None, None, gradient]
 
     def samples(self, dtype: DType) -> Iterator[Sample]:

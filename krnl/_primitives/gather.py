@@ -29,6 +29,7 @@ class GatherParams(NamedTuple):
     axes: tuple[int, ...]
     position: int  # Of the indices' shape, among the other axes.
     counts_back: bool  # Whether a negative index counts from the end.
+    are_distinct: bool = False  # Whether no element is picked twice, which spares a scatter to them its sort.
 
 
 class Gather(Primitive[GatherParams]):
@@ -67,7 +68,8 @@ class Gather(Primitive[GatherParams]):
         (x, *indices), (cotangent,) = call.inputs, cotangents
         assert cotangent is not None
         gradient = ops.zeros(x.shape, cotangent.dtype)
-        hooks.scatter_into(gradient._view, [index._view for index in indices], cotangent._view, call.params, "add")
+        places, are_distinct = [index._view for index in indices], call.params.are_distinct
+        hooks.scatter_into(gradient._view, places, cotangent._view, call.params, "add", are_distinct=are_distinct)
         return [gradient, *[None] * len(indices)]
 
     def samples(self, dtype: DType) -> Iterator[Sample]:

@@ -8,7 +8,7 @@ from .._base.layout import ShapeLike
 from .._core.array import Array
 from .._functions import axes as axis_views
 from .._functions import indices as indexing
-from .._functions import joining, manipulation, repeating
+from .._functions import joining, manipulation, masks, repeating
 
 # krnl's own already have the standard's signatures.
 broadcast_arrays = axis_views.broadcast_arrays
@@ -90,3 +90,8 @@ def take(x: Array, indices: Array, /, *, axis: int | None = None) -> Array:
 def take_along_axis(x: Array, indices: Array, /, *, axis: int = -1) -> Array:
     """Take from each line along an axis the elements at the indices of the matching line of `indices`."""
     return indexing.take_along_axis(x, indices, axis)
+
+
+def nonzero(x: Array, /) -> tuple[Array, ...]:
+    """The indices of the elements that are not zero, with one array for each axis."""
+    return masks.nonzero(x)

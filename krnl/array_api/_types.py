@@ -74,7 +74,7 @@ class Info:
     """What `__array_namespace_info__` gives. Every device has every dtype."""
 
     def capabilities(self) -> dict[str, Any]:
-        return {"boolean indexing": False, "data-dependent shapes": False, "max dimensions": MAX_AXES}
+        return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": MAX_AXES}
 
     def default_device(self) -> Device:
         return devices.default_device()

@@ -215,8 +215,6 @@ def test_reductions_scans_gathers_and_sparse_rows_replay(tiny_device):
     with krnl.capture() as graph:
         results = [krnl.sum(x), krnl.cumsum(x, axis=1), x[rows], krnl.take(x, places, axis=0, mode="wrap")]
         row_sums = krnl.sum(matrix, axis=1)
-        with pytest.raises(krnl.KrnlError, match="waits for the device"):
-            x[places]  # Checking indices that are on the device is a download.
     scribbled = scribble(tiny_device)
     x[...] = values = random_bits(I32, x.shape)
     places[...], row_sums[...] = rows, 0

@@ -139,6 +139,8 @@ def test_indexing(device):
         (rows, columns),
         (rows, slice(1, None, 2)),
         (slice(None, None, -1), rows),
+        values > 0,
+        (..., np.arange(40) % 3 == 0),
     ]:
         assert_same(s[key], values[key])
     assert_same(s[krnl.asarray(rows), krnl.asarray(columns)], values[rows, columns])

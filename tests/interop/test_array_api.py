@@ -14,7 +14,6 @@ from tests.support import BF16, DTYPES, run_python
 
 REDUCTIONS = ["sum", "prod", "max", "min", "mean", "var", "std", "all", "any", "count_nonzero", "argmax", "argmin"]
 OUT_OF_SCOPE = [
-    "nonzero",
     "searchsorted",
     "isin",
     "sort",
@@ -61,6 +60,7 @@ CALLS = """
     repeat(x, asarray([0, 3, 0, 1]), axis=-1); repeat(x, reshape(abs(i), (-1,))); repeat(e, i[0, 0, :0], axis=0)
     take(v, i[0, 0, :]); take(x, i[0, 0, :], axis=1); take_along_axis(x, i); take_along_axis(x, i[:1, ...], axis=1)
     x[1, ::-1, None, ...]; x[i % 2, i, i]; x[asarray(1), 0, 0]; where(m, x, v); where(m, 1, u); where(m, v, 0.5)
+    nonzero(u % 2); nonzero(v); nonzero(e); x[x > 1.5]; x[x[:, :, 0] > 1.5]; x[asarray(True)]
     clip(x, 1.2, 1.7); clip(x, max=v); clip(u, min=-5, max=999); clip(u); clip(v, min=nan); add(1, u); pow(2, v)
     sum(x); sum(u, axis=0); sum(x, axis=(0, 2), keepdims=True); sum(u, dtype=uint8); sum(e, axis=0); sum(x, axis=())
     prod(x, axis=1); prod(e); max(x, axis=-1); min(u); mean(x, axis=1); mean(e); var(x); std(x, axis=2, correction=1)
@@ -213,7 +213,7 @@ def test_elementwise_functions_and_their_special_cases(full_device, dtype):
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("expression", EXPRESSIONS)
 def test_it_gives_what_the_reference_gives(full_device, no_downloads, expression):
-    needs_numbers = any(word in expression for word in ("take", "x[i", "x[as", "repeat", "complex"))
+    needs_numbers = any(word in expression for word in ("take", "x[i", "x[as", "x[x", "nonzero(", "repeat", "complex"))
     with no_downloads(allowed_bytes=48 * needs_numbers):
         got = evaluated(expression, xp)
     assert_matches(got, evaluated(expression, strict))
@@ -225,7 +225,7 @@ def test_it_gives_what_the_reference_gives(full_device, no_downloads, expression
     take_along_axis(x, i[0, ...]); repeat(v, -1); repeat(v, asarray([1, -1, 1, 1])); repeat(v, asarray([1, 1]))
     repeat(v, v); roll(x, (1, 2), axis=(0, 1, 2)); moveaxis(x, (0, 1), 0); meshgrid(v, indexing="yx"); diff(v, n=-1)
     linspace(0, 1, -1); finfo(int8); iinfo(float32); isdtype(int8, "whole"); result_type(); max(e)
-    reshape(x.mT, (-1,), copy=False); broadcast_shapes((2,), (3,))""".replace("\n", ";").split(";"),
+    reshape(x.mT, (-1,), copy=False); broadcast_shapes((2,), (3,)); nonzero(s); x[m]""".replace("\n", ";").split(";"),
 )
 def test_it_refuses_what_the_reference_refuses(full_device, expression):
     for namespace in (strict, xp):
@@ -262,7 +262,7 @@ def test_dtype_functions():
 
 def test_inspection(full_device):
     ours, theirs = xp.__array_namespace_info__(), strict.__array_namespace_info__()
-    assert ours.capabilities() == theirs.capabilities() | {"boolean indexing": False, "data-dependent shapes": False}
+    assert ours.capabilities() == theirs.capabilities()
     assert ours.default_device() is ours.devices()[0] is full_device
     assert ours.default_dtypes().keys() == theirs.default_dtypes().keys()
     assert ours.default_dtypes()["real floating"] == xp.asarray(1.0).dtype

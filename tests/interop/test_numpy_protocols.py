@@ -97,7 +97,7 @@ def test_it_runs_on_the_device(full_device, no_downloads, expression):
     needs_numbers = any(
         word in expression for word in ("allclose", "array_equal", "nanarg", "along_axis", "_index", "repeat(x, [")
     )
-    needs_numbers |= bool(re.search(r"\b(nonzero|flatnonzero|argwhere|compress|extract|put|place)\(|where\(v", expression))
+    needs_numbers |= bool(re.search(r"\.((flat)?nonzero|argwhere|compress|extract|put|place)\(|where\(v", expression))
     with no_downloads(allowed_bytes=32 * needs_numbers):
         got = evaluated(expression, krnl.asarray)
     assert_matches(got, evaluated(expression, np.asarray))

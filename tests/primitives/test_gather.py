@@ -139,7 +139,6 @@ def test_out_may_be_the_array(full_device):
         ("x[[0, 1], [0, 1, 2]]", IndexError, "do not fit together"),
         ("x[[0.0]]", IndexError, "only integers"),
         ("x[[2**70]]", IndexError, "only integers"),
-        ("x[x > 0]", IndexError, "use krnl.where"),
         ("x[:0].take([0], 0, mode='clip')", IndexError, "length 0"),
         ("x.take([0], mode='fill')", ValueError, "mode must be"),
         ("x.take([0, 9], out=x[0, :2])", IndexError, "index 9"),

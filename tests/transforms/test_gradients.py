@@ -283,11 +283,6 @@ def test_the_backward_pass_is_fused(device):
         ("krnl.grad(krnl.exp)(x)", TypeError, "0-d float result"),
         ("krnl.grad(krnl.sum)(x.astype('i32'))", TypeError, "by floats"),
         ("krnl.grad(krnl.sum, 1)(x)", ValueError, "argnums"),
-        (
-            "krnl.grad(lambda x: krnl.grad(krnl.sum_squares)(krnl.exp(x))[[0]].sum())(x)",
-            TypeError,
-            "take has no gradient",
-        ),
         ("krnl.grad(krnl.grad(krnl.digamma))(x[0])", TypeError, "so high an order"),
         ("krnl.grad(krnl.sum, has_aux=True)(x)", TypeError, "must return a pair"),
         ("krnl.vjp(krnl.exp, x)[1](x[:1])", ValueError, "cotangent has the shape"),
