@@ -6,9 +6,9 @@ from importlib import import_module as _import_module
 
 __version__ = "0.1.0"
 
-_SUBMODULES = ("array_api", "dask", "sparse")
-# `from krnl import *` leaves Python's own, which takes Arrays as well as numbers.
-_NOT_STARRED = ("divmod",)
+_SUBMODULES = ("array_api", "dask", "random", "sparse")
+# `from krnl import *` leaves Python's own: its `divmod` takes Arrays too, and its `random` is another module.
+_NOT_STARRED = ("divmod", "random")
 
 
 def __getattr__(name: str) -> object:

@@ -28,7 +28,7 @@ def register_type(dtype: DType) -> str:
     if dtype.kind == "record":
         return f"uint[{dtype.size // 4}]"
     if dtype.is_float:
-        return "f64" if dtype is F64 else "float"
+        return "f64" if dtype.size == 8 else "float"
     return "bool" if dtype is BOOL else "uvec2" if dtype.size == 8 else "uint"
 
 

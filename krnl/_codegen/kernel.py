@@ -127,6 +127,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters["register"] = register_type
+    environment.tests["sampler"] = lambda dtype: hasattr(dtype, "group")
     for macros in ("buffers", "parts"):
         environment.globals[macros] = environment.get_template(f"lib/{macros}.jinja").module
     return environment

@@ -9,6 +9,7 @@ from .._base.dtypes import F64
 from .._table import shaders
 from .function import ScalarFunction
 from .kernel import VECTOR_BYTES, KernelSpec, halves, strided_constants
+from .samplers import draw_constants
 
 # The ranks of the prebuilt strided copies. A dispatch has at most 2^31 elements, and so at most 31 axes.
 PREBUILT_RANKS = (2, 4, 31)
@@ -60,6 +61,7 @@ def map_kernel(name: str, function: ScalarFunction, variant: KernelVariant | Non
         constants += ["vectors_down", "vectors_across", "tile_height_log2", "tile_width_log2"]
     if function.uses_index:
         constants += halves("first_index")
+    constants += draw_constants(operand.dtype for operand in function.operands)
     values = {"function": function, "variant": variant, "inputs": numbered[:count], "outputs": numbered[count:]}
     return KernelSpec(
         f"{name}{variant}",

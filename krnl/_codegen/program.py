@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from .._base.dtypes import F64, record_dtype
 from .function import ScalarFunction, Statement, Value
 from .kernel import VECTOR_BYTES, KernelSpec, halves, strided_constants
+from .samplers import DRAW_WORK, draw_constants, samplers_of
 
 MAX_REPEATS = 8
 # The ports through which one dispatch passes states to the next.
@@ -86,7 +87,8 @@ class ReduceProgram:
             for x in f.statements.values()
             if not x.glsl.startswith(("uint[]", "unpack_", "accumulator"))
         ]
-        self.operations = len(work)  # For each element, roughly.
+        self.draws = len(samplers_of(self.function))
+        self.operations = len(work) + DRAW_WORK * self.draws  # For each element, roughly.
         self.has_f64 = any(statement.value.dtype is F64 for statement in work)
         self.vector_width = vector_width or max(VECTOR_BYTES // max(*sizes, 4 * self.has_f64), 4 // min(sizes), 1)
 
@@ -191,6 +193,7 @@ class ReduceProgram:
             constants += strided_constants([*ports, "_position"], grid)
             constants += strided_constants(ports, range(len(grid), len(grid) + variant.row_rank))
             constants += ["has_carry"] * self.is_scan + halves("first_index") * self.function.uses_index
+            constants += draw_constants(port.value.dtype for port in self.ports)
             self._kernels[variant] = KernelSpec(
                 self.name,
                 "scan" if self.is_scan else "reduce",

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from .._base.dtypes import DType
 from .._base.layout import Shape
 from .._codegen.function import ScalarFunction
+from .._codegen.samplers import samplers_of
 from .._core.primitive import Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
 from .._launch.plan import Capabilities, KernelPlan, Operand
@@ -70,6 +71,8 @@ def with_epilogue(caps: Capabilities, product: Step, shape: Shape, kernel: Step)
     # A stock Kompute may lack room for the strides of more operands.
     fits = len(fused.accesses) < caps.max_buffers and caps.has_uniform_buffers
     if not fits or fused.axes is not None or len(fused.function.results) > 1 or len(places) > 1:
+        return None
+    if samplers_of(fused.function):  # Its registers are taken, and its elements do not come in a draw's groups.
         return None
     read = fused.accesses[places[0]].layout
     order = sorted(range(len(read.shape)), key=lambda axis: -read.strides[axis])

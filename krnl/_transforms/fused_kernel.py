@@ -12,8 +12,10 @@ from .._base.dtypes import DType
 from .._base.layout import Layout
 from .._codegen.function import ScalarFunction
 from .._codegen.program import Accumulator, Port, ReduceProgram
+from .._codegen.samplers import Sampler
 from .._core.primitive import Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
+from .._launch.draws import draw_policy, with_states
 from .._launch.elementwise import plan_elementwise
 from .._launch.plan import Capabilities, KernelPlan, Operand
 from .._launch.rows import DoesNotFit, plan_rows
@@ -60,12 +62,19 @@ class FusedKernel(Primitive[FusedParams]):
     ) -> KernelPlan:
         """Plan the kernel, or raise DoesNotFit if the device cannot run it as one."""
         given = [*inputs, *outputs]
-        operands = [accessed(given[number], layout) for number, layout in params.accesses]
+        operands = [
+            Operand(given[number].slot, layout, x.dtype)
+            if isinstance(x.dtype, Sampler)
+            else accessed(given[number], layout)
+            for (number, layout), x in zip(params.accesses, params.function.operands, strict=True)
+        ]
         if len(operands) > caps.max_buffers and (params.axes is not None or len(outputs) > 1):
             raise DoesNotFit
         if params.axes is None:
-            return plan_elementwise(caps, "fused", params.function, operands)
-        return plan_rows(caps, params.program, {str(number): x for number, x in enumerate(operands)}, params.axes)
+            policy = draw_policy(params.function, operands)
+            return with_states(plan_elementwise(caps, "fused", params.function, operands, policy))
+        by_port = {str(number): x for number, x in enumerate(operands)}
+        return with_states(plan_rows(caps, params.program, by_port, params.axes))
 
     def pack(self, params: FusedParams, scalars: Scalars) -> bytes:
         return b"".join(scalars)

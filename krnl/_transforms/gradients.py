@@ -44,10 +44,17 @@ def vjp(function: Callable[..., Any], *primals: Any, has_aux: bool = False) -> t
         recorded = Trace(device_of(trees.leaves_of(primals)), serves_one_call=True)
         with recorded.device, tracing(recorded):
             forward = _forward(function, primals, has_aux)
-            forward = forward._replace(result=trees.mapped(_settled, forward.result))
+            value, aux = trees.mapped(_settled, forward.result)
+            carried = {slot: wrap(view) for slot, view in recorded.carried.values()}
+            forward = forward._replace(result=(value, (aux, list(carried.values()))))
             forward.roots()  # A result may be an array from elsewhere, which this makes a leaf.
-        arrays = tuple(map(wrap, recorded.leaves))
-        value, aux = Fused(lambda given: forward.on(given).result)(arrays)
+        leaves = list(map(wrap, recorded.leaves))
+        with recorded.device._engine:
+            # The pullback must draw the same random numbers again, so it keeps the states that they came from.
+            arrays = tuple(x.copy() if slot in carried else x for slot, x in enumerate(leaves))
+            value, (aux, states) = Fused(lambda given: forward.on(given).result)(arrays)
+            for slot, state in zip(carried, states, strict=True):
+                leaves[slot][...] = state
         pullback = functools.partial(Fused(lambda given, cotangent: forward.on(given).pullback(cotangent)), arrays)
     return (value, pullback, aux) if has_aux else (value, pullback)
 

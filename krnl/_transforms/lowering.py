@@ -15,6 +15,7 @@ from .._codegen.elementwise import inlined, op_function
 from .._codegen.function import ScalarFunction, Value
 from .._codegen.program import Accumulator
 from .._codegen.reductions import MAX_STATE_WORDS, Use, accumulate, parameter_dtypes
+from .._codegen.samplers import DRAW_WORK, Sampler
 from .._launch.plan import Operand
 from .._primitives.copy import COPY
 from .._primitives.fill import FILL
@@ -187,6 +188,8 @@ class _Emitter:
                 raise MustStore(node)
             place = whole.at(layout)
             if place not in self._kernel.inputs:
+                if isinstance(place.dtype, Sampler):
+                    self._note_draw(node, layout)
                 self._kernel.inputs[place] = function.input("x", place.dtype)
             return self._kernel.inputs[place].standing_for(node.dtype)
         if node.primitive is MAP:
@@ -197,6 +200,12 @@ class _Emitter:
             return function.cast(inputs[0], node.dtype)
         is_held = inputs[0].dtype is node.dtype.compute
         return inputs[0].standing_for(node.dtype) if is_held else function.convert(inputs[0], node.dtype)
+
+    def _note_draw(self, node: Node, layout: Layout) -> None:
+        if layout.may_repeat_elements:  # Reading an element again costs less than drawing it again.
+            raise MustStore(node)
+        self._kernel.names.append("draw")
+        self._work += DRAW_WORK
 
     def _map(self, node: Node, inputs: Sequence[Value]) -> Value:
         params: MapParams = node.params

@@ -61,7 +61,10 @@ class Traced:
         self.changes, self.result, self.guard = changes, result, guard
         self.formulas, self.reads = recording.formulas, tuple(recording.mirror.reads)
         self.written = [at for at, view in recording.inputs.items() if cast(Symbol, view.storage).is_written]
-        self.refs = [*recording.results, *(recording.trace.ref(recording.inputs[at]) for at in self.written)]
+        carried = dict(recording.trace.carried.values())
+        self.carried = list(carried)  # The slots of the other leaves that it writes to.
+        updated = [*(recording.inputs[at] for at in self.written), *carried.values()]
+        self.refs = [*recording.results, *map(recording.trace.ref, updated)]
         # For each leaf: its number among the call's arrays, or what gives it.
         self.sources: list[int | Callable[[], View | None]] = [
             recording.slots[slot] if slot in recording.slots else _found(view, weakref.ref(view.storage) in existing)
@@ -92,8 +95,10 @@ class Traced:
         return None if self.written and bound.writes_are_seen_elsewhere() else bound
 
     def program(self, device: Device, leaves: Sequence[View]) -> Program:
-        key = tuple(map(position, leaves))
-        return self._programs.find(key) or self._programs.get(key, lambda: program_for(device, leaves, self.refs))
+        if program := self._programs.find(key := tuple(map(position, leaves))):
+            return program  # type: ignore[no-any-return]
+        written = [*map(self.sources.index, self.written), *self.carried]
+        return self._programs.get(key, lambda: program_for(device, leaves, self.refs, written))
 
 
 class Bound(NamedTuple):
@@ -120,8 +125,10 @@ class Bound(NamedTuple):
             check.packed(self.numbers)
         with self.device._engine:  # No other thread may come between the reads and the writes.
             results = traced.program(self.device, self.leaves).run(self.device, self.leaves, self.numbers)
-            for at, value in zip(traced.written, results[len(results) - len(traced.written) :], strict=True):
-                assign(self.views[at], value)
+            if traced.written or traced.carried:
+                targets = [*(self.views[at] for at in traced.written), *(self.leaves[at] for at in traced.carried)]
+                for target, value in zip(targets, results[-len(targets) :], strict=True):
+                    assign(target, value)
         outcome = Outcome(self.things, results, self.numbers)
         for change in traced.changes:
             change(outcome)

@@ -15,7 +15,8 @@
     {% endfor %}
 {% endfor %}
 {% endmacro %}
-{{ rows.declarations(keeps_order=false) -}}
+{# Neighbouring elements of a draw are made together. #}
+{{ rows.declarations(keeps_order=program.draws > 0) -}}
 {% if reducing_phases %}
 const uint SLOTS = gl_WorkGroupSize.x;
 shared uint exchange[SLOTS * {{ program.state_words }}];

@@ -14,7 +14,7 @@ import krnl
 def documented():
     """Each public function, class, method and property once, by its path."""
     found = {}
-    for module, names in ((krnl, dir(krnl)), (krnl.sparse, krnl.sparse.__all__)):
+    for module, names in ((krnl, dir(krnl)), (krnl.sparse, krnl.sparse.__all__), (krnl.random, krnl.random.__all__)):
         for name in names:
             if callable(value := getattr(module, name)):
                 found.setdefault(id(value), (f"{module.__name__}.{name}", value))
@@ -37,7 +37,7 @@ def test_examples_are_found():
 
 def exported():
     """Each public function and class by its path, apart from exceptions."""
-    for module in (krnl, krnl.sparse):
+    for module in (krnl, krnl.sparse, krnl.random):
         for name in module.__all__:
             value = getattr(module, name)
             if callable(value) and not (inspect.isclass(value) and issubclass(value, Exception)):
@@ -55,7 +55,7 @@ def test_everything_public_has_an_example():
 
 
 def test_every_argument_is_described():
-    made_by_krnl = (krnl.Array, krnl.Graph, krnl.sparse.Matrix)
+    made_by_krnl = (krnl.Array, krnl.Graph, krnl.sparse.Matrix, krnl.random.Generator)
     missing = {
         path: sorted(names)
         for path, value in exported()

@@ -77,7 +77,7 @@ def test_instances_and_their_bound_methods(full_device):
     values = [
         *(x, scope["matrix"], x.__dlpack_device__()[0], krnl.ScalarElem(1.5, "f16")),
         *(krnl.ScalarType.F16, krnl.UnaryKind.GELU, krnl.UnaryType.ROW_SUMS),
-        *(problem, krnl.Policy(), krnl.ElementwiseKernel(problem)),
+        *(problem, krnl.Policy(), krnl.ElementwiseKernel(problem), krnl.random.default_rng(0)),
         *(full_device.features, full_device.limits, full_device.stats, krnl.devices()[0]),
         krnl.Features(matrix_shapes=(shape := krnl.MatrixShape(16, 16, 16, "f16", "f32"),)),
         shape,
@@ -106,7 +106,7 @@ def test_errors_survive_dasks_way_of_pickling_them():
         assert (type(copy), copy.args) == (krnl.OutOfMemoryError, ("text",))
 
 
-@pytest.mark.parametrize("module", ["sparse", "array_api.special", "dask"])
+@pytest.mark.parametrize("module", ["sparse", "random", "array_api.special", "dask"])
 def test_any_public_module_may_be_the_only_import(module):
     code = f"""
         import sys, krnl.{module}

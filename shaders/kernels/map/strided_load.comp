@@ -14,9 +14,14 @@ void work_item(uint vector) {
 {% for n, dtype in outputs %}
     {{ dtype | register }} y{{ n }}[VECTOR_WIDTH];
 {% endfor %}
+{% for n, dtype in inputs if dtype is sampler %}
+    uint offsets{{ n }}[VECTOR_WIDTH];
+    [[unroll]] for (uint i = 0; i < VECTOR_WIDTH; i++) offsets{{ n }}[i] = offset{{ n }}(coordinates(min(first + i, launch.elements - 1)));
+    {{ dtype | register }} x{{ n }}[VECTOR_WIDTH] = load_each{{ n }}(offsets{{ n }});
+{% endfor %}
     [[unroll]] for (uint i = 0; i < VECTOR_WIDTH; i++) {
         uint at[] = coordinates(min(first + i, launch.elements - 1));
-        {{ parts.evaluate(function, "load_oneN(offsetN(at))", "yN[i]") }}
+        {{ parts.evaluate(function, "load_oneN(offsetN(at))", "yN[i]", drawn="xN[i]") }}
     }
 {% for n, dtype in outputs %}
     store{{ n }}(launch.start{{ n }} + first, y{{ n }},

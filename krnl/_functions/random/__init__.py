@@ -1,0 +1,1 @@
+"""Random numbers. A Generator checks its arguments, and passes its state to a pure function of that."""
