@@ -182,6 +182,7 @@ def where(condition: Any, x: Any = None, y: Any = None, *, out: Array | None = N
 
 
 def _checked(size: SupportsIndex | None) -> int | None:
-    if size is not None and (size := operator.index(size)) < 0:
-        raise ValueError(f"size cannot be negative, and is {size}")
-    return size
+    length = None if size is None else operator.index(size)
+    if length is not None and length < 0:
+        raise ValueError(f"size cannot be negative, and is {length}")
+    return length

@@ -25,6 +25,7 @@ WRITES = [
     "y[rows] = x[1]",
     "np.put_along_axis(y, i.reshape(1, 4), x[:1] * 3, 1)",
 ]
+QUICK = ["y = x[i]", "y = x[x > 0]", "y[:, i] += x", "y[rows] = x[1]"]
 
 
 def loss(x, keys, statement):
@@ -43,7 +44,9 @@ def on_device():
     return krnl.asarray(X, "f32"), {name: krnl.asarray(key) for name, key in KEYS.items()}
 
 
-@pytest.mark.parametrize("statement", READS + WRITES)
+@pytest.mark.parametrize(
+    "statement", [pytest.param(x, marks=[pytest.mark.slow] * (x not in QUICK)) for x in READS + WRITES]
+)
 def test_first_order(full_device, statement):
     wanted = differences(lambda x: loss(x, KEYS, statement), X, 1e-5)
     np.testing.assert_allclose(krnl.grad(loss)(*on_device(), statement).numpy(), wanted, 1e-4, 1e-5)
