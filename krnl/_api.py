@@ -16,7 +16,7 @@ from ._core import registry as _registry
 from ._core.array import Array, asarray, from_dlpack
 from ._core.capture import Graph, capture
 from ._core.device import Device, default_device, devices, synchronize
-from ._functions.assignment import place, put, put_along_axis, putmask
+from ._functions.assignment import place, put, put_along_axis, putmask, scatter
 from ._functions.attention import scaled_dot_product_attention
 from ._functions.axes import (
     atleast_1d,
@@ -57,6 +57,7 @@ from ._functions.elementwise import (
     round,
 )
 from ._functions.grids import linspace, meshgrid
+from ._functions.histograms import bincount, digitize, histogram, histogram_bin_edges
 from ._functions.indexing import compress, extract, take
 from ._functions.indices import ravel_multi_index, take_along_axis, unravel_index
 from ._functions.inspection import iscomplexobj, isrealobj, ndim, shape, size

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextvars
+import functools
 import operator
 import os
 import threading
@@ -10,6 +11,7 @@ import weakref
 from typing import TypeAlias
 
 from .._codegen import cache, kernel
+from .._launch.ballot_probe import ranks_by_ballot
 from .._launch.executor import Executor
 from .._launch.matrix_probe import MatrixTier
 from .._launch.probe import probed
@@ -90,7 +92,8 @@ class Device:
         try:
             features = probed(self._engine, offered) if offered else Features()
             self._matrix_tier = MatrixTier(self._engine, features, (adapter.vendor_id, adapter.driver_id), wants_units)
-            self._executor = Executor(self._engine, features, self._matrix_tier.units)
+            by_ballot = functools.cache(functools.partial(ranks_by_ballot, self._engine, features))
+            self._executor = Executor(self._engine, features, self._matrix_tier.units, by_ballot)
         except BaseException:
             self.close()
             raise

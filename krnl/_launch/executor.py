@@ -44,11 +44,17 @@ class Executor:
     """Use it inside `with engine:`."""
 
     def __init__(
-        self, engine: Engine, features: Features, matrix_units: Callable[[DType], MatrixUnits | None] = lambda _: None
+        self,
+        engine: Engine,
+        features: Features,
+        matrix_units: Callable[[DType], MatrixUnits | None] = lambda _: None,
+        ranks_by_ballot: Callable[[], bool] = lambda: False,
     ) -> None:
         self.engine, self.pipelines = engine, Pipelines(engine, features)
         segment_bytes, has_uniform = engine.pool.segment_bytes, engine.driver.has_uniform_buffers
-        self.caps = Capabilities(features, engine.limits, segment_bytes, engine.is_cpu, has_uniform, matrix_units)
+        self.caps = Capabilities(
+            features, engine.limits, segment_bytes, engine.is_cpu, has_uniform, matrix_units, ranks_by_ballot
+        )
         self.plans = BoundedCache(_REMEMBERED_PLANS)  # For the layers above to remember how they launch a call.
 
     def link(self, plan: KernelPlan) -> Executable:

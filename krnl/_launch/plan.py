@@ -29,6 +29,7 @@ class Capabilities:
     has_uniform_buffers: bool
     # For inputs of a dtype, the units that may be used. Ask `cache.is_available` about the kernel as well.
     matrix_units: Callable[[DType], MatrixUnits | None]
+    ranks_by_ballot: Callable[[], bool] = lambda: False  # Whether radix sorts may use subgroups.
 
     @functools.cached_property
     def can_compile(self) -> bool:
