@@ -8,22 +8,25 @@ from __future__ import annotations
 import itertools
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from .._base.dtypes import DType
 from .._base.layout import Shape, compose, contiguous
+from .._codegen.samplers import DRAW_WORK
 from .._core.primitive import Spec
 from .._launch.plan import Capabilities, Operand
 from .._launch.rows import DoesNotFit
 from .._primitives.assemble import ASSEMBLE, AssembleParams
 from .._primitives.contract import CONTRACT
+from .._primitives.draw import DRAW
 from .._primitives.map import MAP
 from .._primitives.reduce import REDUCE
 from . import rewrites
 from .epilogue import with_epilogue
 from .fused_kernel import FUSED, Access, FusedParams, accessed
 from .graph import Node, Ref, copy_of, toposort
+from .in_place import update_in_place
 from .lowering import MAX_WORK, Lowered, MustStore, Store, lower, work_of
 from .schedule import Schedule, Step
 
@@ -37,12 +40,12 @@ class _Group(NamedTuple):
     step: Step
 
 
-def plan(caps: Capabilities, leaves: Sequence[Operand], results: Sequence[Ref]) -> Schedule:
-    """The steps that compute the results. `leaves` says how the arrays of the leaves lie."""
+def plan(caps: Capabilities, leaves: Sequence[Operand], results: Sequence[Ref], homes: Mapping[int, int]) -> Schedule:
+    """The steps that compute the results. `leaves` says how their arrays lie, and `homes` which may be overwritten."""
     cut = _ends_of_long_chains(results)
     while True:
         try:
-            return _Attempt(caps, leaves, results, cut).schedule()
+            return _Attempt(caps, leaves, results, cut).schedule(homes)
         except MustStore as needed:
             if cut.issuperset(needed.nodes):
                 raise
@@ -58,6 +61,8 @@ def _ends_of_long_chains(results: Sequence[Ref]) -> set[Node]:
         work[node] = {op: amount for ref in inputs for op, amount in work[ref.node].items()}
         if node.primitive is REDUCE:
             work[node][node] = _REDUCTION_WORK
+        elif node.primitive is DRAW:
+            work[node][node] = DRAW_WORK
         elif node.primitive is MAP:
             work[node][node] = work_of(node.params)
             # Storing one value for each row would leave the chain of the whole rows uncut, so that comes later.
@@ -85,6 +90,9 @@ class _Attempt:
         for node in toposort([ref.node for ref in results], lambda x: [ref.node for ref in x.inputs if _size(ref)]):
             if node.primitive is ASSEMBLE:
                 self._add_assembly(node)
+            elif node.primitive is DRAW and node not in cut:
+                state = self._in_memory(node.inputs[0])
+                self._stored[node] = Operand(state.slot, node.whole.layout.canonical(), node.params.sampler)
             elif node.primitive and not _is_fused(node):
                 self._add_call(node)
             elif node in cut:
@@ -97,20 +105,21 @@ class _Attempt:
                 place = self._add_store(Ref(node, layout), node.dtype)
             self._results.append(place.slot)
 
-    def schedule(self) -> Schedule:
+    def schedule(self, homes: Mapping[int, int]) -> Schedule:
         grouped = [(level, group.step) for level, groups in self._groups.items() for group in groups]
         steps = self._with_epilogues([step for _, step in sorted(self._single + grouped, key=lambda pair: pair[0])])
-        last_uses = {slot: step for step in steps for slot in (*_reads(step), *step.outputs)}
+        update_in_place(steps, self._arrays, self._results, homes)
+        last_uses = {slot: step for step in steps for slot in (*step.reads, *step.outputs)}
         for slot in last_uses.keys() - self._results:
             last_uses[slot].frees.append(slot)
         return Schedule(steps, len(self._arrays), self._results)
 
     def _with_epilogues(self, steps: list[Step]) -> list[Step]:
         """Move each product that only one elementwise kernel reads into that kernel's place."""
-        readers = Counter([*self._results, *(slot for step in steps for slot in _reads(step))])
+        readers = Counter([*self._results, *(slot for step in steps for slot in step.reads)])
         merged: set[int] = set()
         for at, step in enumerate(steps):
-            for slot in _reads(step) if step.primitive is FUSED and not step.is_update else ():
+            for slot in step.reads if step.primitive is FUSED and not step.is_update else ():
                 if slot in self._products and readers[slot] == 1 and (both := self._merged(slot, step)):
                     steps[at] = both
                     merged.add(id(self._products[slot]))
@@ -133,7 +142,7 @@ class _Attempt:
         return 1 + max((self._levels[slot] for slot in slots), default=0)
 
     def _add_single(self, step: Step, level: int | None = None) -> None:
-        level = self._level_after([*_reads(step), *step.outputs]) if level is None else level
+        level = self._level_after([*step.reads, *step.outputs]) if level is None else level
         for slot in step.outputs:
             self._levels[slot] = level
         self._single.append((level, step))
@@ -164,7 +173,7 @@ class _Attempt:
             if _size(ref):
                 source = ref if ref.node.dtype is node.dtype else copy_of(ref, node.dtype, node.dtype.is_half).whole
                 steps.append(self._alone(Store(_canonical(source), array.at(layout.canonical()))).step)
-        self._add_empty(array, self._level_after(_reads(steps[0])) - 1 if steps else 0)
+        self._add_empty(array, self._level_after(steps[0].reads) - 1 if steps else 0)
         for step in steps:
             step.is_update = True
             self._add_single(step)
@@ -176,7 +185,7 @@ class _Attempt:
             self._add_empty(array, 0)
             return array
         group = self._alone(Store(_canonical(source), array, is_own))
-        self._levels[array.slot] = level = self._level_after(_reads(group.step))
+        self._levels[array.slot] = level = self._level_after(group.step.reads)
         if group.lowered.axes is None and any(self._is_all_of_product(x) for x in group.lowered.inputs):
             self._single.append((level, group.step))  # Shared with other stores, it could be no epilogue.
             return array
@@ -224,10 +233,6 @@ class _Attempt:
 
 def _is_fused(node: Node) -> bool:
     return node.primitive is not None and node.primitive.fusion != "none"
-
-
-def _reads(step: Step) -> list[int]:
-    return [slot for slot, _ in step.inputs]
 
 
 def _canonical(ref: Ref) -> Ref:

@@ -26,7 +26,7 @@ class Packing(NamedTuple):
         return self.primitive.pack(self.params, tuple([value_of(x, numbers) for x in self.scalars]))
 
 
-@dataclass
+@dataclass(eq=False)
 class Step:
     """One call. Arrays are given by slot: the leaves come first, and then those that the steps make."""
 
@@ -38,6 +38,11 @@ class Step:
     is_update: bool = False  # Whether its outputs exist already.
     frees: list[int] = field(default_factory=list)
     plan: KernelPlan | None = None  # Of a fused kernel, for `explain`.
+    is_in_place: bool = False  # Whether its output takes the memory of its first input.
+
+    @property
+    def reads(self) -> list[int]:
+        return [slot for slot, _ in self.inputs]
 
 
 @dataclass
@@ -50,7 +55,7 @@ class Schedule:
         """The steps that do work, with the GLSL of their kernels."""
         parts, steps = [], [step for step in self.steps if step.inputs or step.scalars]
         for number, step in enumerate(steps, start=1):
-            remark = "" if step.plan else ", which is not fused"
+            remark = "" if step.plan else ", in place" if step.is_in_place else ", which is not fused"
             parts.append(f"Step {number} of {len(steps)}: {step.primitive.label(step.params)}{remark}")
             kernels = dict.fromkeys(x.kernel.kernel for x in step.plan.dispatches) if step.plan else ()
             parts += [f"The kernel {kernel.name}:\n{kernel.own_source}" for kernel in kernels]
@@ -75,7 +80,7 @@ class Program:
         slots: list[Any] = [*leaves, *[None] * (self.schedule.slot_count - len(leaves))]
         for step, own in zip(self.schedule.steps, scalars, strict=True):
             inputs = [slots[slot] if layout is None else _part(slots[slot], layout) for slot, layout in step.inputs]
-            out = [slots[slot] for slot in step.outputs] if step.is_update else ()
+            out = [slots[slot] for slot in step.outputs] if step.is_update else inputs[: step.is_in_place]
             for slot, view in zip(
                 step.outputs, bind(step.primitive, device, inputs, step.params, own, out), strict=True
             ):

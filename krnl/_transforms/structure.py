@@ -18,8 +18,11 @@ from .schedule import Program, Schedule
 _SLOW_TO_PLAN = 1 << 40  # Bytes. A smaller result that does not fit is left to its step, which can say more.
 
 
-def program_for(device: Device, leaves: Sequence[View], results: Sequence[Ref]) -> Program:
-    """What computes the results from arrays that lie as these leaves do."""
+def program_for(device: Device, leaves: Sequence[View], results: Sequence[Ref], written: Sequence[int] = ()) -> Program:
+    """What computes the results from arrays that lie as these leaves do.
+
+    The caller will assign the last results to the leaves in the slots `written`, so the program may write there too.
+    """
     nodes = toposort([ref.node for ref in results], lambda node: [ref.node for ref in _inputs(node)])
     numbers = {node: number for number, node in enumerate(nodes)}
     calls: dict[object, int] = {}
@@ -38,7 +41,7 @@ def program_for(device: Device, leaves: Sequence[View], results: Sequence[Ref]) 
             rows.append((node.shape, node.dtype, node.primitive, node.params, inputs, len(node.scalars), call))
             scalars += node.scalars
     operands = tuple([Operand(slot, _placed(view), view.dtype) for slot, view in enumerate(leaves)])
-    key = (operands, tuple(rows), tuple([(numbers[ref.node], ref.layout) for ref in results]))
+    key = (operands, tuple(rows), tuple([(numbers[ref.node], ref.layout) for ref in results]), tuple(written))
     return Program(device._executor.plans.get(key, lambda: _planned(device, *key)), scalars)
 
 
@@ -61,7 +64,9 @@ def _inputs(node: Node) -> Sequence[Ref]:
     return node.inputs[node.index : node.index + 1] if is_identity else node.inputs
 
 
-def _planned(device: Device, leaves: Sequence[Operand], rows: Sequence[tuple[Any, ...]], results: Any) -> Schedule:
+def _planned(
+    device: Device, leaves: Sequence[Operand], rows: Sequence[tuple[Any, ...]], results: Any, written: Sequence[int]
+) -> Schedule:
     """Plan a private graph, which rewrites may change, and whose scalars are their places."""
     nodes: list[Node] = []
     calls: dict[int, Siblings] = {}
@@ -75,4 +80,6 @@ def _planned(device: Device, leaves: Sequence[Operand], rows: Sequence[tuple[Any
     if largest > _SLOW_TO_PLAN:
         with device._engine as engine:
             engine.pool.check_limit(largest)
-    return planner.plan(device._executor.caps, leaves, [Ref(nodes[number], layout) for number, layout in results])
+    refs = [Ref(nodes[number], layout) for number, layout in results]
+    homes = {slot: number for number, slot in enumerate(written, len(results) - len(written))}
+    return planner.plan(device._executor.caps, leaves, refs, homes)
