@@ -16,7 +16,7 @@ from ._base.scalar import ScalarElem as ScalarElem
 from ._core.array import Array as Array, asarray as asarray, from_dlpack as from_dlpack
 from ._core.capture import Graph as Graph, capture as capture
 from ._core.device import Device as Device, default_device as default_device, devices as devices, synchronize as synchronize
-from ._functions.assignment import place as place, put as put, put_along_axis as put_along_axis, putmask as putmask
+from ._functions.assignment import place as place, put as put, put_along_axis as put_along_axis, putmask as putmask, scatter as scatter
 from ._functions.attention import scaled_dot_product_attention as scaled_dot_product_attention
 from ._functions.axes import atleast_1d as atleast_1d, atleast_2d as atleast_2d, broadcast_arrays as broadcast_arrays, broadcast_shapes as broadcast_shapes, expand_dims as expand_dims, fliplr as fliplr, flipud as flipud, matrix_transpose as matrix_transpose, moveaxis as moveaxis, ravel as ravel, swapaxes as swapaxes
 from ._functions.comparisons import allclose as allclose, array_equal as array_equal, isneginf as isneginf, isposinf as isposinf
@@ -30,6 +30,7 @@ from ._functions.dtype_info import astype as astype, can_cast as can_cast, finfo
 from ._functions.einsum import einsum as einsum
 from ._functions.elementwise import bitwise_count as bitwise_count, conj as conj, copyto as copyto, deg2rad as deg2rad, divmod as divmod, fabs as fabs, float_power as float_power, imag as imag, outer as outer, positive as positive, rad2deg as rad2deg, real as real, rint as rint, round as round
 from ._functions.grids import linspace as linspace, meshgrid as meshgrid
+from ._functions.histograms import bincount as bincount, digitize as digitize, histogram as histogram, histogram_bin_edges as histogram_bin_edges
 from ._functions.indexing import compress as compress, extract as extract, take as take
 from ._functions.indices import ravel_multi_index as ravel_multi_index, take_along_axis as take_along_axis, unravel_index as unravel_index
 from ._functions.inspection import iscomplexobj as iscomplexobj, isrealobj as isrealobj, ndim as ndim, shape as shape, size as size

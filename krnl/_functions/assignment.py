@@ -70,7 +70,7 @@ def _scatter(chosen: Selection, values: Any, reduce: Reduce | None = None) -> No
     shape = GATHER.infer((target, *places), params)[0].shape
     values = _fitted(_cast(values, target), len(shape))
     values.layout.broadcast_to(shape)
-    scatter_into(target, places, values, params, reduce, are_distinct=params.are_distinct)
+    scatter_into(target, places, values, params, reduce)
 
 
 def _is_same_for_all(values: Any, key: Key, mask: Mask) -> bool:
@@ -143,6 +143,8 @@ def scatter(
 def apply_at(name: str, array: Array, key: Any, values: Any) -> None:
     """Do what the `at` method of a ufunc does: that of "subtract", or of one of the names in `Reduce`."""
     target = _target(array)
+    if type(values) is int and target.dtype.is_integer and name not in ("minimum", "maximum"):
+        values = on_host(values, None)  # As in NumPy, it wraps around.
     operand = _operand_for(values, target, name)
     if name == "subtract":
         name, operand = "add", (-wrap(operand))._view

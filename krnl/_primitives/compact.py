@@ -111,7 +111,7 @@ class Compact(Primitive[CompactParams]):
         assert cotangent is not None
         places = bind(self, values.device, (mask._view, ends._view), call.params)
         gradient = ops.zeros(values.shape, cotangent.dtype)
-        scatter_into(gradient._view, places, cotangent._view, GatherParams((0,), 0, False), None, are_distinct=True)
+        scatter_into(gradient._view, places, cotangent._view, GatherParams((0,), 0, False, are_distinct=True), None)
         return [None, None, gradient]
 
     def samples(self, dtype: DType) -> Iterator[Sample]:

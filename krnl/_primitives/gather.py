@@ -50,7 +50,7 @@ class Gather(Primitive[GatherParams]):
         rest = x.layout.axes(other for other in range(len(x.shape)) if other != axis)
         others = Layout(out.shape, (*rest.strides[:at], *[0] * len(indices.shape), *rest.strides[at:]), rest.offset)
         spread = indices.layout.index((..., *[None] * (len(rest.shape) - at))).broadcast_to(out.shape)
-        return KernelPlan(list(moves(caps, x, axis, others, indices.at(spread), out, params.counts_back, False)))
+        return KernelPlan(list(_moves(caps, x, axis, others, indices.at(spread), out, params.counts_back)))
 
     def decompose(self, inputs: Sequence[Array], params: GatherParams, scalars: Scalars) -> Sequence[Array]:
         """Several indices become one, along a made-up axis whose step is one element."""
@@ -68,8 +68,7 @@ class Gather(Primitive[GatherParams]):
         (x, *indices), (cotangent,) = call.inputs, cotangents
         assert cotangent is not None
         gradient = ops.zeros(x.shape, cotangent.dtype)
-        places, are_distinct = [index._view for index in indices], call.params.are_distinct
-        hooks.scatter_into(gradient._view, places, cotangent._view, call.params, "add", are_distinct=are_distinct)
+        hooks.scatter_into(gradient._view, [index._view for index in indices], cotangent._view, call.params, "add")
         return [gradient, *[None] * len(indices)]
 
     def samples(self, dtype: DType) -> Iterator[Sample]:
@@ -78,7 +77,7 @@ class Gather(Primitive[GatherParams]):
         yield Sample(lambda x: x[rows, columns], lambda x: x[rows, columns], x)
 
     def prebuilt(self) -> Iterator[tuple[str, KernelSpec]]:
-        return (("take", kernel(dtype, False)) for dtype in ALL_DTYPES if dtype.kind == "unsigned")
+        return (("take", _kernel(dtype)) for dtype in ALL_DTYPES if dtype.kind == "unsigned")
 
     def label(self, params: GatherParams) -> str:
         return "take"
@@ -88,20 +87,20 @@ GATHER = Gather()
 
 
 @functools.cache
-def kernel(dtype: DType, is_put: bool) -> KernelSpec:
+def _kernel(dtype: DType) -> KernelSpec:
     constants = ["work_items", *strided_constants(range(3), range(_RANK)), "rest", "segment_length", "wraps"]
     constants += [half for name in ("last", "step", "base") for half in halves(name)]
-    values = {"rank": _RANK, "dtype": dtype, "index_dtype": I64, "is_put": is_put}
-    return KernelSpec(f"{'put' if is_put else 'take'}_{dtype}", "gather", 3, constants, values=values)
+    values = {"rank": _RANK, "dtype": dtype, "index_dtype": I64}
+    return KernelSpec(f"take_{dtype}", "gather", 3, constants, values=values)
 
 
-def moves(
-    caps: Capabilities, x: Operand, axis: int, rest: Layout, indices: Operand, other: Operand, wraps: bool, is_put: bool
+def _moves(
+    caps: Capabilities, x: Operand, axis: int, rest: Layout, indices: Operand, out: Operand, wraps: bool
 ) -> Iterator[Dispatch]:
-    """Dispatches that move between `other` and the elements of `x` at `rest` plus `indices` along `axis`."""
+    """Dispatches that copy the elements of `x` at `rest` plus `indices` along `axis`."""
     per_segment, (low, high) = caps.segment_bytes // x.dtype.size, x.layout.extent
-    lengths, spec = [caps.segment_bytes // I64.size, _REST_SPAN, per_segment], kernel(unsigned_dtype(x.dtype), is_put)
-    for piece in segments.split(segments.simplify([indices.layout, rest, other.layout]), lengths, _RANK):
+    lengths, spec = [caps.segment_bytes // I64.size, _REST_SPAN, per_segment], _kernel(unsigned_dtype(x.dtype))
+    for piece in segments.split(segments.simplify([indices.layout, rest, out.layout]), lengths, _RANK):
         places, others, moved = piece = [layout.padded(_RANK) for layout in piece]
         within = others.offset % _REST_SPAN
         shared = variants.element_constants(piece) | {"rest": within, "wraps": wraps}
@@ -110,7 +109,7 @@ def moves(
         for start in range(low - low % per_segment, high + 1, per_segment):
             constants = {"segment_length": min(per_segment, high + 1 - start), **shared}
             constants |= wide("base", others.offset - within - start)
-            buffers = [indices.at(places), x.at(Layout((), (), start)), other.at(moved)]
+            buffers = [indices.at(places), x.at(Layout((), (), start)), out.at(moved)]
             groups = -(-count // caps.block_size)
             yield Dispatch(spec, buffers, constants, groups, caps.block_size, cost=2 * x.dtype.size * count)
 

@@ -96,29 +96,15 @@ SCATTER = Scatter()
 
 
 @provides("scatter_into")
-def scatter_into(
-    x: View,
-    places: Sequence[View],
-    values: View,
-    params: GatherParams,
-    reduce: str | None,
-    *,
-    are_distinct: bool = False,
-) -> None:
-    """Write `values` to the elements that a gather with these places and params reads, or combine them with those.
-
-    Places that `are_distinct` need no sort. That is a promise, which nothing checks.
-    """
+def scatter_into(x: View, places: Sequence[View], values: View, params: GatherParams, reduce: str | None) -> None:
+    """Write `values` to the elements that a gather with these places and params reads, or combine them with those."""
     check_writeable(x)
-    values, *places = (copy(each) if each.may_overlap(x) else each for each in (values, *places))
-    if len(places) > 1 and x.size:
-        x, indices = _along_one_axis(x, places, params)
-        axis = 0
-    elif len(places) > 1:
-        return None
-    else:
-        (indices,), (axis,) = places, params.axes
-    method = Method(reduce, "count_back" if params.counts_back else "clip", are_distinct)
+    if not x.size:
+        return
+    values, *places = (copy(each) if each.storage is x.storage else each for each in (values, *places))
+    x, indices = _along_one_axis(x, places, params) if len(places) > 1 else (x, places[0])
+    axis = 0 if len(places) > 1 else params.axes[0]
+    method = Method(reduce, "count_back" if params.counts_back else "clip", params.are_distinct)
     bind(SCATTER, x.device, (x, indices, values), ScatterParams(axis, params.position, method), (), (x,))
 
 
@@ -130,7 +116,7 @@ def add_in_range(x: View, indices: View, values: View) -> None:
 def scattered(background: View, shape: Shape, places: View, values: View) -> View:
     """An array of one value, but for other values at distinct places among its flattened elements."""
     flat = copy(background, shape=(math.prod(shape),))
-    scatter_into(flat, [places], values, GatherParams((0,), 0, False), None, are_distinct=True)
+    scatter_into(flat, [places], values, GatherParams((0,), 0, False, are_distinct=True), None)
     return flat.with_layout(contiguous(shape))
 
 

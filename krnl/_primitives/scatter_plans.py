@@ -1,10 +1,7 @@
 """Planning a scatter. An entry is one index with its row of values, and a column is a place in such a row.
 
-| Entries                             | Kernels                                        |
-| few, or known to be distinct        | direct                                         |
-| single integers that are added      | atomic                                         |
-| single values, reduced to few places | private and join                              |
-| any others                          | keys, a sort of only the bits in use, and runs |
+Entries that are few or distinct take the kernel `direct`, and single integers that are added take `atomic`. Single
+values that are reduced to few places take `private` and `join`. All others are sorted by `keys`, and then take `runs`.
 """
 
 from __future__ import annotations
@@ -18,15 +15,18 @@ from .._base.dtypes import I64, U32, DType
 from .._base.layout import Layout, contiguous
 from .._codegen.scatter_kernels import BATCH, MODES, RANK, TILE_LOG2, family_of, scatter_kernel, specialized
 from .._launch import segments
+from .._launch.order import Order
 from .._launch.plan import Capabilities, Dispatch, KernelPlan, Operand, divided, strides_of, wide
+from .._launch.sorting import Results, SortPlanner
 from .recipe import Recipe
 
 # The direct kernel compares every pair of entries, for each column. Within these bounds that is quicker than a sort.
-FEW_ENTRIES, MAX_DIRECT_ENTRIES, MAX_COMPARISONS = 16, 512, 1 << 24
+FEW_ENTRIES, MAX_DIRECT_ENTRIES, MAX_COMPARISONS = 4, 512, 1 << 24
 # The private and atomic kernels aim at this many workgroups, with this range of entries for each invocation.
 GROUPS, MIN_ENTRIES_EACH, MAX_ENTRIES_EACH = 2048, 32, 512
 MIN_PRIVATE_BLOCK, MAX_PRIVATE_BYTES = 32, 32 << 10
-ATOMIC_SLOTS = 1024  # Of 12 bytes, in shared memory.
+ATOMIC_SLOTS, MAX_ATOMIC_SLOTS = 1024, 4096  # More are used only where each place then has its own.
+_SLOT_BYTES = 12
 MAX_KEYS = 1 << 31  # A longer axis is taken in parts.
 _ROW_SPAN = 1 << 30  # The kernels step along a row in 32 bits.
 _SECTOR_BYTES = 32  # What touching one element moves.
@@ -47,7 +47,7 @@ def plan_scatter(caps: Capabilities, target: Operand, indices: Operand, values: 
     # The kernels take entries that fit in one segment. Later ones follow earlier ones, as they must.
     rows = segments.simplify([values.layout.axes(range(1, len(values.shape))), row])
     for _, source, place in segments.split([contiguous(rows[0].shape), *rows], [capacity, 1 << 62, _ROW_SPAN], RANK):
-        most = min(caps.segment_bytes // I64.size, capacity // math.prod(source.shape), MAX_DIRECT_ENTRIES)
+        most = min(caps.segment_bytes // I64.size, capacity // math.prod(source.shape))
         all_values = _stacked(values.layout, source)
         for start in range(0, count, most):
             some_indices, some_values = (
@@ -91,6 +91,8 @@ class _Planner:
         self.entries, self.columns = values.shape[0], math.prod(values.shape[1:])
         self.places = min(target.shape[0] - first, MAX_KEYS)
         self.target = target.at(target.layout.narrow(0, first, self.places))
+        may_miss = method.mode == "drop" or self.places < target.shape[0]
+        self.largest_key = self.places if may_miss else self.places - 1
         self.family = family_of(target.dtype, method.reduce)
         self.total_bytes = max(target.dtype.size, 4)
 
@@ -120,7 +122,7 @@ class _Planner:
     def add(self) -> None:
         dtype, reduce, entries = self.target.dtype, self.method.reduce, self.entries
         is_small = entries <= MAX_DIRECT_ENTRIES and entries * entries * self.columns <= MAX_COMPARISONS
-        if self.method.are_distinct or entries <= FEW_ENTRIES or is_small or True:
+        if self.method.are_distinct or entries <= FEW_ENTRIES or is_small:
             self._direct()
         elif self.columns == 1 and reduce == "add" and dtype.is_integer and dtype.size >= 4:
             self._atomic()
@@ -135,10 +137,12 @@ class _Planner:
             self._for_columns("direct", [self.indices, self.values, segment], self.entries, where | {"reach": reach})
 
     def _atomic(self) -> None:
-        tile = self._tile(self.caps.block_size)
+        tile, slots = self._tile(self.caps.block_size), max(1 << (self.places - 1).bit_length(), ATOMIC_SLOTS)
+        if slots > min(MAX_ATOMIC_SLOTS, self.caps.limits.shared_memory_bytes // _SLOT_BYTES):
+            slots = ATOMIC_SLOTS
         for segment, where in self._segments():
             buffers, groups = [self.indices, self.values, segment], -(-self.entries // tile)
-            self._dispatch("atomic", buffers, where | {"tile": tile}, groups, slots=ATOMIC_SLOTS)
+            self._dispatch("atomic", buffers, where | {"tile": tile}, groups, slots=slots)
 
     def _private_block(self) -> int:
         """The invocations for which shared memory can hold a total of every place. It is a power of two."""
@@ -156,7 +160,31 @@ class _Planner:
             self._dispatch("join", [parts, segment], constants | where, self.places, self._power_of_two_block())
 
     def _sorted(self) -> None:
-        raise NotImplementedError
+        entries, tiles = self.entries, -(-self.entries >> TILE_LOG2)
+        first_head = entries + entries % 2  # Heads may have two words.
+        head_words = tiles * self.columns * self.total_bytes // 4 if self.method.reduce else 0
+        table = self.recipe.empty((first_head + head_words,), U32)
+        order = self._sort(table.at(contiguous((1, entries))))
+
+        # Each pass but the last finds the heads of blocks, from parts that span so many entries.
+        span, buffers, parts = 1, [table, order, self.values], list(self._segments())
+        while self.method.reduce and span << TILE_LOG2 < entries:
+            (unused, where), blocks = parts[0], -(-entries // (span << TILE_LOG2))
+            self._for_columns("runs", [*buffers, unused], blocks, where | {"first_head": first_head, "span": span})
+            span <<= TILE_LOG2
+        for segment, where in parts:
+            self._for_columns("runs", [*buffers, segment], tiles, where | {"first_head": first_head, "span": 0})
+
+    def _sort(self, sorted_keys: Operand) -> Operand:
+        """Write the keys in order, and return where each came from."""
+        keys, order = (self.recipe.empty(sorted_keys.shape, U32) for _ in range(2))
+        self._dispatch("keys", [self.indices, keys], {}, -(-self.entries // (self.caps.block_size * BATCH[None])))
+        sorter = SortPlanner(self.caps)
+        sorter.plan = self.recipe.plan
+        sorter.sort(
+            keys, Order(U32, low_bits=max(self.largest_key.bit_length(), 1)), Results(sorted_keys, order, self.entries)
+        )
+        return order
 
     def _segments(self) -> Iterator[tuple[Operand, dict[str, int]]]:
         """Yield each segment of the target, with the push constants that find its elements."""
@@ -191,6 +219,7 @@ class _Planner:
     ) -> None:
         kernel = scatter_kernel(template, None if template == "keys" else self.family)
         cost = self.entries * max(3 * self.columns * self.values.dtype.size, _SECTOR_BYTES)
+        cost //= constants.get("span") or 1  # A pass over heads reads one for each span.
         specialization = self.specialization | {"SLOTS": slots}
         self.recipe.plan.dispatches.append(
             Dispatch(

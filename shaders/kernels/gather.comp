@@ -1,5 +1,5 @@
-{# Gathers elements from an array, or scatters them into it, at the indices in a second array. A work item moves one.
-   Operand 0 has the indices, 1 is one segment of the array, and 2 has the elements that are moved. A dispatch skips
+{# Gathers elements from an array, at the indices in a second array. A work item moves one.
+   Operand 0 has the indices, 1 is one segment of the array, and 2 gets the elements. A dispatch skips
    the places that lie outside its segment, so no index can make it reach outside a buffer. #}
 {% extends "lib/base.jinja" %}
 {% block kernel %}
@@ -7,8 +7,8 @@
 
 {{ parts.coordinates("coordinates", range(rank)) }}
 {{ buffers.element_reader(0, index_dtype) }}
-{{ (buffers.element_writer if is_put else buffers.element_reader)(1, dtype) }}
-{{ (buffers.element_reader if is_put else buffers.element_writer)(2, dtype) }}
+{{ buffers.element_reader(1, dtype) }}
+{{ buffers.element_writer(2, dtype) }}
 void main() {
     uint work_item = group_in_order() * gl_WorkGroupSize.x + gl_LocalInvocationID.x;
     if (work_item >= launch.work_items) return;
@@ -25,6 +25,6 @@ void main() {
     if (place.y != 0 || place.x >= launch.segment_length) return;
 
     uint offset1 = launch.start1 + place.x, offset2 = launch.start2 + {{ parts.distance(2, range(rank)) }};
-    {{ "store_one1(offset1, load_one2(offset2))" if is_put else "store_one2(offset2, load_one1(offset1))" }};
+    store_one2(offset2, load_one1(offset1));
 }
 {% endblock %}

@@ -68,6 +68,8 @@ CALLS = """
     np.matvec(x, x); np.vecmat(x.T, x); np.einsum("ij,kj", x, x, order="K", casting="safe", optimize=True)
     np.nonzero(m); np.where(v); np.argwhere(m); np.flatnonzero(n); np.compress(v, x, 1); np.extract(m, x); m.nonzero()
     (np.put(x, i[0], v), x); (np.putmask(x, m, v), x); (np.place(x, m, v), x); (np.put_along_axis(x, i, 9, 1), x)
+    np.bincount(i[0], v); np.histogram(x, 3, (0, 1)); np.histogram_bin_edges(x); np.digitize(x, np.float32([0.5]))
+    (np.add.at(x, ([0, 0], 1), 2), x); (np.maximum.at(v, [3, 3], x[0, :2]), v)
     np.unravel_index(i, (2, 2)); np.ravel_multi_index((i, 1), (4, 3))
 """
 EXPRESSIONS = [call.strip() for line in CALLS.strip().splitlines() for call in line.split(";")]
@@ -98,6 +100,7 @@ def test_it_runs_on_the_device(full_device, no_downloads, expression):
         word in expression for word in ("allclose", "array_equal", "nanarg", "along_axis", "_index", "repeat(x, [")
     )
     needs_numbers |= bool(re.search(r"\.((flat)?nonzero|argwhere|compress|extract|put|place)\(|where\(v", expression))
+    needs_numbers |= "bincount" in expression or "bin_edges" in expression
     with no_downloads(allowed_bytes=32 * needs_numbers):
         got = evaluated(expression, krnl.asarray)
     assert_matches(got, evaluated(expression, np.asarray))
@@ -112,7 +115,7 @@ def test_every_function_has_a_case():
     "expression",
     """np.sort(x); np.linalg.norm(x); np.fft.fft(x); np.vecdot(x, v, keepdims=True); np.gcd(i, i)
     special.j0(x); np.matmul(x, x, axes=[(0, 1), (1, 0), (0, 1)]); np.einsum("i", v, order="F")
-    np.subtract.reduce(x); np.add.at(v, [0], 1); np.add.reduceat(v, [0]); np.add(x, x, casting="unsafe")
+    np.subtract.reduce(x); np.divide.at(v, [0], 1); np.add.reduceat(v, [0]); np.add(x, x, casting="unsafe")
     np.reshape(x, -1, order="F"); np.mean(x, where=m); np.frompyfunc(abs, 1, 1)(x)""".replace("\n", ";").split(";"),
 )
 def test_what_krnl_lacks_is_refused(full_device, no_downloads, expression):

@@ -14,7 +14,7 @@ from ..._base import host
 from ..._base.dtypes import BF16
 from ..._core.array import Array, ArrayBase, asarray, device_of
 from ..._core.registry import provides
-from ..._functions import elementwise, products, reductions
+from ..._functions import assignment, elementwise, products, reductions
 from ..._functions.manipulation import broadcast_to
 from ..._functions.operands import check_out, operand
 from ..._functions.table_ops import BUILTIN
@@ -69,6 +69,8 @@ def dispatch(ufunc: np.ufunc, method: str, inputs: Sequence[Any], keywords: dict
     elif method == "accumulate" and name in _SCANS:
         dtype = options.get("dtype", np.dtype(bool) if name.startswith("logical") else None)
         return BUILTIN[_SCANS[name]](inputs[0], options.get("axis", 0), dtype=dtype, out=outputs[0])
+    elif method == "at" and name in ("add", "subtract", "multiply", "minimum", "maximum"):
+        return assignment.apply_at(name, *inputs)
     called = ufunc.__name__ + ("" if method == "__call__" else f".{method}")
     shared.refuse(f"the ufunc {called}" + "".join(f" with {option}=" for option in options))
 
