@@ -10,7 +10,8 @@ import krnl
 from krnl import _cli, _table
 from krnl._base.dtypes import BF16, F16, F32, F64
 from krnl._cli import selftest
-from krnl._cli.selftest import exact, products, run
+from krnl._cli.selftest import exact, products, run, selection
+from krnl._codegen import compiler
 from krnl._functions.table_ops import BUILTIN
 from krnl._runtime.drivers.interface import DriverError
 from krnl._table.expression import parse
@@ -44,8 +45,8 @@ def one_place_up(function, dtype):
 
 
 def test_a_sound_device_passes(full_device, few_answers, capsys, monkeypatch):
-    quick = {name: check for name, check in exact.CHECKS.items() if check.__module__ != products.__name__}
-    monkeypatch.setattr(exact, "CHECKS", quick)  # The next test has the products too.
+    quick = {name: check for name, check in exact.CHECKS.items() if check.__module__ == exact.__name__}
+    monkeypatch.setattr(exact, "CHECKS", quick)  # Slow tests have the others.
     assert selftest.selftest(full_device, few_answers) == []
     report = capsys.readouterr().out
     for fact in (krnl.__version__, np.__version__, full_device.name, "driver version", "emulated=", "binding_bytes="):
@@ -55,7 +56,9 @@ def test_a_sound_device_passes(full_device, few_answers, capsys, monkeypatch):
 
 
 @pytest.mark.slow
-def test_every_float_op_is_checked(full_device, tmp_path, capsys):
+def test_every_float_op_is_checked(full_device, tmp_path, capsys, monkeypatch):
+    others = {name: check for name, check in exact.CHECKS.items() if check.__module__ != selection.__name__}
+    monkeypatch.setattr(exact, "CHECKS", others)  # The selections have a test of their own.
     answers.write(tmp_path / "answers.npz")
     assert selftest.selftest(full_device, tmp_path / "answers.npz") == []
     assert set(re.findall(r"^(\w+) .* f64 .*ok$", capsys.readouterr().out, re.MULTILINE)) == set(all_references())
@@ -130,3 +133,18 @@ def test_the_checks_have_the_operators_in_a_process_that_loaded_nothing_else():
 def test_a_wrong_product_fails_with_its_place(full_device, monkeypatch):
     monkeypatch.setattr(products, "conv2d", one_place_up(krnl.conv2d, np.float32))
     assert re.match(r"conv2d with groups=1 in float32: \d+ of \d+ are wrong, first at \(", next(products.convolution()))
+
+
+@pytest.mark.slow
+def test_the_selections_need_no_compiler(open_device, monkeypatch):
+    monkeypatch.setattr(compiler, "find", lambda: None)
+    with open_device("direct", "full") as device:
+        for name in ("indexing", "scatter", "order", "random numbers"):
+            assert list(exact.CHECKS[name]()) == []
+    device.close()
+
+
+def test_wrong_random_numbers_are_found(full_device, monkeypatch):
+    monkeypatch.setattr(krnl.random.Generator, "standard_normal", krnl.random.Generator.standard_exponential)
+    (failure,) = selection.random()
+    assert failure.startswith("standard_normal: standard scores of the mean ")

@@ -13,7 +13,7 @@ from ..._base import encoding
 from ..._base.dtypes import ALL_DTYPES, DTYPES_BY_NAME, F32, F64, DType
 from ..._core.array import asarray
 from ..._functions.table_ops import BUILTIN
-from . import products
+from . import products, selection
 
 _RANDOM_VALUES = 64
 
@@ -78,6 +78,10 @@ CHECKS: dict[str, Callable[[], Iterator[str]]] = {
     "attention": products.attention,
     "convolution": products.convolution,
     "sparse products": products.sparse,
+    "indexing": selection.indexing,
+    "scatter": selection.scatter,
+    "order": selection.order,
+    "random numbers": selection.random,
 }
 
 

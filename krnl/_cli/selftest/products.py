@@ -23,8 +23,11 @@ def _integers(*shape: int) -> Any:
     return np.random.default_rng(shape).integers(-3, 4, shape).astype(np.float64)
 
 
-def _differences(what: str, result: Any, wanted: Any) -> Iterator[str]:
+def differences(what: str, result: Any, wanted: Any) -> Iterator[str]:
     got = result.numpy()
+    if got.shape != wanted.shape:
+        yield f"{what} in {result.dtype}: got the shape {got.shape}, wanted {wanted.shape}"
+        return
     got, wanted = got.astype(np.float64), wanted.astype(got.dtype).astype(np.float64)
     if len(wrong := np.argwhere(got != wanted)):
         at = tuple(wrong[0].tolist())
@@ -41,8 +44,8 @@ def dense() -> Iterator[str]:
         for batch, m, k, n in shapes if dtype in (F32, F16) else shapes[:2]:
             a, b = _integers(batch, m, k), _integers(batch, k, n)
             x, y = asarray(a, dtype.numpy), asarray(b, dtype.numpy)
-            yield from _differences(f"{a.shape} @ {b.shape}", x @ y, a @ b)
-            yield from _differences(f"the transpose of {a.shape} @ {b.shape}", y.mT @ x.mT, (a @ b).swapaxes(1, 2))
+            yield from differences(f"{a.shape} @ {b.shape}", x @ y, a @ b)
+            yield from differences(f"the transpose of {a.shape} @ {b.shape}", y.mT @ x.mT, (a @ b).swapaxes(1, 2))
 
 
 def attention() -> Iterator[str]:
@@ -54,7 +57,7 @@ def attention() -> Iterator[str]:
         for chosen, is_causal in ((earlier, True), (earlier[-1:], False)):
             inputs = (asarray(x, dtype.numpy) for x in (8 * k[:, chosen], k, v))
             result = scaled_dot_product_attention(*inputs, is_causal=is_causal)
-            yield from _differences(f"attention of {len(chosen)} queries", BUILTIN["round"](result), v[:, chosen])
+            yield from differences(f"attention of {len(chosen)} queries", BUILTIN["round"](result), v[:, chosen])
 
 
 def convolution() -> Iterator[str]:
@@ -66,7 +69,7 @@ def convolution() -> Iterator[str]:
         by_group = windows.reshape(2, groups, -1, 14, 13, 3, 3), weight.reshape(groups, -1, *weight.shape[1:])
         wanted = np.einsum("ngchwij,gkcij->ngkhw", *by_group).reshape(2, 32, 14, 13)
         result = conv2d(asarray(x, dtype.numpy), asarray(weight, dtype.numpy), padding=1, groups=groups)
-        yield from _differences(f"conv2d with groups={groups}", result, wanted)
+        yield from differences(f"conv2d with groups={groups}", result, wanted)
 
 
 def sparse() -> Iterator[str]:
@@ -78,4 +81,4 @@ def sparse() -> Iterator[str]:
     )
     s = matrix(pattern, asarray(values[rows, columns], np.float32)._view)
     for x in (_integers(3000), _integers(3000, 32)):
-        yield from _differences(f"sparse @ {x.shape}", s @ asarray(x, np.float32), values @ x)
+        yield from differences(f"sparse @ {x.shape}", s @ asarray(x, np.float32), values @ x)
