@@ -11,6 +11,7 @@ LAYER_MANIFESTS := $(NEW_LAYER)/share/vulkan/explicit_layer.d
 ON_NEW_MESA := VK_DRIVER_FILES=$(abspath $(NEW_MESA)/lavapipe.json) VK_LAYER_PATH=$(abspath $(LAYER_MANIFESTS)) \
 	LD_LIBRARY_PATH=$(abspath $(NEW_LAYER)/lib) VK_LAYER_VALIDATE_SYNC=1 VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC=1
 PRODUCTS := products attention convolution sparse_products
+SELECTION := masks scatter order random
 PYTHONS := $(foreach version,3.10 3.11 3.13,build/python$(version)/bin/python)
 # Its arguments are a directory and a package.
 from_conda_forge = conda=$$(command -v micromamba || command -v mamba || command -v conda) || \
@@ -40,9 +41,10 @@ lint: $(VENV)/installed ## ruff and mypy
 compiler: $(VENV)/installed | system ## Take conda-forge's glslang, if the system's is too old for matrix units
 	@$(RUN) -m tools.get_compiler --required
 
+# The OPS of a benchmark may be families, which name no kernels.
 shaders: $(VENV)/installed | system ## Compile the kernels into build/shaders; OPS="exp gelu" for some
 	@$(RUN) -m tools.get_compiler
-	@$(RUN) -m tools.build_shaders $(OPS)
+	@$(RUN) -m tools.build_shaders $(if $(filter bench,$(MAKECMDGOALS)),,$(OPS))
 
 kompute: $(VENV)/installed | system ## Build Kompute into .venv
 	@$(RUN) -m krnl build-kompute
@@ -56,10 +58,12 @@ selftest: setup ## Work out the answers that a wheel carries, and check the best
 
 bench: setup ## Measure speed into build/bench, beside PyTorch and CuPy if .venv has them with CUDA; OPS="exp scans products" for some
 	@mkdir -p build/bench
-	@$(if $(filter-out $(PRODUCTS),$(or $(OPS),all)),$(RUN) -m tools.bench $(filter-out $(PRODUCTS),$(OPS)) \
+	@$(if $(filter-out $(PRODUCTS) $(SELECTION),$(or $(OPS),all)),$(RUN) -m tools.bench $(filter-out $(PRODUCTS) $(SELECTION),$(OPS)) \
 		--json build/bench/cases.json $(ARGS))
 	@$(if $(filter $(PRODUCTS),$(or $(OPS),products)),$(RUN) -m tools.bench.products $(filter $(PRODUCTS),$(OPS)) \
 		--json build/bench/products.json --markdown build/bench/products.md $(PRODUCT_ARGS))
+	@$(if $(filter $(SELECTION),$(or $(OPS),order)),$(RUN) -m tools.bench.selection $(filter $(SELECTION),$(OPS)) \
+		--json build/bench/selection.json --markdown build/bench/selection.md $(SELECTION_ARGS))
 	@$(if $(OPS),:,$(RUN) -m tools.bench.overheads --json build/bench/overheads.json)
 
 docs: $(VENV)/installed ## Rewrite the page and the type stub that are made from ops.yaml

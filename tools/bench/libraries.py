@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import warnings
 from abc import ABC, abstractmethod
@@ -81,6 +82,35 @@ class Library(ABC):
     def sparse(self, matrix: scipy.sparse.csr_array) -> Any:
         return matrix
 
+    def upload(self, array: Any) -> Any:
+        return array
+
+    def sort(self, x: Any) -> Any:
+        return np.sort(x)
+
+    def argsort(self, x: Any) -> Any:
+        return np.argsort(x, stable=True)
+
+    def topk(self, x: Any, k: int) -> Any:
+        return np.sort(np.partition(x, -k)[..., -k:])[..., ::-1]
+
+    def searchsorted(self, ordered: Any, x: Any) -> Any:
+        return np.searchsorted(ordered, x)
+
+    def bincount(self, x: Any) -> Any:
+        return np.bincount(x)
+
+    def scatter_add(self, places: int, indices: Any, values: Any) -> Any:
+        np.add.at(sums := np.zeros(places, values.dtype), indices, values)
+        return sums
+
+    def drawing(self, method: str, count: int) -> Callable[[], Any]:
+        """A function that draws so many f32, as this method of NumPy's Generator does."""
+        return functools.partial(getattr(np.random.default_rng(0), method), count, np.float32)
+
+    def release(self) -> None:  # noqa: B027 (most have none)
+        """Give back the device's memory that it keeps for later arrays."""
+
     @abstractmethod
     def function(self, op: Op) -> peers.Function | None: ...
 
@@ -119,6 +149,35 @@ class Krnl(Library):
 
     def sparse(self, matrix: scipy.sparse.csr_array) -> Any:
         return krnl.sparse.asarray(matrix, device=self.device)
+
+    def upload(self, array: Any) -> Any:
+        return krnl.asarray(array, device=self.device)
+
+    def sort(self, x: Any) -> Any:
+        return krnl.sort(x)
+
+    def argsort(self, x: Any) -> Any:
+        return krnl.argsort(x)
+
+    def topk(self, x: Any, k: int) -> Any:
+        return krnl.topk(x, k)[0]
+
+    def searchsorted(self, ordered: Any, x: Any) -> Any:
+        return krnl.searchsorted(ordered, x)
+
+    def bincount(self, x: Any) -> Any:
+        return krnl.bincount(x)
+
+    def scatter_add(self, places: int, indices: Any, values: Any) -> Any:
+        krnl.scatter(sums := krnl.zeros(places, values.dtype, device=self.device), indices, values, reduce="add")
+        return sums
+
+    def drawing(self, method: str, count: int) -> Callable[[], Any]:
+        return functools.partial(getattr(krnl.random.default_rng(0, self.device), method), count, np.float32)
+
+    def release(self) -> None:
+        with self.device._engine as engine:
+            engine.pool.release_idle(keep=0)
 
     def wait(self) -> None:
         self.device.synchronize()
@@ -178,6 +237,34 @@ class Torch(Library):
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # That CSR tensors are in beta.
             return self._torch.sparse_csr_tensor(*parts, size=matrix.shape)
+
+    def upload(self, array: Any) -> Any:
+        return self._torch.from_numpy(array).cuda()
+
+    def sort(self, x: Any) -> Any:
+        return x.sort().values
+
+    def argsort(self, x: Any) -> Any:
+        return x.argsort(stable=True)
+
+    def topk(self, x: Any, k: int) -> Any:
+        return x.topk(k).values
+
+    def searchsorted(self, ordered: Any, x: Any) -> Any:
+        return self._torch.searchsorted(ordered, x)
+
+    def bincount(self, x: Any) -> Any:
+        return x.bincount()
+
+    def scatter_add(self, places: int, indices: Any, values: Any) -> Any:
+        return values.new_zeros(places).scatter_add_(0, indices, values)
+
+    def drawing(self, method: str, count: int) -> Callable[[], Any]:
+        function = {"standard_normal": self._torch.randn, "random": self._torch.rand}[method]
+        return functools.partial(function, count, device=self.uniform.device)
+
+    def release(self) -> None:
+        self._torch.cuda.empty_cache()
 
     def wait(self) -> None:
         self._torch.cuda.synchronize()

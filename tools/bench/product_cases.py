@@ -25,6 +25,10 @@ class Case(NamedTuple):
     flops: int
     prepare: Callable[[Library], Run]
 
+    @property
+    def title(self) -> str:
+        return f"{self.group} {self.name} {self.dtype}"
+
 
 def most_elements(shrink: int) -> int:
     """The size of the largest input, when lengths are divided by `shrink`."""
