@@ -10,6 +10,7 @@ import scipy.stats
 
 import krnl
 from krnl._base.dtypes import F32, F64
+from krnl._codegen import compiler
 from krnl._codegen.function import ScalarFunction
 from krnl._launch.elementwise import plan_elementwise
 from krnl.random import default_rng
@@ -68,7 +69,8 @@ def test_every_device_gives_the_same_numbers(shared_devices):
         np.testing.assert_allclose(close.numpy(), normals.numpy(), 1e-6)
 
 
-def test_all_draws_work_with_no_compiler(full_device, request):
+@pytest.mark.slow
+def test_all_draws_work_with_no_compiler(full_device, open_device, monkeypatch):
     def draws(rng):
         return [
             *(rng.random(9, dtype) for dtype in FLOATS),
@@ -78,14 +80,17 @@ def test_all_draws_work_with_no_compiler(full_device, request):
         ]
 
     wanted = draws(default_rng(4))
-    for got, expected in zip(draws(default_rng(4, request.getfixturevalue("no_compiler"))), wanted, strict=True):
+    monkeypatch.setattr(compiler, "find", lambda: None)
+    device = open_device("direct", "full")
+    for got, expected in zip(draws(default_rng(4, device)), wanted, strict=True):
         assert_same(got, expected.numpy())
+    device.close()
 
 
 # ---- Floats
 
 
-@pytest.mark.parametrize("dtype", ["f32", "f64"])
+@pytest.mark.parametrize("dtype", ["f32", pytest.param("f64", marks=pytest.mark.slow)])
 def test_the_distributions(full_device, dtype):
     rng, stats = default_rng(5), scipy.stats
     assert_follows(rng.standard_normal(COUNT, dtype), stats.norm())
@@ -202,7 +207,7 @@ def test_choice_with_replacement(full_device):
     assert (rng.choice(1, p=[1]).item(), rng.choice(0, 0).shape) == (0, (0,))
 
 
-@pytest.mark.parametrize("replace", [True, False])
+@pytest.mark.parametrize("replace", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_choice_never_takes_what_has_no_chance(full_device, replace):
     source = np.random.default_rng(0)
     p = source.random(50_257, np.float32) ** 8 * (source.random(50_257) < 0.03)
@@ -223,7 +228,9 @@ def test_choice_without_replacement_draws_one_by_one(full_device):
     assert_counts(counts[differ], chances[differ])
 
 
-@pytest.mark.parametrize("population", [2000, 40_000, 10**15])
+@pytest.mark.parametrize(
+    "population", [2000, pytest.param(40_000, marks=pytest.mark.slow), pytest.param(10**15, marks=pytest.mark.slow)]
+)
 def test_choice_without_replacement_is_distinct_and_even(full_device, population):
     drawn = default_rng(17).choice(population, (2, 1000), replace=False).numpy()
     assert len(set(drawn.flat)) == 2000

@@ -78,9 +78,10 @@ PROGRAMS = {
     "not fused": lambda x, rng: rng.random(99, "f32").cumsum(),
     "integers": lambda x, rng: x[0] + rng.integers(0, 9, 64, "i8"),
 }
+SLOW = ("transposed", "one ragged row", "after a product", "many")
 
 
-@pytest.mark.parametrize("name", PROGRAMS)
+@pytest.mark.parametrize("name", [pytest.param(x, marks=[pytest.mark.slow] * (x in SLOW)) for x in PROGRAMS])
 def test_fusion_changes_no_number(tiny_device, name):
     x, function = krnl.asarray(np.arange(80 * 64).reshape(80, 64) % 7, "f32"), PROGRAMS[name]
     fused, rng, twin = krnl.fuse(function), default_rng(1), default_rng(1)
@@ -149,6 +150,7 @@ def test_traced_numbers_are_parameters_and_are_checked(full_device):
             fused(rng, *arguments)
 
 
+@pytest.mark.slow
 def test_choices_need_no_wait(full_device):
     def function(p, rng):
         return rng.choice(4, 9, p=p), rng.choice(4, 2, False, p), rng.permutation(p), rng.choice(999, 3, False)

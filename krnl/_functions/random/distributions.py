@@ -67,7 +67,8 @@ def integers(state: Array, shape: Shape, dtype: DType, low: Any, high: Any, endp
     bits = draw(state, "bits", (2, size + -size % _ALIGNMENT), U64)
     upper, lower = (bits[row, :size].reshape(shape) for row in range(2))
     offsets = call(sampling_ops()["scaled"], (upper, lower if dtype.size == 8 else 0, last), (), None)
-    return (low + offsets).astype(dtype.name, copy=False)
+    drawn: Array = low + offsets
+    return drawn.astype(dtype.name, copy=False)
 
 
 def _array(value: Any, dtype: DType) -> Array:
