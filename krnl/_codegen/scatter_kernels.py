@@ -46,9 +46,9 @@ def scatter_kernel(template: str, family: str | None) -> KernelSpec:
     if "indices" in operands:
         specialization = {**specialization, "INDEX_BITS": 64, "INDEX_IS_SIGNED": True}
     values = {"operands": operands, "family": family, "rank": RANK, "tile_log2": TILE_LOG2, "batch": BATCH[family]}
-    values |= {"enums": [list(enumerate(names)) for names in (MODES, REDUCTIONS, _KINDS)]}
+    enums = {"enums": [list(enumerate(names)) for names in (MODES, REDUCTIONS, _KINDS)]}
     name = "_".join(["scatter", template, *filter(None, [family])])
-    return KernelSpec(name, f"scatter/{template}", len(operands), constants, (), specialization, values)
+    return KernelSpec(name, f"scatter/{template}", len(operands), constants, (), specialization, {**values, **enums})
 
 
 def family_of(dtype: DType, reduce: str | None) -> str:

@@ -161,7 +161,7 @@ def _picked(x: Array, indices: Array, params: ScatterParams) -> Array:
     places = indices.astype("i64", copy=False)
     gather = GatherParams((params.axis,), params.position, mode == "count_back")
     picked = wrap(bind(GATHER, x.device, (source, places._view), gather)[0])
-    return ops.where((places >= 0) & (places < x.size), picked, 0) if mode == "drop" else picked  # type: ignore[no-any-return]
+    return ops.where((places >= 0) & (places < x.size), picked, 0) if mode == "drop" else picked
 
 
 def _is_last(x: Array, indices: Array, params: ScatterParams) -> Array:

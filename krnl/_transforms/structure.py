@@ -80,6 +80,6 @@ def _planned(
     if largest > _SLOW_TO_PLAN:
         with device._engine as engine:
             engine.pool.check_limit(largest)
-    refs = [Ref(nodes[number], layout) for number, layout in results]
+    wanted = [Ref(nodes[number], layout) for number, layout in results]
     homes = {slot: number for number, slot in enumerate(written, len(results) - len(written))}
-    return planner.plan(device._executor.caps, leaves, refs, homes)
+    return planner.plan(device._executor.caps, leaves, wanted, homes)

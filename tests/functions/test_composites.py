@@ -35,7 +35,7 @@ DIFFERENTIABLE = calls("""
     convolve(x[0], x[1]); correlate(x[0, 1:], x[1], "same")
 """)
 OTHERS = calls("""
-    histogram(x, 2, (0, 4)); histogram_bin_edges(x, 2); digitize(x, v[1:])
+    histogram(x, 2, (0, 4)); histogram_bin_edges(x, 2, (0, 1)); digitize(x, v[1:])
     zeros_like(x); ones_like(i, "float32", shape=2); full_like(i, 7.5); full_like(x, [1, 2, 3]); empty_like(x).shape
     eye(2, 3, 1); linspace(0, 1, 5, False, True); linspace(0, v, 1, retstep=True); linspace(-2, 2, 4, dtype="int32")
     meshgrid(v, i, sparse=True, indexing="ij"); hstack([v, 1], dtype="float64"); repeat(x, [0, 2, 1], 1); imag(x)
