@@ -61,6 +61,7 @@ from ._functions.histograms import bincount, digitize, histogram, histogram_bin_
 from ._functions.indexing import compress, extract, take
 from ._functions.indices import ravel_multi_index, take_along_axis, unravel_index
 from ._functions.inspection import iscomplexobj, isrealobj, ndim, shape, size
+from ._functions.interpolation import interp
 from ._functions.joining import append, array_split, hstack, split, unstack, vstack
 from ._functions.like import array, empty_like, full_like, ones_like, zeros_like
 from ._functions.manipulation import (
@@ -94,8 +95,20 @@ from ._functions.padding import pad
 from ._functions.pooling import avg_pool2d, max_pool2d
 from ._functions.problem import Problem
 from ._functions.products import dot, inner, matmul, matvec, tensordot, vdot, vecdot, vecmat
+from ._functions.quantiles import median, nanmedian, nanpercentile, nanquantile, percentile, quantile
 from ._functions.reductions import ptp
 from ._functions.repeating import repeat, roll, tile
+from ._functions.sets import (
+    intersect1d,
+    isin,
+    setdiff1d,
+    union1d,
+    unique,
+    unique_all,
+    unique_counts,
+    unique_inverse,
+    unique_values,
+)
 from ._functions.sliding import convolve, correlate, sliding_window_view
 from ._functions.sorting import argpartition, argsort, lexsort, partition, searchsorted, sort, topk
 from ._functions.table_ops import BUILTIN

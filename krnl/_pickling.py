@@ -11,6 +11,7 @@ from ._base.dlpack import DeviceType
 from ._base.errors import CaptureError, RangeError
 from ._core.capture import Graph
 from ._core.device import Memory
+from ._functions.sets import UniqueAllResult, UniqueCountsResult, UniqueInverseResult
 from ._runtime.capabilities import DeviceInfo, Features, Limits, MatrixShape
 from ._runtime.drivers.interface import DriverError
 from ._runtime.stream import Stats
@@ -34,6 +35,9 @@ UNLISTED: dict[str, type] = {
     "RangeError": RangeError,
     "Stats": Stats,
     "TableError": TableError,
+    "UniqueAllResult": UniqueAllResult,
+    "UniqueCountsResult": UniqueCountsResult,
+    "UniqueInverseResult": UniqueInverseResult,
 }
 
 

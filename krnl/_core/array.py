@@ -12,7 +12,7 @@ import numpy.typing as npt
 from .. import _table
 from .._base import dlpack, host
 from .._base.dtypes import DType, DTypeLike, ScalarType, to_dtype
-from .._base.layout import MAX_AXES, ShapeLike
+from .._base.layout import MAX_AXES, ShapeLike, to_axis
 from . import device as devices
 from . import shapes
 from .device import Device, DeviceLike
@@ -246,6 +246,7 @@ class Array(ArrayBase, InPlaceArithmetic, Conversions, _RowMethods):
 
     clip, round, repeat, swapaxes, conj = map(method, ("clip", "round", "repeat", "swapaxes", "conj"))
     diagonal, trace = map(method, ("diagonal", "trace"))
+    argsort, argpartition, searchsorted = map(method, ("argsort", "argpartition", "searchsorted"))
     nonzero, put = map(method, ("nonzero", "put"))
     conjugate = conj
 
@@ -297,6 +298,37 @@ class Array(ArrayBase, InPlaceArithmetic, Conversions, _RowMethods):
         if np.ndim(value):
             raise ValueError("fill takes one number; for an array, assign to x[...]")
         self[...] = value
+
+    def sort(
+        self, axis: int = -1, kind: str | None = None, *, stable: bool | None = None, descending: bool = False
+    ) -> None:
+        """Sort in place, in the order of `krnl.sort`.
+
+        Args:
+            axis: The axis to sort along.
+            kind, stable, descending: As for `krnl.sort`.
+
+        Example:
+            >>> x = krnl.asarray([9, 3, 2, 1])
+            >>> x[1:].sort()
+            >>> x.tolist()
+            [9, 1, 2, 3]
+        """
+        self[...] = ops.sort(self, to_axis(axis, self.ndim), kind, stable=stable, descending=descending)
+
+    def partition(self, kth: Any, axis: int = -1, kind: str = "introselect") -> None:
+        """Partition in place, as `krnl.partition` does.
+
+        Args:
+            kth, axis, kind: As for `krnl.partition`.
+
+        Example:
+            >>> x = krnl.asarray([9, 3, 5])
+            >>> x.partition(1)
+            >>> x[1].item()
+            5
+        """
+        self[...] = ops.partition(self, kth, to_axis(axis, self.ndim), kind)
 
 
 _BASIC_ITEMS = frozenset({int, slice, type(None), type(...), np.int64})

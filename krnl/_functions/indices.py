@@ -71,7 +71,7 @@ def unravel_index(indices: Any, shape: ShapeLike) -> tuple[Array, ...]:
         [[0, 1], [1, 2]]
     """
     layout = contiguous(to_shape(shape))
-    places = _within(dense([indices])[0], math.prod(layout.shape), "raise")
+    places = within(dense([indices])[0], math.prod(layout.shape), "raise")
     return tuple(places // stride % length for length, stride in zip(layout.shape, layout.strides, strict=True))
 
 
@@ -93,13 +93,13 @@ def ravel_multi_index(multi_index: Iterable[Any], dims: ShapeLike, mode: str | S
     if not len(coordinates) == len(modes) == len(layout.shape) > 0:
         raise ValueError(f"give one array of coordinates, and at most one mode, for each axis of {layout.shape}")
     first, *others = (
-        _within(x, length, each) * stride
+        within(x, length, each) * stride
         for x, length, each, stride in zip(coordinates, layout.shape, modes, layout.strides, strict=True)
     )
     return sum(others, first)
 
 
-def _within(indices: Array, length: int, mode: str) -> Array:
+def within(indices: Array, length: int, mode: str) -> Array:
     """Return the indices as i64, from 0 to below `length`."""
     check_mode(mode)
     if indices.dtype.kind not in "iu":

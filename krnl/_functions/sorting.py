@@ -9,14 +9,16 @@ import numpy as np
 
 from .._base.dtypes import I64, DType, promote
 from .._base.layout import to_axis
-from .._core.array import Array
+from .._core.array import Array, wrap
+from .._core.bind import bind
 from .._launch.order import Order
+from .._primitives.gather import GATHER
 from .._primitives.search import search
 from .._primitives.sort import SortParams, sort_rows
 from .axes import moveaxis
-from .creation import arange, zeros
+from .creation import zeros
 from .indexing import take
-from .indices import _within as within
+from .indices import along_lines, within
 from .operands import dense
 
 _SORT_KINDS = ("quicksort", "mergesort", "heapsort", "stable")
@@ -183,11 +185,8 @@ def searchsorted(a: Any, v: Any, side: Literal["left", "right"] = "left", sorter
 
 def picked(x: Array, indices: Array, axis: int) -> Array:
     """`take_along_axis` for indices that are known to be in range, so that nothing waits."""
-    if x.ndim == 1 or not indices.size:
-        return take(x, indices, mode="clip") if indices.size else zeros(indices.shape, x.dtype, x.device)
-    rows, places = moveaxis(x, axis, -1), moveaxis(indices, axis, -1)
-    starts = arange(0, x.size, x.shape[axis], device=x.device).reshape(*rows.shape[:-1], 1)
-    return moveaxis(take(rows, places + starts, mode="clip"), -1, axis)
+    source, places, params = along_lines(x._view, indices._view, axis, "clip")
+    return wrap(bind(GATHER, x.device, (source, *places), params)[0])
 
 
 def _with_axis(x: Any, axis: SupportsIndex | None) -> tuple[Array, int]:

@@ -17,11 +17,12 @@ from .._core.array import Array, wrap
 from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
-from .._core.view import View
 from .._launch.order import Order
 from .._launch.plan import Capabilities, KernelPlan, Operand
 from .._launch.sorting import Results, SortPlanner, record_bytes
+from .gather import GatherParams
 from .samples import numbers
+from .scatter import scatter_into
 from .search import search
 
 _MIN_BATCHES = 8  # Of an array that spans segments, so that the copies of one batch add little to its memory.
@@ -70,15 +71,11 @@ class Sort(Primitive[SortParams]):
 
     def vjp(self, call: Applied, cotangents: Sequence[Array | None], needed: Sequence[bool]) -> Sequence[Array | None]:
         (x,), params, cotangent = call.inputs, call.params, cotangents[0]
-        if cotangent is None or not cotangent.size:
+        if cotangent is None:
             return [None]
-        outputs = (
-            call.outputs if params.index_dtype else sort_rows(x, params._replace(has_values=False, index_dtype=I64))
-        )
-        starts = ops.arange(0, x.size, x.shape[-1]).reshape(*x.shape[:-1], 1)
-        gradient = ops.zeros(x.size, cotangent.dtype)
-        ops.scatter(gradient, (outputs[-1] + starts).reshape(-1), cotangent.reshape(-1), mode="clip")
-        return [gradient.reshape(x.shape)]
+        for_indices = params._replace(has_values=False, index_dtype=I64)
+        indices = call.outputs[-1] if params.index_dtype else sort_rows(x, for_indices)[0]
+        return [unsorted(cotangent, indices, x.shape[-1])]
 
     def samples(self, dtype: DType) -> Iterator[Sample]:
         def reference(x: Any, kept: int, original: Any) -> Any:
@@ -103,11 +100,18 @@ def sort_rows(x: Array, params: SortParams) -> list[Array]:
     return list(map(wrap, bind(SORT, x.device, (x._view,), params)))
 
 
-def sort_low_bits(keys: View, bits: int, index_dtype: DType = I64) -> tuple[View, View]:
-    """Sort u32 keys along the last axis by their low `bits` alone. Returns them, and their indices as i64 or u32."""
-    params = SortParams(Order(U32, low_bits=bits), keys.shape[-1], True, index_dtype)
-    ordered, indices = bind(SORT, keys.device, (keys,), params)
-    return ordered, indices
+def unsorted(values: Array, indices: Array, length: int) -> Array:
+    """Rows of zeros of this length, with the values at the indices that a sort gave."""
+    rows, device = math.prod(indices.shape[:-1]), values.device
+    flat = ops.zeros(rows * length, values.dtype, device)
+    if values.size:
+        starts = ops.arange(0, flat.size, length, device=device).reshape(*indices.shape[:-1], 1) if rows > 1 else None
+        _put(flat, indices if starts is None else indices + starts, values)
+    return flat.reshape(*indices.shape[:-1], length)  # type: ignore[no-any-return]
+
+
+def _put(vector: Array, places: Array, values: Array) -> None:
+    scatter_into(vector._view, [places._view], values._view, GatherParams((0,), 0, False, are_distinct=True), None)
 
 
 class _Run(NamedTuple):
@@ -139,8 +143,8 @@ def _merged(runs: Sequence[_Run], params: SortParams) -> list[Array]:
                 if other is not run:
                     places += search(other.values, part, params.order, other.start < run.start)
             if values is not None:
-                ops.scatter(values, places, part, mode="clip")
+                _put(values, places, part)
             if indices is not None and run.indices is not None:
                 own = run.indices[first : first + batch].astype(indices.dtype)
-                ops.scatter(indices, places, own + run.start, mode="clip")
+                _put(indices, places, own + run.start)
     return [x[: params.kept] for x in (values, indices) if x is not None]

@@ -1,6 +1,6 @@
 """The Python array API standard, on `krnl.Array`.
 
-It has no complex numbers, `linalg`, FFT, sorting or sets, and no shapes that depend on data.
+It has no complex numbers, `linalg` or FFT.
 """
 
 from math import e, inf, nan, pi
@@ -17,8 +17,10 @@ from .._api import (
     int16,
     int32,
     int64,
+    median,
     newaxis,
     pad,
+    quantile,
     transpose,
     uint8,
     uint16,
@@ -137,6 +139,7 @@ from ._manipulation import (
     tile,
     unstack,
 )
+from ._order import argsort, isin, searchsorted, sort, unique_all, unique_counts, unique_inverse, unique_values
 from ._products import matmul, tensordot, vecdot
 from ._statistics import (
     all,
@@ -173,6 +176,7 @@ __all__ = [
     "arange",
     "argmax",
     "argmin",
+    "argsort",
     "asarray",
     "asin",
     "asinh",
@@ -237,6 +241,7 @@ __all__ = [
     "int64",
     "isdtype",
     "isfinite",
+    "isin",
     "isinf",
     "isnan",
     "less",
@@ -257,6 +262,7 @@ __all__ = [
     "max",
     "maximum",
     "mean",
+    "median",
     "meshgrid",
     "min",
     "minimum",
@@ -276,6 +282,7 @@ __all__ = [
     "positive",
     "pow",
     "prod",
+    "quantile",
     "real",
     "reciprocal",
     "remainder",
@@ -284,10 +291,12 @@ __all__ = [
     "result_type",
     "roll",
     "round",
+    "searchsorted",
     "sign",
     "signbit",
     "sin",
     "sinh",
+    "sort",
     "special",
     "sqrt",
     "square",
@@ -310,6 +319,10 @@ __all__ = [
     "uint16",
     "uint32",
     "uint64",
+    "unique_all",
+    "unique_counts",
+    "unique_inverse",
+    "unique_values",
     "unstack",
     "var",
     "vecdot",

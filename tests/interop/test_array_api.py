@@ -14,14 +14,6 @@ from tests.support import BF16, DTYPES, run_python
 
 REDUCTIONS = ["sum", "prod", "max", "min", "mean", "var", "std", "all", "any", "count_nonzero", "argmax", "argmin"]
 OUT_OF_SCOPE = [
-    "searchsorted",
-    "isin",
-    "sort",
-    "argsort",
-    "unique_all",
-    "unique_counts",
-    "unique_inverse",
-    "unique_values",
     "set_array_api_strict_flags",
     "get_array_api_strict_flags",
     "reset_array_api_strict_flags",
@@ -61,7 +53,9 @@ CALLS = """
     take(v, i[0, 0, :]); take(x, i[0, 0, :], axis=1); take_along_axis(x, i); take_along_axis(x, i[:1, ...], axis=1)
     x[1, ::-1, None, ...]; x[i % 2, i, i]; x[asarray(1), 0, 0]; where(m, x, v); where(m, 1, u); where(m, v, 0.5)
     nonzero(u % 2); nonzero(v); nonzero(e); x[x > 1.5]; x[x[:, :, 0] > 1.5]; x[asarray(True)]
-    clip(x, 1.2, 1.7); clip(x, max=v); clip(u, min=-5, max=999); clip(u); clip(v, min=nan); add(1, u); pow(2, v)
+    sort(x, axis=1); argsort(x, descending=True); searchsorted(sort(v), x, side="right"); searchsorted(sort(v), 2.5)
+    isin(i, 2); isin(i, i[0, 0, :], invert=True); sort(unique_values(v)); tuple(unique_all(v)); tuple(unique_counts(v))
+    tuple(unique_inverse(x)); clip(x, 1.2, 1.7); clip(x, max=v); clip(u, min=-5, max=999); clip(u); clip(v, min=nan); add(1, u); pow(2, v)
     sum(x); sum(u, axis=0); sum(x, axis=(0, 2), keepdims=True); sum(u, dtype=uint8); sum(e, axis=0); sum(x, axis=())
     prod(x, axis=1); prod(e); max(x, axis=-1); min(u); mean(x, axis=1); mean(e); var(x); std(x, axis=2, correction=1)
     var(x, correction=0.5, keepdims=True); argmax(x); argmin(u, axis=0, keepdims=True); count_nonzero(m, axis=1)

@@ -70,6 +70,11 @@ CALLS = """
     (np.put(x, i[0], v), x); (np.putmask(x, m, v), x); (np.place(x, m, v), x); (np.put_along_axis(x, i, 9, 1), x)
     np.bincount(i[0], v); np.histogram(x, 3, (0, 1)); np.histogram_bin_edges(x); np.digitize(x, np.float32([0.5]))
     (np.add.at(x, ([0, 0], 1), 2), x); (np.maximum.at(v, [3, 3], x[0, :2]), v)
+    np.sort(x, axis=0); np.argsort(v, kind="stable"); np.partition(v, 1)[1]; np.argpartition(v, 1)[1]; np.lexsort(x)
+    np.searchsorted(np.sort(v), x); np.unique(x, return_counts=True); np.sort(np.unique_values(v)); np.isin(x, host[0])
+    np.unique_all(v)[:]; np.unique_counts(v)[:]; np.unique_inverse(v)[:]; np.union1d(x, v); np.intersect1d(x, x[0])
+    np.setdiff1d(x, x[0]); np.median(x, 1); np.quantile(x, q=0.3); np.percentile(x, 40); np.nanmedian(n[:, :2], 1)
+    np.nanquantile(x, 0.3, axis=0); np.nanpercentile(x, 40, method="lower"); np.interp(x, [0, 1], v[:2])
     np.unravel_index(i, (2, 2)); np.ravel_multi_index((i, 1), (4, 3))
 """
 EXPRESSIONS = [call.strip() for line in CALLS.strip().splitlines() for call in line.split(";")]
@@ -100,6 +105,7 @@ def test_it_runs_on_the_device(full_device, no_downloads, expression):
         word in expression for word in ("allclose", "array_equal", "nanarg", "along_axis", "_index", "repeat(x, [")
     )
     needs_numbers |= bool(re.search(r"\.((flat)?nonzero|argwhere|compress|extract|put|place)\(|where\(v", expression))
+    needs_numbers |= bool(re.search(r"unique|(union|intersect|setdiff)1d", expression))
     needs_numbers |= "bincount" in expression or "bin_edges" in expression
     with no_downloads(allowed_bytes=32 * needs_numbers):
         got = evaluated(expression, krnl.asarray)
@@ -113,7 +119,7 @@ def test_every_function_has_a_case():
 
 @pytest.mark.parametrize(
     "expression",
-    """np.sort(x); np.linalg.norm(x); np.fft.fft(x); np.vecdot(x, v, keepdims=True); np.gcd(i, i)
+    """np.sort(x, order="a"); np.linalg.norm(x); np.fft.fft(x); np.vecdot(x, v, keepdims=True); np.gcd(i, i)
     special.j0(x); np.matmul(x, x, axes=[(0, 1), (1, 0), (0, 1)]); np.einsum("i", v, order="F")
     np.subtract.reduce(x); np.divide.at(v, [0], 1); np.add.reduceat(v, [0]); np.add(x, x, casting="unsafe")
     np.reshape(x, -1, order="F"); np.mean(x, where=m); np.frompyfunc(abs, 1, 1)(x)""".replace("\n", ";").split(";"),

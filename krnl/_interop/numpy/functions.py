@@ -28,6 +28,7 @@ from ..._functions import (
     indexing,
     indices,
     inspection,
+    interpolation,
     joining,
     like,
     manipulation,
@@ -36,9 +37,12 @@ from ..._functions import (
     nan_reductions,
     padding,
     products,
+    quantiles,
     reductions,
     repeating,
+    sets,
     sliding,
+    sorting,
 )
 from ..._functions.operands import delivered
 from ..._functions.table_ops import BUILTIN
@@ -201,6 +205,10 @@ _DIRECT = {
     nan_reductions: "nanargmax nanargmin nancumprod nancumsum nanmax nanmean nanmin nanprod nanstd nansum nanvar",
     padding: "pad",
     products: "dot inner tensordot vdot",
+    interpolation: "interp",
+    quantiles: "median nanmedian nanpercentile nanquantile percentile quantile",
+    sets: "intersect1d isin setdiff1d union1d unique unique_all unique_counts unique_inverse unique_values",
+    sorting: "argpartition argsort lexsort partition searchsorted sort",
     reductions: "ptp",
     repeating: "repeat roll tile",
     sliding: "convolve correlate",

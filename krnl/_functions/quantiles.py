@@ -1,0 +1,267 @@
+"""Medians, quantiles and percentiles, from a sort."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .._base.dtypes import F64, DType, promote, promote_weak, to_dtype
+from .._base.errors import CaptureError
+from .._base.layout import ShapeLike, to_axes
+from .._base.traced_numbers import TracedNumber
+from .._core.array import Array, on_host
+from .._core.registry import ops
+from .axes import moveaxis
+from .creation import full
+from .indexing import take
+from .masks import is_on_device
+from .operands import delivered, dense
+from .sorting import picked, sort
+from .table_ops import BUILTIN
+
+
+def _plotting_position(alpha: float, beta: float, xp: Any, n: Any, q: Any) -> Any:
+    return n * q + (alpha + q * (1 - alpha - beta)) - 1
+
+
+def _averaged_inverted_cdf(xp: Any, n: Any, q: Any) -> Any:
+    position = n * q - 1
+    return xp.where(position == xp.floor(position), position + 0.5, xp.ceil(position))
+
+
+# Where the quantile q lies among n sorted elements, as Hyndman and Fan (1996) define it. `xp` is NumPy or krnl.
+_CHOOSING: dict[str, Callable[..., Any]] = {
+    "lower": lambda xp, n, q: xp.floor((n - 1) * q),
+    "higher": lambda xp, n, q: xp.ceil((n - 1) * q),
+    "nearest": lambda xp, n, q: xp.rint((n - 1) * q),
+    "inverted_cdf": lambda xp, n, q: xp.ceil(n * q - 1),
+    "closest_observation": lambda xp, n, q: xp.rint(n * q) - 1,
+}
+_METHODS: dict[str, Callable[..., Any]] = _CHOOSING | {
+    "linear": lambda xp, n, q: (n - 1) * q,
+    "midpoint": lambda xp, n, q: (xp.floor((n - 1) * q) + xp.ceil((n - 1) * q)) / 2,
+    "averaged_inverted_cdf": _averaged_inverted_cdf,
+    "interpolated_inverted_cdf": functools.partial(_plotting_position, 0, 1),
+    "hazen": functools.partial(_plotting_position, 1 / 2, 1 / 2),
+    "weibull": functools.partial(_plotting_position, 0, 0),
+    "median_unbiased": functools.partial(_plotting_position, 1 / 3, 1 / 3),
+    "normal_unbiased": functools.partial(_plotting_position, 3 / 8, 3 / 8),
+}
+
+
+def median(
+    a: Any,
+    axis: ShapeLike | None = None,
+    out: Array | None = None,
+    overwrite_input: bool = False,
+    keepdims: bool = False,
+) -> Array:
+    """Return the median. A NaN among the elements gives NaN.
+
+    Args:
+        a: An array. Integers give f64.
+        axis: The axes to reduce, by default all.
+        out: An array to write the result to.
+        overwrite_input: NumPy's leave to change `a`, which krnl does not use.
+        keepdims: Whether the reduced axes stay, with length 1.
+
+    Example:
+        >>> krnl.median([1.0, 9.0, 2.0, 4.0]).item()
+        3.0
+    """
+    return delivered("median", _quantiles(dense([a, out], 1)[0], 0.5, 1, axis, "linear", keepdims, False), out)
+
+
+def quantile(
+    a: Any,
+    q: Any,
+    axis: ShapeLike | None = None,
+    out: Array | None = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+) -> Array:
+    """Return quantiles. A NaN among the elements gives NaN.
+
+    Args:
+        a: An array.
+        q: One or more numbers from 0 to 1, whose axes come first in the result.
+        axis: The axes to reduce, by default all.
+        out: An array to write the result to.
+        overwrite_input: NumPy's leave to change `a`, which krnl does not use.
+        method: "linear", or another of NumPy's 13 ways to choose or interpolate between two elements.
+        keepdims: Whether the reduced axes stay, with length 1.
+
+    Example:
+        >>> krnl.quantile([1.0, 9.0, 2.0, 4.0], [0.5, 1]).tolist()
+        [3.0, 9.0]
+    """
+    return delivered("quantile", _quantiles(dense([a, q, out], 1)[0], q, 1, axis, method, keepdims, False), out)
+
+
+def percentile(
+    a: Any,
+    q: Any,
+    axis: ShapeLike | None = None,
+    out: Array | None = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+) -> Array:
+    """Return percentiles. A NaN among the elements gives NaN.
+
+    Args:
+        a: An array.
+        q: One or more numbers from 0 to 100, whose axes come first in the result.
+        axis: The axes to reduce, by default all.
+        out: An array to write the result to.
+        overwrite_input: NumPy's leave to change `a`, which krnl does not use.
+        method: As for `quantile`.
+        keepdims: Whether the reduced axes stay, with length 1.
+
+    Example:
+        >>> krnl.percentile([1.0, 9.0, 2.0, 4.0], [50, 100]).tolist()
+        [3.0, 9.0]
+    """
+    return delivered("percentile", _quantiles(dense([a, q, out], 1)[0], q, 100, axis, method, keepdims, False), out)
+
+
+def nanmedian(
+    a: Any,
+    axis: ShapeLike | None = None,
+    out: Array | None = None,
+    overwrite_input: bool = False,
+    keepdims: bool = False,
+) -> Array:
+    """Return the median of the elements that are not NaN.
+
+    Args:
+        a: An array. Integers give f64.
+        axis: The axes to reduce, by default all.
+        out: An array to write the result to.
+        overwrite_input: NumPy's leave to change `a`, which krnl does not use.
+        keepdims: Whether the reduced axes stay, with length 1.
+
+    Example:
+        >>> krnl.nanmedian([1.0, krnl.nan, 9.0, 2.0, 4.0]).item()
+        3.0
+    """
+    return delivered("nanmedian", _quantiles(dense([a, out], 1)[0], 0.5, 1, axis, "linear", keepdims, True), out)
+
+
+def nanquantile(
+    a: Any,
+    q: Any,
+    axis: ShapeLike | None = None,
+    out: Array | None = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+) -> Array:
+    """Return quantiles of the elements that are not NaN.
+
+    Args:
+        a: An array.
+        q: One or more numbers from 0 to 1, whose axes come first in the result.
+        axis: The axes to reduce, by default all.
+        out: An array to write the result to.
+        overwrite_input: NumPy's leave to change `a`, which krnl does not use.
+        method: As for `quantile`.
+        keepdims: Whether the reduced axes stay, with length 1.
+
+    Example:
+        >>> krnl.nanquantile([1.0, krnl.nan, 9.0, 2.0, 4.0], [0.5, 1]).tolist()
+        [3.0, 9.0]
+    """
+    return delivered("nanquantile", _quantiles(dense([a, q, out], 1)[0], q, 1, axis, method, keepdims, True), out)
+
+
+def nanpercentile(
+    a: Any,
+    q: Any,
+    axis: ShapeLike | None = None,
+    out: Array | None = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+) -> Array:
+    """Return percentiles of the elements that are not NaN.
+
+    Args:
+        a: An array.
+        q: One or more numbers from 0 to 100, whose axes come first in the result.
+        axis: The axes to reduce, by default all.
+        out: An array to write the result to.
+        overwrite_input: NumPy's leave to change `a`, which krnl does not use.
+        method: As for `quantile`.
+        keepdims: Whether the reduced axes stay, with length 1.
+
+    Example:
+        >>> krnl.nanpercentile([1.0, krnl.nan, 9.0, 2.0, 4.0], [50, 100]).tolist()
+        [3.0, 9.0]
+    """
+    return delivered("nanpercentile", _quantiles(dense([a, q, out], 1)[0], q, 100, axis, method, keepdims, True), out)
+
+
+def _quantiles(
+    x: Array, q: Any, top: int, axis: ShapeLike | None, method: str, keepdims: bool, skips_nan: bool
+) -> Array:
+    """The quantiles `q / top`."""
+    if method not in _METHODS:
+        raise ValueError(f"method must be one of {', '.join(_METHODS)}, not {method!r}")
+    given = dense([q, x], 1)[0] if is_on_device(q) or type(q) is TracedNumber else on_host(q, None)
+    _check_range(given, top)
+    is_weak = type(q) in (int, float, TracedNumber)
+    dtype = _result_dtype(x._view.dtype, to_dtype(given.dtype), is_weak, top, method)
+
+    axes = to_axes(axis, x.ndim)
+    kept = [each for each in range(x.ndim) if each not in axes]
+    lengths = [1 if each in axes else length for each, length in enumerate(x.shape) if keepdims or each in kept]
+    if not x.size:
+        return full((*given.shape, *lengths), math.nan, promote_weak(dtype, math.nan).name, x.device)
+    rows = sort(x.transpose([*kept, *axes]).reshape(math.prod(lengths), -1))
+    fractions = given.astype("float64").reshape(-1) / top
+    result = _of_sorted(rows, fractions, method, dtype, skips_nan and x._view.dtype.is_float)
+    if x._view.dtype.is_float and not skips_nan:
+        result = BUILTIN["where"](BUILTIN["isnan"](rows[:, -1:]), math.nan, result)
+    return moveaxis(result, 1, 0).reshape((*given.shape, *lengths))
+
+
+def _of_sorted(rows: Array, fractions: Any, method: str, dtype: DType, skips_nan: bool) -> Array:
+    """A column for each fraction. Their positions are worked out on the host, unless they depend on the device."""
+    count: Any = rows.shape[1]
+    if skips_nan:
+        count = (count - BUILTIN["count_nonzero"](BUILTIN["isnan"](rows), 1, keepdims=True)).astype("f64")
+        fractions = dense([fractions, rows], 1)[0]
+    xp = ops if isinstance(fractions, Array) else np
+    positions = xp.maximum(xp.minimum(_METHODS[method](xp, count, fractions), count - 1), 0)
+
+    def at(places: Any) -> Array:
+        places = places.astype("int64")
+        return picked(rows, places, 1) if skips_nan else take(rows, places, 1, mode="clip")
+
+    below = xp.floor(positions)
+    if method in _CHOOSING or not dtype.is_float:
+        return at(below)
+    parts = dense([at(below), at(xp.ceil(positions)), positions - below])
+    blend = BUILTIN["lerp"](*(part.astype(dtype.compute.name, copy=False) for part in parts))
+    return blend.astype(dtype.name, copy=False)
+
+
+def _result_dtype(elements: DType, q: DType, is_weak: bool, top: int, method: str) -> DType:
+    if method in _CHOOSING or (method == "linear" and top == 1 and not q.is_float):
+        return elements
+    return promote_weak(elements, 0.5) if is_weak else promote(elements, q if q.is_float else F64)
+
+
+def _check_range(q: Any, top: int) -> None:
+    with contextlib.suppress(
+        TypeError, CaptureError
+    ):  # A traced or captured q has no value, and takes the nearest end.
+        if not ((q >= 0) & (q <= top)).all():
+            raise ValueError(f"{'quantiles' if top == 1 else 'percentiles'} must be from 0 to {top}")

@@ -1,0 +1,288 @@
+"""Distinct elements, and arrays as sets."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any, NamedTuple, SupportsIndex
+
+from .._base.dtypes import I64, promote
+from .._base.errors import CaptureError
+from .._base.layout import to_axis
+from .._core.array import Array
+from .._primitives.sort import unsorted
+from .axes import along, moveaxis
+from .creation import arange, full, ones, zeros
+from .indexing import take
+from .manipulation import concatenate
+from .masks import flatnonzero
+from .operands import dense
+from .sorting import argsort, searchsorted, sort, topk
+from .table_ops import BUILTIN
+
+
+class UniqueAllResult(NamedTuple):
+    """What `unique_all` returns."""
+
+    values: Array
+    indices: Array
+    inverse_indices: Array
+    counts: Array
+
+
+class UniqueCountsResult(NamedTuple):
+    """What `unique_counts` returns."""
+
+    values: Array
+    counts: Array
+
+
+class UniqueInverseResult(NamedTuple):
+    """What `unique_inverse` returns."""
+
+    values: Array
+    inverse_indices: Array
+
+
+def unique(
+    ar: Any,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    axis: SupportsIndex | None = None,
+    *,
+    equal_nan: bool = True,
+    sorted: bool = True,
+    size: SupportsIndex | None = None,
+    fill_value: Any = 0,
+) -> Any:
+    """Return the distinct elements in ascending order: alone, or in a tuple with the i64 arrays that are asked for.
+
+    Args:
+        ar: An array.
+        return_index: Whether to add the index of each one's first occurrence.
+        return_inverse: Whether to add, for each element of `ar`, its index among the distinct ones.
+        return_counts: Whether to add how often each occurs.
+        axis: An axis whose slices are compared whole. By default the array is flattened.
+        equal_nan: Whether all NaNs count as one. As in NumPy, slices that hold a NaN are always distinct.
+        sorted: NumPy's leave to skip the sort. The result is sorted either way.
+        size: The number of results, to which they are cut off or padded. Without it, the call waits for the device,
+            and cannot be fused or captured.
+        fill_value: The padding of the values. Indices and counts are padded with 0.
+
+    Example:
+        >>> [x.tolist() for x in krnl.unique([7, 2, 7, 5], return_inverse=True, return_counts=True)]
+        [[2, 5, 7], [2, 0, 2, 1], [1, 1, 2]]
+    """
+    (x,) = dense([ar])
+    at = 0 if axis is None else to_axis(axis, x.ndim)
+    items = x.ravel() if axis is None else moveaxis(x, at, 0)
+    ordered, order = _in_order(items, return_index or return_inverse)
+    is_boundary = _boundaries(ordered, equal_nan)
+    edges = _edges(is_boundary, size)
+    starts = edges[:-1]
+
+    def at_starts(source: Array, padding: Any) -> Array:
+        if not len(source):
+            return full((starts.size, *source.shape[1:]), padding, source.dtype, x.device)
+        found = take(source, starts, 0, mode="clip")
+        if size is None:
+            return found
+        is_real = along(starts < len(source), 0, found.ndim)
+        return BUILTIN["where"](is_real, found, full((), padding, found.dtype, x.device))
+
+    results = [moveaxis(at_starts(ordered, fill_value), 0, at)]
+    if return_index:
+        results.append(at_starts(order, 0))
+    if return_inverse:
+        inverse = unsorted(is_boundary[:-1].cumsum() - 1, order, len(order))
+        results.append(inverse.reshape(x.shape) if axis is None else inverse)
+    if return_counts:
+        results.append(edges[1:] - starts)
+    return tuple(results) if len(results) > 1 else results[0]
+
+
+def unique_values(x: Any, /, *, size: SupportsIndex | None = None, fill_value: Any = 0) -> Array:
+    """Return the distinct elements in ascending order. Each NaN is distinct.
+
+    Args:
+        x: An array, which is flattened.
+        size, fill_value: As for `unique`.
+
+    Example:
+        >>> krnl.unique_values([7, 2, 7]).tolist()
+        [2, 7]
+    """
+    return unique(x, equal_nan=False, size=size, fill_value=fill_value)  # type: ignore[no-any-return]
+
+
+def unique_counts(x: Any, /, *, size: SupportsIndex | None = None, fill_value: Any = 0) -> UniqueCountsResult:
+    """Return the `values` of `unique_values`, and the `counts` of their occurrences.
+
+    Args:
+        x: An array, which is flattened.
+        size, fill_value: As for `unique`.
+
+    Example:
+        >>> krnl.unique_counts([7, 2, 7]).counts.tolist()
+        [1, 2]
+    """
+    return UniqueCountsResult(*unique(x, return_counts=True, equal_nan=False, size=size, fill_value=fill_value))
+
+
+def unique_inverse(x: Any, /, *, size: SupportsIndex | None = None, fill_value: Any = 0) -> UniqueInverseResult:
+    """Return the `values` of `unique_values`, and the `inverse_indices` that make `x` of them again.
+
+    Args:
+        x: An array.
+        size, fill_value: As for `unique`.
+
+    Example:
+        >>> krnl.unique_inverse([7, 2, 7]).inverse_indices.tolist()
+        [1, 0, 1]
+    """
+    return UniqueInverseResult(*unique(x, return_inverse=True, equal_nan=False, size=size, fill_value=fill_value))
+
+
+def unique_all(x: Any, /, *, size: SupportsIndex | None = None, fill_value: Any = 0) -> UniqueAllResult:
+    """Return the `values` of `unique_values`, their first `indices`, the `inverse_indices` and the `counts`.
+
+    Args:
+        x: An array.
+        size, fill_value: As for `unique`.
+
+    Example:
+        >>> krnl.unique_all([7, 2, 7]).indices.tolist()
+        [1, 0]
+    """
+    return UniqueAllResult(*unique(x, True, True, True, equal_nan=False, size=size, fill_value=fill_value))
+
+
+def _in_order(items: Array, needs_indices: bool) -> tuple[Array, Array]:
+    """The slices along the first axis, sorted, and their indices, which are empty if nothing needs them."""
+    if not items.size:
+        return items, arange(len(items), device=items.device)
+    if items.ndim > 1:
+        order = argsort(_joint_keys(items.reshape(len(items), -1).T))
+        return take(items, order, 0, mode="clip"), order
+    return topk(items, items.size, largest=False) if needs_indices else (sort(items), zeros(0, "i64", items.device))
+
+
+def _joint_keys(keys: Array) -> Array:
+    """One key that orders as all rows of `keys` do, the first foremost. Each round joins the ranks of two rows."""
+    while len(keys) > 1:
+        count = keys.shape[1]
+        ordered, order = topk(keys, count, largest=False)
+        steps = zeros(keys.shape, "i64", keys.device)
+        steps[:, 1:] = _differs(ordered[:, :-1], ordered[:, 1:], equal_nan=True)
+        ranks = unsorted(steps.cumsum(1), order, count)
+        keys = ranks[::2] * count
+        keys[: len(ranks) // 2] += ranks[1::2]
+    return keys[0]
+
+
+def _differs(earlier: Array, later: Array, equal_nan: bool) -> Array:
+    differs: Array = earlier != later
+    return differs & ~BUILTIN["isnan"](earlier) if equal_nan and earlier._view.dtype.is_float else differs
+
+
+def _boundaries(ordered: Array, equal_nan: bool) -> Array:
+    """Whether a run of equal slices starts at each one, and a last True for the end."""
+    is_boundary = ones(len(ordered) + 1, "bool", ordered.device)
+    differs = _differs(ordered[:-1], ordered[1:], equal_nan and ordered.ndim == 1)
+    is_boundary[1:-1] = differs if ordered.ndim == 1 else differs.any(tuple(range(1, ordered.ndim)))
+    return is_boundary
+
+
+def _edges(is_boundary: Array, size: SupportsIndex | None) -> Array:
+    """Where each run starts, and where the last one ends. Runs that pad to a `size` are empty, and lie at the end."""
+    if size is not None:
+        if (runs := operator.index(size)) < 0:
+            raise ValueError(f"size cannot be negative, and is {runs}")
+        return flatnonzero(is_boundary, size=runs + 1, fill_value=is_boundary.size - 1)
+    try:
+        return flatnonzero(is_boundary)
+    except (TypeError, CaptureError) as error:
+        message = "the number of distinct elements depends on data; under fuse or capture, use unique with size="
+        raise type(error)(message) from None
+
+
+def isin(
+    element: Any, test_elements: Any, assume_unique: bool = False, invert: bool = False, *, kind: str | None = None
+) -> Array:
+    """Return whether each element equals one of `test_elements`. NaN equals nothing.
+
+    Args:
+        element: An array.
+        test_elements: An array of any shape.
+        assume_unique, kind: NumPy's hints for its algorithm, which change nothing.
+        invert: Whether to return the opposite.
+
+    Example:
+        >>> krnl.isin([1, 2, 3], [3, 1]).tolist()
+        [True, False, True]
+    """
+    if kind not in (None, "sort", "table"):
+        raise ValueError(f'kind must be None, "sort" or "table", not {kind!r}')
+    x, tests = dense([element, test_elements])
+    if not tests.size:
+        return full(x.shape, bool(invert), "bool", x.device)
+    dtype = promote(x._view.dtype, tests._view.dtype)
+    # A u64 and a signed integer would promote to f64, which rounds. They are equal if their bits are, with no sign.
+    has_mixed_signs = dtype.is_float and {x.dtype.kind, tests.dtype.kind} == {"i", "u"}
+    x, tests = (each.astype((I64 if has_mixed_signs else dtype).name, copy=False) for each in (x, tests))
+    tests = sort(tests, None)
+    found: Array = take(tests, searchsorted(tests, x), mode="clip") == x
+    found = found & (x >= 0) if has_mixed_signs else found
+    return ~found if invert else found
+
+
+def union1d(ar1: Any, ar2: Any) -> Array:
+    """Return the distinct elements of two arrays together, in ascending order. This waits for the device.
+
+    Args:
+        ar1, ar2: Arrays, which are flattened.
+
+    Example:
+        >>> krnl.union1d([3, 1], [2, 3]).tolist()
+        [1, 2, 3]
+    """
+    return unique(concatenate([x.ravel() for x in dense([ar1, ar2])]))  # type: ignore[no-any-return]
+
+
+def intersect1d(ar1: Any, ar2: Any, assume_unique: bool = False, return_indices: bool = False) -> Any:
+    """Return the distinct elements that are in both arrays, in ascending order. This waits for the device.
+
+    Args:
+        ar1, ar2: Arrays, which are flattened.
+        assume_unique: NumPy's hint, which changes nothing.
+        return_indices: Whether to return a tuple that adds their first indices in each array.
+
+    Example:
+        >>> krnl.intersect1d([3, 1, 3], [2, 3]).tolist()
+        [3]
+    """
+    first, second = (x.ravel() for x in dense([ar1, ar2]))
+    dtype = promote(first._view.dtype, second._view.dtype).name
+    values, in_first = unique(first.astype(dtype, copy=False), return_index=True)
+    kept = flatnonzero(isin(values, second))
+    common = take(values, kept, mode="clip")
+    if not return_indices:
+        return common
+    ordered, order = _in_order(second, needs_indices=True)
+    return common, take(in_first, kept, mode="clip"), take(order, searchsorted(ordered, common), mode="clip")
+
+
+def setdiff1d(ar1: Any, ar2: Any, assume_unique: bool = False) -> Array:
+    """Return the distinct elements of one array that are not in another, ascending. This waits for the device.
+
+    Args:
+        ar1, ar2: Arrays, which are flattened.
+        assume_unique: Whether to take the elements of `ar1` as they stand, unsorted.
+
+    Example:
+        >>> krnl.setdiff1d([3, 1, 4, 1], [4]).tolist()
+        [1, 3]
+    """
+    first, second = dense([ar1, ar2])
+    values: Array = first.ravel() if assume_unique else unique(first)
+    return values[isin(values, second, invert=True)]
