@@ -34,6 +34,7 @@ from ._functions.histograms import bincount as bincount, digitize as digitize, h
 from ._functions.indexing import compress as compress, extract as extract, take as take
 from ._functions.indices import ravel_multi_index as ravel_multi_index, take_along_axis as take_along_axis, unravel_index as unravel_index
 from ._functions.inspection import iscomplexobj as iscomplexobj, isrealobj as isrealobj, ndim as ndim, shape as shape, size as size
+from ._functions.interpolation import interp as interp
 from ._functions.joining import append as append, array_split as array_split, hstack as hstack, split as split, unstack as unstack, vstack as vstack
 from ._functions.like import array as array, empty_like as empty_like, full_like as full_like, ones_like as ones_like, zeros_like as zeros_like
 from ._functions.manipulation import broadcast_to as broadcast_to, cast as cast, concatenate as concatenate, copy as copy, flip as flip, reshape as reshape, squeeze as squeeze, stack as stack, transpose as transpose
@@ -45,8 +46,10 @@ from ._functions.padding import pad as pad
 from ._functions.pooling import avg_pool2d as avg_pool2d, max_pool2d as max_pool2d
 from ._functions.problem import Problem as Problem
 from ._functions.products import dot as dot, inner as inner, matmul as matmul, matvec as matvec, tensordot as tensordot, vdot as vdot, vecdot as vecdot, vecmat as vecmat
+from ._functions.quantiles import median as median, nanmedian as nanmedian, nanpercentile as nanpercentile, nanquantile as nanquantile, percentile as percentile, quantile as quantile
 from ._functions.reductions import ptp as ptp
 from ._functions.repeating import repeat as repeat, roll as roll, tile as tile
+from ._functions.sets import intersect1d as intersect1d, isin as isin, setdiff1d as setdiff1d, union1d as union1d, unique as unique, unique_all as unique_all, unique_counts as unique_counts, unique_inverse as unique_inverse, unique_values as unique_values
 from ._functions.sliding import convolve as convolve, correlate as correlate, sliding_window_view as sliding_window_view
 from ._functions.sorting import argpartition as argpartition, argsort as argsort, lexsort as lexsort, partition as partition, searchsorted as searchsorted, sort as sort, topk as topk
 from ._functions.table_ops import prelu as prelu

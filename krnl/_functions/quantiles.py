@@ -67,7 +67,7 @@ def median(
         a: An array. Integers give f64.
         axis: The axes to reduce, by default all.
         out: An array to write the result to.
-        overwrite_input: NumPy's leave to change `a`, which krnl does not use.
+        overwrite_input: NumPy's option, which changes nothing: `a` stays as it is.
         keepdims: Whether the reduced axes stay, with length 1.
 
     Example:
@@ -93,7 +93,7 @@ def quantile(
         q: One or more numbers from 0 to 1, whose axes come first in the result.
         axis: The axes to reduce, by default all.
         out: An array to write the result to.
-        overwrite_input: NumPy's leave to change `a`, which krnl does not use.
+        overwrite_input: NumPy's option, which changes nothing: `a` stays as it is.
         method: "linear", or another of NumPy's 13 ways to choose or interpolate between two elements.
         keepdims: Whether the reduced axes stay, with length 1.
 
@@ -120,7 +120,7 @@ def percentile(
         q: One or more numbers from 0 to 100, whose axes come first in the result.
         axis: The axes to reduce, by default all.
         out: An array to write the result to.
-        overwrite_input: NumPy's leave to change `a`, which krnl does not use.
+        overwrite_input: NumPy's option, which changes nothing: `a` stays as it is.
         method: As for `quantile`.
         keepdims: Whether the reduced axes stay, with length 1.
 
@@ -144,7 +144,7 @@ def nanmedian(
         a: An array. Integers give f64.
         axis: The axes to reduce, by default all.
         out: An array to write the result to.
-        overwrite_input: NumPy's leave to change `a`, which krnl does not use.
+        overwrite_input: NumPy's option, which changes nothing: `a` stays as it is.
         keepdims: Whether the reduced axes stay, with length 1.
 
     Example:
@@ -170,7 +170,7 @@ def nanquantile(
         q: One or more numbers from 0 to 1, whose axes come first in the result.
         axis: The axes to reduce, by default all.
         out: An array to write the result to.
-        overwrite_input: NumPy's leave to change `a`, which krnl does not use.
+        overwrite_input: NumPy's option, which changes nothing: `a` stays as it is.
         method: As for `quantile`.
         keepdims: Whether the reduced axes stay, with length 1.
 
@@ -197,7 +197,7 @@ def nanpercentile(
         q: One or more numbers from 0 to 100, whose axes come first in the result.
         axis: The axes to reduce, by default all.
         out: An array to write the result to.
-        overwrite_input: NumPy's leave to change `a`, which krnl does not use.
+        overwrite_input: NumPy's option, which changes nothing: `a` stays as it is.
         method: As for `quantile`.
         keepdims: Whether the reduced axes stay, with length 1.
 

@@ -64,7 +64,7 @@ def unique(
         return_counts: Whether to add how often each occurs.
         axis: An axis whose slices are compared whole. By default the array is flattened.
         equal_nan: Whether all NaNs count as one. As in NumPy, slices that hold a NaN are always distinct.
-        sorted: NumPy's leave to skip the sort. The result is sorted either way.
+        sorted: NumPy's option, which changes nothing: the result is always sorted.
         size: The number of results, to which they are cut off or padded. Without it, the call waits for the device,
             and cannot be fused or captured.
         fill_value: The padding of the values. Indices and counts are padded with 0.

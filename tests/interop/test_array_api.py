@@ -55,7 +55,8 @@ CALLS = """
     nonzero(u % 2); nonzero(v); nonzero(e); x[x > 1.5]; x[x[:, :, 0] > 1.5]; x[asarray(True)]
     sort(x, axis=1); argsort(x, descending=True); searchsorted(sort(v), x, side="right"); searchsorted(sort(v), 2.5)
     isin(i, 2); isin(i, i[0, 0, :], invert=True); sort(unique_values(v)); tuple(unique_all(v)); tuple(unique_counts(v))
-    tuple(unique_inverse(x)); clip(x, 1.2, 1.7); clip(x, max=v); clip(u, min=-5, max=999); clip(u); clip(v, min=nan); add(1, u); pow(2, v)
+    tuple(unique_inverse(x))
+    clip(x, 1.2, 1.7); clip(x, max=v); clip(u, min=-5, max=999); clip(u); clip(v, min=nan); add(1, u); pow(2, v)
     sum(x); sum(u, axis=0); sum(x, axis=(0, 2), keepdims=True); sum(u, dtype=uint8); sum(e, axis=0); sum(x, axis=())
     prod(x, axis=1); prod(e); max(x, axis=-1); min(u); mean(x, axis=1); mean(e); var(x); std(x, axis=2, correction=1)
     var(x, correction=0.5, keepdims=True); argmax(x); argmin(u, axis=0, keepdims=True); count_nonzero(m, axis=1)

@@ -82,6 +82,7 @@ def test_instances_and_their_bound_methods(full_device):
         krnl.Features(matrix_shapes=(shape := krnl.MatrixShape(16, 16, 16, "f16", "f32"),)),
         shape,
         *(xp.finfo("f32"), xp.iinfo("i32"), xp.__array_namespace_info__()),
+        *(krnl.unique_all(x), krnl.unique_counts(x), krnl.unique_inverse(x)),
         *(krnl.fuse(krnl.gelu), krnl.fuse(krnl.sum, static="axis"), krnl.custom_vjp(krnl.gelu)),
         *(*errors, raised(krnl.asarray, 256, "u8"), raised(krnl.load_ops, krnl.__file__), raised(krnl.empty, 1 << 60)),
     ]
