@@ -17,10 +17,8 @@ from .._api import (
     int16,
     int32,
     int64,
-    median,
     newaxis,
     pad,
-    quantile,
     transpose,
     uint8,
     uint16,
@@ -29,6 +27,7 @@ from .._api import (
 )
 from .._core.array import from_dlpack
 from .._core.protocols import ARRAY_API_VERSIONS as _VERSIONS
+from .._functions.quantiles import median, quantile
 from .._pickling import publish as _publish
 from . import lib, special
 from ._creation import (

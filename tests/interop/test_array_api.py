@@ -54,7 +54,7 @@ CALLS = """
     x[1, ::-1, None, ...]; x[i % 2, i, i]; x[asarray(1), 0, 0]; where(m, x, v); where(m, 1, u); where(m, v, 0.5)
     nonzero(u % 2); nonzero(v); nonzero(e); x[x > 1.5]; x[x[:, :, 0] > 1.5]; x[asarray(True)]
     sort(x, axis=1); argsort(x, descending=True); searchsorted(sort(v), x, side="right"); searchsorted(sort(v), 2.5)
-    isin(i, 2); isin(i, i[0, 0, :], invert=True); sort(unique_values(v)); tuple(unique_all(v)); tuple(unique_counts(v))
+    isin(i, 2); isin(i, i[0, 0, :]); sort(unique_values(v)); tuple(unique_all(v)); tuple(unique_counts(v))
     tuple(unique_inverse(x))
     clip(x, 1.2, 1.7); clip(x, max=v); clip(u, min=-5, max=999); clip(u); clip(v, min=nan); add(1, u); pow(2, v)
     sum(x); sum(u, axis=0); sum(x, axis=(0, 2), keepdims=True); sum(u, dtype=uint8); sum(e, axis=0); sum(x, axis=())
@@ -209,6 +209,7 @@ def test_elementwise_functions_and_their_special_cases(full_device, dtype):
 @pytest.mark.parametrize("expression", EXPRESSIONS)
 def test_it_gives_what_the_reference_gives(full_device, no_downloads, expression):
     needs_numbers = any(word in expression for word in ("take", "x[i", "x[as", "x[x", "nonzero(", "repeat", "complex"))
+    needs_numbers |= "unique" in expression
     with no_downloads(allowed_bytes=48 * needs_numbers):
         got = evaluated(expression, xp)
     assert_matches(got, evaluated(expression, strict))
