@@ -32,11 +32,12 @@ QUICK = """
     isin(x, t); isin(v, v[:3], invert=True); isin(s, x); isin(x, e); isin(e, x); isin(t, v[3])
     union1d(x, t); intersect1d(x, t); intersect1d(x, t, return_indices=True); setdiff1d(x, t)
     setdiff1d(v[2:5], t, True); intersect1d(e, t, return_indices=True); intersect1d(t, e, return_indices=True)
+    median(x, 1)
+"""
+SLOW = """
     median(x); median(x, (0, -1), keepdims=True); median(n, 1); median(s); median(e, 0); median(e, 1); median(x, ())
     median(x, 0, out=x[0]); median(v[3:5]); quantile(x, 0.3, 1); quantile(x, 1); percentile(x, 30, keepdims=True)
     quantile(n, [[0.2], [0.9]], 0, method="nearest"); nanmedian(n, 1); nanquantile(n, 0.4, 0); nanpercentile(n, 80)
-"""
-SLOW = """
     sort([[3, 1], [0, 2]], 0); argsort([True, False, True], stable=True); searchsorted(t, [0, 2])
     searchsorted(t, 1e-60); searchsorted(u[::-1], u); searchsorted([1, 2, 3], 2.5)
     searchsorted(i[0].astype("int8") * 0, 300)
@@ -109,8 +110,9 @@ def test_topk(full_device):
             krnl.topk(x, k)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", _METHODS)
-@pytest.mark.parametrize("name", ["quantile", pytest.param("nanquantile", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("name", ["quantile", "nanquantile"])
 def test_each_method_of_quantiles(full_device, name, method):
     q = np.concatenate([np.arange(17) / 16, [0.1, 0.3, 0.7, 1 / 3]])
     for length in (1, 2, 5, 8):
@@ -167,6 +169,7 @@ def test_fused_and_replayed(full_device):
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("fresh_device", ["direct"], indirect=True)
 def test_with_no_compiler(no_compiler):
     for expression in (
         "unique(x, True, True, True)",

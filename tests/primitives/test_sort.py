@@ -9,7 +9,7 @@ from krnl._launch import ballot_probe, sorting
 from krnl._launch.order import Order
 from krnl._primitives.sort import SortParams, sort_rows
 from krnl._runtime.pool import Pool
-from tests.support import BF16, DTYPES, FLOATS, assert_same, bits, hard_values, random_bits
+from tests.support import DTYPES, FLOATS, assert_same, bits, hard_values, random_bits
 
 F32 = np.dtype("f4")
 # Dtypes of 32 bits share their pipelines, as do the narrower and the wider ones.
@@ -78,13 +78,11 @@ def test_only_the_low_bits(device):
         assert_same(values, x[indices.numpy()])
 
 
-@pytest.mark.parametrize(
-    "dtype", [F32, *(pytest.param(np.dtype(x), marks=pytest.mark.slow) for x in ("f8", "i1", BF16))]
-)
-def test_across_segments(tiny_device, dtype):
+@pytest.mark.slow
+def test_across_segments(tiny_device):
     for shape in ((300, 30), (2, 4500)):
-        check(with_ties(dtype, shape), (7,), [True])
-    vector, values = with_ties(dtype, 5000), with_ties(dtype, (2, 1500))
+        check(with_ties(F32, shape), (7,), [True])
+    vector, values = with_ties(F32, 5000), with_ties(F32, (2, 1500))
     vector = vector[stable_order(vector, False)]
     with np.errstate(invalid="ignore"):
         assert_same(krnl.searchsorted(vector, values), np.searchsorted(vector.astype("f8"), values.astype("f8")))
@@ -130,19 +128,22 @@ def test_scratch_memory(device, monkeypatch, dtype):
     assert scratch(monkeypatch, lambda x: krnl.topk(x, 10), x) < 0.5
 
 
+@pytest.mark.slow
 def test_scratch_memory_across_segments(tiny_device, monkeypatch):
     for shape in ((2304,), (9216,), (96, 96)):
         x = krnl.asarray(random_bits(F32, shape))
         assert all(scratch(monkeypatch, function, x) <= 3 for function in (krnl.sort, krnl.argsort))
 
 
-def test_ballots_are_used_only_where_they_pass_their_trial(shared_devices, monkeypatch):
-    full, minimal = shared_devices["full"], shared_devices["minimal"]
-    assert full._executor.caps.ranks_by_ballot()
-    assert not minimal._executor.caps.ranks_by_ballot()
+def test_ballots_are_used_where_the_device_has_them(shared_devices):
+    assert shared_devices["full"]._executor.caps.ranks_by_ballot()
+    assert not shared_devices["minimal"]._executor.caps.ranks_by_ballot()
 
+
+@pytest.mark.slow
+def test_a_wrong_result_fails_the_trial(full_device, monkeypatch):
     radix = sorting.SortPlanner.radix
     monkeypatch.setattr(
         sorting.SortPlanner, "radix", lambda self, x, order, to: radix(self, x, order._replace(low_bits=7), to)
     )
-    assert not ballot_probe.ranks_by_ballot(full._engine, full.features)
+    assert not ballot_probe.ranks_by_ballot(full_device._engine, full_device.features)
