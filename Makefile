@@ -12,6 +12,7 @@ ON_NEW_MESA := VK_DRIVER_FILES=$(abspath $(NEW_MESA)/lavapipe.json) VK_LAYER_PAT
 	LD_LIBRARY_PATH=$(abspath $(NEW_LAYER)/lib) VK_LAYER_VALIDATE_SYNC=1 VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC=1
 PRODUCTS := products attention convolution sparse_products
 SELECTION := masks scatter order random
+OWN_BENCHMARKS := programs shapes $(PRODUCTS) $(SELECTION)
 PYTHONS := $(foreach version,3.10 3.11 3.13,build/python$(version)/bin/python)
 # Its arguments are a directory and a package.
 from_conda_forge = conda=$$(command -v micromamba || command -v mamba || command -v conda) || \
@@ -56,10 +57,14 @@ selftest: setup ## Work out the answers that a wheel carries, and check the best
 	@$(RUN) -m tools.accuracy.answers
 	@$(RUN) -m krnl selftest
 
-bench: setup ## Measure speed into build/bench, beside PyTorch and CuPy if .venv has them with CUDA; OPS="exp scans products" for some
+bench: setup ## Measure speed into build/bench, beside PyTorch and CuPy if .venv has them with CUDA; OPS="programs exp scans products shapes" for some
 	@mkdir -p build/bench
-	@$(if $(filter-out $(PRODUCTS) $(SELECTION),$(or $(OPS),all)),$(RUN) -m tools.bench $(filter-out $(PRODUCTS) $(SELECTION),$(OPS)) \
+	@$(if $(filter programs,$(or $(OPS),programs)),$(RUN) -m tools.bench.programs \
+		--json build/bench/programs.json --markdown build/bench/programs.md $(PROGRAM_ARGS))
+	@$(if $(filter-out $(OWN_BENCHMARKS),$(or $(OPS),all)),$(RUN) -m tools.bench $(filter-out $(OWN_BENCHMARKS),$(OPS)) \
 		--json build/bench/cases.json $(ARGS))
+	@$(if $(filter shapes,$(or $(OPS),shapes)),$(RUN) -m tools.bench.shapes \
+		--json build/bench/shapes.json --markdown build/bench/shapes.md $(SHAPE_ARGS))
 	@$(if $(filter $(PRODUCTS),$(or $(OPS),products)),$(RUN) -m tools.bench.products $(filter $(PRODUCTS),$(OPS)) \
 		--json build/bench/products.json --markdown build/bench/products.md $(PRODUCT_ARGS))
 	@$(if $(filter $(SELECTION),$(or $(OPS),order)),$(RUN) -m tools.bench.selection $(filter $(SELECTION),$(OPS)) \

@@ -13,11 +13,12 @@ from krnl import KrnlError
 from krnl._base.dtypes import DTYPES_BY_NAME, DType
 from krnl._cli.timing import seconds_per_call
 from krnl._runtime import choice
-from tools import bench, peers
+from tools import bench
 
 from . import report
 from .cases import FAMILIES, Case
-from .libraries import CompiledTorch, CuPy, Krnl, Library, NumPy, Torch
+from .cuda import CompiledTorch, open_peers
+from .libraries import Krnl, Library, NumPy
 
 CASES = {name: case for family in FAMILIES.values() for name, case in family.items()}
 SIZES = {"10": 1 << 10, "20": 1 << 20, "24": 1 << 24, "full": None}
@@ -44,17 +45,6 @@ def measure(case: Case, dtype: DType, count: int, libraries: list[Library]) -> t
     return speeds, [name for name, sample in samples.items() if not agrees(sample)]
 
 
-def open_peers(wanted: list[str], uniform: Any) -> list[Library]:
-    found: list[Library] = []
-    if "torch" in wanted and (torch := peers.cuda_torch()):
-        found.append(Torch(uniform, torch))
-    if "compile" in wanted and (torch := peers.cuda_torch()):
-        found.append(CompiledTorch(uniform, torch))
-    if "cupy" in wanted and (cupy := peers.cuda_cupy()):
-        found.append(CuPy(uniform, cupy))
-    return found or [NumPy(uniform)]
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=bench.__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"a case, or one of {', '.join(FAMILIES)}")
@@ -78,7 +68,7 @@ def main() -> None:
         max(count or size // dtype.size for count in counts for dtype in dtypes) + 4096, np.float32
     )
     ours = [Krnl(uniform, driver) for driver in options.drivers]
-    libraries = [*ours, *open_peers(options.peers, uniform)]
+    libraries = [*ours, *(open_peers(options.peers, uniform) or [NumPy(uniform)])]
     print(f"{ours[0].device.name}, {size >> 20} MiB an input, in GB/s read plus written\n")
     print(f"{'':42}" + "".join(f"{library.name:>16}" for library in libraries) + "  against the best peer")
 

@@ -94,13 +94,9 @@ def _rows(library: Library, dtype: DType, count: int, length: int) -> Any:
 
 
 def _reduce(name: str, length: int, axis: int, library: Library, dtype: DType, count: int) -> Call | None:
-    function = library.reduction(name, is_one_row=length >= count)
-    if function is None:
-        return None
     x = _rows(library, dtype, count, length)
-    if dtype.is_half and name in library.sums_in_halves:  # Left to itself, it would get few digits right.
-        return Call(lambda: library.cast(function(library.cast(x, F32), axis), dtype), x.nbytes)
-    return Call(lambda: function(x, axis), x.nbytes)
+    run = library.reducing(name, x, dtype, axis)
+    return run and Call(run, x.nbytes)
 
 
 def _reduction_cases(along_rows: Mapping[str, Sequence[int]], columns: Mapping[str, Sequence[int]]) -> dict[str, Case]:

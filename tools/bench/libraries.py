@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import functools
-import importlib
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from types import SimpleNamespace
@@ -15,19 +13,26 @@ import scipy.sparse
 import scipy.special
 
 import krnl
-from krnl._base.dtypes import BF16, DType
+from krnl._base.dtypes import F32, DType
 from krnl._functions.table_ops import BUILTIN
 from krnl._table.op import Op
 from tools import peers
 
+NORM_EPS = 1e-5
 _SAMPLES = 10_007
 
 
 class Library(ABC):
     name: str
+    module: Any
     prelu: peers.Function | None = None
     sums_in_halves: tuple[str, ...] = ()  # The reductions that do not accumulate in f32.
     uniform: Any  # The same f32 values in [0, 1) in every library.
+
+    def namespace(self) -> SimpleNamespace:
+        """The library's own functions, with arrays and draws on its device, and with `erf`, which NumPy lacks."""
+        erf = getattr(self.module, "erf", scipy.special.erf)
+        return SimpleNamespace(**vars(self.module) | {"asarray": self.upload, "drawing": self.drawing, "erf": erf})
 
     def random(self, count: int, dtype: DType, interval: tuple[float, float] = (-4, 4), stream: int = 0) -> Any:
         low, high = interval
@@ -56,6 +61,29 @@ class Library(ABC):
     def reduction(self, name: str, is_one_row: bool) -> peers.Function | None:
         """A function of an array and an axis."""
         return np.maximum.accumulate if name == "cummax" else lambda x, axis: getattr(x, name)(axis)
+
+    def reducing(self, name: str, x: Any, dtype: DType, axis: int) -> Callable[[], Any] | None:
+        """A call of a reduction or a scan, which accumulates in f32 at least."""
+        function = self.reduction(name, is_one_row=x.shape[0] == 1)
+        if function is None:
+            return None
+        if dtype.is_half and name in self.sums_in_halves:  # Left to itself, it would get few digits right.
+            return lambda: self.cast(function(self.cast(x, F32), axis), dtype)
+        return lambda: function(x, axis)
+
+    def softmax(self, name: str, x: Any, axis: int) -> Any:
+        """The function of this name, "softmax" or "log_softmax"."""
+        return getattr(self.module if hasattr(self.module, name) else scipy.special, name)(x, axis)
+
+    def layer_norm(self, x: Any, weight: Any, bias: Any, axis: int) -> Any:
+        """The weight and the bias broadcast along the other axes."""
+        return self.rms_norm(x - x.mean(axis, keepdims=True), weight, axis) + bias
+
+    def rms_norm(self, x: Any, weight: Any, axis: int) -> Any:
+        return x / np.sqrt((x * x).mean(axis, keepdims=True) + NORM_EPS) * weight
+
+    def take_along_axis(self, x: Any, indices: Any, axis: int) -> Any:
+        return self.module.take_along_axis(x, indices, axis)
 
     def sparse_row_sums(self, data: Any, indices: Any, indptr: Any, shape: tuple[int, int]) -> Callable[[], Any] | None:
         return None
@@ -119,6 +147,8 @@ class Library(ABC):
 
 
 class Krnl(Library):
+    module = krnl
+
     def __init__(self, uniform: Any, driver: str) -> None:
         self.name, self.device = driver, krnl.Device(driver=driver)
         self.uniform = krnl.asarray(uniform, device=self.device)
@@ -129,6 +159,12 @@ class Krnl(Library):
 
     def reduction(self, name: str, is_one_row: bool) -> peers.Function | None:
         return BUILTIN[name]
+
+    def layer_norm(self, x: Any, weight: Any, bias: Any, axis: int) -> Any:
+        return krnl.layer_norm(x, weight, bias, NORM_EPS, axis)
+
+    def rms_norm(self, x: Any, weight: Any, axis: int) -> Any:
+        return krnl.rms_norm(x, weight, NORM_EPS, axis)
 
     def fused(self, formula: peers.Function) -> peers.Function:
         namespace = SimpleNamespace(
@@ -183,134 +219,10 @@ class Krnl(Library):
         self.device.synchronize()
 
 
-class Torch(Library):
-    sums_in_halves = ("cumsum",)
-
-    def __init__(self, uniform: Any, torch: Any) -> None:
-        self.name, self._torch = f"PyTorch {torch.__version__.partition('+')[0]}", torch
-        self.uniform = torch.from_numpy(uniform).cuda()
-        self.prelu = torch.prelu
-        torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False  # krnl's f32 is all of f32.
-        torch.backends.cudnn.benchmark = True
-
-    def permute(self, array: Any, *axes: int) -> Any:
-        return array.permute(*axes)
-
-    def copy(self, array: Any) -> Any:
-        return array.clone(memory_format=self._torch.contiguous_format)
-
-    def cast(self, array: Any, dtype: DType) -> Any:
-        return array.to(getattr(self._torch, dtype.numpy_name))
-
-    def to_numpy(self, array: Any) -> Any:
-        return array.double().cpu().numpy()
-
-    def function(self, op: Op) -> peers.Function | None:
-        return peers.torch_function(self._torch, op)
-
-    def reduction(self, name: str, is_one_row: bool) -> peers.Function | None:
-        if name == "cummax":  # Its speed falls with the number of rows, and one long row takes too long to wait for.
-            return None if is_one_row else lambda x, axis: x.cummax(axis).values
-        if name == "var":
-            return lambda x, axis: x.var(axis, correction=0)
-        return getattr(self._torch, "amax" if name == "max" else name)  # type: ignore[no-any-return]
-
-    def fused(self, formula: peers.Function) -> peers.Function:
-        torch, functional = self._torch, self._torch.nn.functional
-        namespace = SimpleNamespace(
-            **{name: getattr(torch, name) for name in ("sqrt", "tanh", "sigmoid", "softmax")},
-            gelu=functional.gelu,
-            silu=functional.silu,
-            gelu_backward=torch.ops.aten.gelu_backward,
-            layer_norm=lambda x, weight, bias: functional.layer_norm(x, weight.shape, weight, bias),
-        )
-        return lambda *inputs: formula(namespace, *inputs)
-
-    def attention(self, q: Any, k: Any, v: Any, is_causal: bool) -> Any:
-        return self._torch.nn.functional.scaled_dot_product_attention(q, k, v, is_causal=is_causal)
-
-    def conv2d(self, x: Any, weight: Any, stride: int, groups: int) -> Any:
-        return self._torch.nn.functional.conv2d(x, weight, None, stride, weight.shape[-1] // 2, 1, groups)
-
-    def sparse(self, matrix: scipy.sparse.csr_array) -> Any:
-        parts = (self._torch.from_numpy(x).cuda() for x in (matrix.indptr, matrix.indices, matrix.data))
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # That CSR tensors are in beta.
-            return self._torch.sparse_csr_tensor(*parts, size=matrix.shape)
-
-    def upload(self, array: Any) -> Any:
-        return self._torch.from_numpy(array).cuda()
-
-    def sort(self, x: Any) -> Any:
-        return x.sort().values
-
-    def argsort(self, x: Any) -> Any:
-        return x.argsort(stable=True)
-
-    def topk(self, x: Any, k: int) -> Any:
-        return x.topk(k).values
-
-    def searchsorted(self, ordered: Any, x: Any) -> Any:
-        return self._torch.searchsorted(ordered, x)
-
-    def bincount(self, x: Any) -> Any:
-        return x.bincount()
-
-    def scatter_add(self, places: int, indices: Any, values: Any) -> Any:
-        return values.new_zeros(places).scatter_add_(0, indices, values)
-
-    def drawing(self, method: str, count: int) -> Callable[[], Any]:
-        function = {"standard_normal": self._torch.randn, "random": self._torch.rand}[method]
-        return functools.partial(function, count, device=self.uniform.device)
-
-    def release(self) -> None:
-        self._torch.cuda.empty_cache()
-
-    def wait(self) -> None:
-        self._torch.cuda.synchronize()
-
-
-class CompiledTorch(Torch):
-    """`torch.compile`, for the formulas only: for a single op, it would repeat the eager figure."""
-
-    def __init__(self, uniform: Any, torch: Any) -> None:
-        super().__init__(uniform, torch)
-        self.name = "torch.compile"
-
-    def fused(self, formula: peers.Function) -> peers.Function:
-        self._torch.compiler.reset()
-        return self._torch.compile(super().fused(formula), dynamic=False)  # type: ignore[no-any-return]
-
-
-class CuPy(Library):
-    def __init__(self, uniform: Any, cupy: Any) -> None:
-        self.name, self._cupy = f"CuPy {cupy.__version__}", cupy
-        self.uniform = cupy.asarray(uniform)
-
-    def has(self, dtype: DType) -> bool:
-        return dtype is not BF16
-
-    def to_numpy(self, array: Any) -> Any:
-        return array.get()
-
-    def function(self, op: Op) -> peers.Function | None:
-        return None if op.parameters else peers.by_name(op, self._cupy, importlib.import_module("cupyx.scipy.special"))
-
-    def reduction(self, name: str, is_one_row: bool) -> peers.Function | None:
-        return None if name == "cummax" else super().reduction(name, is_one_row)
-
-    def sparse_row_sums(self, data: Any, indices: Any, indptr: Any, shape: tuple[int, int]) -> Callable[[], Any]:
-        parts = data, self._cupy.asarray(indices), self._cupy.asarray(indptr)
-        matrix = importlib.import_module("cupyx.scipy.sparse").csr_matrix(parts, shape)
-        return lambda: matrix.sum(1)
-
-    def wait(self) -> None:
-        self._cupy.cuda.runtime.deviceSynchronize()
-
-
 class NumPy(Library):
     name = f"NumPy {np.__version__}"
-    sums_in_halves = ("sum", "var", "cumsum")
+    module = np
+    sums_in_halves: tuple[str, ...] = ("sum", "var", "cumsum")
 
     def __init__(self, uniform: Any) -> None:
         self.uniform = uniform
@@ -327,7 +239,16 @@ class NumPy(Library):
 
 
 class Blas(NumPy):
-    """NumPy for products. It holds halves as f32, since its own loops for them are slow."""
+    """NumPy that holds halves as f32, since its own loops for them are slow."""
+
+    sums_in_halves = ()
 
     def cast(self, array: Any, dtype: DType) -> Any:
-        return array.astype(dtype.numpy).astype(dtype.compute.numpy)
+        return array.astype(dtype.numpy).astype(np.float32 if dtype.is_half else dtype.numpy, copy=False)
+
+
+class Precise(Blas):
+    """NumPy that holds all floats as f64. Down a long column it adds in order, which leaves f32 few right digits."""
+
+    def cast(self, array: Any, dtype: DType) -> Any:
+        return array.astype(dtype.numpy).astype(np.float64 if dtype.is_float else dtype.numpy, copy=False)

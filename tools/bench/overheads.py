@@ -1,6 +1,6 @@
 """Measures what does not grow with a kernel's work: launches, waits, replays, transfers, first calls and memory.
 
-python -m tools.bench.overheads [--json FILE]
+python -m tools.bench.overheads [--copy-threads 8 12] [--json FILE]
 """
 
 from __future__ import annotations
@@ -13,14 +13,16 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 
 import krnl
 from krnl._functions.table_ops import BUILTIN
+from krnl._runtime import copy_threads, staging
 from tools import peers
 
 SMALL, CHAIN, TRANSFER_BYTES = 1024, 2000, 256 << 20
@@ -82,6 +84,26 @@ def transfers(
     }
 
 
+def transfers_on(threads: int) -> dict[str, float]:
+    """The transfers of a new device, with so many copy threads and a ring of chunks to suit them."""
+    with mock.patch.object(copy_threads, "THREADS", threads), mock.patch.object(staging, "CHUNKS", max(2 * threads, 4)):
+        copy_threads._tasks.cache_clear()  # The earlier threads are left waiting on a queue that gets no more work.
+        with krnl.Device() as device:
+            figures = transfers(krnl.asarray, krnl.Array.numpy, device.synchronize)
+        device.close()
+        copy_threads._tasks.cache_clear()
+    return figures
+
+
+def by_copy_threads(counts: Sequence[int], turns: int = 5) -> dict[str, dict[str, float]]:
+    """The counts take turns, so that a change in the machine's load meets them all."""
+    rounds = [{count: transfers_on(count) for count in counts} for _ in range(turns)]
+    return {
+        f"{count} threads": {what: statistics.median(x[count][what] for x in rounds) for what in figures}
+        for count, figures in rounds[0].items()
+    }
+
+
 def first_calls(driver: str) -> dict[str, float]:
     def run(code: str) -> str:
         with tempfile.TemporaryDirectory() as empty:
@@ -121,14 +143,18 @@ def of_torch(torch: Any) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--json", type=Path, metavar="FILE", help="write the figures here too")
+    parser.add_argument("--copy-threads", nargs="+", type=int, metavar="N", help="only transfers, with each count")
     options = parser.parse_args()
-    theirs = {"PyTorch": of_torch(torch)} if (torch := peers.cuda_torch()) else {}
-    figures = {driver: of_krnl(driver) for driver in ("kompute", "direct")} | theirs
-    print(f"{'':68}" + "".join(f"{name:>10}" for name in figures))
-    for what in figures["kompute"]:
-        print(f"{what:68}" + "".join(f"{x[what]:10.2f}" if what in x else f"{'-':>10}" for x in figures.values()))
+    if options.copy_threads:
+        name, figures = "copy_threads", by_copy_threads(options.copy_threads)
+    else:
+        theirs = {"PyTorch": of_torch(torch)} if (torch := peers.cuda_torch()) else {}
+        name, figures = "overheads", {driver: of_krnl(driver) for driver in ("kompute", "direct")} | theirs
+    print(f"{'':68}" + "".join(f"{column:>12}" for column in figures))
+    for what in next(iter(figures.values())):
+        print(f"{what:68}" + "".join(f"{x[what]:12.2f}" if what in x else f"{'-':>12}" for x in figures.values()))
     if options.json:
-        options.json.write_text(json.dumps({"device": krnl.default_device().name, "overheads": figures}, indent=1))
+        options.json.write_text(json.dumps({"device": krnl.default_device().name, name: figures}, indent=1))
 
 
 if __name__ == "__main__":

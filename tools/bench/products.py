@@ -12,17 +12,12 @@ import statistics
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from krnl._cli.timing import seconds_per_call
 from tools import pages
 
 from . import runner
 from .libraries import Library
 from .product_cases import FAMILIES, Case, most_elements
-
-# The tests judge accuracy. These only make sure that both did the same work.
-_TOLERANCES = {"f64": 1e-9, "f32": 1e-3, "f16": 1e-2, "bf16": 5e-2}
 
 
 class Row(NamedTuple):
@@ -48,9 +43,7 @@ HEADER = ["Group", "Case", "Dtype", "krnl, µs", "Peer, µs", "krnl, TFLOP/s", "
 
 
 def agree(ours: Any, theirs: Any, dtype: str) -> bool:
-    """A sum that cancels is as uncertain as its neighbours, so the typical size counts as well as its own."""
-    tolerance = _TOLERANCES[dtype]
-    return ours.shape == theirs.shape and np.allclose(ours, theirs, tolerance, tolerance * np.abs(theirs).mean())
+    return runner.is_close(ours, theirs, runner.TOLERANCES[dtype])
 
 
 def measure(case: Case, ours: Library, peer: Library) -> Row:
@@ -79,7 +72,8 @@ def _line(cells: Sequence[str]) -> str:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    runner.run(runner.Suite("products", __doc__, FAMILIES, most_elements, measure, HEADER, _line, summary), arguments)
+    options = runner.parser(__doc__, FAMILIES).parse_args(arguments)
+    runner.run(runner.Suite("products", FAMILIES, measure, HEADER, _line, summary, most_elements), options)
 
 
 if __name__ == "__main__":

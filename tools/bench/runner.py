@@ -1,12 +1,13 @@
-"""The command line that runs a suite of cases on krnl and on one peer, and writes its tables."""
+"""The command line that runs a suite of cases on krnl and on its peers, and writes its tables."""
 
 from __future__ import annotations
 
 import argparse
+import contextlib
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,10 +15,14 @@ import numpy as np
 
 from krnl import KrnlError
 from krnl._runtime import choice
-from tools import pages, peers
+from krnl._runtime.drivers.kompute_build import installed
+from tools import pages
 
-from .libraries import Blas, Krnl, Library, Torch
+from .cuda import open_peers
+from .libraries import Blas, Krnl, Library
 
+# The tests judge accuracy. These only make sure that all did the same work.
+TOLERANCES = {"f64": 1e-9, "f32": 1e-3, "f16": 1e-2, "bf16": 5e-2}
 _PERIOD = 4_194_301  # Of the random numbers: a prime, so that no two rows are alike.
 
 
@@ -25,58 +30,85 @@ class Suite(NamedTuple):
     """A case has a `title` to be matched. A row is a named tuple, with `cells()` and whether the result `agrees`."""
 
     name: str
-    description: str | None
     families: Mapping[str, Callable[[int], Iterable[Any]]]  # Each gives its cases for a value of --shrink.
-    most_elements: Callable[[int], int]  # That a case takes from `Library.random`.
     measure: Callable[[Any, Krnl, Library], Any]  # It gives a case's row, or None if the device is too small.
     header: Sequence[str]
     line: Callable[[Sequence[str]], str]
     summary: Callable[[Sequence[Any]], str]
+    most_elements: Callable[[int], int] = lambda shrink: 0  # That a case takes from `Library.random`.
 
 
-def run(suite: Suite, arguments: Sequence[str] | None) -> None:
-    options = _parser(suite).parse_args(arguments)
-    if unknown := set(options.families) - set(suite.families):
-        sys.exit(f"there is no family {', '.join(sorted(unknown))}; choose among {', '.join(suite.families)}")
-    try:
-        rows = _measured(suite, options)
-    except KrnlError as error:
-        sys.exit(f"krnl: {error}")
-    if not all(row.agrees for row in rows):
-        sys.exit("some results disagree; see above")
-
-
-def _measured(suite: Suite, options: argparse.Namespace) -> list[Any]:
-    info = choice.choose_adapter(None).info
-    shrink = options.shrink or (16 if info.kind == "cpu" else 1 if info.memory_bytes > 15 << 30 else 2)
-    uniform = np.resize(np.random.default_rng(0).random(_PERIOD, np.float32), suite.most_elements(shrink) + 4096)
-    ours = Krnl(uniform, choice.choose_driver(options.driver))
-    peer = Torch(uniform, torch) if (torch := peers.cuda_torch()) else Blas(uniform)
-    title = f"{ours.device.name} through {ours.name}, beside {peer.name}"
-    print(f"{title}\n\n{suite.line(suite.header)}")
-
-    rows: list[Any] = []
-    for case in (case for family in options.families or suite.families for case in suite.families[family](shrink)):
-        if re.search(options.match, case.title) and (row := suite.measure(case, ours, peer)):
-            rows.append(row)
-            print(suite.line(row.cells()), flush=True)
-            if options.json:
-                figures = {"device": ours.device.name, "peer": peer.name, suite.name: [row._asdict() for row in rows]}
-                options.json.write_text(json.dumps(figures, indent=1))
-    print(f"\n{suite.summary(rows)}")
-    if options.markdown:
-        table = pages.table(suite.header, [row.cells() for row in rows])
-        options.markdown.write_text(f"{title}\n\n{suite.summary(rows)}\n\n{table}\n", encoding="utf-8")
-    return rows
-
-
-def _parser(suite: Suite) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=suite.description, formatter_class=argparse.RawTextHelpFormatter)
-    families = ", ".join(suite.families)
-    parser.add_argument("families", nargs="*", metavar="FAMILY", help=f"of {families}; the default is all")
-    parser.add_argument("--match", default="", metavar="REGEX", help="only the cases whose first three cells have it")
+def parser(description: str | None, families: Iterable[str]) -> argparse.ArgumentParser:
+    """The options that all suites have."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("families", nargs="*", metavar="FAMILY", help=f"of {', '.join(families)}; the default is all")
+    parser.add_argument("--match", default="", metavar="REGEX", help="only the cases whose names have it")
     parser.add_argument("--driver", choices=choice.DRIVERS)
     parser.add_argument("--shrink", type=int, choices=[1, 2, 4, 8, 16, 32], help="divides lengths; by default, to suit")
     parser.add_argument("--json", type=Path, metavar="FILE", help="write the figures here too")
     parser.add_argument("--markdown", type=Path, metavar="FILE", help="write the tables here too")
     return parser
+
+
+def run(suite: Suite, options: argparse.Namespace) -> None:
+    """Measure a suite through one driver, beside one peer."""
+    with short_errors():
+        period = np.random.default_rng(0).random(_PERIOD, np.float32)
+        uniform = np.resize(period, suite.most_elements(_shrink(options)) + 4096)
+        ours = Krnl(uniform, choice.choose_driver(options.driver))
+        (peer,) = open_peers(["torch"], uniform) or [Blas(uniform)]
+        tabulate(suite, options, ours, peer)
+
+
+def tabulate(suite: Suite, options: argparse.Namespace, ours: Krnl, peer: Library) -> None:
+    """Print each row as it comes, and then the summary. A wrong result fails the run, at its end."""
+    cases = _chosen(suite, options)
+    title = f"{ours.device.name} through {ours.name}, beside {peer.name}"
+    if ours.name == "kompute" and not installed.is_current():
+        title += ". This Kompute is not krnl's current build, and may be slower: run `make kompute`"
+    print(f"{title}\n\n{suite.line(suite.header)}")
+
+    rows: list[Any] = []
+    for case in cases:
+        if row := suite.measure(case, ours, peer):
+            rows.append(row)
+            print(suite.line(row.cells()), flush=True)
+            if options.json:
+                figures = {"device": ours.device.name, "peer": peer.name, suite.name: [row._asdict() for row in rows]}
+                options.json.write_text(json.dumps(figures, indent=1))
+    print(f"\n{suite.summary(rows)}\n")
+    if options.markdown:
+        table = pages.table(suite.header, [row.cells() for row in rows])
+        options.markdown.write_text(f"{title}\n\n{suite.summary(rows)}\n\n{table}\n", encoding="utf-8")
+    if not all(row.agrees for row in rows):
+        sys.exit("some results disagree; see above")
+
+
+@contextlib.contextmanager
+def short_errors() -> Iterator[None]:
+    try:
+        yield
+    except KrnlError as error:
+        sys.exit(f"krnl: {error}")
+
+
+def is_close(ours: Any, theirs: Any, tolerance: float) -> bool:
+    """A sum that cancels is as uncertain as its neighbours, so the typical size counts as well as its own."""
+    return ours.shape == theirs.shape and np.allclose(ours, theirs, tolerance, tolerance * np.abs(theirs).mean())
+
+
+def times(factor: float | None) -> str:
+    return "" if factor is None else f"{factor:.2f}×"
+
+
+def _shrink(options: argparse.Namespace) -> int:
+    info = choice.choose_adapter(None).info
+    return int(options.shrink or (16 if info.kind == "cpu" else 1 if info.memory_bytes > 15 << 30 else 2))
+
+
+def _chosen(suite: Suite, options: argparse.Namespace) -> list[Any]:
+    if unknown := set(options.families) - set(suite.families):
+        sys.exit(f"there is no family {', '.join(sorted(unknown))}; choose among {', '.join(suite.families)}")
+    shrink = _shrink(options)
+    cases = [case for family in options.families or suite.families for case in suite.families[family](shrink)]
+    return [case for case in cases if re.search(options.match, case.title)] or sys.exit("no case matches")

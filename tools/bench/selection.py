@@ -46,8 +46,8 @@ class Row(NamedTuple):
 
     def cells(self) -> list[str]:
         times = (f"{x * 1e6:.0f}" for x in (self.seconds, self.peer_seconds))
-        ratio = _times(self.ratio) + " (disagrees)" * (not self.agrees)
-        return [self.group, self.data, str(self.elements), *times, _times(self.scratch), ratio]
+        ratio = runner.times(self.ratio) + " (disagrees)" * (not self.agrees)
+        return [self.group, self.data, str(self.elements), *times, runner.times(self.scratch), ratio]
 
 
 HEADER = ["Group", "Data", "Elements", "krnl, µs", "Peer, µs", "Scratch", "Ratio"]
@@ -112,13 +112,9 @@ def summary(rows: Sequence[Row]) -> str:
         own = [row for row in rows if row.group == group]
         usual = [row.ratio for row in own if row.data in ("random", "none")]
         figures = own[0].target, statistics.geometric_mean(usual) if usual else None, min(row.ratio for row in own)
-        lines.append([group, *map(_times, (*figures, growth(own), max(row.scratch for row in own)))])
+        lines.append([group, *map(runner.times, (*figures, growth(own), max(row.scratch for row in own)))])
     header = ["Group", "Target", "On random data", "Worst on any", "Time an element at ten times the size", "Scratch"]
     return pages.table(header, lines)
-
-
-def _times(factor: float | None) -> str:
-    return "" if factor is None else f"{factor:.2f}×"
 
 
 def _line(cells: Sequence[str]) -> str:
@@ -126,7 +122,8 @@ def _line(cells: Sequence[str]) -> str:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    runner.run(runner.Suite("selection", __doc__, FAMILIES, lambda _: 0, measure, HEADER, _line, summary), arguments)
+    options = runner.parser(__doc__, FAMILIES).parse_args(arguments)
+    runner.run(runner.Suite("selection", FAMILIES, measure, HEADER, _line, summary), options)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,153 @@
+"""Measures whole programs and small calls, from one source, on krnl and on PyTorch and CuPy with CUDA or else NumPy.
+
+    python -m tools.bench.programs [FAMILY ...] [--match "heat|Adam"] [--json FILE] [--markdown FILE]
+
+krnl runs through both drivers, and in the columns marked "off" with KRNL_AUTOFUSE=off. A ratio is the speed over the
+first peer's. The first run includes whatever must be compiled for it.
+"""
+
+from __future__ import annotations
+
+import functools
+import os
+import statistics
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+from unittest import mock
+
+import numpy as np
+
+from krnl._cli.timing import seconds_per_call
+from tools import pages
+
+from . import runner
+from .cuda import open_peers
+from .libraries import Krnl, Library, NumPy
+from .program_cases import FAMILIES, Case
+from .report import DRIVERS
+
+_OFF = " off"
+_PEERS = ["torch", "cupy"]
+_STATISTICS: dict[str, Callable[[list[float]], float]] = {"geometric mean": statistics.geometric_mean, "worst": min}
+
+
+class Outcome(NamedTuple):
+    first_seconds: float
+    seconds: float
+    samples: list[Any]
+
+
+class Row(NamedTuple):
+    family: str
+    title: str
+    target: float | None
+    peer: str
+    seconds: dict[str, float]  # By library, krnl first.
+    first_seconds: dict[str, float]
+    disagreeing: list[str]
+
+    @property
+    def agrees(self) -> bool:
+        return not self.disagreeing
+
+    @property
+    def ratios(self) -> dict[str, float]:
+        return {name: self.seconds[self.peer] / x for name, x in self.seconds.items() if name != self.peer}
+
+    def cells(self) -> list[str]:
+        shown = next(iter(self.seconds)), self.peer
+        times = [f"{seconds[name] * 1e3:.3f}" for name in shown for seconds in (self.first_seconds, self.seconds)]
+        ratios = [runner.times(x) + " (disagrees)" * (name in self.disagreeing) for name, x in self.ratios.items()]
+        return [self.title, *times, runner.times(self.target), *ratios]
+
+
+def open_krnl(uniform: Any, driver: str, autofuse: str) -> Krnl:
+    with mock.patch.dict(os.environ, KRNL_AUTOFUSE=autofuse):
+        ours = Krnl(uniform, driver)
+    ours.name += _OFF * (autofuse == "off")
+    return ours
+
+
+def join_background() -> None:
+    """Wait until krnl has compiled the kernels that merge repeated calls."""
+    while threads := [x for x in threading.enumerate() if x.name == "krnl-background" and not x.daemon]:
+        threads[0].join()
+
+
+def outcome(case: Case, library: Library) -> Outcome:
+    def sampled(results: Sequence[Any]) -> list[Any]:
+        return [np.array([x]) if isinstance(x, float) else library.sample(x) for x in results]
+
+    xp = library.namespace()
+    run = case.prepare(xp)
+    library.wait()
+    start = time.perf_counter()
+    results = run()
+    library.wait()
+    first_seconds, samples = time.perf_counter() - start, sampled(results)
+    del results
+
+    # The warm-up waits as often as the timing does, so that it meets the same runs of calls.
+    for _ in range(2):
+        seconds_per_call(run, library.wait)
+        join_background()
+    seconds = seconds_per_call(run, library.wait)
+    del run
+
+    # From fresh inputs again, since now the merged kernels do the work.
+    samples += sampled(case.prepare(xp)())
+    join_background()
+    library.release()
+    return Outcome(first_seconds, seconds, samples)
+
+
+def measure(others: Sequence[Library], case: Case, ours: Krnl, peer: Library) -> Row:
+    outcomes = {library.name: outcome(case, library) for library in (ours, *others, peer)}
+
+    def matches(name: str, reference: str, tolerance: float) -> bool:
+        pairs = zip(outcomes[name].samples, outcomes[reference].samples, strict=True)
+        return all(runner.is_close(*pair, tolerance) for pair in pairs)
+
+    def agrees(name: str) -> bool:
+        """A driver must also give exactly the same values with and without merging."""
+        return matches(name, peer.name, case.tolerance) and matches(name, name.removesuffix(_OFF), 0)
+
+    seconds = {name: x.seconds for name, x in outcomes.items()}
+    first_seconds = {name: x.first_seconds for name, x in outcomes.items()}
+    disagreeing = [name for name in outcomes if not agrees(name)]
+    return Row(case.family, case.title, case.target, peer.name, seconds, first_seconds, disagreeing)
+
+
+def summary(rows: Sequence[Row]) -> str:
+    names, lines = list(rows[0].ratios), []
+    for family in dict.fromkeys(row.family for row in rows):
+        own = [row.ratios for row in rows if row.family == family]
+        for what, of in _STATISTICS.items():
+            lines.append([f"{len(own)} {family}, {what}", *(runner.times(of([x[n] for x in own])) for n in names)])
+    return pages.table([f"Against {rows[0].peer}", *names], lines)
+
+
+def _line(cells: Sequence[str]) -> str:
+    return f"{cells[0]:42}" + "".join(f" {cell:>11}" for cell in cells[1:])
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = runner.parser(__doc__, FAMILIES)
+    parser.add_argument("--peers", nargs="+", default=_PEERS, choices=_PEERS, help="without these, NumPy")
+    options = parser.parse_args(arguments)
+    unused = np.zeros(1, np.float32)  # The programs make their own inputs.
+    with runner.short_errors():
+        drivers = [options.driver] if options.driver else DRIVERS
+        ours, *variants = (open_krnl(unused, driver, autofuse) for autofuse in ("on", "off") for driver in drivers)
+        peer, *more_peers = open_peers(options.peers, unused) or [NumPy(unused)]
+        others = [*variants, *more_peers]
+        header = ["Program", "First, ms", "Steady, ms", "Peer first", "Peer steady", "Target"]
+        header += [library.name for library in (ours, *others)]
+        suite = runner.Suite("programs", FAMILIES, functools.partial(measure, others), header, _line, summary)
+        runner.tabulate(suite, options, ours, peer)
+
+
+if __name__ == "__main__":
+    main()
