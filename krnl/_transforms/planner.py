@@ -1,6 +1,6 @@
 """Choosing which nodes get arrays of their own, and which of those share a kernel.
 
-It starts with none but the results, and stores a node only when some kernel turns out unable to compute it.
+It starts with the results and residual sums, and stores another node only when some kernel is unable to compute it.
 """
 
 from __future__ import annotations
@@ -28,6 +28,7 @@ from .fused_kernel import FUSED, Access, FusedParams, accessed
 from .graph import Node, Ref, copy_of, toposort
 from .in_place import update_in_place
 from .lowering import MAX_WORK, Lowered, MustStore, Store, lower, work_of
+from .residuals import residuals
 from .schedule import Schedule, Step
 
 _MAX_TRIES = 4  # Kernels that a store is offered to, so that planning stays linear.
@@ -42,7 +43,9 @@ class _Group(NamedTuple):
 
 def plan(caps: Capabilities, leaves: Sequence[Operand], results: Sequence[Ref], homes: Mapping[int, int]) -> Schedule:
     """The steps that compute the results. `leaves` says how their arrays lie, and `homes` which may be overwritten."""
-    cut = _ends_of_long_chains(results)
+    nodes = toposort([ref.node for ref in results])
+    cut = residuals(nodes, _is_fused)
+    cut |= _ends_of_long_chains(nodes, cut)
     while True:
         try:
             return _Attempt(caps, leaves, results, cut).schedule(homes)
@@ -52,12 +55,12 @@ def plan(caps: Capabilities, leaves: Sequence[Operand], results: Sequence[Ref], 
             cut.update(needed.nodes)
 
 
-def _ends_of_long_chains(results: Sequence[Ref]) -> set[Node]:
+def _ends_of_long_chains(nodes: Sequence[Node], cut: set[Node]) -> set[Node]:
     """The nodes at which kernels would grow too large, found in one pass: an attempt for each would take long."""
     ends: set[Node] = set()
     work: dict[Node, dict[Node, int]] = {}  # For each node, that of the ops which a kernel needs for it.
-    for node in toposort([ref.node for ref in results]):
-        inputs = node.inputs if _is_fused(node) else ()
+    for node in nodes:
+        inputs = node.inputs if _is_fused(node) and node not in cut else ()
         work[node] = {op: amount for ref in inputs for op, amount in work[ref.node].items()}
         if node.primitive is REDUCE:
             work[node][node] = _REDUCTION_WORK

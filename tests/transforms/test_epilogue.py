@@ -36,6 +36,18 @@ def test_an_activation_in_each_kernel(full_device, dtype, tolerance, m, k, n):
     np.testing.assert_allclose(got.numpy(), y * scipy.special.ndtr(y), tolerance, 1e-7)
 
 
+def test_a_residual_sum_is_stored_and_not_added_up_again_in_each_layer(full_device):
+    def network(xp, x, w):
+        for _ in range(6):
+            x = x + xp.maximum(x, 0) @ w
+        return x
+
+    x, w = whole((9, 12)), np.eye(12, k=1, dtype=np.float32)
+    fused = krnl.fuse(lambda x, w: network(krnl, x, w))
+    assert fused(x, w).tolist() == network(np, x, w).tolist()
+    assert "add, add, add" not in fused.explain(x, w)
+
+
 def test_narrow_integers_wrap_before_it(full_device):
     x, w = whole((9, 40), dtype="i1") * 40, whole((40, 10), dtype="i1")
     np.testing.assert_array_equal(krnl.fuse(lambda x, w: (x @ w) / 2)(x, w).numpy(), (x @ w) / 2)
