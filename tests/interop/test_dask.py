@@ -35,6 +35,21 @@ def test_chunks_stay_on_the_device(no_downloads, expression):
     np.testing.assert_allclose(got.numpy(), wanted, rtol=1e-5, atol=1e-6, strict=True)
 
 
+@pytest.mark.parametrize(
+    "expression",
+    """x[x > 1.5]; x[:, x[0] > 1.5]; da.bincount(x.ravel().astype("i4"), x.ravel()); da.topk(x, 2)
+    da.argtopk(x, -2); (x.__setitem__(x > 1.5, 0), x)[1]""".replace("\n", ";").split(";"),
+)
+def test_masks_counts_and_order_read_back_only_sizes_and_checks(downloads, expression):
+    def computed(x):
+        return eval(expression.strip(), {"da": da, "x": x}).compute()
+
+    got = computed(krnl.dask.asarray(HOST, chunks=(3, 5)))
+    assert type(got) is krnl.Array
+    assert max(downloads, default=0) <= 32  # A chunk has 60 bytes.
+    np.testing.assert_allclose(got.numpy(), computed(da.from_array(HOST.copy(), (3, 5))), rtol=1e-6, strict=True)
+
+
 def test_a_users_op_runs_in_other_processes_without_its_file(tmp_path):
     (tmp_path / "ops.yaml").write_text("{version: 1, ops: {twice: {dtypes: f32, expr: x + x}}}")
     mine = krnl.load_ops(tmp_path / "ops.yaml")
@@ -90,6 +105,12 @@ def test_a_cluster_outlasts_its_memory_and_a_worker(tmp_path):
         tall, host = (x % 7).reshape(-1, 4)[: 1 << 18], (wanted[: 1 << 20] % 7).reshape(-1, 4)
         for gram in client.compute([tall.T @ tall, da.tensordot(tall, tall, (0, 0)), da.einsum("ki,kj", tall, tall)]):
             assert (type(gram.result()), gram.result().tolist()) == (krnl.Array, (host.T @ host).tolist())
+
+        some, host = x[: chunk + 5000], wanted[: chunk + 5000]
+        lazy = [some[some > 997], da.bincount(some % 7), da.topk(some, 3)]
+        expected = [host[host > 997], np.bincount(host % 7), np.sort(host)[:-4:-1]]
+        for got, each in zip(client.gather(client.compute(lazy)), expected, strict=True):
+            assert (type(got), got.tolist()) == (krnl.Array, each.tolist())
 
         client.wait_for_workers(2, timeout=120)
         assert victim not in client.run(os.getpid).values()

@@ -20,7 +20,7 @@ def significant(keywords: Mapping[str, Any]) -> dict[str, Any]:
 
     def is_neutral(name: str, value: Any) -> bool:
         is_default = name in _NEUTRAL and type(value) is type(_NEUTRAL[name]) and value == _NEUTRAL[name]
-        return is_default or name == "subok" or value is np._NoValue
+        return is_default or name == "subok" or value is np._NoValue or (name == "order" and value is None)
 
     kept = {name: value for name, value in keywords.items() if not is_neutral(name, value)}
     return kept | {"dtype": numpy_dtype(kept["dtype"])} if "dtype" in kept else kept
