@@ -21,7 +21,7 @@ from .._primitives.map import Input, Scalar, apply
 from .._primitives.scatter import scatter_into
 from .indexing import Mode, Selection, check_mode, checked, resolved, selection
 from .indices import along_lines
-from .keys import Indices, Key, index_array, parse
+from .keys import Indices, Key, index_array, parse, take_indices
 from .masks import Mask, as_mask, coordinates, is_on_device
 from .repeating import tile
 
@@ -160,6 +160,11 @@ def _operand_for(values: Any, target: View, name: str) -> View:
         dtype, size = values.dtype, values.size
     if size and ((dtype.is_float and not target.dtype.is_float) or (target.dtype is BOOL and dtype is not BOOL)):
         raise TypeError(f"{name} of {dtype.numpy} values cannot be kept in {target.dtype.numpy}; use astype")
+    if name in ("minimum", "maximum") and dtype.is_integer and target.dtype.is_integer:
+        low, high = max(dtype.min, target.dtype.min), min(dtype.max, target.dtype.max)
+        if (low, high) != (dtype.min, dtype.max):  # One that wrapped around could win where it should lose.
+            given = values if isinstance(values, View) else full(target.device, (), values, dtype)
+            values = wrap(given).clip(low, high)._view
     return _cast(values, target)
 
 
@@ -204,7 +209,7 @@ def put(a: Array, ind: Any, v: Any, mode: Mode = "raise") -> None:
     """
     check_mode(mode)
     x = _target(a)
-    places = index_array(ind, x.device)
+    places = take_indices(ind, x.device)
     places = shapes.reshape(places, -1, None) if isinstance(places, View) else places.ravel()
     if (values := _cycled(v, places.size, x)) is not None:
         _scatter(_flat(x, places, mode), values)

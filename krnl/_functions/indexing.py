@@ -19,7 +19,7 @@ from .._core.view import View, upload
 from .._primitives.check_indices import CHECK_INDICES, check_range
 from .._primitives.copy import assign
 from .._primitives.gather import GATHER, GatherParams, common_shape
-from .keys import Indices, Key, index_array, parse
+from .keys import Indices, Key, parse, take_indices
 from .masks import Mask, as_mask, coordinates, is_on_device
 from .operands import delivered, dense
 from .table_ops import BUILTIN
@@ -58,7 +58,7 @@ def take_from(x: Any, indices: Sequence[Any], mode: Mode, out: Array | None, axi
     """Pick elements by one of `indices` for each axis from `axis` on, or for the flattened elements."""
     check_mode(mode)
     target = None if out is None else out_view(out, x.device)
-    key = [index_array(item, x.device) for item in indices]
+    key = [take_indices(item, x.device) for item in indices]
 
     def picked(key: Sequence[Any]) -> Array:
         return wrap(index(x._view, key, mode)) if type(x) is Array else x._index(key, mode)

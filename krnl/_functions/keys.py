@@ -96,6 +96,12 @@ def index_array(indices: Any, device: Device) -> Indices:
     raise IndexError(f"only integers of up to 64 bits can be the elements of an index array, not {indices.dtype}")
 
 
+def take_indices(indices: Any, device: Device) -> Indices:
+    """The `index_array` of `take` or `put`. They have no masks, so as in NumPy bools count as 0 and 1."""
+    array = asarray(indices) if is_on_device(indices) else np.asarray(indices)
+    return index_array(array.astype(np.int64) if array.dtype == BOOL.numpy else array, device)
+
+
 def expanded(items: Sequence[Any], shape: Shape) -> list[Any]:
     """The items of a key with one for every axis. Each mask becomes the indices of its true elements."""
     if any(isinstance(item, Mask) and not item.shape for item in items):

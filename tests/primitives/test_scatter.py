@@ -167,6 +167,14 @@ def test_modes_and_shapes(full_device):
     assert x.tolist() == [[0, 5], [5, 7]]
 
 
+def test_a_wide_integer_does_not_wrap_around_to_win(full_device):
+    x = krnl.asarray([5, 3, 7], "i32")
+    np.minimum.at(x, [0, 1], [2**32, 2])
+    np.maximum.at(x, [2], np.int64(9 - 2**32))
+    krnl.scatter(x, [0, 1], krnl.asarray([2**31, 1], "u32"), reduce="minimum")
+    assert x.tolist() == [5, 1, 7]
+
+
 def test_mistakes_write_nothing(full_device):
     x = krnl.zeros(3, "i32")
     for error, message, call in [
