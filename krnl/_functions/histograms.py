@@ -9,12 +9,9 @@ import numpy as np
 import numpy.typing as npt
 
 from .._base.dtypes import BF16, BOOL
-from .._base.errors import CaptureError
 from .._core.array import Array, asarray, on_host, wrap
-from .._core.view import download
 from .._primitives.scatter import add_in_range
-from .._runtime import captures
-from .._transforms.present import present_values
+from .._transforms.present import known_on_host, needed_on_host
 from .creation import ones, zeros
 from .manipulation import stack
 from .masks import is_on_device
@@ -64,7 +61,7 @@ def _length(name: str, length: SupportsIndex) -> int:
 def _largest(indices: Array | npt.NDArray[Any]) -> int:
     if isinstance(indices, Array):
         # Read as unsigned, a negative one is the largest, so one pass finds both.
-        largest = int(_needed(wrap(indices._view.as_bits()).max(), "give bincount a length="))
+        largest = int(needed_on_host(wrap(indices._view.as_bits()).max()._view, "give bincount a length="))
         has_negative = largest > indices._view.dtype.max
     else:
         largest, has_negative = int(indices.max()), indices.min() < 0
@@ -125,7 +122,7 @@ def histogram_bin_edges(a: Any, bins: Any = 10, range: Any = None, weights: Any 
     if isinstance(bins, str):
         raise TypeError(f"krnl has no rule {bins!r} for choosing bins; give their number, or their edges")
     if is_on_device(bins) and (edges := asarray(bins)).ndim:
-        known = _if_known(edges)
+        known = known_on_host(edges._view)
         np.histogram_bin_edges([], np.zeros(edges.shape) if known is None else known)
         return edges
     x, bins = _without_bools(x), _as_number(bins, "bins")
@@ -133,7 +130,7 @@ def histogram_bin_edges(a: Any, bins: Any = 10, range: Any = None, weights: Any 
     if range is not None:
         range = [_as_number(end, "range") for end in range]
     elif x.size and not np.ndim(bins):
-        ends = _needed(stack([x.min(), x.max()]), "give a range=, or the edges")
+        ends = needed_on_host(stack([x.min(), x.max()])._view, "give a range=, or the edges")
     # The edges depend on the two ends alone, and from those NumPy gives its very dtype, roundings and errors.
     return asarray(np.histogram_bin_edges(ends, bins, range), device=x.device)
 
@@ -155,7 +152,7 @@ def digitize(x: Any, bins: Any, right: bool = False) -> Array:
         raise ValueError(f"bins must be a vector, not of shape {edges.shape}")
     if not edges.size:
         return zeros(values.shape, "i64", values.device)
-    if (known := _if_known(edges) if is_on_device(bins) else np.asarray(bins)) is not None:
+    if (known := known_on_host(edges._view) if is_on_device(bins) else np.asarray(bins)) is not None:
         np.digitize([], known)
     descends = edges[0] > edges[-1]
     found = searchsorted(BUILTIN["where"](descends, edges[::-1], edges), values, "left" if right else "right")
@@ -167,7 +164,7 @@ def _without_bools(x: Array) -> Array:
 
 
 def _as_number(value: Any, name: str) -> Any:
-    return _needed(value, f"give no Array for {name}=")[()] if isinstance(value, Array) else value
+    return needed_on_host(value._view, f"give no Array for {name}=")[()] if isinstance(value, Array) else value
 
 
 def _weights(weights: Any, x: Array) -> Array:
@@ -184,18 +181,3 @@ def _totals(indices: Array, amounts: Array | None, length: int) -> Array:
     totals = zeros(length, amounts.dtype, indices.device)
     add_in_range(totals._view, indices._view, amounts._view)
     return totals
-
-
-def _if_known(x: Array) -> npt.NDArray[Any] | None:
-    """Wait for an array's values, unless this call is to serve later ones too. A bf16 comes as an f32."""
-    if captures.current() is not None or (present := present_values(x._view)) is None:
-        return None
-    return download(present).astype(np.float32 if present.dtype is BF16 else x.dtype)
-
-
-def _needed(x: Array, remedy: str) -> npt.NDArray[Any]:
-    if (known := _if_known(x)) is not None:
-        return known
-    if captures.current() is not None:
-        raise CaptureError(f"bins that depend on data wait for the device, which a replay cannot do; {remedy}")
-    raise TypeError(f"a fused function cannot make bins that depend on data; {remedy}")

@@ -9,7 +9,6 @@ from typing import Any, SupportsIndex, overload
 import numpy as np
 import numpy.typing as npt
 
-from .._base.errors import CaptureError
 from .._base.layout import Shape
 from .._core import shapes
 from .._core.array import Array, asarray, on_device, on_host, wrap
@@ -18,7 +17,6 @@ from .._core.device import Device, default_device
 from .._core.view import View, download
 from .._primitives.compact import COMPACT, CompactParams, tile_ends
 from .._primitives.copy import copy
-from .._runtime import captures
 from .._transforms.present import present_values
 from .manipulation import stack
 from .table_ops import BUILTIN
@@ -56,11 +54,8 @@ class Mask:
     def _compacted(self, *values: View) -> View:
         if self._known_count is not None or not self.view.size:
             (flat, ends), count = _scanned(self.view), self._known_count or 0
-        elif captures.current() is not None:
-            raise CaptureError(f"a size that depends on data waits for the device, which a replay cannot do; {_REMEDY}")
-        elif (present := present_values(self.view)) is None:
-            raise TypeError(f"a fused function cannot make an array whose size depends on data; {_REMEDY}")
         else:
+            present = present_values(self.view, _REMEDY)
             with tracing(None):
                 flat, ends = _scanned(present)
             count = int(download(ends.with_layout(ends.layout.index(-1))))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import math
 from collections.abc import Callable
@@ -11,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from .._base.dtypes import F64, DType, promote, promote_weak, to_dtype
-from .._base.errors import CaptureError
 from .._base.layout import ShapeLike, to_axes
 from .._base.traced_numbers import TracedNumber
 from .._core.array import Array, on_host
 from .._core.registry import ops
+from .._transforms.present import known_on_host
 from .axes import moveaxis
 from .creation import full
 from .indexing import take
@@ -260,8 +259,7 @@ def _result_dtype(elements: DType, q: DType, is_weak: bool, top: int, method: st
 
 
 def _check_range(q: Any, top: int) -> None:
-    with contextlib.suppress(
-        TypeError, CaptureError
-    ):  # A traced or captured q has no value, and takes the nearest end.
-        if not ((q >= 0) & (q <= top)).all():
-            raise ValueError(f"{'quantiles' if top == 1 else 'percentiles'} must be from 0 to {top}")
+    """A fused or captured q has no value to check, and takes the nearest end."""
+    known = known_on_host(q._view) if isinstance(q, Array) else q
+    if known is not None and not ((known >= 0) & (known <= top)).all():
+        raise ValueError(f"{'quantiles' if top == 1 else 'percentiles'} must be from 0 to {top}")

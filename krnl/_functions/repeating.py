@@ -9,11 +9,14 @@ import numpy as np
 
 from .._base.layout import ShapeLike, to_axis, to_integers, to_shape
 from .._core.array import Array, asarray
+from .._transforms.present import needed_on_host
 from .axes import expand_dims, sliced
 from .creation import arange
 from .manipulation import broadcast_to, concatenate, stack
 from .operands import dense
 from .sorting import searchsorted
+
+_REMEDY = "give repeat its counts as a number, a list or a NumPy array"
 
 
 def roll(a: Any, shift: ShapeLike, axis: ShapeLike | None = None) -> Array:
@@ -70,7 +73,7 @@ def repeat(a: Any, repeats: Any, axis: SupportsIndex | None = None) -> Array:
     Args:
         a: An array.
         repeats: One count, or one for each index along the axis. An Array of counts decides the result's length, so
-            it costs a wait for the device, and cannot be traced.
+            it costs a wait for the device, and cannot be fused or captured.
         axis: The axis. By default the array is flattened.
 
     Example:
@@ -96,14 +99,14 @@ def _checked(count: int) -> int:
 def _sources(repeats: Any, x: Array, length: int) -> Array:
     """Return each index below `length`, as often as its count says."""
     (given,) = dense([repeats, x], 1)
-    if given.dtype.kind not in "iu" and given.size:
+    if given.dtype.kind not in "biu" and given.size:
         raise TypeError(f"repeats must be integers, not {given.dtype}")
     counts = broadcast_to(given.astype("i64", copy=False), length)
     if not length:
         return counts
     ends = counts.cumsum()
     if isinstance(repeats, Array):
-        total, least = stack([ends[-1], counts.min()]).tolist()
+        total, least = needed_on_host(stack([ends[-1], counts.min()])._view, _REMEDY).tolist()
     else:
         on_host = np.broadcast_to(np.asarray(repeats).astype(np.int64), length)
         total, least = int(on_host.sum()), int(on_host.min())

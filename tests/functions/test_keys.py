@@ -127,6 +127,21 @@ def test_values_may_overlap_and_are_cast(full_device, statement):
     assert_same(x, values)
 
 
+def test_take_put_and_repeat_read_bools_as_numbers(full_device):
+    x = krnl.asarray([5, 6, 7])
+    assert x.take([True, False, True]).tolist() == x.take(x != 6).tolist() == [6, 5, 6]
+    assert np.repeat(x, x != 6).tolist() == [5, 7]
+    x.put([True, False], [8, 9])
+    assert x.tolist() == [9, 8, 7]
+
+
+def test_counts_on_the_device_repeat_under_grad_but_not_under_fuse(full_device):
+    x, counts = krnl.ones(3, "f32"), krnl.asarray([2, 0, 1])
+    assert krnl.grad(lambda x: krnl.repeat(x, counts).sum())(x).tolist() == [2, 0, 1]
+    with pytest.raises(TypeError, match="size depends on data; give repeat its counts as"):
+        krnl.fuse(krnl.repeat)(x, counts)
+
+
 def test_the_last_of_repeated_indices_wins(full_device):
     x = krnl.zeros(2, "f32")
     x[krnl.arange(3000) % 2] = krnl.arange(3000)
