@@ -20,6 +20,7 @@ from . import attributes, trees
 
 Reads: TypeAlias = tuple[tuple[int, str], ...]  # Attributes, each by its owner's place and its name.
 CONTAINERS = (dict, list, deque, types.SimpleNamespace)  # Those that a function may change.
+_FLAT_NUMBERS = frozenset({float, np.float32, np.float64, np.int64, np.uint64})
 
 
 class Static:
@@ -126,10 +127,10 @@ def flat_call(
             view = value._view
             key += view.device._engine, view.dtype, view.shape, view.is_whole or view.layout.strides, view.is_writeable
             arrays.append(value)
-        elif at not in static and (kind is float or (kind is int and I64.min <= value <= I64.max)):
+        elif at not in static and (kind in _FLAT_NUMBERS or (kind is int and I64.min <= value <= I64.max)):
             key.append(kind)
             numbers.append(value)
-        elif value is None or kind is int or kind is bool or kind is str:
+        elif value is None or kind is int or kind is bool or kind is str or (at in static and _is_shape(value)):
             key.append((kind, value))
         else:
             return None
@@ -164,6 +165,10 @@ def has_only_identity(value: Any) -> bool:
     """Whether it is equal to nothing else, and can be held weakly."""
     kind: Any = type(value)
     return kind.__hash__ is object.__hash__ and bool(kind.__weakrefoffset__)
+
+
+def _is_shape(value: Any) -> bool:
+    return type(value) is tuple and all(type(length) is int for length in value)
 
 
 def _is_bf16(value: Any) -> bool:

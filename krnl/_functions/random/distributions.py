@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from ..._base.dtypes import F64, U64, DType
+from ..._base.dtypes import F64, U64, DType, to_dtype
 from ..._base.layout import Shape
 from ..._core.array import Array, asarray
 from ..._core.registry import ops
@@ -19,7 +19,13 @@ _ALIGNMENT = 16  # Elements. Every kernel reads vectors from an array that start
 
 
 def _fused(function: F) -> F:
-    return cast(F, Fused(function, ["shape", "dtype"]))
+    """Fuse a distribution. Its dtype goes by name, as plain values find their trace much sooner than objects do."""
+
+    def by_name(state: Array, shape: Shape, dtype: str, *parameters: Any) -> Array:
+        return function(state, shape, to_dtype(dtype), *parameters)
+
+    fused = Fused(by_name, ["shape"])
+    return cast(F, lambda state, shape, dtype, *parameters: fused(state, shape, dtype.name, *parameters))
 
 
 def standard(state: Array, shape: Shape, dtype: DType, distribution: str) -> Array:
