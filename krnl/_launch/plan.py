@@ -108,3 +108,7 @@ def divided(lengths: Sequence[int], first_axis: int = 0) -> dict[str, int]:
 def strides_of(operand: object, strides: Sequence[int]) -> dict[str, int]:
     """The push constants that the macro `distance` reads."""
     return {f"stride{operand}_{axis}": stride for axis, stride in enumerate(strides)}
+
+
+def floor_power_of_two(number: int) -> int:
+    return 1 << (number.bit_length() - 1)

@@ -13,7 +13,7 @@ from .._codegen.kernel import KernelSpec
 from .._codegen.sort_kernels import DIGIT_BITS, DIGITS, MERGE_ITEMS, RADIX_ITEMS, SECTION_LANES
 from .elementwise import plan_elementwise
 from .order import Order, packed, packing
-from .plan import Capabilities, Dispatch, KernelPlan, Operand, wide
+from .plan import Capabilities, Dispatch, KernelPlan, Operand, floor_power_of_two, wide
 
 MAX_MERGE_BLOCK = 512  # Times MERGE_ITEMS, the longest row that one workgroup sorts.
 MAX_TEAMS = 8  # In a workgroup of a radix pass. Each has DIGITS counters.
@@ -85,7 +85,7 @@ class SortPlanner:
     def _longest_merge_block(self, order: Order) -> int:
         limits = self.caps.limits
         per_invocation = (MERGE_ITEMS + 1) * record_bytes(order, True)  # One more item covers the gaps.
-        return _floor_power(
+        return floor_power_of_two(
             min(MAX_MERGE_BLOCK, limits.workgroup_invocations, limits.shared_memory_bytes // per_invocation)
         )
 
@@ -141,13 +141,13 @@ class SortPlanner:
         by_ballot = self.caps.ranks_by_ballot() if self._by_ballot is None else self._by_ballot
         team, limits = self.caps.features.subgroup_size if by_ballot else PLAIN_TEAM, self.caps.limits
         fitting = (limits.shared_memory_bytes // 4 - 4 * DIGITS) // (team * RADIX_ITEMS + DIGITS)
-        return by_ballot, team, team * _floor_power(min(MAX_TEAMS, limits.workgroup_invocations // team, fitting))
+        return by_ballot, team, team * floor_power_of_two(min(MAX_TEAMS, limits.workgroup_invocations // team, fitting))
 
     def _offsets(self, counts: Operand) -> Dispatch:
         rows, tiles = counts.shape[0], counts.shape[1] - 1
-        most = _floor_power(min(MAX_OFFSETS_BLOCK, self.caps.limits.workgroup_invocations))
-        parts = min(_floor_power(max(1, tiles // OFFSETS_SHARE)), most // MIN_OFFSETS_WIDTH)
-        block = most if parts * MIN_OFFSETS_WIDTH > self.caps.block_size else _floor_power(self.caps.block_size)
+        most = floor_power_of_two(min(MAX_OFFSETS_BLOCK, self.caps.limits.workgroup_invocations))
+        parts = min(floor_power_of_two(max(1, tiles // OFFSETS_SHARE)), most // MIN_OFFSETS_WIDTH)
+        block = most if parts * MIN_OFFSETS_WIDTH > self.caps.block_size else floor_power_of_two(self.caps.block_size)
         constants = {"rows": rows, "tiles": tiles, "width": block // parts}
         return Dispatch(
             kernels.OFFSETS, [counts], constants, rows * DIGITS * parts // block, block, cost=3 * _bytes(counts)
@@ -160,8 +160,8 @@ class SortPlanner:
 
         That holds with ties too, as long as sections and candidates keep their order.
         """
-        (rows, length), count, block = x.shape, results.count, _floor_power(self.caps.block_size)
-        section = min(max(_floor_power(math.isqrt(length // count)), SECTION_LANES), MAX_SECTION)
+        (rows, length), count, block = x.shape, results.count, floor_power_of_two(self.caps.block_size)
+        section = min(max(floor_power_of_two(math.isqrt(length // count)), SECTION_LANES), MAX_SECTION)
         sections = -(-length // section)
         constants = order.constants(x) | results.constants | wide("last", order.last)
         constants |= {"rows": rows, "columns": length, "section": section, "sections": sections}
@@ -196,7 +196,3 @@ def _records(slot: int, x: Operand, order: Order, has_indices: bool) -> Results:
 
 def _bytes(operand: Operand) -> int:
     return math.prod(operand.shape) * operand.dtype.size
-
-
-def _floor_power(number: int) -> int:
-    return 1 << (number.bit_length() - 1)

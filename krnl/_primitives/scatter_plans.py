@@ -16,7 +16,7 @@ from .._base.layout import Layout, contiguous
 from .._codegen.scatter_kernels import BATCH, MODES, RANK, TILE_LOG2, family_of, scatter_kernel, specialized
 from .._launch import segments
 from .._launch.order import Order
-from .._launch.plan import Capabilities, Dispatch, KernelPlan, Operand, divided, strides_of, wide
+from .._launch.plan import Capabilities, Dispatch, KernelPlan, Operand, divided, floor_power_of_two, strides_of, wide
 from .._launch.sorting import Results, SortPlanner
 from .recipe import Recipe
 
@@ -147,7 +147,7 @@ class _Planner:
     def _private_block(self) -> int:
         """The invocations for which shared memory can hold a total of every place. It is a power of two."""
         room = min(self.caps.limits.shared_memory_bytes, MAX_PRIVATE_BYTES) // self.total_bytes
-        return min(_floor_power_of_two(room) >> (self.places - 1).bit_length(), self._power_of_two_block())
+        return min(floor_power_of_two(room) >> (self.places - 1).bit_length(), self._power_of_two_block())
 
     def _private(self, reduce: str, block: int) -> None:
         tile = self._tile(block)
@@ -194,7 +194,7 @@ class _Planner:
             yield self.target.at(Layout((), (), start)), where | wide("base", self.target.layout.offset - start)
 
     def _power_of_two_block(self) -> int:
-        return _floor_power_of_two(self.caps.block_size)
+        return floor_power_of_two(self.caps.block_size)
 
     def _tile(self, block: int) -> int:
         """The entries that a workgroup takes."""
@@ -232,10 +232,6 @@ class _Planner:
                 cost,
             )
         )
-
-
-def _floor_power_of_two(number: int) -> int:
-    return 1 << number.bit_length() - 1
 
 
 def _identity(dtype: DType, reduce: str) -> int:
