@@ -1,5 +1,7 @@
 """average, cov, corrcoef and gradient, and the places of extremes among NaN, beside NumPy's."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -22,15 +24,16 @@ def evaluated(library, call):
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize(
     "call",
-    """average(x, 1, returned=True); average(x, None, x, True); average(x, -1, w, True, keepdims=True)
+    re.split(
+        "[;\n]",
+        """average(x, 1, returned=True); average(x, None, x, True); average(x, -1, w, True, keepdims=True)
     average(t, (2, 1), x.T); average(f, weights=f)
     cov(w); cov(x, dtype=f32); cov(x.T, w, False, True, dtype=f32); cov(x, x[::-1], ddof=2, dtype=f32)
     cov(x, fweights=f, dtype=f32); cov(x, aweights=w, dtype=f32); cov(x, None, True, False, 2, f, w, dtype=f32)
     cov(x[:, :1], dtype=f32); cov(x[:0], dtype=f32); corrcoef(x.T, rowvar=False, dtype=f32); corrcoef(w, dtype=f32)
-    nanargmax(n); nanargmin(n[:, 1:], 0, keepdims=True)
-    gradient(x, 2, [0, 1, 3, 4, 9], edge_order=2); gradient(w + n[0, [1, 1, 0, 1, 1]], [0, 2, 4, 6, 8]); nanargmax(f)""".replace(
-        "\n", ";"
-    ).split(";"),
+    nanargmax(n); nanargmax(f); nanargmin(n[:, 1:], 0, keepdims=True)
+    gradient(x, 2, [0, 1, 3, 4, 9], edge_order=2); gradient(w + n[0, [1, 1, 0, 1, 1]], [0, 2, 4, 6, 8])""",
+    ),
 )
 def test_the_result_is_numpys(full_device, call):
     got, wanted = (evaluated(library, call.strip()) for library in (krnl, np))
