@@ -17,6 +17,8 @@ settings.register_profile(
     "krnl", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("krnl")
+# On lavapipe, a device's pipelines and buffers are the host's memory, and all tests together would take over 10 GB.
+KEPT_PIPELINES, KEPT_BYTES = 600, 1 << 30
 
 
 def pytest_addoption(parser):
@@ -58,14 +60,23 @@ def open_device(request):
 
 
 @pytest.fixture(scope="session")
-def shared_devices(open_device, request):
-    """One device for each profile, on different drivers, so that pipelines are made once."""
-    first, second = DRIVERS[::-1] if request.config.getoption("--swap-drivers") else DRIVERS
-    return {
-        "full": open_device(first, "full"),
-        "minimal": open_device(second, "minimal"),
-        "tiny": open_device(first, "minimal", TINY_LIMITS),
-    }
+def kept_devices():
+    return {}
+
+
+@pytest.fixture(scope="module")
+def shared_devices(open_device, kept_devices, request):
+    """One device for each profile, on different drivers, and kept a while so that pipelines are made once."""
+    if not kept_devices:
+        first, second = DRIVERS[::-1] if request.config.getoption("--swap-drivers") else DRIVERS
+        kept_devices["full"] = open_device(first, "full")
+        kept_devices["minimal"] = open_device(second, "minimal")
+        kept_devices["tiny"] = open_device(first, "minimal", TINY_LIMITS)
+    yield kept_devices
+    pipelines = sum(len(each._executor.pipelines) for each in kept_devices.values())
+    if pipelines > KEPT_PIPELINES or sum(each.memory.reserved for each in kept_devices.values()) > KEPT_BYTES:
+        while kept_devices:
+            kept_devices.popitem()[1].close()
 
 
 @pytest.fixture(params=["full", "minimal"])
