@@ -95,7 +95,7 @@ def cov(
 
     if fweights is None and aweights is None:
         weighted = centred = x - x.mean(1, keepdims=True)
-        freedom = max(x.shape[1] - lost, 0)
+        freedom: Array | int = max(x.shape[1] - lost, 0)
     else:
         if fweights is not None and _fails_on_host(fweights, lambda w: w != np.round(w)):
             raise TypeError("fweights must be whole numbers")
@@ -105,7 +105,7 @@ def cov(
         centred = x - (x * weights).sum(1, keepdims=True) / total
         weighted = centred * weights
         freedom = BUILTIN["relu"](total - lost * (weights * importance).sum() / total)
-    return (centred @ weighted.T / freedom).astype(result.name, copy=False).squeeze()  # type: ignore[no-any-return]
+    return (centred @ weighted.T / freedom).astype(result.name, copy=False).squeeze()
 
 
 def corrcoef(x: Any, y: Any = None, rowvar: bool = True, *, dtype: DTypeLike | None = None) -> Array:

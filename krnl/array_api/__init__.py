@@ -8,18 +8,14 @@ from math import e, inf, nan, pi
 from .. import _api, _table
 from .._api import (
     bool,
-    einsum,
     float16,
     float32,
     float64,
-    gradient,
     int8,
     int16,
     int32,
     int64,
     newaxis,
-    pad,
-    transpose,
     uint8,
     uint16,
     uint32,
@@ -27,6 +23,10 @@ from .._api import (
 )
 from .._core.array import from_dlpack
 from .._core.protocols import ARRAY_API_VERSIONS as _VERSIONS
+from .._functions.differences import gradient
+from .._functions.einsum import einsum
+from .._functions.manipulation import transpose
+from .._functions.padding import pad
 from .._functions.quantiles import median, quantile
 from .._pickling import publish as _publish
 from . import lib, special
