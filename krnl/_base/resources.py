@@ -1,5 +1,6 @@
 """Where krnl's data is: inside the package in a wheel, beside it in a checkout."""
 
+import hashlib
 import os
 from pathlib import Path
 
@@ -11,12 +12,13 @@ OPS_TABLE = _DATA / "ops.yaml"
 SHADERS = _DATA / "shaders"
 PREBUILT = _DATA / "spirv" if _INSTALLED else _DATA / "build" / "shaders"
 SELFTEST_ANSWERS = _DATA / "answers.npz" if _INSTALLED else _DATA / "build" / "answers.npz"
+CHECKSUM_BYTES = 32
 
 
 def cache_directory() -> Path:
     if chosen := os.environ.get("KRNL_CACHE_DIR"):
         return Path(chosen).expanduser()
-    import platformdirs  # Not needed until something compiles.
+    import platformdirs  # Slow to import, and often not needed.
 
     return platformdirs.user_cache_path("krnl", appauthor=False)
 
@@ -30,3 +32,18 @@ def write_atomically(path: Path, data: bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_checked(path: Path, data: bytes) -> None:
+    """Write a cache's entry with a checksum at its end, since damaged code can crash a driver."""
+    write_atomically(path, data + hashlib.sha256(data).digest())
+
+
+def read_checked(path: Path) -> bytes | None:
+    """What `write_checked` wrote, or None if that is missing or damaged."""
+    try:
+        entry = path.read_bytes()
+    except OSError:
+        return None
+    data, checksum = entry[:-CHECKSUM_BYTES], entry[-CHECKSUM_BYTES:]
+    return data if hashlib.sha256(data).digest() == checksum else None

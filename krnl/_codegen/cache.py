@@ -19,7 +19,6 @@ from . import compiler
 from .kernel import Kernel
 
 MAX_BYTES = 128 << 20
-_CHECKSUM_BYTES = 32
 _ABANDONED_SECONDS = 3600  # A partial file this old was left by a writer that was killed.
 _OUR_FILES = re.compile(r"[0-9a-f]{64}|(?P<partial>\.[0-9a-f]{64}\.\w+\.partial)")
 
@@ -43,16 +42,16 @@ def load(kernel: Kernel) -> tuple[bytes, bool]:
         raise CompileError(f"the kernel {kernel.name} is not prebuilt; {compiler.HOW_TO_INSTALL}")
     key = hashlib.sha256(f"{_digest(kernel)} {compiler.identity(program)}".encode()).hexdigest()
     path = resources.cache_directory() / "kernels" / key
-    if cached := _read_checked(path):
+    if cached := resources.read_checked(path):
         with contextlib.suppress(OSError):
             os.utime(path)  # Entries are evicted in order of last use.
         return cached, False
 
     spirv = compiler.compile_kernel(kernel, program)
     with contextlib.suppress(OSError):
-        _trim(path.parent, MAX_BYTES - len(spirv) - _CHECKSUM_BYTES)
+        _trim(path.parent, MAX_BYTES - len(spirv) - resources.CHECKSUM_BYTES)
     with contextlib.suppress(OSError):  # A full or read-only cache only costs time.
-        resources.write_atomically(path, spirv + hashlib.sha256(spirv).digest())
+        resources.write_checked(path, spirv)
     return spirv, True
 
 
@@ -62,16 +61,6 @@ def _digest(kernel: Kernel) -> str:
     # Sorted, since a set's order differs between processes.
     needs = [sorted(value) if isinstance(value, frozenset) else value for value in vars(kernel.needs).values()]
     return hashlib.sha256(f"{kernel.digest} {needs}".encode()).hexdigest()
-
-
-def _read_checked(path: Path) -> bytes | None:
-    """Read an entry and verify the checksum at its end, since damaged SPIR-V can crash a driver."""
-    try:
-        entry = path.read_bytes()
-    except OSError:
-        return None
-    spirv, checksum = entry[:-_CHECKSUM_BYTES], entry[-_CHECKSUM_BYTES:]
-    return spirv if hashlib.sha256(spirv).digest() == checksum else None
 
 
 def _trim(directory: Path, max_bytes: int) -> None:

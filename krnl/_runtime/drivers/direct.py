@@ -15,6 +15,7 @@ from . import vk
 from .adapters import Adapter
 from .feature_chain import Chain
 from .interface import COMMANDS_PER_BATCH, Buffer, Command, failure
+from .pipeline_cache import PipelineCache
 from .vk import NULL, ffi, lib
 
 _COMPUTE = lib.VK_PIPELINE_BIND_POINT_COMPUTE
@@ -88,6 +89,7 @@ class DirectDriver:
             flags=lib.VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
             queueFamilyIndex=adapter.queue_family,
         )
+        self._cache = PipelineCache(adapter.handle, self.device)
 
     def create(self, kind: str, **fields: Any) -> Any:
         return self._own(f"vkDestroy{kind}", vk.create(kind, self.device, **fields))
@@ -168,7 +170,7 @@ class DirectDriver:
         request = vk.struct("ComputePipelineCreateInfo", stage=stage[0], layout=layout)
         pipeline = ffi.new("VkPipeline *")
         try:
-            vk.call("vkCreateComputePipelines", self.device, NULL, 1, request, NULL, pipeline)
+            vk.call("vkCreateComputePipelines", self.device, self._cache.handle, 1, request, NULL, pipeline)
         finally:
             self._destroy("vkDestroyShaderModule", module)
         return _Pipeline(self._own("vkDestroyPipeline", pipeline[0]), layout, set_layout, types)
@@ -215,6 +217,7 @@ class DirectDriver:
         lib.vkDeviceWaitIdle(self.device)  # It can fail only on a lost device, which is idle.
         for destructor, handle in reversed(self._alive):
             getattr(lib, destructor)(self.device, handle, NULL)
+        self._cache.close()
         lib.vkDestroyDevice(self.device, NULL)
 
 
