@@ -122,6 +122,7 @@ from ._launch.elementwise import Policy
 from ._pickling import UNLISTED, publish
 from ._primitives import catalog as _catalog
 from ._runtime.capabilities import DeviceInfo
+from ._transforms import autofuse as _autofuse
 from ._transforms.custom_vjp import custom_vjp
 from ._transforms.fused import fuse
 from ._transforms.gradients import grad, value_and_grad, vjp

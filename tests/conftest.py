@@ -1,6 +1,7 @@
 """Devices for the tests. Without a device or without Kompute they fail; none is ever skipped."""
 
 import contextlib
+import math
 import os
 
 import pytest
@@ -8,15 +9,18 @@ from hypothesis import HealthCheck, settings
 
 import krnl
 from krnl._codegen import compiler
+from krnl._core import runs
 from krnl._runtime import capabilities, staging
 from krnl._runtime.drivers.kompute_build import installed
-from tests.support import second_mesa
+from tests.support import plain_programs, second_mesa
 from tests.support.devices import DRIVERS, TINY_LIMITS
 
 settings.register_profile(
     "krnl", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("krnl")
+# Calls are queued in every test, but merged only in those that ask: counts of dispatches would depend on timing.
+REPEATS, runs.REPEATS = runs.REPEATS, math.inf
 # On lavapipe, a device's pipelines and buffers are the host's memory, and all tests together would take over 10 GB.
 KEPT_PIPELINES, KEPT_BYTES = 600, 1 << 30
 
@@ -133,3 +137,10 @@ def no_downloads(downloads):
 def no_compiler(fresh_device, monkeypatch):
     monkeypatch.setattr(compiler, "find", lambda: None)
     return fresh_device
+
+
+@pytest.fixture
+def merging(monkeypatch):
+    monkeypatch.setattr(runs, "REPEATS", REPEATS)
+    yield
+    plain_programs.finish_merging()

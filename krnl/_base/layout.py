@@ -16,6 +16,7 @@ from .traced_numbers import TracedNumber
 MAX_AXES = 64  # As in NumPy.
 Shape: TypeAlias = tuple[int, ...]
 ShapeLike: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+_BASIC_ITEMS = frozenset({int, slice, type(None), type(...), np.int64})
 
 
 class Layout(NamedTuple):
@@ -26,16 +27,23 @@ class Layout(NamedTuple):
     @property
     def is_contiguous(self) -> bool:
         """Whether the elements lie in C order, with no gaps."""
-        expected = contiguous(self.shape).strides
-        return 0 in self.shape or all(
-            n == 1 or a == b for n, a, b in zip(self.shape, self.strides, expected, strict=True)
-        )
+        shape, strides, _ = self
+        expected = contiguous(shape).strides
+        if strides == expected or 0 in shape:
+            return True
+        return 1 in shape and all(n == 1 or a == b for n, a, b in zip(shape, strides, expected, strict=True))
 
     @property
     def extent(self) -> tuple[int, int]:
         """The lowest and the highest element's offset."""
-        spans = [(length - 1) * stride for length, stride in zip(self.shape, self.strides, strict=True)]
-        return self.offset + sum(min(span, 0) for span in spans), self.offset + sum(max(span, 0) for span in spans)
+        shape, strides, low = self
+        high = low
+        for axis, stride in enumerate(strides):
+            if (span := (shape[axis] - 1) * stride) < 0:
+                low += span
+            else:
+                high += span
+        return low, high
 
     @property
     def may_repeat_elements(self) -> bool:
@@ -50,7 +58,8 @@ class Layout(NamedTuple):
     def axes(self, order: Iterable[int]) -> Layout:
         """Return the layout of these axes, in this order. Any that is left out stays at its first index."""
         order = list(order)
-        return Layout(tuple(self.shape[i] for i in order), tuple(self.strides[i] for i in order), self.offset)
+        shape, strides, offset = self
+        return Layout(tuple([shape[i] for i in order]), tuple([strides[i] for i in order]), offset)
 
     def narrow(self, axis: int, start: int, length: int, step: int = 1) -> Layout:
         shape, strides = list(self.shape), list(self.strides)
@@ -84,26 +93,39 @@ class Layout(NamedTuple):
 
     def index(self, key: Any) -> Layout:  # type: ignore[override]
         """NumPy's basic indexing."""
-        items = expanded_key([index_item(item) for item in (key if isinstance(key, tuple) else (key,))], self.shape)
-        shape, strides, offset, axis = [], [], self.offset, 0
-        for item in items:
-            if item is None:
-                shape.append(1)
-                strides.append(0)
-                continue
-            length = self.shape[axis]
-            if isinstance(item, slice):
-                chosen = range(*item.indices(length))
-                part = self.axes([axis]).narrow(0, chosen.start, len(chosen), chosen.step)
-                shape += part.shape
-                strides += part.strides
-                offset += part.offset - self.offset
-            elif -length <= item < length:
-                offset += item % length * self.strides[axis]
+        items = key if isinstance(key, tuple) else (key,)
+        (lengths, steps, offset), shape, strides, axis = self, [], [], 0
+        try:
+            for item in items:
+                if type(item) is slice:
+                    start, stop, step = item.indices(lengths[axis])
+                    shape.append(length := len(range(start, stop, step)))
+                    strides.append(steps[axis] * step if length > 1 else steps[axis])
+                    offset += start * steps[axis] if length else 0
+                    axis += 1
+                elif item is None:
+                    shape.append(1)
+                    strides.append(0)
+                elif type(item) is int and -lengths[axis] <= item < lengths[axis]:
+                    offset += item % lengths[axis] * steps[axis]
+                    axis += 1
+                else:
+                    break
             else:
-                raise IndexError(f"index {item} is out of range for axis {axis}, of length {length}")
-            axis += 1
-        return Layout(to_shape(shape), tuple(strides), offset)
+                if len(shape) + len(lengths) - axis <= MAX_AXES:
+                    return Layout((*shape, *lengths[axis:]), (*strides, *steps[axis:]), offset)
+        except IndexError:
+            pass
+        return self.index(self._spelled_out(items))
+
+    def _spelled_out(self, key: Sequence[Any]) -> tuple[Any, ...]:
+        """The same key with only slices, None and plain integers; or the error that says what is wrong with it."""
+        items = expanded_key([index_item(item) for item in key], self.shape)
+        for axis, item in enumerate(item for item in items if item is not None):
+            if isinstance(item, int) and not -self.shape[axis] <= item < self.shape[axis]:
+                raise IndexError(f"index {item} is out of range for axis {axis}, of length {self.shape[axis]}")
+        to_shape([1 for item in items if not isinstance(item, int)])
+        return tuple([int(item) if isinstance(item, int) else item for item in items])
 
     def reshape(self, shape: Shape) -> Layout | None:
         """Lay the same elements out in another shape of the same size, if strides can say that."""
@@ -210,7 +232,7 @@ def broadcast_shapes(shapes: Sequence[Shape]) -> Shape:
 def to_integers(values: Any, what: str) -> tuple[int, ...]:
     """One integer or a sequence of them, as a tuple."""
     try:
-        return tuple(map(operator.index, values if np.iterable(values) else [values]))
+        return tuple(map(operator.index, values if type(values) is not int and np.iterable(values) else [values]))
     except TypeError:
         raise TypeError(f"{what} is an integer or a sequence of them, not {values!r}") from None
 
@@ -222,7 +244,7 @@ def to_shape(shape: Any, size: int | None = None) -> Shape:
         lengths = tuple(size // known if length == -1 else length for length in lengths)
     if size is not None and (math.prod(lengths) != size or min(lengths, default=0) < 0):
         raise ValueError(f"{size} elements cannot have the shape {given}")
-    if any(length < 0 for length in lengths):
+    if lengths and min(lengths) < 0:
         raise ValueError(f"a shape cannot have a negative length, and {lengths} has")
     if 0 in lengths and math.prod(length or 1 for length in lengths) >= 1 << 63:
         raise ValueError(f"the shape {lengths} is too large, even with no elements")
@@ -242,9 +264,14 @@ def to_axes(axes: Any, count: int) -> tuple[int, ...]:
 
 def to_axis(axis: Any, count: int) -> int:
     """One axis of an array that has `count`, counted from the front."""
-    if axis is None or np.iterable(axis):
+    if type(axis) is not int and (axis is None or np.iterable(axis)):
         raise TypeError(f"axis is one integer, not {axis!r}")
     return to_axes(axis, count)[0]
+
+
+def is_basic(key: Any) -> bool:
+    """Whether a quick look shows that a key holds no array, and so picks a view."""
+    return _BASIC_ITEMS.issuperset(map(type, key)) if type(key) is tuple else type(key) in _BASIC_ITEMS
 
 
 def expanded_key(items: list[Any], shape: Shape) -> list[Any]:

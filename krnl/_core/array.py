@@ -12,7 +12,7 @@ import numpy.typing as npt
 from .. import _table
 from .._base import dlpack, host
 from .._base.dtypes import DType, DTypeLike, ScalarType, to_dtype
-from .._base.layout import MAX_AXES, ShapeLike, to_axis
+from .._base.layout import MAX_AXES, ShapeLike, is_basic, to_axis
 from . import device as devices
 from . import shapes
 from .device import Device, DeviceLike
@@ -234,9 +234,8 @@ class Array(ArrayBase, InPlaceArithmetic, Conversions, _RowMethods):
         return wrap(shapes.reinterpret(self._view, to_dtype(dtype)))
 
     def __getitem__(self, key: Any) -> Array:
-        for item in key if isinstance(key, tuple) else (key,):
-            if type(item) not in _BASIC_ITEMS:
-                return hooks.getitem(self, key)  # type: ignore[no-any-return]
+        if not is_basic(key):
+            return hooks.getitem(self, key)  # type: ignore[no-any-return]
         return wrap(self._view.with_layout(self._view.layout.index(key)))
 
     def __setitem__(self, key: Any, value: Any) -> None:
@@ -329,9 +328,6 @@ class Array(ArrayBase, InPlaceArithmetic, Conversions, _RowMethods):
             5
         """
         self[...] = ops.partition(self, kth, to_axis(axis, self.ndim), kind)
-
-
-_BASIC_ITEMS = frozenset({int, slice, type(None), type(...), np.int64})
 
 
 def wrap(view: View) -> Array:

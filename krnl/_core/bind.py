@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextvars import ContextVar
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from .._base.errors import DeviceError
 from .._base.layout import contiguous
-from .._launch.executor import Executable
 from .._launch.plan import KernelPlan, Operand
+from .._runtime.captures import OPEN
 from .array import wrap
+from .dense import DenseKernel, dense_key
 from .device import Device
-from .primitive import Primitive, Scalars, Spec
+from .prepared import Prepared
+from .primitive import Primitive, Scalars
 from .registry import hooks
 from .view import View, check_writeable
 
@@ -41,11 +43,6 @@ def tracing(tracer: Tracer | None) -> Iterator[None]:
         _tracer.reset(token)
 
 
-class _Prepared(NamedTuple):
-    outputs: list[tuple[Spec, int]]  # With their bytes.
-    executable: Executable | None
-
-
 def bind(
     primitive: Primitive[Any],
     device: Device,
@@ -65,9 +62,9 @@ def bind(
             if x.storage is target.storage and _is_hazard(primitive, x, target):
                 return _apart(primitive, device, inputs, params, scalars, out)
 
-    key, executor = [primitive, params, len(out)], device._executor
+    key, executor, operands = [primitive, params, len(out)], device._executor, (*inputs, *out) if out else inputs
     blocks: list[Any] = []
-    for view in (*inputs, *out) if out else inputs:
+    for view in operands:
         if view.is_whole:
             key += view.dtype, view.shape
             blocks.append(view.storage.blocks)
@@ -75,24 +72,51 @@ def bind(
             layout, own = view.rebased()
             key += view.dtype, layout
             blocks.append(own)
-    with executor.engine as engine:
-        if (prepared := executor.plans.find(frozen := tuple(key))) is None:
-            executor.plans.put(frozen, prepared := _prepare(primitive, device, inputs, params, out))
+    engine = executor.engine
+    with engine.lock:
+        if engine.driver.failure is not None:
+            raise DeviceError(engine.driver.failure)
+        if not (prepared := executor.plans.find(frozen := tuple(key))):
+            prepared = _prepare_anew(frozen, prepared is None, primitive, device, inputs, params, out)
         if prepared.executable is None:
             return _indirectly(primitive, device, inputs, params, scalars, out)
-        packed = primitive.pack(params, scalars) if scalars else b""
+        packed = prepared.pack(scalars) if scalars else b""
+        if not (may_wait := prepared.is_queued and not OPEN) and engine.launch_queued:
+            engine.launch_queued()
         if not out:
             out = []
-            for (shape, dtype), size in prepared.outputs:
+            for shape, dtype, size in prepared.new:
                 out.append(View(device, storage := engine.pool.allocate(size), dtype, shape))
                 blocks.append(storage.blocks)
-        executor.run(prepared.executable, blocks, packed)
+        if not (may_wait and device._queue.add(prepared, operands, out[0].storage, blocks, packed)):
+            executor.run(prepared.executable, blocks, packed)
         return out
+
+
+def _prepare_anew(
+    key: Hashable,
+    is_first: bool,
+    primitive: Primitive[Any],
+    device: Device,
+    inputs: Sequence[View],
+    params: Any,
+    out: Sequence[View],
+) -> Prepared:
+    """Prepare a call that has no plan yet. The first time, a DenseKernel serves if there is one."""
+    plans = device._executor.plans
+    dense = dense_key(params, inputs) if primitive.is_shapeless and inputs and not out else None
+    if is_first and (kernel := plans.find(dense)) and (stopgap := kernel.prepared(inputs[0])):
+        plans.put(key, False)
+        return stopgap  # type: ignore[no-any-return]
+    plans.put(key, prepared := _prepare(primitive, device, inputs, params, out))
+    if dense and not plans.find(dense) and DenseKernel.can_model(prepared):
+        plans.put(dense, DenseKernel(prepared, device._executor.caps.segment_bytes))
+    return prepared
 
 
 def _prepare(
     primitive: Primitive[Any], device: Device, inputs: Sequence[View], params: Any, out: Sequence[View]
-) -> _Prepared:
+) -> Prepared:
     """Check a call and plan it, which is done once for each kind of call."""
     specs, executor = primitive.infer(inputs, params), device._executor
     for spec, target in zip(specs, out, strict=False):
@@ -112,7 +136,14 @@ def _prepare(
         if not out and type(primitive).plan is not Primitive.plan:
             executor.engine.pool.check_limit(max(sizes))
         plan = primitive.plan(executor.caps, operands[: len(inputs)], outputs, params)
-    return _Prepared(list(zip(specs, sizes, strict=True)), None if plan is None else executor.link(plan))
+    new = [] if out else [(*spec, size) for spec, size in zip(specs, sizes, strict=True)]
+    if plan is None:
+        return Prepared(primitive, params, operands, new)
+    # A stock Kompute would have no room for a merged kernel's constants.
+    can_merge = device._queue.is_on and executor.caps.can_compile and executor.caps.has_uniform_buffers
+    is_queued = can_merge and primitive.is_queued and bool(plan.dispatches)
+    cost = sum(dispatch.cost for dispatch in plan.dispatches)
+    return Prepared(primitive, params, operands, new, plan, executor.link(plan), is_queued, cost)
 
 
 def _is_hazard(primitive: Primitive[Any], x: View, target: View) -> bool:

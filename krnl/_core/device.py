@@ -19,6 +19,7 @@ from .._runtime import captures, choice, exiting
 from .._runtime.capabilities import DeviceInfo, Features, Limits
 from .._runtime.engine import Engine
 from .._runtime.stream import Stats
+from .queue import Queue
 
 
 class Memory:
@@ -32,6 +33,7 @@ class Memory:
     def used(self) -> int:
         """What live arrays hold."""
         with self._engine.lock:
+            self._engine.catch_up()
             self._engine.pool.collect()
             return self._engine.pool.used
 
@@ -81,7 +83,7 @@ class Device:
     ) -> None:
         self._driver = choice.choose_driver(driver)
         self._profile = choice.choose_profile(profile)
-        wants_units = choice.wants_matrix_units()
+        wants_units, wants_autofuse = choice.wants_matrix_units(), choice.wants_autofuse()
         adapter = choice.choose_adapter(device)
         self._info = adapter.info
         self._engine, offered = choice.open_engine(adapter, self._driver, self._profile, _copy_kernel)
@@ -94,6 +96,7 @@ class Device:
             self._matrix_tier = MatrixTier(self._engine, features, (adapter.vendor_id, adapter.driver_id), wants_units)
             by_ballot = functools.cache(functools.partial(ranks_by_ballot, self._engine, features))
             self._executor = Executor(self._engine, features, self._matrix_tier.units, by_ballot)
+            self._queue = Queue(self._executor, weakref.ref(self), wants_autofuse)
         except BaseException:
             self.close()
             raise
@@ -126,11 +129,13 @@ class Device:
     @property
     def memory(self) -> Memory:
         """The memory in use and reserved, and its limit."""
+        self._engine.catch_up()
         return self._memory
 
     @property
     def stats(self) -> Stats:
         """Counters of the work given to this device."""
+        self._engine.catch_up()
         return self._engine.stream.stats
 
     def synchronize(self) -> None:

@@ -30,8 +30,8 @@ def provides(name: str) -> Callable[[F], F]:
 def method(name: str) -> Callable[..., Array]:
     """A method that calls the public function of that name, and has its signature and docstring."""
 
-    def forward(self: Any, /, *arguments: Any, **keywords: Any) -> Any:
-        return getattr(ops, name)(self, *arguments, **keywords)
+    def forward(*arguments: Any, **keywords: Any) -> Any:
+        return getattr(ops, name)(*arguments, **keywords)
 
     forward.__name__ = forward.__qualname__ = name
     _methods.append(forward)

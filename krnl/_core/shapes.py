@@ -13,7 +13,7 @@ from .view import View
 
 def reshape(x: View, shape: Any, must_copy: bool | None) -> View:
     shape = to_shape(shape, x.size)
-    layout = None if must_copy else x.layout.reshape(shape)
+    layout = None if must_copy else contiguous(shape) if x.is_whole else x.layout.reshape(shape)
     if layout is not None:
         return x.with_layout(layout)
     if must_copy is False:
@@ -23,7 +23,7 @@ def reshape(x: View, shape: Any, must_copy: bool | None) -> View:
 
 def transpose(x: View, axes: Any) -> View:
     count = len(x.shape)
-    order = tuple(reversed(range(count))) if axes is None else to_axes(axes, count)
+    order = tuple(range(count - 1, -1, -1)) if axes is None else to_axes(axes, count)
     if len(order) != count:
         raise ValueError(f"name all {count} axes in their new order, not just {order}")
     return x.with_layout(x.layout.axes(order))

@@ -17,7 +17,7 @@ from .._runtime.pool import Storage
 from .device import Device
 from .registry import hooks
 
-_MAX_VECTOR_WIDTH = 16  # Of any kernel. Moving a view by a multiple of this keeps its alignment.
+MAX_VECTOR_WIDTH = 16  # Of any kernel. Moving a view by a multiple of this keeps its alignment.
 
 
 class View:
@@ -45,22 +45,24 @@ class View:
         view = View(self.device, self.storage, dtype or self.dtype, layout.shape)
         view._layout, view.is_writeable = layout, self.is_writeable
         covers_self = view.size * view.dtype.size == self.size * self.dtype.size
-        view.is_whole = self.is_whole and covers_self and layout.offset == 0 and layout.is_contiguous
+        view.is_whole = covers_self and self.is_whole and layout.offset == 0 and layout.is_contiguous
         return view
 
     def rebased(self) -> tuple[Layout, Sequence[Block]]:
         """Locate the elements by a small offset, so that views which differ only in where they lie share a plan."""
         layout, blocks = self.layout, self.storage.blocks
-        if layout.offset < _MAX_VECTOR_WIDTH or not self.size:
+        shape, strides, offset = layout
+        if offset < MAX_VECTOR_WIDTH or not self.size:
             return layout, blocks
-        (low, high), size, segment_bytes = layout.extent, self.dtype.size, self.device._executor.caps.segment_bytes
-        start = low - low % _MAX_VECTOR_WIDTH
+        size, is_usual = self.dtype.size, len(blocks) == 1 and (not strides or min(strides) >= 0)
+        low, high = (offset, offset) if is_usual else layout.extent
+        start, segment_bytes = low - low % MAX_VECTOR_WIDTH, self.device._executor.caps.segment_bytes
         segment, within = divmod(start * size, segment_bytes)
         if high * size // segment_bytes != segment:
             return layout, blocks
         block = blocks[segment]
         moved = Block(block.buffer, block.offset + within, block.size - within)
-        return Layout(layout.shape, layout.strides, layout.offset - start), (moved,)
+        return Layout(shape, strides, offset - start), (moved,)
 
     def operand(self, slot: int) -> Operand:
         """What a plan may know of it."""
@@ -76,6 +78,8 @@ class View:
             return False
         if self is other or self.layout == other.layout:
             return True
+        if self.layout.offset != other.layout.offset:
+            return False
         try:
             own, others = merge([self.layout.broadcast_to(other.shape), other.layout])
         except ValueError:

@@ -33,7 +33,9 @@ def _setitem(array: Array, key: Any, value: Any) -> None:
     check_writeable(array._view)
     parsed = parse(array._view, key)
     target = parsed.source
-    if not host.is_scalar(value):
+    if type(value) is Array:
+        value = on_device(value, target.device)
+    elif not host.is_scalar(value):
         value = _uploaded(value, target.dtype, target.device)
     if not parsed.pickers:
         return assign(target, _fitted(value, len(target.shape))) if isinstance(value, View) else fill(target, value)
@@ -55,6 +57,8 @@ def _uploaded(values: Any, dtype: DType, device: Device) -> View:
 
 def _fitted(values: View, ndim: int) -> View:
     """The values without the leading axes of length 1 that they have beyond `ndim`."""
+    if len(values.shape) <= ndim:
+        return values
     surplus = [axis for axis in range(len(values.shape) - ndim) if values.shape[axis] == 1]
     return shapes.squeeze(values, surplus) if surplus else values
 

@@ -9,7 +9,7 @@ import numpy as np
 import numpy.typing as npt
 
 from .._base.dtypes import BOOL
-from .._base.layout import Shape, expanded_key, index_item
+from .._base.layout import Shape, expanded_key, index_item, is_basic
 from .._core.array import asarray, on_device
 from .._core.device import Device
 from .._core.view import View
@@ -33,6 +33,8 @@ class Key(NamedTuple):
 
 def parse(x: View, key: Any) -> Key:
     """Check a key against an array, apart from the values in its index arrays."""
+    if is_basic(key):
+        return Key(x.with_layout(x.layout.index(key)), {}, 0)
     items = key_items(key, x.device)
     basic: list[Any] = []  # The key with a slice for each axis that an array picks from. A 0-d mask gets a new axis.
     arrays: dict[int, Indices | Mask] = {}  # By their places in that.

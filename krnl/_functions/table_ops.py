@@ -70,6 +70,8 @@ def _function_of(op: Op) -> Callable[..., Array]:
     signature = inspect.Signature([*declared, out])
 
     def function(*arguments: Any, out: Array | None = None, **keywords: Any) -> Array:
+        if len(arguments) == inputs == most and not keywords:
+            return call(op, arguments, (), out)
         if keywords or not least <= len(arguments) <= most:
             try:
                 bound = op.signature.bind(*arguments, **keywords)
@@ -95,7 +97,11 @@ def _reduction_function(op: Reduction) -> Callable[..., Array]:
         [*leading, *(inspect.Parameter(name, keyword, default=d) for name, d in options.items())]
     )
 
+    defaults = None if any(x.required for x in op.parameters) else [x.default for x in op.parameters]
+
     def function(x: Any, axis: Any = None, **keywords: Any) -> Array:
+        if type(x) is Array and not keywords and defaults is not None:
+            return reduced(op, x, axis, False, None, defaults)
         given: dict[str, Any] = options | keywords
         if len(given) > len(options) or any(value is inspect.Parameter.empty for value in given.values()):
             raise TypeError(f"{op.name} takes {signature}, not {', '.join(keywords) or 'only those two'}")

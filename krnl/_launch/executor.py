@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from .._base.cache import BoundedCache
 from .._base.dtypes import DType
 from .._base.errors import DeviceError
 from .._runtime.blocks import Block
 from .._runtime.capabilities import Features
+from .._runtime.drivers.interface import Buffer
 from .._runtime.engine import Engine
 from .._runtime.stream import Pipeline
 from .matrix_units import MatrixUnits
@@ -19,8 +20,11 @@ from .plan import Capabilities, Dispatch, KernelPlan
 
 _REMEMBERED_PLANS = 4096
 
+# The arguments of `Stream.dispatch`.
+Launch: TypeAlias = tuple[Pipeline, tuple[Buffer, ...], bytes, int, int]
 
-class _Command(NamedTuple):
+
+class Command(NamedTuple):
     """A dispatch with its pipeline made and its constants packed."""
 
     pipeline: Pipeline
@@ -31,13 +35,12 @@ class _Command(NamedTuple):
     in_uniform: bool
     groups: int
     cost: int
-    allocates: list[tuple[int, int]]  # Temporaries: the slot and the bytes.
-    frees: list[int]
 
 
 class Executable(NamedTuple):
-    commands: list[_Command]
-    temporaries: int
+    commands: list[Command]
+    temporaries: list[int]  # Their bytes, in the order of their slots, which end with -1.
+    lifetimes: list[tuple[list[int], list[int]]]  # For each command, the temporaries that begin and end with it.
 
 
 class Executor:
@@ -56,44 +59,55 @@ class Executor:
             features, engine.limits, segment_bytes, engine.is_cpu, has_uniform, matrix_units, ranks_by_ballot
         )
         self.plans = BoundedCache(_REMEMBERED_PLANS)  # For the layers above to remember how they launch a call.
+        self._runs_backward = True
 
     def link(self, plan: KernelPlan) -> Executable:
         """Make a plan ready to run, which compiles the kernels that are new."""
-        commands = [self._command(dispatch) for dispatch in plan.dispatches]
-        for number, size in enumerate(plan.temporaries, start=1):
-            users = [x for x in commands if any(buffer[0] == -number for buffer in x.buffers)]
-            users[0].allocates.append((-number, size))
-            users[-1].frees.append(-number)
-        return Executable(commands, len(plan.temporaries))
+        lifetimes: list[tuple[list[int], list[int]]] = [([], []) for _ in plan.dispatches]
+        for slot in range(-len(plan.temporaries), 0):
+            users = [at for at, each in enumerate(plan.dispatches) if any(x.slot == slot for x in each.buffers)]
+            lifetimes[users[0]][0].append(slot)
+            lifetimes[users[-1]][1].append(slot)
+        return Executable(list(map(self._linked, plan.dispatches)), plan.temporaries[::-1], lifetimes)
 
     def run(self, executable: Executable, blocks: list[Sequence[Block]], scalars: bytes) -> None:
         """Start the dispatches on the memory of each slot."""
-        stream, held = self.engine.stream, {}
-        blocks += [()] * executable.temporaries
-        for pipeline, places, pack_starts, constants, scalar_bytes, in_uniform, groups, cost, new, old in executable[0]:
-            for slot, size in new:
-                held[slot] = self.engine.pool.allocate(size)
+        (commands, temporaries, lifetimes), dispatch, held = executable, self.engine.stream.dispatch, {}
+        if not temporaries:
+            for command in commands:
+                dispatch(*self.addressed(command, blocks, scalars))
+            return
+        blocks += [()] * len(temporaries)
+        for command, (begin, end) in zip(commands, lifetimes, strict=True):
+            for slot in begin:
+                held[slot] = self.engine.pool.allocate(temporaries[slot])
                 blocks[slot] = held[slot].blocks
-            buffers, starts = [], []
-            for slot, segment, start, size in places:
-                block = blocks[slot][segment]
-                buffers.append(block.buffer)
-                starts.append(start + block.offset // size)
-            data = pack_starts(*starts, stream.runs_backward) + constants + scalars[:scalar_bytes]
-            if in_uniform:
-                buffers.append(self.engine.uniform_buffer(data))
-                data = bytes(4)
-            stream.dispatch(pipeline, tuple(buffers), data, groups, cost)
-            for slot in old:
+            dispatch(*self.addressed(command, blocks, scalars))
+            for slot in end:
                 del held[slot]
 
-    def _command(self, dispatch: Dispatch) -> _Command:
+    def addressed(self, command: Command, blocks: Sequence[Sequence[Block]], scalars: bytes) -> Launch:
+        """Give a command its memory and its scalars. This starts nothing."""
+        pipeline, places, pack_starts, constants, scalar_bytes, in_uniform, groups, cost = command
+        buffers, starts = [], []
+        for slot, segment, start, size in places:
+            block = blocks[slot][segment]
+            buffers.append(block.buffer)
+            starts.append(start + block.offset // size)
+        if in_uniform:
+            buffers.append(self.engine.uniform_buffer)
+        # Every other dispatch runs backward, and so starts with memory that is still cached.
+        self._runs_backward = backward = not self._runs_backward
+        data = pack_starts(*starts, backward) + constants + scalars[:scalar_bytes]
+        return pipeline, tuple(buffers), data, groups, cost
+
+    def _linked(self, dispatch: Dispatch) -> Command:
         spec, segment_bytes = dispatch.kernel, self.caps.segment_bytes
         in_uniform = 4 * len(spec.push_layout) > self.caps.limits.push_constant_bytes
         if in_uniform and not self.caps.has_uniform_buffers:
             raise DeviceError(f"{spec.name} has too many parameters for a stock Kompute; run `krnl build-kompute`")
         words = [dispatch.constants[name] & 0xFFFFFFFF for name in spec.constants]
-        return _Command(
+        return Command(
             self.pipelines.get(spec, dispatch.block_size, dispatch.specialization, in_uniform),
             [(x.slot, *divmod(x.layout.offset, segment_bytes // x.dtype.size), x.dtype.size) for x in dispatch.buffers],
             struct.Struct(f"{spec.buffers + 1}I").pack,
@@ -102,6 +116,4 @@ class Executor:
             in_uniform,
             dispatch.groups,
             dispatch.cost,
-            [],
-            [],
         )

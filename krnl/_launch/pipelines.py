@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from .._base.errors import DeviceError
 from .._codegen import cache, spirv
 from .._codegen.kernel import KernelSpec
+from .._runtime import background
 from .._runtime.capabilities import Features, lacking, pipeline_signature
 from .._runtime.engine import Engine
 from .._runtime.stream import Pipeline
@@ -34,11 +35,10 @@ class Pipelines:
             if missing := lacking(features, kernel.needs):
                 raise DeviceError(f"the kernel {kernel.name} needs {', '.join(missing)}, which this device lacks")
             code, compiled = cache.load(kernel)
-            self._engine.stream.stats.compiles += compiled
+            self._engine.stream.stats.compiles += compiled and not background.is_current()
             keeps_subnormals = features.float64_subnormals or not features.float64
             # In the order of shaders/lib/prelude.glsl.
             constants = (block_size, features.fused_fma, features.exact_half_packing, keeps_subnormals, *own)
             signature = pipeline_signature(features, kernel.needs, kernel.signature)
-            handle = self._engine.driver.create_pipeline(adapted(code, features), signature, constants)
-            self._made[key] = Pipeline(handle)
+            self._made[key] = self._engine.create_pipeline(adapted(code, features), signature, constants)
         return self._made[key]

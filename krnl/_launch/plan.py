@@ -83,6 +83,7 @@ class Dispatch(NamedTuple):
 class KernelPlan:
     dispatches: list[Dispatch] = field(default_factory=list)
     temporaries: list[int] = field(default_factory=list)  # Their bytes.
+    order: list[object] = field(default_factory=list)  # Two plans of rows that agree in this add in the same order.
 
     def temporary(self, size: int) -> int:
         """The slot of so many bytes, which exist from the first dispatch that names them to the last."""

@@ -47,12 +47,13 @@ class _Planner:
     plan: KernelPlan
 
     def add(self, program: ReduceProgram, space: IterationSpace) -> None:
-        space = _simplified(program, space)
-        config = reduce_config.choose(
-            program, self.caps, space.length, _neighbours(program, space), is_aligned(program, space)
-        )
+        path, space = _path_along_row(program, space), _simplified(program, space)
+        aligned = is_aligned(program, space)
+        config = reduce_config.choose(program, self.caps, space.length, _neighbours(program, space), aligned)
         chunks, rows = -(-space.length // config.chunk), math.prod(space.shape[: space.kept])
         cut = self._cut(program, space)
+        row_group = program.vector_width, config.size, config.repeats, aligned
+        self.plan.order.append((path, rows, space.length, row_group, cut and (cut, space.shape)))
         parts = list(self._parts(program, space, *cut)) if cut else []
         states = 1 if cut and cut[0] < space.kept else len(parts) or chunks
         # The states must lie in one segment, unless they are those of the parts of a single row.
@@ -161,6 +162,13 @@ def _simplified(program: ReduceProgram, space: IterationSpace) -> IterationSpace
         for (name, x), row, part in zip(space.operands.items(), rows, along, strict=True)
     }
     return IterationSpace(operands, rows[0].shape + along[0].shape, len(rows[0].shape), space.first_index)
+
+
+def _path_along_row(program: ReduceProgram, space: IterationSpace) -> list[tuple[int, bool]]:
+    """The order in which `_simplified` puts the row's axes, and whether it may flip each."""
+    strides = _leading(program, space).strides
+    axes = [axis for axis in range(space.kept, len(strides)) if space.shape[axis] > 1]
+    return [(axis - space.kept, strides[axis] < 0) for axis in sorted(axes, key=lambda axis: -abs(strides[axis]))]
 
 
 def _neighbours(program: ReduceProgram, space: IterationSpace) -> int:

@@ -30,7 +30,7 @@ class CopyParams(NamedTuple):
 
 class Copy(Primitive[CopyParams]):
     name, fusion = "copy", "map"
-    takes_views = takes_segments = is_elementwise = works_in_place = True
+    takes_views = takes_segments = is_elementwise = works_in_place = is_queued = True
 
     def infer(self, inputs: Sequence[Shaped], params: CopyParams) -> Sequence[Spec]:
         contiguous(inputs[0].shape).broadcast_to(params.shape)

@@ -25,7 +25,7 @@ from .._launch.scalars import words
 
 class Fill(Primitive[Spec]):
     name, fusion = "fill", "map"
-    takes_views = takes_segments = is_elementwise = True
+    takes_views = takes_segments = is_elementwise = is_queued = True
 
     def infer(self, inputs: Sequence[Shaped], params: Spec) -> Sequence[Spec]:
         return [params]

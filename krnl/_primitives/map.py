@@ -58,7 +58,7 @@ class MapParams:
 
 class Map(Primitive[MapParams]):
     name, fusion = "map", "map"
-    takes_views = takes_segments = is_elementwise = works_in_place = True
+    takes_views = takes_segments = is_elementwise = works_in_place = is_queued = is_shapeless = True
 
     def infer(self, inputs: Sequence[Shaped], params: MapParams) -> Sequence[Spec]:
         return [Spec(broadcast_shapes([x.shape for x in inputs]), result_dtype(params.op, params.loop))]
@@ -158,6 +158,31 @@ def apply(op: Op, operands: Sequence[Input], values: Sequence[object], out: View
 @provides("call")
 def call(op: Op, operands: Sequence[Any], values: Sequence[object], out: Array | None) -> Array:
     """Run a table op on whatever a user passed."""
+    # The usual call first: Arrays on one device and Python's numbers, of kinds that were seen before.
+    key: list[object] = [op]
+    views, scalars = [], []
+    for x in operands:
+        if (kind := type(x)) is Array:
+            views.append(view := x._view)
+            key.append(view.dtype)
+            if view.device is not views[0].device:
+                break
+        elif kind is float or (kind is int and (not op.compares or 0 <= x <= 1)):  # Any dtype holds those two.
+            scalars.append(x)
+            key.append((None, kind))
+        else:
+            break
+    else:
+        if views and (params := _KNOWN_CALLS.get(tuple(key))):
+            device = views[0].device
+            if out is None:
+                return wrap(bind(MAP, device, views, params, (*scalars, *values))[0])
+            bind(MAP, device, views, params, (*scalars, *values), (out_view(out, device),))
+            return out
+    return _convert_and_call(op, operands, values, out)
+
+
+def _convert_and_call(op: Op, operands: Sequence[Any], values: Sequence[object], out: Array | None) -> Array:
     device = device_of((*operands, out))
     converted: list[Input] = []
     for declared, operand in zip(op.inputs, operands, strict=True):

@@ -47,7 +47,7 @@ class ReduceParams(NamedTuple):
 
 class Reduce(Primitive[ReduceParams]):
     name, fusion = "reduce", "reduce"
-    takes_views = takes_segments = True
+    takes_views = takes_segments = is_queued = True
 
     def infer(self, inputs: Sequence[Shaped], params: ReduceParams) -> Sequence[Spec]:
         return [Spec(reduced_shape(inputs[0].shape, params.axes, True), params.dtype)]
@@ -109,13 +109,13 @@ def reduce(
     out: View | None,
 ) -> View:
     """Reduce `x` over `axes`, which may be none."""
-    (input_cast, dtype), shape = dtypes_of(op, x.dtype, dtype), reduced_shape(x.shape, axes, keepdims)
+    params, shape, count = _described(op, x.dtype, x.shape, axes, keepdims, dtype)
+    dtype, scalars = params.dtype, (*values, count)
     if out:
         check_out(op.name, Spec(shape, dtype), out)
-    if (op.uses_index and len(axes) != 1) or not axes:
-        x, axes = as_rows(x, axes), (len(x.shape) - len(axes),)
-    params = ReduceParams(op, axes if len(axes) == 1 else tuple(sorted(axes)), input_cast, dtype)
-    scalars = (*values, count := math.prod([x.shape[axis] for axis in axes]))
+    if not axes or (op.uses_index and len(axes) != 1):
+        x = as_rows(x, axes)
+        params = params._replace(axes=(axes := (len(x.shape) - 1,)))
     if not count:
         REDUCE.pack(params, tuple(map(example_of, scalars)))  # For its checks.
         result = full(x.device, shape, empty_result(op), dtype)
@@ -129,6 +129,15 @@ def reduce(
         return out
     (result,) = bind(REDUCE, x.device, (x,), params, scalars)
     return View(x.device, result.storage, dtype, shape)
+
+
+@functools.lru_cache(maxsize=1024)
+def _described(
+    op: Reduction, source: DType, shape: Shape, axes: tuple[int, ...], keepdims: bool, wanted: DType | None
+) -> tuple[ReduceParams, Shape, int]:
+    """A call's params, the shape of its result, and the count of a row's elements."""
+    params = ReduceParams(op, tuple(sorted(axes)), *dtypes_of(op, source, wanted))
+    return params, reduced_shape(shape, axes, keepdims), math.prod([shape[axis] for axis in axes])
 
 
 @functools.lru_cache(maxsize=1024)

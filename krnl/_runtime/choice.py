@@ -69,6 +69,10 @@ def wants_matrix_units() -> bool:
     return _option(None, "matrix_units", ("on", "off")) != "off"
 
 
+def wants_autofuse() -> bool:
+    return _option(None, "autofuse", ("on", "off")) != "off"
+
+
 def open_engine(
     adapter: Adapter, driver_name: str, profile: str, copy_kernel: Callable[[], bytes]
 ) -> tuple[Engine, Features | None]:

@@ -4,25 +4,25 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import functools
 import operator
 import threading
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from .._base.errors import DeviceError
-from .._base.shader_interface import UNIFORM_BYTES
+from .._base.shader_interface import UNIFORM_BYTES, Signature
 from . import watchdog
 from .capabilities import DeviceInfo, Limits
 from .drivers.interface import Buffer, Driver, WatchedDriver
 from .forks import FORKED
 from .pool import Pool
 from .staging import Staging
-from .stream import Stream
+from .stream import Pipeline, Stream
 
 
 class Engine:
-    """Use its parts inside `with engine:`, which locks it and raises if the device is closed or lost."""
+    """Use its parts inside `with engine:`, which locks it, raises if it is closed or lost, and empties the queue."""
 
     def __init__(self, driver: Driver, info: DeviceInfo, limits: Limits, memory_limit: int) -> None:
         self.name, self.limits = info.name, limits
@@ -32,7 +32,8 @@ class Engine:
         self.pool = Pool(watched, self.stream, limits, memory_limit, info)
         self.staging = Staging(watched, self.stream, self.pool)
         self.lock = threading.RLock()
-        self._uniform: Buffer | None = None
+        self.background_lock = threading.RLock()  # Keeps the device open, and holds up no call.
+        self.launch_queued: Callable[[], None] | None = None  # Set while calls wait in a queue above.
         self._is_open = True
 
     @property
@@ -46,6 +47,8 @@ class Engine:
             (lock := self.lock).acquire()
             if self.driver.failure is not None:
                 raise DeviceError(self.driver.failure)
+            if self.launch_queued is not None:
+                self.launch_queued()
             return self
         except BaseException:
             if lock is not None:
@@ -61,19 +64,30 @@ class Engine:
         # The lock's own, in C: Ctrl-C can strike as a Python method starts, which would leave it locked.
         __exit__ = property(operator.attrgetter("lock.__exit__"))
 
-    def uniform_buffer(self, contents: bytes) -> Buffer:
-        """A buffer that holds `contents` for the next command. Commands run in order, so one serves them all."""
-        if self._uniform is None:
-            self._uniform = self.driver.allocate(UNIFORM_BYTES, on_host=False)
-        self.staging.upload_into(np.frombuffer(contents, np.uint8), self._uniform)
-        return self._uniform
+    def catch_up(self) -> None:
+        """Launch the queued calls, unless the device can no longer be used."""
+        with self.lock:
+            if self.launch_queued is not None and self.driver.failure is None:
+                self.launch_queued()
+
+    @functools.cached_property
+    def uniform_buffer(self) -> Buffer:
+        """Where constants go that are too many to push. Commands run in order, so one buffer serves them all."""
+        return self.driver.allocate(UNIFORM_BYTES, on_host=False)
+
+    def create_pipeline(self, spirv: bytes, signature: Signature, constants: Sequence[int]) -> Pipeline:
+        """Make a pipeline. A thread without the engine's lock must hold `background_lock`."""
+        if self.driver.failure is not None:
+            raise DeviceError(self.driver.failure)
+        return Pipeline(self.driver.create_pipeline(spirv, signature, constants))
 
     def close(self) -> None:
         with self.lock:
             if self._is_open:
                 self._is_open = False
                 self.driver.failure = f"{self.name} is closed; open a new krnl.Device"
-                self.driver.close()
+                with self.background_lock:
+                    self.driver.close()
 
     def abandon(self) -> None:
         """Give up the device in a forked child, where the driver's threads are gone and no Vulkan call is safe."""

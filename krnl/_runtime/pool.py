@@ -8,6 +8,7 @@ from __future__ import annotations
 import gc
 import mmap
 from collections import defaultdict
+from collections.abc import Callable
 from weakref import ref
 
 from .._base.errors import OutOfMemoryError
@@ -32,7 +33,8 @@ _MAX_SPARE_SIZES = 16
 class Storage:
     """The memory of an array. Every block but the last is one whole segment."""
 
-    __slots__ = ("__weakref__", "_blocks", "_lender")
+    __slots__ = ("__weakref__", "_blocks", "_lender", "lease")
+    lease: ref[Storage]  # Names it without keeping it alive.
     _blocks: list[Block]
     _lender: Storage  # The owner of the blocks, if the array was made in a capture.
 
@@ -52,6 +54,7 @@ class Pool:
         self.limit = limit
         self.reserved = 0
         self.used = 0  # Up to date after `collect`.
+        self.before_release: Callable[[], None] = lambda: None  # Queued calls may still use dropped arrays' blocks.
         self._peak = 0
         self._driver, self._stream = driver, stream
         self._slab_bytes = min(SLAB_BYTES, self.segment_bytes)
@@ -83,7 +86,8 @@ class Pool:
             else:
                 lease = size, self._cut_or_raise(size)
             storage._blocks = lease[1]
-            self._leases[ref(storage, self._note_dropped)] = lease
+            self._leases[name := ref(storage, self._note_dropped)] = lease  # Hashed at once, as a dead one cannot be.
+            storage.lease = name
             return storage
         except BaseException:
             self._is_torn = True
@@ -123,6 +127,7 @@ class Pool:
         self.collect()
         for block in self._free.whole_buffers() if self.reserved > keep else ():
             if self.reserved > keep:
+                self.before_release()
                 self._stream.unbind(block.buffer)
                 self._is_torn = True
                 self._free.remove(block)
@@ -138,13 +143,15 @@ class Pool:
         storage = Storage()
         storage._lender = spare.pop() if (spare := capture.spare.get(size)) else self.hold(capture, size)
         storage._blocks = storage._lender._blocks
-        capture.lent[ref(storage, capture.returned.append)] = size, storage._lender
+        storage.lease = ref(storage, capture.returned.append)
+        capture.lent[storage.lease] = size, storage._lender
         return storage
 
     def _cut_or_raise(self, size: int) -> list[Block]:
         self.check_limit(size)
         if (blocks := self._try_to_cut(size)) is not None:
             return blocks
+        self.before_release()  # They hold their inputs.
         gc.collect()  # Arrays may be held by nothing but a cycle.
         self.release_idle()
         if (blocks := self._try_to_cut(size)) is not None:

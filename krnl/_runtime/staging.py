@@ -47,13 +47,9 @@ class Staging:
             self._upload_in_pieces(source, storage)
         elif source.size:
             block = storage.blocks[0]
-            self.upload_into(source, block.buffer, block.offset)
-
-    def upload_into(self, source: npt.NDArray[Any], buffer: Buffer, offset: int = 0) -> None:
-        """Upload a source that fits one chunk into a buffer."""
-        chunk, at = self._claim(source.nbytes)
-        _fill(source, 0, chunk.contents[at : at + source.nbytes])
-        self._send(chunk, at, buffer, offset, source.nbytes)
+            chunk, at = self._claim(source.nbytes)
+            _fill(source, 0, chunk.contents[at : at + source.nbytes])
+            self._send(chunk, at, block.buffer, block.offset, source.nbytes)
 
     def download(self, storage: Storage, start: int, target: Bytes) -> None:
         """Fill `target` with the bytes from `start` on."""

@@ -33,7 +33,7 @@ class Stats:
     dispatches: int = 0
     submits: int = 0
     compiles: int = 0
-    """Runs of the shader compiler. Prebuilt and cached kernels need none."""
+    """Runs of the shader compiler that a call waited for. Prebuilt and cached kernels need none."""
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -54,7 +54,7 @@ class Stream:
         self._idle: list[Batch] = []
         self._in_flight: dict[int, Batch] = {}  # By ticket, which counts submits from 1.
         self._pending: list[Command] = []
-        self._bytes = self._submitted = self._finished = 0
+        self._bytes = self._submitted = self._finished = self._taken = 0
 
     @property
     def next_ticket(self) -> int:
@@ -62,9 +62,9 @@ class Stream:
         return self._submitted + 1
 
     @property
-    def runs_backward(self) -> bool:
-        """Whether a dispatch runs backward. Every other one does, and so starts with memory that is still cached."""
-        return self.stats.dispatches & 1 == 1
+    def position(self) -> int:
+        """How many commands it has been given. After an interrupt, this tells whether one was taken."""
+        return self._taken + len(self._pending)
 
     def dispatch(
         self,
@@ -151,7 +151,7 @@ class Stream:
             self._retire_oldest(0)
         if self.discarded:
             self._free_discarded()
-        ticket = self._submitted + 1
+        ticket, taken = self._submitted + 1, self.position
         batch = self._in_flight[ticket] = self._idle.pop() if self._idle else self._driver.create_batch()
         try:
             if recording is None:
@@ -159,10 +159,10 @@ class Stream:
                 batch.submit()
             else:
                 batch.submit_recording(recording)
-            self._pending, self._bytes, self._submitted = [], 0, ticket
+            self._pending, self._taken, self._bytes, self._submitted = [], taken, 0, ticket
         except BaseException as error:
             if batch.is_running():
-                self._pending, self._bytes, self._submitted = [], 0, ticket
+                self._pending, self._taken, self._bytes, self._submitted = [], taken, 0, ticket
             if isinstance(error, DriverError):
                 self._driver.failure = str(error)
             raise

@@ -8,7 +8,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from .._base.dtypes import DType
@@ -41,10 +41,19 @@ class _Group(NamedTuple):
     step: Step
 
 
-def plan(caps: Capabilities, leaves: Sequence[Operand], results: Sequence[Ref], homes: Mapping[int, int]) -> Schedule:
-    """The steps that compute the results. `leaves` says how their arrays lie, and `homes` which may be overwritten."""
+def plan(
+    caps: Capabilities,
+    leaves: Sequence[Operand],
+    results: Sequence[Ref],
+    homes: Mapping[int, int],
+    stored: Iterable[Node] = (),
+) -> Schedule:
+    """The steps that compute the results. `leaves` says how their arrays lie, and `homes` which may be overwritten.
+
+    The `stored` nodes get arrays of their own in any case.
+    """
     nodes = toposort([ref.node for ref in results])
-    cut = residuals(nodes, _is_fused)
+    cut = residuals(nodes, _is_fused).union(stored)
     cut |= _ends_of_long_chains(nodes, cut)
     while True:
         try:

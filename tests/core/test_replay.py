@@ -173,7 +173,7 @@ def test_each_command_keeps_its_uniform_buffer(fresh_device):
     x, order = krnl.zeros(values.shape, "u16"), (1, 3, 5, 7, 0, 2, 4, 6)
     with krnl.capture() as graph:
         first, second = x.T - x, x.transpose(order) - x.T
-    assert fresh_device._engine._uniform is not None
+    assert "uniform_buffer" in vars(fresh_device._engine)
     x[...] = values
     assert_same(x[::-1].T + x, values[::-1].T + values)
     graph.replay()

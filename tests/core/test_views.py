@@ -49,17 +49,21 @@ def check_assignment(data, dtype, max_axes):
 @pytest.fixture
 def variants(monkeypatch):
     """The variant of each elementwise dispatch from now on."""
-    seen, link, run = [], Executor.link, Executor.run
+    seen, known, link, address = [], {}, Executor.link, Executor.addressed
 
     def linked(self, plan):
-        return [dispatch.kernel.values.get("variant") for dispatch in plan.dispatches], link(self, plan)
+        executable = link(self, plan)
+        for command, dispatch in zip(executable.commands, plan.dispatches, strict=True):
+            known[command.pipeline] = dispatch.kernel.values.get("variant")
+        return executable
 
-    def ran(self, executable, *arguments):
-        seen.extend(executable[0])
-        run(self, executable[1], *arguments)
+    def addressed(self, command, *arguments):
+        seen.append(known[command.pipeline])
+        return address(self, command, *arguments)
 
     monkeypatch.setattr(Executor, "link", linked)
-    monkeypatch.setattr(Executor, "run", ran)
+    monkeypatch.setattr(Executor, "addressed", addressed)
+    monkeypatch.setattr(krnl.default_device()._queue, "is_on", False)
     monkeypatch.setattr(krnl.default_device()._executor, "plans", BoundedCache(1000))
     return seen
 
@@ -333,7 +337,7 @@ def test_many_axes_go_in_a_uniform_buffer(fresh_device, variants):
     # The calls share the buffer and a batch, and each must see its own words.
     results = [krnl.subtract(x.T, 1), krnl.subtract(krnl.flip(x, 2).T, 2), krnl.subtract(x.T[::-1], 3)]
     assert [variant.rank for variant in variants] == [10] * 3
-    assert fresh_device._engine._uniform is not None
+    assert "uniform_buffer" in vars(fresh_device._engine)
     for result, wanted in zip(results, [values.T - 1, np.flip(values, 2).T - 2, values.T[::-1] - 3], strict=True):
         assert_same(result, wanted)
 

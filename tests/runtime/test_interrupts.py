@@ -10,12 +10,15 @@ import numpy as np
 import pytest
 
 import krnl
+from krnl._core import runs
 from krnl._runtime import stream
 from tests.support import assert_same, random_bits, run_python
 from tests.support.devices import DRIVERS, TINY_LIMITS
+from tests.support.plain_programs import finish_merging
 
 PACKAGE = Path(krnl.__file__).parent
-WATCHED = tuple(str(PACKAGE / part) for part in ("_runtime", "_core/view.py", "_core/bind.py", "_launch/executor.py"))
+PARTS = ("_runtime", "_core/view.py", "_core/bind.py", "_core/queue.py", "_core/runs.py", "_launch/executor.py")
+WATCHED = tuple(str(PACKAGE / part) for part in PARTS)
 SEGMENT = TINY_LIMITS.binding_bytes // 4
 VALUES = random_bits(np.dtype("i4"), 4 * SEGMENT + 5)
 
@@ -61,6 +64,11 @@ def launch(device, counter, kept, graph):
     device.synchronize()
 
 
+def merge(device, counter, kept, graph):
+    counter[...] = -(-1 - counter)
+    device.synchronize()
+
+
 def allocate(device, counter, kept, graph):
     arrays = [krnl.empty(size, "i32") for size in (70, 300, SEGMENT + 500)]
     del arrays[::2]
@@ -82,7 +90,7 @@ def replay(device, counter, kept, graph):
 
 
 @pytest.mark.parametrize("where", ["lines", "calls"])
-@pytest.mark.parametrize("scenario", [launch, allocate, transfer, replay])
+@pytest.mark.parametrize("scenario", [launch, merge, allocate, transfer, replay])
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_an_interrupt_anywhere(open_device, monkeypatch, driver, scenario, where):
     monkeypatch.setattr(stream, "MAX_IN_FLIGHT", 2)
@@ -90,7 +98,11 @@ def test_an_interrupt_anywhere(open_device, monkeypatch, driver, scenario, where
         kept, earlier, counter = krnl.asarray(VALUES), krnl.zeros(1, "i32"), krnl.zeros(1, "i32")
         with krnl.capture() as graph:
             count(counter)
-        scenario(device, counter, kept, graph)  # Makes the pipelines.
+        with monkeypatch.context() as patch:
+            patch.setattr(runs, "REPEATS", 1)
+            for _ in range(2):
+                scenario(device, counter, kept, graph)  # Makes the plans and the pipelines.
+            finish_merging()
         counted, used, lock = counter.item(), device.memory.used, device._engine.lock
 
         for point in itertools.count():

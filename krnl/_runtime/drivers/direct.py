@@ -54,6 +54,7 @@ class _Binding:
     pipeline: _Pipeline
     pool: Any
     sets: Any
+    uniform: Any  # Its uniform buffer, or None.
 
 
 class DirectDriver:
@@ -197,7 +198,8 @@ class DirectDriver:
                 pBufferInfo=whole,
             )
             lib.vkUpdateDescriptorSets(self.device, 1, write, 0, NULL)
-        return _Binding(pipeline, pool, sets)
+        has_uniform = pipeline.descriptor_types[-1] == _UNIFORM_BUFFER
+        return _Binding(pipeline, pool, sets, buffers[-1].handle[0] if has_uniform else None)
 
     def unbind(self, binding: _Binding) -> None:
         self._destroy("vkDestroyDescriptorPool", binding.pool)
@@ -245,13 +247,17 @@ class _CommandBuffer:
         for command in commands:
             barrier(handle, _WORK, _WORK, 0, 1, _AFTER_EARLIER_WORK, 0, NULL, 0, NULL)
             if len(command) == 4:
-                binding, push_constants, groups_x, groups_y = command
+                binding, constants, groups_x, groups_y = command
                 pipeline = binding.pipeline
                 if binding is not bound:
                     lib.vkCmdBindPipeline(handle, _COMPUTE, pipeline.handle)
                     lib.vkCmdBindDescriptorSets(handle, _COMPUTE, pipeline.layout, 0, 1, binding.sets, 0, NULL)
                     bound = binding
-                push(handle, pipeline.layout, _COMPUTE_SHADER, 0, len(push_constants), push_constants)
+                if binding.uniform is None:
+                    push(handle, pipeline.layout, _COMPUTE_SHADER, 0, len(constants), constants)
+                else:
+                    lib.vkCmdUpdateBuffer(handle, binding.uniform, 0, len(constants), constants)
+                    barrier(handle, _WORK, _WORK, 0, 1, _AFTER_EARLIER_WORK, 0, NULL, 0, NULL)
                 dispatch(handle, groups_x, groups_y, 1)
             else:
                 source, source_offset, target, target_offset, size = command

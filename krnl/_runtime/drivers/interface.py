@@ -13,7 +13,7 @@ from typing import Any, ParamSpec, Protocol, TypeAlias, TypeVar
 import numpy as np
 import numpy.typing as npt
 
-from ..._base.errors import DeviceError, KrnlError, OutOfMemoryError
+from ..._base.errors import CompileError, DeviceError, KrnlError, OutOfMemoryError
 from ..._base.shader_interface import Signature
 
 Bytes: TypeAlias = npt.NDArray[np.uint8]
@@ -39,7 +39,9 @@ class Buffer:
 
 
 # Plain tuples, as one is made for each op. Each command sees the writes of all that were submitted before it.
-Dispatch: TypeAlias = tuple[Handle, bytes, int, int]  # A binding, push constants, and the groups along x and y.
+# A dispatch has a binding, constants, and the groups along x and y. If the binding has a uniform buffer, the constants
+# are written to that, and else they are pushed.
+Dispatch: TypeAlias = tuple[Handle, bytes, int, int]
 Copy: TypeAlias = tuple[Buffer, int, Buffer, int, int]  # Source, offset, target, offset, size: multiples of 4 bytes.
 Command: TypeAlias = Dispatch | Copy
 
@@ -64,7 +66,10 @@ class Batch(Protocol):
 
 
 class Driver(Protocol):
-    """An open device. Its caller holds a lock, and frees nothing that unfinished commands use."""
+    """An open device. Its caller holds a lock, and frees nothing that unfinished commands use.
+
+    Only `create_pipeline` may run beside the other methods, on another thread.
+    """
 
     commands_per_batch: int
     has_uniform_buffers: bool
@@ -121,4 +126,6 @@ def failure(call: str, result: int) -> KrnlError:
         return OutOfMemoryError(f"{call} ran out of memory; drop some arrays or use smaller ones")
     if result == _DEVICE_LOST:
         return DriverError(f"the device was lost in {call}; open a new krnl.Device")
+    if "ComputePipeline" in call:  # No command is lost, so the device can go on.
+        return CompileError(f"the Vulkan driver cannot compile a kernel (VkResult {result}); a newer driver may")
     return DriverError(f"{call} failed with VkResult {result}; check the Vulkan driver with `vulkaninfo`")

@@ -78,7 +78,14 @@ struct Access {
             if (command.size() == 4) {
                 const auto algorithm = command[0].cast<std::shared_ptr<kp::Algorithm>>();
                 algorithm->setWorkgroup({command[2].cast<uint32_t>(), command[3].cast<uint32_t>(), 1});
-                kp::OpAlgoDispatch(algorithm, toWords(command[1].cast<py::bytes>())).record(buffer);
+                Words constants = toWords(command[1].cast<py::bytes>());
+                if (algorithm->mHasUniform) {
+                    afterEarlierWork(buffer);
+                    buffer.updateBuffer(algorithm->mTensors.back()->constructDescriptorBufferInfo().buffer, 0,
+                                        4 * constants.size(), constants.data());
+                    constants = {0};
+                }
+                kp::OpAlgoDispatch(algorithm, constants).record(buffer);
             } else {
                 const vk::BufferCopy range(command[1].cast<uint64_t>(), command[3].cast<uint64_t>(),
                                            command[4].cast<uint64_t>());
@@ -153,8 +160,8 @@ inline void bind(py::module_& module) {
              [](kp::Manager& self, const Tensors& tensors, bool hasUniform, const py::bytes& spirv,
                 const Words& constants, uint32_t pushWords, uint32_t subgroupSize) {
                  const Words code = toWords(spirv);
+                 auto algorithm = Access::unbuilt(self, hasUniform, subgroupSize);  // The GIL guards the Manager's list.
                  py::gil_scoped_release release;
-                 auto algorithm = Access::unbuilt(self, hasUniform, subgroupSize);
                  algorithm->rebuild(tensors, code, {1, 1, 1}, constants, Words(pushWords));
                  return algorithm;
              })
