@@ -29,7 +29,7 @@ from .._core.array import from_dlpack
 from .._core.protocols import ARRAY_API_VERSIONS as _VERSIONS
 from .._functions.quantiles import median, quantile
 from .._pickling import publish as _publish
-from . import lib, special
+from . import lib, linalg, special
 from ._creation import (
     arange,
     asarray,
@@ -246,6 +246,7 @@ __all__ = [
     "less",
     "less_equal",
     "lib",
+    "linalg",
     "linspace",
     "log",
     "log1p",

@@ -47,7 +47,7 @@ from ..._functions import (
 from ..._functions.operands import delivered
 from ..._functions.table_ops import BUILTIN
 from ..._primitives import catalog
-from . import shared
+from . import linalg, shared
 
 _signature = functools.cache(inspect.signature)
 
@@ -168,12 +168,6 @@ def _einsum(*operands: Any, order: str = "K", casting: str = "safe", **options: 
     return einsum.einsum(*operands, **options)
 
 
-def _vectors_outer(x1: Any, x2: Any, /) -> Array:
-    if np.ndim(x1) != 1 or np.ndim(x2) != 1:
-        raise ValueError(f"linalg.outer takes two vectors, not the shapes {np.shape(x1)} and {np.shape(x2)}")
-    return elementwise.outer(x1, x2)
-
-
 def _windows(x: Any, window_shape: Any, axis: Any = None, *, writeable: bool = False) -> Array:
     if writeable:
         shared.refuse("sliding_window_view with writeable=True")
@@ -264,10 +258,7 @@ IMPLEMENTED: dict[Callable[..., Any], Callable[..., Any]] = {
         for name in names.split()
     },
     **{getattr(np, name): adapter for name, adapter in _ADAPTED.items()},
-    **{getattr(np.linalg, name): getattr(products, name) for name in ("matmul", "tensordot", "vecdot")},
-    np.linalg.outer: _vectors_outer,
-    np.linalg.diagonal: lambda x, /, *, offset=0: diagonals.diagonal(x, offset, -2, -1),
-    np.linalg.trace: lambda x, /, *, offset=0, dtype=None: diagonals.trace(x, offset, -2, -1, dtype),
+    **linalg.IMPLEMENTED,
     np.lib.stride_tricks.sliding_window_view: _windows,
     **{
         getattr(np, name): catalog.public_functions()[row.name]
