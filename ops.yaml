@@ -79,7 +79,7 @@ ops:
     example: "[1, -2] -> [-1, 2]"
     number: 0
     aliases: [negative]
-    dtypes: [int, float]
+    dtypes: [int, float, complex]
     promotes: {bool: never}
     expr: -x
     derivative: -grad
@@ -90,13 +90,14 @@ ops:
     example: "[-3, 2] -> [3, 2]"
     number: 1
     aliases: [absolute]
-    dtypes: [bool, int, float]
+    dtypes: [bool, int, float, complex]
     expr:
       bool, unsigned: x
       signed: -x if x < 0 else x
       float: shaders.abs(x)
+      complex: hypot(x.real, x.imag)
     derivative: sign(x)
-    ulp: 0
+    ulp: {float: 0, complex: 1}
 
   sign:
     doc: "-1, 0 or 1. Both zeros give +0."
@@ -111,15 +112,24 @@ ops:
     derivative: 0
     ulp: 0
 
+  conj:
+    doc: "The complex conjugate, which for a real dtype is a copy."
+    example: "[1 + 2j, 3 - 4j] -> [(1-2j), (3+4j)]"
+    aliases: [conjugate]
+    dtypes: [bool, int, float, complex]
+    expr: {"bool, int, float": x, complex: shaders.conj(x)}
+    derivative: grad
+    ulp: 0
+
   square:
     doc: "x²."
     example: "[-3, 4] -> [9, 16]"
     number: 4
     aliases: [pow2]
-    dtypes: [int, float]
+    dtypes: [int, float, complex]
     expr: x * x
     derivative: 2 * x
-    ulp: 0.5
+    ulp: {float: 0.5, complex: 2}
 
   cube:
     doc: "x³."
@@ -133,7 +143,7 @@ ops:
   mult2:
     doc: "x + x."
     example: "[1, -4] -> [2, -8]"
-    dtypes: [int, float]
+    dtypes: [int, float, complex]
     expr: x + x
     derivative: 2
     ulp: 0.5
@@ -155,7 +165,7 @@ ops:
     doc: "x + y."
     example: "[1, 2], 10 -> [11, 12]"
     inputs: [x, y]
-    dtypes: [bool, int, float]
+    dtypes: [bool, int, float, complex]
     expr: x + y
     derivative: {x: grad, y: grad}
     ulp: 0.5
@@ -164,7 +174,7 @@ ops:
     doc: "x - y."
     example: "[5, 7], [1, 2] -> [4, 5]"
     inputs: [x, y]
-    dtypes: [int, float]
+    dtypes: [int, float, complex]
     promotes: {bool: never}
     expr: x - y
     derivative: {x: grad, y: -grad}
@@ -174,31 +184,31 @@ ops:
     doc: "x·y."
     example: "[2, 3], [4, 5] -> [8, 15]"
     inputs: [x, y]
-    dtypes: [bool, int, float]
+    dtypes: [bool, int, float, complex]
     expr: x * y
     derivative: {x: y, y: x}
-    ulp: 0.5
+    ulp: {float: 0.5, complex: 2}
 
   divide:
     doc: "x / y."
     example: "[1, 6], 4 -> [0.25, 1.5]"
     aliases: [true_divide]
     inputs: [x, y]
-    dtypes: [float]
+    dtypes: [float, complex]
     promotes: {"bool, int": f64}
     expr: x / y
     derivative: {x: grad / y, y: -grad * (result / y)}
-    ulp: 0.5
+    ulp: {float: 0.5, complex: 4}
 
   reciprocal:
     doc: "1 / x."
     example: "[2.0, -0.25] -> [0.5, -4.0]"
     number: 3
     aliases: [rcp]
-    dtypes: [float]
+    dtypes: [float, complex]
     expr: 1 / x
     derivative: -grad * result * result
-    ulp: 0.5
+    ulp: {float: 0.5, complex: 4}
 
   fmod:
     doc: "The remainder of x / y with the sign of x. An integer y of 0 gives 0."
@@ -282,7 +292,7 @@ ops:
     doc: "x == y."
     example: "[1, 2, 3], 2 -> [False, True, False]"
     inputs: [x, y]
-    dtypes: [bool, int, float]
+    dtypes: [bool, int, float, complex]
     compares: true
     expr: x == y
 
@@ -290,7 +300,7 @@ ops:
     doc: "x != y."
     example: "[1, 2, 3], 2 -> [True, False, True]"
     inputs: [x, y]
-    dtypes: [bool, int, float]
+    dtypes: [bool, int, float, complex]
     compares: true
     expr: x != y
 
@@ -331,7 +341,7 @@ ops:
     example: "[1.001, 1.1], 1.0, rtol=0.01 -> [True, False]"
     inputs: [x, y]
     params: {rtol: 1e-5, atol: 1e-8, equal_nan: {dtype: bool, default: false}}
-    dtypes: [float]
+    dtypes: [float, complex]
     promotes: {"bool, int": f64}
     expr: |
       near = abs(x - y) <= atol + rtol * abs(y) and isfinite(y)
@@ -398,7 +408,7 @@ ops:
     doc: "x where the condition holds, else y."
     example: "[True, False], [1, 2], -1 -> [1, -1]"
     inputs: {condition: {dtype: bool}, x: required, y: required}
-    dtypes: [bool, int, float]
+    dtypes: [bool, int, float, complex]
     expr: x if condition else y
     derivative: {x: grad if condition else 0, y: 0 if condition else grad}
     ulp: 0
@@ -422,20 +432,20 @@ ops:
   isnan:
     doc: "Whether x is NaN."
     example: "[1.0, np.inf, np.nan] -> [False, False, True]"
-    dtypes: [bool, int, float]
-    expr: {"bool, int": x != x, float: shaders.isnan(x)}
+    dtypes: [bool, int, float, complex]
+    expr: {"bool, int": x != x, float: shaders.isnan(x), complex: shaders.isnan(x.real) or shaders.isnan(x.imag)}
 
   isinf:
     doc: "Whether x is infinite."
     example: "[1.0, np.inf, np.nan] -> [False, True, False]"
-    dtypes: [bool, int, float]
-    expr: {"bool, int": x != x, float: shaders.isinf(x)}
+    dtypes: [bool, int, float, complex]
+    expr: {"bool, int": x != x, float: shaders.isinf(x), complex: shaders.isinf(x.real) or shaders.isinf(x.imag)}
 
   isfinite:
     doc: "Whether x is neither infinite nor NaN."
     example: "[1.0, np.inf, np.nan] -> [True, False, False]"
-    dtypes: [bool, int, float]
-    expr: {"bool, int": x == x, float: shaders.isfinite(x)}
+    dtypes: [bool, int, float, complex]
+    expr: {"bool, int": x == x, float: shaders.isfinite(x), complex: shaders.isfinite(x.real) and shaders.isfinite(x.imag)}
 
   signbit:
     doc: "Whether the sign bit is set, as it is in -0."
@@ -447,7 +457,7 @@ ops:
     doc: "Whether x is zero."
     example: "[0, 2] -> [True, False]"
     dtypes: [bool]
-    promotes: {"int, float": bool}
+    promotes: {"int, float, complex": bool}
     expr: not x
 
   logical_and:
@@ -455,7 +465,7 @@ ops:
     example: "[0, 1, 1], [0, 0, 1] -> [False, False, True]"
     inputs: [x, y]
     dtypes: [bool]
-    promotes: {"int, float": bool}
+    promotes: {"int, float, complex": bool}
     expr: x and y
 
   logical_or:
@@ -463,7 +473,7 @@ ops:
     example: "[0, 1, 1], [0, 0, 1] -> [False, True, True]"
     inputs: [x, y]
     dtypes: [bool]
-    promotes: {"int, float": bool}
+    promotes: {"int, float, complex": bool}
     expr: x or y
 
   logical_xor:
@@ -471,7 +481,7 @@ ops:
     example: "[0, 1, 1], [0, 0, 1] -> [False, True, False]"
     inputs: [x, y]
     dtypes: [bool]
-    promotes: {"int, float": bool}
+    promotes: {"int, float, complex": bool}
     expr: x ^ y
 
   # ---- Rounding
@@ -1187,17 +1197,20 @@ reductions:
   sum:
     doc: "The sum, pairwise. Integers wrap at 64 bits."
     example: "[[1, 2], [3, 4]], axis=1 -> [3, 7]"
-    dtypes: [i64, u64, float]
+    dtypes: [i64, u64, float, complex]
     promotes: {"bool, signed": i64, unsigned: u64}
-    identity: {int: 0, float: -0.0}
+    identity: {int: 0, float: -0.0, complex: -0j}
     combine: total1 + total2
-    finish: 0 if total == 0 else total  # As in NumPy, it is never -0.
+    finish: {"int, float": 0 if total == 0 else total, complex: total + 0}  # As in NumPy, it is never -0.
     empty: 0
 
   sum_squares:
     doc: "The sum of x²."
     example: "[[1, 2], [3, 4]], axis=1 -> [5, 25]"
     like: sum
+    dtypes: [i64, u64, float]
+    identity: {int: 0, float: -0.0}
+    finish: 0 if total == 0 else total
     map: x * x
 
   prod:
@@ -1213,7 +1226,7 @@ reductions:
     doc: "How many elements are other than zero, as an i64. NaN counts, and -0 does not."
     example: "[[0, 2], [3, 4]], axis=1 -> [1, 2]"
     dtypes: [bool]
-    promotes: {"int, float": bool}
+    promotes: {"int, float, complex": bool}
     identity: 0
     map: 1 if x else 0
     combine: total1 + total2
@@ -1239,7 +1252,7 @@ reductions:
     doc: "The sum over the count."
     example: "[[1, 2], [3, 4]], axis=1 -> [1.5, 3.5]"
     like: sum
-    dtypes: [float]
+    dtypes: [float, complex]
     promotes: {"bool, int": f64}
     identity: 0
     finish: total / count
@@ -1254,13 +1267,21 @@ reductions:
     params: {ddof: 0}
     state: [n, base, shift, squares]
     identity: 0, 0, 0, 0
-    map: weight, x, 0, x - x
-    combine: |
-      n = n1 + n2
-      share = shaders.share(n2, n)
-      base = base2 if n1 == 0 else base1
-      step = (base2 - base) + (shift2 - shift1)
-      n, base, shift1 + step * share, squares1 + squares2 + step * (n1 * share) * step
+    map: {float: "weight, x, 0, x - x", complex: "weight, x, 0, (x - x).real + (x - x).imag"}
+    combine:
+      float: |
+        n = n1 + n2
+        share = shaders.share(n2, n)
+        base = base2 if n1 == 0 else base1
+        step = (base2 - base) + (shift2 - shift1)
+        n, base, shift1 + step * share, squares1 + squares2 + step * (n1 * share) * step
+      complex: |
+        n = n1 + n2
+        share = shaders.share(n2, n)
+        base = base2 if n1 == 0 else base1
+        step = (base2 - base) + (shift2 - shift1)
+        added = step.real * (n1 * share) * step.real + step.imag * (n1 * share) * step.imag
+        n, base, shift1 + shaders.complex(step.real * share, step.imag * share), squares1 + squares2 + added
     finish: squares / relu(count - ddof)
 
   std:
@@ -1356,4 +1377,4 @@ primitives:
       Example:
           >>> krnl.grad(lambda x: (x * krnl.stop_gradient(x)).sum())(krnl.full(2, 3.0)).tolist()
           [3.0, 3.0]
-    dtypes: [bool, int, float]
+    dtypes: [bool, int, float, complex]

@@ -32,6 +32,7 @@ from ._functions.axes import (
     swapaxes,
 )
 from ._functions.comparisons import allclose, array_equal, isneginf, isposinf
+from ._functions.complex_parts import angle, imag, real
 from ._functions.convolution import conv1d, conv2d, conv_transpose2d
 from ._functions.creation import arange, empty, full, ones, zeros
 from ._functions.cumulative import cumulative_prod, cumulative_sum, diff
@@ -42,17 +43,14 @@ from ._functions.dtype_info import astype, can_cast, finfo, iinfo, isdtype, resu
 from ._functions.einsum import einsum
 from ._functions.elementwise import (
     bitwise_count,
-    conj,
     copyto,
     deg2rad,
     divmod,
     fabs,
     float_power,
-    imag,
     outer,
     positive,
     rad2deg,
-    real,
     rint,
     round,
 )
@@ -138,12 +136,13 @@ uint64 = _dtypes.U64.numpy
 float16 = _dtypes.F16.numpy
 float32 = _dtypes.F32.numpy
 float64 = _dtypes.F64.numpy
+complex64 = _dtypes.C64.numpy
+complex128 = _dtypes.C128.numpy
 
 newaxis = None
 
 around = round
 concat = concatenate
-conjugate = conj
 degrees = rad2deg
 permute = permute_dims = transpose
 radians = deg2rad

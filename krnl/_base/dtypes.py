@@ -1,4 +1,4 @@
-"""The 13 element types, their many spellings, and the rules of promotion."""
+"""The 15 element types, their many spellings, and the rules of promotion."""
 
 from __future__ import annotations
 
@@ -79,9 +79,9 @@ class DType:
 
     name: str
     numpy_name: str
-    kind: Literal["bool", "unsigned", "signed", "float", "record"]
+    kind: Literal["bool", "unsigned", "signed", "float", "complex", "record"]
     size: int
-    precision: int = 0  # Of a float: significant bits, the implicit one included.
+    precision: int = 0  # Of a float, or of each complex part: significant bits, the implicit one included.
 
     def __repr__(self) -> str:
         return self.name
@@ -103,6 +103,24 @@ class DType:
         return self.kind == "float"
 
     @property
+    def is_complex(self) -> bool:
+        return self.kind == "complex"
+
+    @property
+    def is_inexact(self) -> bool:
+        return self.kind in ("float", "complex")
+
+    @property
+    def real_dtype(self) -> DType:
+        """The type of a complex number's parts. For any other type, itself."""
+        return self if self.kind != "complex" else F32 if self.size == 8 else F64
+
+    @property
+    def complex_dtype(self) -> DType:
+        """The narrower complex type that holds it, or else c128."""
+        return promote(self, C64)
+
+    @property
     def is_half(self) -> bool:
         return self.kind == "float" and self.size == 2
 
@@ -122,15 +140,22 @@ class DType:
 
     @property
     def largest(self) -> float:
-        """The greatest finite value."""
+        """The greatest finite value, or part of one."""
+        if self.is_complex:
+            return self.real_dtype.largest
         if not self.is_float:
             return self.max
         return math.ldexp(2 - 2.0 ** (1 - self.precision), (1 << (self.bits - self.precision - 1)) - 1)
 
     @property
     def compute(self) -> DType:
-        """The type that arithmetic, literals and parameters use."""
+        """The type that arithmetic and literals use."""
         return F32 if self.is_half else self
+
+    @property
+    def parameter(self) -> DType:
+        """The type of an op's parameters, which are real."""
+        return self.compute.real_dtype
 
     @property
     def wide(self) -> DType:
@@ -153,9 +178,12 @@ F16 = DType("f16", "float16", "float", 2, precision=11)
 BF16 = DType("bf16", "bfloat16", "float", 2, precision=8)
 F32 = DType("f32", "float32", "float", 4, precision=24)
 F64 = DType("f64", "float64", "float", 8, precision=53)
+C64 = DType("c64", "complex64", "complex", 8, precision=24)
+C128 = DType("c128", "complex128", "complex", 16, precision=53)
 
 # In the order in which NumPy tries a ufunc's loops.
-ALL_DTYPES = (BOOL, I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64)
+REAL_DTYPES = (BOOL, I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64)
+ALL_DTYPES = (*REAL_DTYPES, C64, C128)
 DTYPES_BY_NAME = {dtype.name: dtype for dtype in ALL_DTYPES}
 _BY_SPELLING = DTYPES_BY_NAME | {dtype.numpy_name: dtype for dtype in ALL_DTYPES}
 _BY_NUMPY = {dtype.numpy: dtype for dtype in ALL_DTYPES if dtype is not BF16}
@@ -184,6 +212,27 @@ def unsigned_dtype(dtype: DType) -> DType:
     return DTYPES_BY_NAME[f"u{dtype.bits}"]
 
 
+def bits_dtype(dtype: DType) -> DType:
+    """The type as which elements move, so that no NaN changes and few kernels serve all. A c128 is held as bits."""
+    return dtype if dtype is C128 else unsigned_dtype(dtype)
+
+
+BITS_DTYPES = (U8, U16, U32, U64, C128)
+
+
+def check_real(name: str, *dtypes: DType) -> None:
+    """Raise for a function that has no complex form."""
+    for dtype in dtypes:
+        if dtype.is_complex:
+            raise TypeError(f"{name} does not take {dtype.numpy}; pass the .real, the .imag or the abs of it")
+
+
+def check_cast(source: DType, target: DType) -> None:
+    """Raise for a cast that would drop an imaginary part."""
+    if source.is_complex and not (target.is_complex or target is BOOL):
+        raise TypeError(f"{source.numpy} cannot become {target.numpy}, which has no imaginary part; take .real first")
+
+
 @functools.cache
 def record_dtype(words: int) -> DType:
     """Words that only kernels read. Their number is a power of two, so that none straddles two segments."""
@@ -199,16 +248,17 @@ def promote(first: DType, second: DType) -> DType:
     return BF16 if other is BF16 or other.size == 1 else promote(F32, other)
 
 
-def promote_weak(dtype: DType | None, scalar: float) -> DType:
+def promote_weak(dtype: DType | None, scalar: complex) -> DType:
     """The result type of an array (or of none) with a Python scalar."""
     if isinstance(scalar, bool):
         return dtype or BOOL
     if isinstance(scalar, int):
         return I64 if dtype is None or dtype is BOOL else dtype
-    return dtype if dtype is not None and dtype.is_float else F64
+    inexact = dtype if dtype is not None and dtype.is_inexact else F64
+    return inexact.complex_dtype if isinstance(scalar, complex) else inexact
 
 
-def common_dtype(operands: Sequence[DType | float]) -> DType:
+def common_dtype(operands: Sequence[DType | complex]) -> DType:
     """Return the promoted dtype of arrays, given by their dtypes, and Python scalars."""
     strong = [operand for operand in operands if isinstance(operand, DType)]
     # Floats go first, as in NumPy: f16 holds an i8 and a u8, though not the i16 that they promote to.
@@ -223,12 +273,12 @@ def common_dtype(operands: Sequence[DType | float]) -> DType:
 
 def comparable_number(scalar: float, dtype: DType) -> float:
     """A Python int may be compared with integers that cannot hold it, and then compares as an infinity does."""
-    if dtype.is_float or not isinstance(scalar, int) or decided((dtype.min <= scalar) & (scalar <= dtype.max)):
+    if dtype.is_inexact or not isinstance(scalar, int) or decided((dtype.min <= scalar) & (scalar <= dtype.max)):
         return scalar
     return math.inf if decided(scalar > 0) else -math.inf
 
 
 def can_cast_same_kind(source: DType, target: DType) -> bool:
     """NumPy's rule for what `out=` may receive."""
-    order = ("bool", "unsigned", "signed", "float")
+    order = ("bool", "unsigned", "signed", "float", "complex")
     return order.index(source.kind) <= order.index(target.kind)

@@ -3,15 +3,19 @@
 import math
 import struct
 from fractions import Fraction
+from typing import Any
 
-from .dtypes import BF16, BOOL, F32, DType
+from .dtypes import BF16, BOOL, C128, F32, DType, check_cast
 from .errors import RangeError
 
 _FLOAT_CODES = {2: "<e", 4: "<f", 8: "<d"}
 _F32_MAX = F32.largest
 
 
-def decode(bits: int, dtype: DType) -> int | float:
+def decode(bits: int, dtype: DType) -> Any:
+    if dtype.is_complex:
+        imag, real = divmod(bits, 1 << dtype.real_dtype.bits)
+        return complex(decode(real, dtype.real_dtype), decode(imag, dtype.real_dtype))
     if dtype is BF16:
         return float(struct.unpack("<f", (bits << 16).to_bytes(4, "little"))[0])
     if dtype.is_float:
@@ -19,20 +23,25 @@ def decode(bits: int, dtype: DType) -> int | float:
     return bits - (1 << dtype.bits) if bits > dtype.max else bits
 
 
-def cast(value: float | Fraction, dtype: DType) -> int:
+def cast(value: Any, dtype: DType) -> int:
     """The bits of `value` as `dtype`: integers wrap, floats saturate, and a float result rounds once."""
-    if dtype.is_float:
-        return _round_to_float(value, dtype)
     if dtype is BOOL:
         return int(value != 0)
+    if dtype.is_complex:
+        part = dtype.real_dtype
+        return _round_to_float(value.real, part) | _round_to_float(value.imag, part) << part.bits
+    if isinstance(value, complex):
+        check_cast(C128, dtype)
+    if dtype.is_float:
+        return _round_to_float(value, dtype)
     if not isinstance(value, int):
         value = 0 if value != value else int(max(dtype.min, min(dtype.max, value)))
-    return value % (1 << dtype.bits)
+    return int(value) % (1 << dtype.bits)
 
 
-def encode(value: float | Fraction, dtype: DType) -> int:
+def encode(value: Any, dtype: DType) -> int:
     """Return a number's bits as `cast` does, but raise if an integer type cannot hold it as it is."""
-    if not dtype.is_float:
+    if not (dtype.is_inexact or isinstance(value, complex)):
         if value != value or value in (math.inf, -math.inf) or value != int(value):
             raise ValueError(f"{value} is not a whole number, as {dtype.numpy} needs")
         if not dtype.min <= value <= dtype.max:

@@ -11,12 +11,12 @@ import numpy.typing as npt
 from . import encoding
 from .dtypes import BOOL, DType, to_dtype
 from .errors import RangeError
-from .scalar import ScalarElem, to_number
+from .scalar import ScalarElem, to_any_number
 from .traced_numbers import TracedNumber
 
 
 def is_scalar(data: object) -> bool:
-    return isinstance(data, int | float | np.generic | ScalarElem | TracedNumber) or (
+    return isinstance(data, int | float | complex | np.generic | ScalarElem | TracedNumber) or (
         type(data) is np.ndarray and data.ndim == 0
     )
 
@@ -28,7 +28,7 @@ def scalar_dtype(scalar: Any) -> DType | None:
 
 def element_bits(scalar: Any, dtype: DType) -> int:
     """A scalar as an element. A typed one is cast; a Python number is truncated, and must then fit."""
-    number = to_number(scalar)
+    number = to_any_number(scalar)
     if dtype is BOOL or scalar_dtype(scalar):
         return encoding.cast(number, dtype)
     is_truncated = dtype.is_integer and isinstance(number, float) and math.isfinite(number)

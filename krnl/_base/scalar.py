@@ -65,7 +65,7 @@ class ScalarElem:
     @property
     def value(self) -> int | float:
         """The exact value as a Python number."""
-        return encoding.decode(self._bits, self._dtype)
+        return encoding.decode(self._bits, self._dtype)  # type: ignore[no-any-return]
 
     def scalar_cast(self, scalar_type: DTypeLike) -> ScalarElem:
         """Cast to another type, by the rules of `krnl.cast`."""
@@ -162,23 +162,39 @@ class ScalarElem:
 
 
 def to_number(value: object) -> int | float:
-    """The exact Python number in any scalar that a user may pass."""
-    if type(value) is TracedNumber:
+    """The exact Python number in any real scalar that a user may pass."""
+    if type(value) is TracedNumber and not is_complex(value):
         return value  # type: ignore[return-value]
     if isinstance(value, ScalarElem):
         return value.value
-    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
+    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0 and value.dtype.kind != "c":
         kind = to_dtype(value.dtype)
         return float(value.item()) if kind.is_float else int(value.item())
     if isinstance(value, float):
         return value
     if isinstance(value, int):
         return int(value)
-    raise TypeError(f"expected a real number, not {type(value).__name__}")
+    raise TypeError(f"expected a real number, not {value.__class__.__name__}")
+
+
+def to_any_number(value: Any) -> Any:
+    """Return the Python number in a scalar as `to_number` does, but that of a complex one too."""
+    if type(value) in (float, int) or not is_complex(value):
+        return to_number(value)
+    return value if type(value) is TracedNumber else complex(value)
+
+
+def is_complex(scalar: Any) -> bool:
+    """Whether a scalar is complex, be it Python's, NumPy's or a traced one."""
+    if isinstance(scalar, np.generic | np.ndarray):
+        return scalar.ndim == 0 and to_dtype(scalar.dtype).is_complex
+    return isinstance(scalar, complex)
 
 
 def _numeric(spelling: DTypeLike) -> DType:
     dtype = to_dtype(spelling)
     if dtype is BOOL:
         raise TypeError("bool is a dtype of arrays, but no ScalarType; use U8")
+    if dtype.is_complex:
+        raise TypeError(f"{dtype.numpy} is a dtype of arrays, but no ScalarType")
     return dtype

@@ -16,7 +16,7 @@ def _arithmetic(function: Callable[..., Any], is_reflected: bool = False) -> Cal
         if others and isinstance(others[0], np.ndarray) and others[0].ndim:
             others = (self.formulas.upload(others[0]),)
             return function(*others, self) if is_reflected else function(self, *others)
-        if not all(isinstance(other, TracedNumber | int | float | np.generic) for other in others):
+        if not all(isinstance(other, TracedNumber | int | float | complex | np.generic) for other in others):
             return NotImplemented
         return self.formulas.number(function, (*others, self) if is_reflected else (self, *others))
 
@@ -69,7 +69,7 @@ class TracedNumber:
             "or use krnl's ops, such as krnl.where"
         )
 
-    __bool__ = __int__ = __float__ = __index__ = __round__ = __array__ = _refuse
+    __bool__ = __int__ = __float__ = __complex__ = __index__ = __round__ = __array__ = _refuse
 
     def __str__(self) -> str:
         return str(decided(self))

@@ -18,7 +18,7 @@ def op_function(op: Op, loop: Loop, inputs: Sequence[DType | None] = (), output:
         function.convert(function.input(name, given), dtype) if given else function.parameter(name, dtype)
         for name, dtype, given in zip(op.input_names, loop.inputs, inputs or loop.inputs, strict=True)
     ]
-    parameters = [function.parameter(p.name, p.dtype or loop.dtype.compute) for p in op.parameters]
+    parameters = [function.parameter(p.name, p.dtype or loop.dtype.parameter) for p in op.parameters]
     result = inlined(function, op, loop, operands, parameters)
     if output not in (None, result.dtype):
         # Rounding to the op's own dtype first gives the bits that a temporary would.

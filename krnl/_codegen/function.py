@@ -12,14 +12,28 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from .._base import encoding
-from .._base.dtypes import BOOL, F32, F64, I32, U32, U64, DType, common_dtype, comparable_number, promote_weak
+from .._base.dtypes import (
+    BOOL,
+    C64,
+    C128,
+    F32,
+    F64,
+    I32,
+    U32,
+    U64,
+    DType,
+    check_cast,
+    common_dtype,
+    comparable_number,
+    promote_weak,
+)
 from .._table import builtin, row_constants, shaders
 from .._table.expression import Call, Expression, Name, Number, Operator, Select, Term
 from .._table.op import Loop, Op
 
 MAX_STATEMENTS = 4096
 _TABLE_OPERATORS = ("floor_divide", "remainder", "pow", "left_shift", "right_shift")
-_HELD_IN = {"bool": BOOL, "uint": U32, "uvec2": U64, "float": F32, "f64": F64}
+_HELD_IN = {"bool": BOOL, "uint": U32, "uvec2": U64, "float": F32, "f64": F64, "vec2": C64, "c128": C128}
 _MIRRORED = {"greater": "less", "greater_equal": "less_equal"}
 
 
@@ -27,6 +41,8 @@ def register_type(dtype: DType) -> str:
     """The GLSL type that holds a value. shaders/README.md says how."""
     if dtype.kind == "record":
         return f"uint[{dtype.size // 4}]"
+    if dtype.is_complex:
+        return "vec2" if dtype is C64 else "c128"
     if dtype.is_float:
         return "f64" if dtype.size == 8 else "float"
     return "bool" if dtype is BOOL else "uvec2" if dtype.size == 8 else "uint"
@@ -82,12 +98,18 @@ class ScalarFunction:
         )
 
     def input(self, name: str, dtype: DType) -> Value:
-        self.inputs.append(Value(_identifier("in", len(self.inputs), name), dtype))
+        self.inputs.append(self._value(_identifier("in", len(self.inputs), name), dtype))
         return self.inputs[-1]
 
     def parameter(self, name: str, dtype: DType) -> Value:
-        self.parameters.append(Value(_identifier("param", len(self.parameters), name), dtype))
+        self.parameters.append(self._value(_identifier("param", len(self.parameters), name), dtype))
         return self.parameters[-1]
+
+    def _value(self, glsl: str, dtype: DType) -> Value:
+        """A new value. Only the kernels that have complex ones declare their types."""
+        if dtype.is_complex:
+            self.includes["lib/complex.glsl"] = None
+        return Value(glsl, dtype)
 
     def index(self) -> Value:
         """The element's place in the flattened output, or in its row."""
@@ -115,7 +137,7 @@ class ScalarFunction:
         if op.compares:
             inputs = [x if x is None else _comparable(x, inputs) for x in inputs]
         loop = op.loop([x.dtype if isinstance(x, Value) else x for x in inputs])
-        dtypes = (*loop.inputs, *(parameter.dtype or loop.dtype.compute for parameter in op.parameters))
+        dtypes = (*loop.inputs, *(parameter.dtype or loop.dtype.parameter for parameter in op.parameters))
         held = {
             argument.name: given if isinstance(given, Value) else argument.held(given, dtype)
             for argument, given, dtype in zip((*op.inputs, *op.parameters), (*inputs, *parameters), dtypes, strict=True)
@@ -131,14 +153,14 @@ class ScalarFunction:
             return self._inlined[key]
         scope: dict[str, Operand] = {**row_constants(dtype), **dict(zip(op.input_names, inputs, strict=True))}
         for parameter, value in zip(op.parameters, parameters, strict=True):
-            scope[parameter.name] = value.standing_for(parameter.dtype or dtype)
+            scope[parameter.name] = value.standing_for(parameter.dtype or dtype.real_dtype)
         self._inlined[key] = self.typed(self.evaluate(op.expressions[dtype], scope, op.table, dtype), dtype)
         return self._inlined[key]
 
     def evaluate(
         self, expression: Expression, names: Mapping[str, Operand], ops: Mapping[str, Op], dtype: DType
     ) -> Operand:
-        """Inline an expression. Numbers that meet no value take `dtype`."""
+        """Inline an expression. Numbers that meet no value take `dtype`, or that of its parts."""
         return self.evaluate_all(expression, names, ops, dtype)[0]
 
     def evaluate_all(
@@ -151,7 +173,7 @@ class ScalarFunction:
             operands = [value(term) for term in terms]
             if any(isinstance(operand, Value) for operand in operands):
                 return operands
-            return [self.typed(operand, result_type([Value("", dtype), *operands])) for operand in operands]
+            return [self.typed(operand, result_type([Value("", dtype.real_dtype), *operands])) for operand in operands]
 
         def value(term: Term) -> Operand:
             if id(term) not in known:
@@ -200,7 +222,7 @@ class ScalarFunction:
             return self.select(self.routine("less", [signed, 0]), name != "equal" and signed is operands[0], unsigned)
         if name in ("less", "less_equal", "equal"):
             operands = [_comparable(operand, operands) for operand in operands]
-        if name == "divide" and not result_type(operands).is_float:
+        if name == "divide" and not result_type(operands).is_inexact:
             operands = [self.convert(operand, F64) for operand in operands]
         return self.routine(name, operands)
 
@@ -231,13 +253,16 @@ class ScalarFunction:
     def convert(self, operand: Operand, dtype: DType) -> Value:
         """An implicit conversion: a value of that dtype stays as it is, unrounded."""
         if not isinstance(operand, Value):
-            return Value(_literal(operand, dtype), dtype)
+            return self._value(_literal(operand, dtype), dtype)
         return operand if operand.dtype is dtype else self.cast(operand, dtype)
 
     def cast(self, value: Value, target: DType) -> Value:
         """An explicit cast, which always rounds."""
         if target is BOOL:
             return value if value.dtype is BOOL else self.operator("not_equal", [value, 0])
+        check_cast(value.dtype, target)
+        if target.is_complex and not value.dtype.is_complex:
+            return self.routine("complex", [self.convert(value, target.real_dtype), 0])
         self.includes["lib/cast.glsl"] = None
         if value.dtype is BOOL:
             value = self.select(value, self.convert(1, U32), 0)
@@ -269,7 +294,7 @@ class ScalarFunction:
         if glsl not in self.statements:
             if len(self.statements) == MAX_STATEMENTS:
                 raise ValueError(f"a kernel may have {MAX_STATEMENTS} operations; split this one")
-            self.statements[glsl] = Statement(Value(f"t{len(self.statements)}", dtype), glsl, uses)
+            self.statements[glsl] = Statement(self._value(f"t{len(self.statements)}", dtype), glsl, uses)
         return Value(self.statements[glsl].value.glsl, dtype)
 
 
@@ -300,6 +325,9 @@ def _identifier(role: str, index: int, name: str) -> str:
 def _literal(number: float, dtype: DType) -> str:
     if dtype is BOOL:
         return "true" if number else "false"
+    if dtype.is_complex:
+        parts = (_literal(part, dtype.real_dtype) for part in (number.real, number.imag))
+        return f"{register_type(dtype)}({', '.join(parts)})"
     encoding.encode(number, dtype)  # Refuses an integer that does not fit.
     bits = encoding.cast(number, dtype.wide)
     if dtype.size == 8:

@@ -70,7 +70,7 @@ class KernelSpec:
     @functools.cached_property
     def push_layout(self) -> list[str]:
         starts = (f"start{buffer}" for buffer in range(self.buffers))
-        scalars = (halves(x.glsl) if x.dtype.size == 8 else [x.glsl] for x in self.scalars)
+        scalars = (word_names(x.glsl, x.dtype.size) for x in self.scalars)
         return [*starts, "backward", *self.constants, *(name for names in scalars for name in names)]
 
     @functools.cached_property
@@ -105,6 +105,13 @@ def halves(name: str) -> list[str]:
     return [f"{name}_low", f"{name}_high"]
 
 
+def word_names(name: str, size: int) -> list[str]:
+    """The names of the words of a push constant of so many bytes."""
+    if size == 16:
+        return [*halves(f"{name}_real"), *halves(f"{name}_imag")]
+    return halves(name) if size == 8 else [name]
+
+
 def strided_constants(operands: Iterable[object], axes: range) -> list[str]:
     """The push constants that the macros `coordinates` and `distance` read."""
     divided = [f"{word}{axis}" for axis in axes[1:] for word in ("length", "divider")]
@@ -127,6 +134,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters["register"] = register_type
+    environment.filters["word_names"] = word_names
     environment.tests["sampler"] = lambda dtype: hasattr(dtype, "group")
     for macros in ("buffers", "parts"):
         environment.globals[macros] = environment.get_template(f"lib/{macros}.jinja").module

@@ -89,7 +89,7 @@ class ReduceProgram:
         ]
         self.draws = len(samplers_of(self.function))
         self.operations = len(work) + DRAW_WORK * self.draws  # For each element, roughly.
-        self.has_f64 = any(statement.value.dtype is F64 for statement in work)
+        self.has_f64 = any(statement.value.dtype.real_dtype is F64 for statement in work)
         self.vector_width = vector_width or max(VECTOR_BYTES // max(*sizes, 4 * self.has_f64), 4 // min(sizes), 1)
 
     @cached_property

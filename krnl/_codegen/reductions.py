@@ -26,7 +26,7 @@ class Use(NamedTuple):
 
 def parameter_dtypes(op: Reduction, dtype: DType) -> dict[str, DType]:
     """The row's own, and `count` if it reads that."""
-    dtypes = {parameter.name: parameter.dtype or dtype.wide for parameter in op.parameters}
+    dtypes = {parameter.name: parameter.dtype or dtype.wide.real_dtype for parameter in op.parameters}
     return dtypes | ({"count": _counting(dtype)} if "count" in op.expressions[dtype].names else {})
 
 
@@ -118,7 +118,7 @@ def _mistake(use: Use, reason: object) -> CompileError:
 
 
 def _counting(dtype: DType) -> DType:
-    return dtype.wide if dtype.is_float else I64
+    return dtype.wide.real_dtype if dtype.is_inexact else I64
 
 
 def _evaluate(function: ScalarFunction, use: Use, code: Mapping[DType, Expression], **names: Operand) -> list[Operand]:
@@ -177,7 +177,7 @@ def _packing(parts: Sequence[Value]) -> str:
     words = []
     for number, part in enumerate(parts):
         packed = f"uint({{{number}}})" if part.dtype is BOOL else f"pack_{part.dtype.wide}({{{number}}})"
-        words += [f"{packed}.x", f"{packed}.y"] if part.dtype.size == 8 else [packed]
+        words += [f"{packed}.{lane}" for lane in "xyzw"[: part.dtype.size // 4]] if part.dtype.size >= 8 else [packed]
     return f"uint[]({', '.join(words + ['0u'] * (_record(parts).size // 4 - len(words)))})"
 
 
@@ -191,7 +191,8 @@ def _unpack(function: ScalarFunction, record: Value, like: Sequence[Sequence[Val
     for parts in like:
         states.append([])
         for dtype in (part.dtype for part in parts):
-            second = f"{{0}}[{word + 1}]" if dtype.size == 8 else "0"
-            states[-1].append(function.assign(dtype, f"unpack_{dtype.wide}({{0}}[{word}], {second})", record))
-            word += 2 if dtype.size == 8 else 1
+            count = max(dtype.size // 4, 1)
+            rest = ", ".join(f"{{0}}[{word + at}]" for at in range(1, count)) or "0"
+            states[-1].append(function.assign(dtype, f"unpack_{dtype.wide}({{0}}[{word}], {rest})", record))
+            word += count
     return states

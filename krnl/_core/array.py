@@ -255,10 +255,20 @@ class Array(ArrayBase, InPlaceArithmetic, Conversions, _RowMethods):
         """The real part, as `krnl.real` gives it."""
         return ops.real(self)  # type: ignore[no-any-return]
 
+    @real.setter
+    def real(self, value: Any) -> None:
+        self.real[...] = value
+
     @property
     def imag(self) -> Array:
         """The imaginary part, as `krnl.imag` gives it."""
         return ops.imag(self)  # type: ignore[no-any-return]
+
+    @imag.setter
+    def imag(self, value: Any) -> None:
+        if not self._view.dtype.is_complex:
+            raise TypeError(f"an array of {self.dtype} has no imaginary part to set; cast it to a complex dtype")
+        self.imag[...] = value
 
     def compress(self, condition: Any, axis: Any = None, out: Array | None = None) -> Array:
         """Keep the slices along an axis for which a condition holds, as `krnl.compress` does.

@@ -46,6 +46,12 @@ def broadcast_to(x: View, shape: Any) -> View:
     return view
 
 
+def part(x: View, index: int) -> View:
+    """View the real parts of complex elements, with the index 0, or their imaginary parts, with 1."""
+    shape, strides, offset = x.layout
+    return x.with_layout(Layout(shape, tuple(2 * stride for stride in strides), 2 * offset + index), x.dtype.real_dtype)
+
+
 def reinterpret(x: View, dtype: DType) -> View:
     """View the same bytes as another dtype. If its size differs, the last axis changes length."""
     old, new = x.dtype.size, dtype.size

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from .._base.dtypes import DType, to_dtype, unsigned_dtype
+from .._base.dtypes import DType, bits_dtype, to_dtype
 from .._base.layout import Layout, Shape, contiguous, merge
 from .._launch.plan import Operand
 from .._runtime.blocks import Block
@@ -67,8 +67,8 @@ class View:
         return Operand(slot, contiguous(self.shape) if self.is_whole else self.rebased()[0], self.dtype, self.is_whole)
 
     def as_bits(self) -> View:
-        """The elements as unsigned integers, which a copy cannot change."""
-        return self.with_layout(self.layout, unsigned_dtype(self.dtype))
+        """The elements as a dtype that a copy cannot change."""
+        return self.with_layout(self.layout, bits_dtype(self.dtype))
 
     def is_same(self, other: View) -> bool:
         """Whether each element of `other` is in the place of the one that broadcasts to it from here."""

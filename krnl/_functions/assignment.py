@@ -6,7 +6,7 @@ from typing import Any, Literal, SupportsIndex, TypeAlias, get_args
 
 from .. import _table
 from .._base import host
-from .._base.dtypes import BOOL, DType, promote_weak
+from .._base.dtypes import BOOL, C128, DType, promote_weak
 from .._base.layout import to_axis
 from .._base.traced_numbers import example_of
 from .._core import shapes
@@ -86,7 +86,7 @@ def _set_where(key: Key, axis: int, mask: Mask, values: Any) -> None:
     x = shapes.transpose(key.source, [*others[:at], *covered, *others[at:]])
     bits = x if x.is_traced else x.as_bits()  # Bits keep each NaN as it is, but no gradient flows through them.
     chosen: Input
-    if isinstance(values, View) or x.is_traced:
+    if isinstance(values, View) or x.is_traced or x.dtype is C128:
         values = _fitted(_cast(values, x), len(others) + 1)
         if values.shape:
             for_one = values.layout.broadcast_to((*x.shape[:at], 1, *x.shape[at + len(covered) :]))
@@ -158,7 +158,7 @@ def _operand_for(values: Any, target: View, name: str) -> View:
     else:
         values = on_device(values, target.device)
         dtype, size = values.dtype, values.size
-    if size and ((dtype.is_float and not target.dtype.is_float) or (target.dtype is BOOL and dtype is not BOOL)):
+    if size and ((dtype.is_float and not target.dtype.is_inexact) or (target.dtype is BOOL and dtype is not BOOL)):
         raise TypeError(f"{name} of {dtype.numpy} values cannot be kept in {target.dtype.numpy}; use astype")
     if name in ("minimum", "maximum") and dtype.is_integer and target.dtype.is_integer:
         low, high = max(dtype.min, target.dtype.min), min(dtype.max, target.dtype.max)

@@ -20,8 +20,8 @@ _KINDS = {
     "unsigned integer": ("unsigned",),
     "integral": ("signed", "unsigned"),
     "real floating": ("float",),
-    "complex floating": (),
-    "numeric": ("signed", "unsigned", "float"),
+    "complex floating": ("complex",),
+    "numeric": ("signed", "unsigned", "float", "complex"),
 }
 
 
@@ -78,14 +78,14 @@ def finfo(dtype: DTypeLike | Array) -> np.finfo[Any]:
     """Return the limits of a float dtype, bf16 included, as a `numpy.finfo`.
 
     Args:
-        dtype: A float dtype, or an array that has it.
+        dtype: A float dtype, or an array that has it. A complex one stands for that of its parts.
 
     Example:
         >>> float(krnl.finfo("f16").max)
         65504.0
     """
     resolved = dtype_of(dtype)
-    if not resolved.is_float:
+    if not resolved.is_inexact:
         raise ValueError(f"{resolved.numpy} is no float dtype; use iinfo for integers")
     if resolved is BF16:
         import ml_dtypes  # Slow to import, so only bf16 pays for it.
@@ -144,4 +144,4 @@ def result_type(*arrays_and_dtypes: Any) -> np.dtype[Any]:
     if not arrays_and_dtypes:
         raise ValueError("result_type needs at least one array or dtype")
     operands = map(example_of, arrays_and_dtypes)
-    return common_dtype([x if type(x) in (bool, int, float) else dtype_of(x) for x in operands]).numpy
+    return common_dtype([x if type(x) in (bool, int, float, complex) else dtype_of(x) for x in operands]).numpy

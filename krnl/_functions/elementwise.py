@@ -7,9 +7,8 @@ import operator
 from typing import Any
 
 from .._base import host
-from .._core.array import Array, asarray
+from .._core.array import Array
 from .dtype_info import result_type
-from .like import zeros_like
 from .manipulation import broadcast_to
 from .operands import delivered, dense, operand
 from .table_ops import BUILTIN
@@ -152,46 +151,6 @@ def positive(x: Any, /, *, out: Array | None = None) -> Array:
     """
     x = operand(x, out)
     return _broadcast_into("positive", +x if out is None else x, out)
-
-
-def conj(x: Any, /, *, out: Array | None = None) -> Array:
-    """Return the complex conjugate, which for a real dtype is a copy.
-
-    Args:
-        x: An array.
-        out: An array to write the result to.
-
-    Example:
-        >>> krnl.conj([1, -2]).tolist()
-        [1, -2]
-    """
-    return positive(x, out=out)
-
-
-def real(val: Any) -> Array:
-    """Return the real part, which for a real dtype is the array itself.
-
-    Args:
-        val: An array.
-
-    Example:
-        >>> krnl.real([1, -2]).tolist()
-        [1, -2]
-    """
-    return asarray(val)
-
-
-def imag(val: Any) -> Array:
-    """Return the imaginary part, which for a real dtype is zeros.
-
-    Args:
-        val: An array.
-
-    Example:
-        >>> krnl.imag([1, -2]).tolist()
-        [0, 0]
-    """
-    return zeros_like(val)
 
 
 def outer(a: Any, b: Any, out: Array | None = None) -> Array:

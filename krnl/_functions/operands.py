@@ -36,6 +36,11 @@ def described(x: Any) -> Any:
     return x if isinstance(x, np.ndarray | np.generic) else operand(x)
 
 
+def conjugated(x: Array) -> Array:
+    """Return the conjugate of a complex array, and a real one as it is."""
+    return x.conj() if x._view.dtype.is_complex else x
+
+
 def check_out(name: str, out: object, result: Array, shape: tuple[int, ...]) -> None:
     """Raise unless `out` is an Array of this shape that may receive `result`."""
     if not isinstance(out, Array):

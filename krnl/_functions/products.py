@@ -13,7 +13,7 @@ from .._core.array import Array, Compressed
 from .._core.registry import hooks
 from .._primitives.contract import contract
 from .axes import moveaxis
-from .operands import delivered, dense, operand
+from .operands import conjugated, delivered, dense, operand
 from .pairing import Labels, paired, promoted
 
 
@@ -83,7 +83,7 @@ def vdot(a: Any, b: Any, /) -> Array:
     """Return the sum of the products of all elements, taken in C order.
 
     Args:
-        a, b: Arrays of one size.
+        a, b: Arrays of one size. The first is conjugated.
 
     Example:
         >>> krnl.vdot([[1, 2], [3, 4]], [1, 1, 1, 2]).item()
@@ -94,14 +94,14 @@ def vdot(a: Any, b: Any, /) -> Array:
         raise _misfit("vdot", x.shape, y.shape, "their sizes differ")
     if x.shape != y.shape:  # A contiguous one takes any shape without a copy.
         x, y = (x.reshape(y.shape), y) if x._view.layout.is_contiguous else (x, y.reshape(x.shape))
-    return contract(*promoted(x, y), 0, x.ndim)
+    return contract(*promoted(conjugated(x), y), 0, x.ndim)
 
 
 def vecdot(x1: Any, x2: Any, /, out: Array | None = None, *, axis: int = -1) -> Array:
     """Return the dot product of each pair of vectors.
 
     Args:
-        x1, x2: Vectors of one length, or stacks of them whose other axes broadcast.
+        x1, x2: Vectors of one length, or stacks of them whose other axes broadcast. The first is conjugated.
         out: An array to write the result to.
         axis: The axis along which the vectors lie, in each operand.
 
@@ -117,7 +117,7 @@ def vecdot(x1: Any, x2: Any, /, out: Array | None = None, *, axis: int = -1) -> 
         labels = _stacked_labels("vecdot", x.shape, y.shape, "k", "k")
     except ValueError:  # It names the shapes after the move.
         raise _misfit("vecdot", a.shape, b.shape, f"axis {axis} needs one length, and the rest to broadcast") from None
-    return paired("vecdot", x, y, labels, out)
+    return paired("vecdot", conjugated(x), y, labels, out)
 
 
 def matvec(x1: Any, x2: Any, /, out: Array | None = None) -> Array:
@@ -139,7 +139,7 @@ def vecmat(x1: Any, x2: Any, /, out: Array | None = None) -> Array:
     """Multiply each matrix by a vector on its left.
 
     Args:
-        x1, x2: A vector and a matrix, or stacks of them whose leading axes broadcast.
+        x1, x2: A vector and a matrix, or stacks of them whose leading axes broadcast. The vector is conjugated.
         out: An array to write the result to.
 
     Example:
@@ -147,7 +147,7 @@ def vecmat(x1: Any, x2: Any, /, out: Array | None = None) -> Array:
         [[1, 2], [4, 6]]
     """
     a, b = dense([x1, x2, out], 2)
-    return paired("vecmat", a, b, _stacked_labels("vecmat", a.shape, b.shape, "k", "kn"), out)
+    return paired("vecmat", conjugated(a), b, _stacked_labels("vecmat", a.shape, b.shape, "k", "kn"), out)
 
 
 def tensordot(a: Any, b: Any, axes: Any = 2) -> Array:

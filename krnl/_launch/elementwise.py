@@ -126,4 +126,4 @@ def _repeats(caps: Capabilities, kernel: KernelSpec, function: ScalarFunction, v
         return 1
     if kernel.values["has_fast_path"]:
         return 4 if variant.vector_width * len(function.inputs) <= 4 and len(function.statements) <= 8 else 2
-    return 1 if caps.is_cpu or any(x.dtype.size == 8 for x in function.operands) else 2
+    return 1 if caps.is_cpu or any(x.dtype.size >= 8 for x in function.operands) else 2

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from .._base import encoding
 from .._base.dtypes import BOOL, DType
-from .._base.scalar import to_number
+from .._base.scalar import to_any_number, to_number
 from .._table.op import Loop, Op
 
 
@@ -15,7 +15,7 @@ def words(bits: int, dtype: DType) -> bytes:
 
 
 def pack(number: float, dtype: DType) -> bytes:
-    """Pack a number into one or two words. An integer type must hold it as it is."""
+    """Pack a number into whole words. An integer type must hold it as it is."""
     return words(encoding.encode(number, dtype), dtype)
 
 
@@ -37,12 +37,12 @@ def for_call(
     for operand, dtype in zip(op.inputs, loop.inputs, strict=True):
         if operand.name in scalars:
             numbers[operand.name] = number = operand.held(
-                given if (given := scalars[operand.name]) is None else to_number(given), dtype
+                given if (given := scalars[operand.name]) is None else to_any_number(given), dtype
             )
             scalar_bits[operand.name] = encoding.encode(number != 0 if dtype is BOOL else number, dtype)
 
     for parameter, value in zip(op.parameters, values, strict=True):
-        dtype = parameter.dtype or loop.dtype.compute
+        dtype = parameter.dtype or loop.dtype.parameter
         try:
             is_absent = value is None and parameter.default is None and not parameter.required
             numbers[parameter.name] = number = parameter.held(None if is_absent else to_number(value), dtype)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from .._base.dtypes import ALL_DTYPES, BOOL, DType
+from .._base.dtypes import BOOL, REAL_DTYPES, DType
 from .._codegen.elementwise import arange_function, kernel_name
 from .._codegen.kernel import KernelSpec
 from .._codegen.map_kernels import map_kernel
@@ -42,7 +42,7 @@ class Arange(Primitive[Spec]):
             )
 
     def prebuilt(self) -> Iterator[tuple[str, KernelSpec]]:
-        numeric = (dtype for dtype in ALL_DTYPES if dtype is not BOOL)
+        numeric = (dtype for dtype in REAL_DTYPES if dtype is not BOOL)
         return (("arange", map_kernel(kernel_name("arange", dtype), arange_function(dtype))) for dtype in numeric)
 
 

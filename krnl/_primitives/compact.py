@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _table
-from .._base.dtypes import ALL_DTYPES, BOOL, I64, U64, DType, unsigned_dtype
+from .._base.dtypes import BITS_DTYPES, BOOL, I64, U64, DType, bits_dtype
 from .._base.layout import Layout
 from .._codegen.kernel import VECTOR_BYTES, KernelSpec, halves
 from .._core.array import Array, wrap
@@ -87,7 +87,7 @@ class Compact(Primitive[CompactParams]):
             return None
         plan = FILL.plan(caps, (), outputs, Spec(out.shape, out.dtype)) if params.is_padded else KernelPlan()
         assert plan is not None
-        spec, per_segment = _kernel(unsigned_dtype(out.dtype), bool(values)), caps.segment_bytes // out.dtype.size
+        spec, per_segment = _kernel(bits_dtype(out.dtype), bool(values)), caps.segment_bytes // out.dtype.size
         step = per_segment if values and values[0].is_whole else caps.segment_bytes
         for first, length in _pieces(mask.shape[0], step):
             own = {"stride": values[0].layout.strides[0]} if values else wide("first", first)
@@ -125,7 +125,7 @@ class Compact(Primitive[CompactParams]):
 
     def prebuilt(self) -> Iterator[tuple[str, KernelSpec]]:
         yield "compact", _kernel(U64, False)
-        yield from (("compact", _kernel(dtype, True)) for dtype in ALL_DTYPES if dtype.kind == "unsigned")
+        yield from (("compact", _kernel(dtype, True)) for dtype in BITS_DTYPES)
 
 
 COUNT_TILES, COMPACT = CountTiles(), Compact()

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.dtypes import ALL_DTYPES, F64, DType
+from .._base.dtypes import F64, REAL_DTYPES, DType
 from .._codegen.kernel import KernelSpec
 from .._codegen.product_kernels import NATIVE_F64, RANKS, no_epilogue, product_kernel
 from .._core.array import Array, device_of, on_device, out_view, wrap
@@ -18,6 +18,7 @@ from .._core.registry import ops
 from .._launch.matrix_units import GLSL_TYPES, NEEDS
 from .._launch.plan import Capabilities, KernelPlan, Operand
 from .._launch.products import plan_product, summed_dtype
+from .complex_parts import add_times_i, as_pairs, times_i
 from .samples import numbers
 
 
@@ -55,10 +56,14 @@ class Contract(Primitive[Contraction]):
 
     def plan(
         self, caps: Capabilities, inputs: Sequence[Operand], outputs: Sequence[Operand], params: Contraction
-    ) -> KernelPlan:
+    ) -> KernelPlan | None:
+        if params.dtype.is_complex:
+            return None
         return plan_product(caps, [*inputs, *outputs], params.batch, params.summed)
 
     def decompose(self, inputs: Sequence[Array], params: Contraction, scalars: Scalars) -> Sequence[Array]:
+        if params.dtype.is_complex:
+            return [_complex_product(inputs[0], inputs[1], params.batch, params.summed)]
         a, b = (x.astype(x._view.dtype.compute.numpy) for x in inputs)
         rows_end, columns = a.ndim - params.summed, b.ndim - params.batch - params.summed
         terms = a[(..., *[None] * columns)] * b[(*[slice(None)] * params.batch, *[None] * (rows_end - params.batch))]
@@ -83,7 +88,7 @@ class Contract(Primitive[Contraction]):
             yield Sample(lambda a, b: contract(a, b, 1, 1), reference, *inputs)
 
     def prebuilt(self) -> Iterator[tuple[str, KernelSpec]]:
-        for dtype, rank in itertools.product(dict.fromkeys(map(summed_dtype, ALL_DTYPES)), RANKS):
+        for dtype, rank in itertools.product(dict.fromkeys(map(summed_dtype, REAL_DTYPES)), RANKS):
             partial = dtype.compute if dtype.is_float else dtype
             yield "matmul", product_kernel("join", partial, no_epilogue(dtype), rank)
             for store in map(no_epilogue, dict.fromkeys((dtype, partial))):
@@ -98,6 +103,20 @@ class Contract(Primitive[Contraction]):
 
 
 CONTRACT = Contract()
+
+
+def _complex_product(a: Array, b: Array, batch: int, summed: int) -> Array:
+    """One real product of four times the terms. It reads the larger operand where it lies, and copies the other."""
+    shared, dtype = batch + summed, a.dtype
+    if b.size <= a.size:
+        # The real parts of a meet b, and its imaginary parts meet i·b.
+        both, before = ops.empty((*b.shape[:shared], 2, *b.shape[shared:]), dtype), [slice(None)] * shared
+        both[(*before, 0)] = b
+        times_i(b, both[(*before, 1)])
+        return contract(as_pairs(a), as_pairs(both), batch, summed + 1).view(dtype)[..., 0]
+    planes = ops.moveaxis(as_pairs(a), -1, batch).copy()
+    of_real, of_imag = ops.unstack(contract(planes, as_pairs(b), batch, summed).view(dtype)[..., 0], axis=batch)
+    return add_times_i(of_real, of_imag)
 
 
 def _swapped(x: Array, batch: int, count: int) -> Array:

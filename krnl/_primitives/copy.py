@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from .._base.dtypes import ALL_DTYPES, F64, DType, unsigned_dtype
+from .._base.dtypes import BITS_DTYPES, C64, C128, F32, F64, REAL_DTYPES, DType, bits_dtype, check_cast
 from .._base.layout import Shape, contiguous
 from .._codegen.elementwise import cast_function, kernel_name
 from .._codegen.kernel import VECTOR_BYTES, KernelSpec
@@ -34,6 +35,7 @@ class Copy(Primitive[CopyParams]):
 
     def infer(self, inputs: Sequence[Shaped], params: CopyParams) -> Sequence[Spec]:
         contiguous(inputs[0].shape).broadcast_to(params.shape)
+        check_cast(inputs[0].dtype, params.dtype)
         return [Spec(params.shape, params.dtype)]
 
     def plan(
@@ -57,17 +59,17 @@ class Copy(Primitive[CopyParams]):
     def samples(self, dtype: DType) -> Iterator[Sample]:
         x = numbers(dtype, 70, 90)
         yield Sample(lambda x: x.T.copy(), lambda x: x.T, x)
-        yield Sample(lambda x: x.astype("f64"), lambda x: x.astype(F64.numpy), x)
+        wide = (C128 if dtype.is_complex else F64).numpy
+        yield Sample(lambda x: x.astype(wide), lambda x: x.astype(wide), x)
         yield Sample(lambda x: ops.broadcast_to(x, (2, 3)).copy(), lambda x: np.broadcast_to(x, (2, 3)), x[0, :3])
 
     def prebuilt(self) -> Iterator[tuple[str, KernelSpec]]:
-        for source in ALL_DTYPES:
-            yield from (("cast", _kernel(source, target)) for target in ALL_DTYPES if target is not source)
-            if source.kind == "unsigned":
-                width = VECTOR_BYTES // source.size
-                variants = [KernelVariant("strided_load", width, rank) for rank in PREBUILT_RANKS[:-1]]
-                variants += [KernelVariant("strided_store", 1, rank) for rank in PREBUILT_RANKS]
-                yield from (("cast", _kernel(source, source, variant)) for variant in (None, *variants))
+        pairs = [*itertools.product(REAL_DTYPES, repeat=2), *itertools.product((F32, F64, C64, C128), (C64, C128))]
+        yield from (("cast", _kernel(source, target)) for source, target in pairs if target is not source)
+        for bits in BITS_DTYPES:
+            variants = [KernelVariant("strided_load", VECTOR_BYTES // bits.size, rank) for rank in PREBUILT_RANKS[:-1]]
+            variants += [KernelVariant("strided_store", 1, rank) for rank in PREBUILT_RANKS]
+            yield from (("cast", _kernel(bits, bits, variant)) for variant in (None, *variants))
 
 
 COPY = Copy()
@@ -76,7 +78,7 @@ COPY = Copy()
 def plan_copy(caps: Capabilities, source: Operand, target: Operand) -> KernelPlan:
     dtypes = (source.dtype, target.dtype)
     if source.dtype is target.dtype:
-        dtypes = (unsigned_dtype(source.dtype),) * 2  # Moving bits changes no NaN, and needs fewer kernels.
+        dtypes = (bits_dtype(source.dtype),) * 2
     return plan_elementwise(caps, kernel_name("cast", *dtypes), cast_function(*dtypes), (source, target))
 
 

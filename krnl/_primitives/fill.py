@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._base import host
-from .._base.dtypes import ALL_DTYPES, DType, unsigned_dtype
+from .._base.dtypes import BITS_DTYPES, DType, bits_dtype
 from .._base.layout import Shape
 from .._codegen.elementwise import fill_function, kernel_name
 from .._codegen.kernel import KernelSpec
@@ -33,7 +33,7 @@ class Fill(Primitive[Spec]):
     def plan(
         self, caps: Capabilities, inputs: Sequence[Operand], outputs: Sequence[Operand], params: Spec
     ) -> KernelPlan | None:
-        bits = unsigned_dtype(params.dtype)
+        bits = bits_dtype(params.dtype)
         if outputs[0].dtype is not params.dtype or not (caps.can_compile or outputs[0].is_whole):
             return None
         return plan_elementwise(caps, kernel_name("fill", bits), fill_function(bits), outputs)
@@ -46,8 +46,7 @@ class Fill(Primitive[Spec]):
             yield Sample(lambda s=shape: ops.full(s, 1, dtype.name), lambda s=shape: np.ones(s, dtype.numpy))
 
     def prebuilt(self) -> Iterator[tuple[str, KernelSpec]]:
-        unsigned = (dtype for dtype in ALL_DTYPES if dtype.kind == "unsigned")
-        return (("fill", map_kernel(kernel_name("fill", dtype), fill_function(dtype))) for dtype in unsigned)
+        return (("fill", map_kernel(kernel_name("fill", dtype), fill_function(dtype))) for dtype in BITS_DTYPES)
 
 
 FILL = Fill()

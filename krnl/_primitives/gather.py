@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.dtypes import ALL_DTYPES, I64, DType, unsigned_dtype
+from .._base.dtypes import BITS_DTYPES, I64, DType, bits_dtype
 from .._base.layout import Layout, Shape, broadcast_shapes, to_shape
 from .._codegen.kernel import KernelSpec, halves, strided_constants
 from .._core.array import Array, wrap
@@ -77,7 +77,7 @@ class Gather(Primitive[GatherParams]):
         yield Sample(lambda x: x[rows, columns], lambda x: x[rows, columns], x)
 
     def prebuilt(self) -> Iterator[tuple[str, KernelSpec]]:
-        return (("take", _kernel(dtype)) for dtype in ALL_DTYPES if dtype.kind == "unsigned")
+        return (("take", _kernel(dtype)) for dtype in BITS_DTYPES)
 
     def label(self, params: GatherParams) -> str:
         return "take"
@@ -99,7 +99,7 @@ def _moves(
 ) -> Iterator[Dispatch]:
     """Dispatches that copy the elements of `x` at `rest` plus `indices` along `axis`."""
     per_segment, (low, high) = caps.segment_bytes // x.dtype.size, x.layout.extent
-    lengths, spec = [caps.segment_bytes // I64.size, _REST_SPAN, per_segment], _kernel(unsigned_dtype(x.dtype))
+    lengths, spec = [caps.segment_bytes // I64.size, _REST_SPAN, per_segment], _kernel(bits_dtype(x.dtype))
     for piece in segments.split(segments.simplify([indices.layout, rest, out.layout]), lengths, _RANK):
         places, others, moved = piece = [layout.padded(_RANK) for layout in piece]
         within = others.offset % _REST_SPAN

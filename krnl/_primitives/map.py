@@ -13,7 +13,7 @@ from .. import _table
 from .._base import encoding, host
 from .._base.dtypes import DType, comparable_number
 from .._base.layout import broadcast_shapes
-from .._base.scalar import to_number
+from .._base.scalar import to_any_number
 from .._base.traced_numbers import example_of
 from .._codegen.elementwise import op_function, op_kernel_name, result_dtype
 from .._codegen.function import ScalarFunction
@@ -33,6 +33,9 @@ from .._table.op import Loop, Op
 from .copy import copy
 from .fill import full
 from .samples import numbers
+
+# The other ops compile their complex kernels at first use.
+PREBUILT_COMPLEX = ("add", "subtract", "multiply", "divide", "neg", "abs", "conj", "equal", "not_equal", "where")
 
 
 class Scalar(NamedTuple):
@@ -115,7 +118,8 @@ class Map(Primitive[MapParams]):
     def prebuilt(self) -> Iterator[tuple[str, KernelSpec]]:
         for op in _table.builtin().values():
             for loop in op.loops():
-                yield op.name, map_kernel(op_kernel_name(op, loop.inputs), op_function(op, loop))
+                if not loop.dtype.is_complex or op.name in PREBUILT_COMPLEX:
+                    yield op.name, map_kernel(op_kernel_name(op, loop.inputs), op_function(op, loop))
 
     def label(self, params: MapParams) -> str:
         return params.op.name
@@ -166,7 +170,7 @@ def call(op: Op, operands: Sequence[Any], values: Sequence[object], out: Array |
         elif type(operand) in (bool, int, float) or (operand is None and not declared.required):
             converted.append(Scalar(operand))
         elif host.is_scalar(operand):
-            converted.append(Scalar(to_number(operand), host.scalar_dtype(operand)))
+            converted.append(Scalar(to_any_number(operand), host.scalar_dtype(operand)))
         elif isinstance(operand, ArrayBase) and hasattr(operand, "_call"):
             return operand._call(op, operands, values, out)  # type: ignore[no-any-return]
         else:

@@ -32,6 +32,7 @@ from .fill import full
 from .reduce_gradients import gradient_rule
 from .samples import numbers
 
+PREBUILT_COMPLEX = ("sum", "cumsum")  # The other rows compile their complex kernels at first use.
 program_of = functools.lru_cache(maxsize=1024)(reduce_program)
 _pair_program = functools.lru_cache(maxsize=256)(pair_program)
 
@@ -87,7 +88,8 @@ class Reduce(Primitive[ReduceParams]):
                 lambda x, axis=axis: x.sum(axis, dtype=wide),
                 numbers(dtype, *shape),
             )
-        yield Sample(lambda x: x.argmax(0), lambda x: x.argmax(0), numbers(dtype, 5, 7))
+        if not dtype.is_complex:
+            yield Sample(lambda x: x.argmax(0), lambda x: x.argmax(0), numbers(dtype, 5, 7))
 
     def prebuilt(self) -> Iterator[tuple[str, KernelSpec]]:
         return row_kernels(is_scan=False)
@@ -172,6 +174,8 @@ def as_rows(x: View, axes: Sequence[int]) -> View:
 def row_kernels(is_scan: bool) -> Iterator[tuple[str, KernelSpec]]:
     for op in _table.builtin_reductions().values():
         for dtype in dict.fromkeys(dtype.wide for dtype in op.dtypes) if op.is_scan == is_scan else ():
+            if dtype.is_complex and op.name not in PREBUILT_COMPLEX:
+                continue
             program = reduce_program(op, dtype, dtype, None)
             for stage in (program, program.head, program.tail, program.tail.head):
                 yield op.name, stage.kernel(ReduceVariant())

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.dtypes import DType
+from .._base.dtypes import C128, DType, check_real
 from .._base.layout import Layout, Shape, contiguous
 from .._codegen.kernel import KernelSpec
 from .._codegen.scatter_kernels import prebuilt_kernels
@@ -18,6 +18,7 @@ from .._core.primitive import Applied, Primitive, Sample, Shaped, Spec
 from .._core.registry import ops, provides
 from .._core.view import View, check_writeable
 from .._launch.plan import Capabilities, KernelPlan, Operand
+from .complex_parts import paired_layout
 from .copy import copy
 from .gather import GATHER, GatherParams, from_front
 from .samples import numbers
@@ -39,6 +40,8 @@ class Scatter(Primitive[ScatterParams]):
 
     def infer(self, inputs: Sequence[Shaped], params: ScatterParams) -> Sequence[Spec]:
         x, indices, values = inputs
+        if params.method.reduce not in (None, "add"):
+            check_real(f"a scatter that reduces by {params.method.reduce}", x.dtype)
         contiguous(values.shape).broadcast_to(_picked_shape((params.window or x).shape, indices.shape, params))
         return [Spec(x.shape, x.dtype)]
 
@@ -51,6 +54,9 @@ class Scatter(Primitive[ScatterParams]):
         if 0 in spread.shape or 0 in target.shape:
             return KernelPlan()
         target, spread = _to_front(target, params.axis, 1), _to_front(spread, params.position, len(indices.shape))
+        if out.dtype.is_complex and (params.method.reduce or out.dtype is C128):  # Each part goes by itself.
+            out, values = (x._replace(dtype=x.dtype.real_dtype) for x in (out, values))
+            target, spread = paired_layout(target), paired_layout(spread)
         return plan_scatter(caps, out.at(target), indices, values.at(spread), params.method)
 
     def vjp(self, call: Applied, cotangents: Sequence[Array | None], needed: Sequence[bool]) -> Sequence[Array | None]:

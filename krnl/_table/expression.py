@@ -55,7 +55,7 @@ class ExpressionError(ValueError):
 
 @dataclass(frozen=True)
 class Number:
-    value: float
+    value: Any  # A Python number.
 
 
 @dataclass(frozen=True)
@@ -161,8 +161,10 @@ class _Parser:
         match node:
             case ast.Constant(value=int() as whole) if whole.bit_length() > MAX_INTEGER_BITS:
                 raise ExpressionError(f"an integer may have {MAX_INTEGER_BITS} bits; write it as a float", node.lineno)
-            case ast.Constant(value=int() | float() as value):
+            case ast.Constant(value=int() | float() | complex() as value):
                 return Number(value)
+            case ast.Attribute(value=owner, attr="real" | "imag" as part):
+                return Call(part, terms(owner), (), True, node.lineno)
             case ast.Name(id=name) if name in self.names:
                 return Name(name)
             case ast.Name(id=name) if name in CONSTANTS:

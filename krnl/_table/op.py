@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from .._base.dtypes import BOOL, I64, U64, DType, common_dtype, promote
+from .._base.dtypes import BOOL, I64, U64, DType, check_real, common_dtype, promote
 from .expression import Expression, evaluate_on_host
 
 
@@ -26,8 +26,8 @@ class Argument:
         """The number that a kernel gets, as `dtype`, for a scalar that is given or for None."""
         if value is None:
             # NaN is what an optional argument is then: no comparison with it holds.
-            value = self.default if self.default is not None else math.nan if dtype.is_float else 0
-        if dtype.is_float or self.default is None:
+            value = self.default if self.default is not None else math.nan if dtype.is_inexact else 0
+        if dtype.is_inexact or self.default is None:
             return value
         # A default beyond an integer type's range means that end of it, as does anything on the way there.
         if self.default <= value < dtype.min:
@@ -113,6 +113,7 @@ class Op:
         for candidate in self.expressions if needed else ():
             if all(promote(dtype, candidate) is candidate for dtype in needed):
                 return self.loop_in(candidate)
+        check_real(self.name, common)
         supported = ", ".join(candidate.name for candidate in self.expressions)
         raise TypeError(f"{self.name} does not take {common.numpy}; cast to one of {supported}")
 

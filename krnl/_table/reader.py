@@ -28,6 +28,7 @@ GROUPS = {
     "int": [dtype for dtype in ALL_DTYPES if dtype.is_integer],
     "half": [dtype for dtype in ALL_DTYPES if dtype.is_half],
     "float": [dtype for dtype in ALL_DTYPES if dtype.is_float],
+    "complex": [dtype for dtype in ALL_DTYPES if dtype.is_complex],
     **{dtype.name: [dtype] for dtype in ALL_DTYPES},
 }
 _REQUIRED_KEYS = ("dtypes", "expr")
@@ -82,7 +83,7 @@ class TableError(ValueError):
 
 def row_constants(dtype: DType) -> dict[str, float]:
     """What a row's expression may know of its dtype."""
-    return {"width": dtype.bits, "largest": dtype.largest, "least": -dtype.largest if dtype.is_float else dtype.min}
+    return {"width": dtype.bits, "largest": dtype.largest, "least": -dtype.largest if dtype.is_inexact else dtype.min}
 
 
 @functools.cache
@@ -249,7 +250,7 @@ class _Reader:
             self.fail(row.key_line, "an op needs at least one dtype, and one required input of that dtype")
         if len(set(names)) < len(names):
             self.fail(row.key_line, f"inputs and parameters need different names, not {', '.join(names)}")
-        floats = [dtype for dtype in dtypes if dtype.is_float]
+        inexact = [dtype for dtype in dtypes if dtype.is_inexact]
         on_host = functools.partial(self.host_code, names=names)
         return Op(
             name=self.name(Node(self.op, row.key_line)),
@@ -265,7 +266,7 @@ class _Reader:
             promotes=optional("promotes", lambda n: self.by_dtype(n, ALL_DTYPES, self.target, partial=True), {}),
             compares=bool(optional("compares", self.real, 0.0)) and len(inputs) == 2,
             requires=optional("requires", lambda n: self.by_dtype(n, dtypes, on_host, partial=True), {}),
-            ulp=optional("ulp", lambda n: self.by_dtype(n, floats, on_host), {}),
+            ulp=optional("ulp", lambda n: self.by_dtype(n, inexact, on_host), {}),
             ulp_of=optional("ulp_of", lambda n: tuple(map(on_host, self.items(n))), ()),
             sample=optional("sample", self.interval, (-4.0, 4.0)),
             table=self.visible,

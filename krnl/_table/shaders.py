@@ -14,7 +14,7 @@ from .._base.errors import CompileError
 
 _INCLUDE = re.compile(r'#include "([^"]+)"')
 _F64_LITERAL = re.compile(r"\bF64\(([-+]?[0-9][0-9a-fA-FxXpP.+-]*)\)")
-_SUFFIXES = "bool|i32|u32|int32|i64|u64|int64|f16|bf16|half|f32|f64"
+_SUFFIXES = "bool|i32|u32|int32|i64|u64|int64|f16|bf16|half|f32|f64|c64|c128"
 _DEFINITION = re.compile(rf"^(\w+) (\w+)_({_SUFFIXES})\(([^)]*)\)", re.MULTILINE)
 
 

@@ -212,7 +212,7 @@ class _Emitter:
         op, loop = params.op, params.loop
         typed = [(name in params.scalar_names, dtype) for name, dtype in zip(op.input_names, loop.inputs, strict=True)]
         dtypes = [dtype for is_scalar, dtype in typed if is_scalar]
-        dtypes += [parameter.dtype or loop.dtype.compute for parameter in op.parameters]
+        dtypes += [parameter.dtype or loop.dtype.parameter for parameter in op.parameters]
         declared, arrays = iter(self._declare(node, dtypes)), iter(inputs)
         operands = [next(declared) if is_scalar else self._function.convert(next(arrays), x) for is_scalar, x in typed]
         self._kernel.names.append(op.name)

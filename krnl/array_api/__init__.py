@@ -8,6 +8,8 @@ from math import e, inf, nan, pi
 from .. import _api, _table
 from .._api import (
     bool,
+    complex64,
+    complex128,
     einsum,
     float16,
     float32,
@@ -196,6 +198,8 @@ __all__ = [
     "can_cast",
     "ceil",
     "clip",
+    "complex64",
+    "complex128",
     "concat",
     "conj",
     "copysign",

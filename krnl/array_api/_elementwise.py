@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import TypeAlias, TypeVar
 
 from .._core.array import Array, asarray
-from .._functions import elementwise
+from .._functions import complex_parts, elementwise
 from .._functions.table_ops import BUILTIN
 
-Operand: TypeAlias = Array | float
+Operand: TypeAlias = Array | complex
 F = TypeVar("F", bound=Callable[..., Array])
 
 
@@ -123,15 +123,15 @@ def positive(x: Array, /) -> Array:
 
 
 def conj(x: Array, /) -> Array:
-    """A copy, as every dtype is real."""
-    return elementwise.conj(x)
+    """The complex conjugate."""
+    return BUILTIN["conj"](x)
 
 
 def real(x: Array, /) -> Array:
-    """x itself, as every dtype is real."""
-    return elementwise.real(x)
+    """The real part, as a view."""
+    return complex_parts.real(x)
 
 
 def imag(x: Array, /) -> Array:
-    """Zeros, as every dtype is real."""
-    return elementwise.imag(x)
+    """The imaginary part, as a view. For a real dtype it is zeros."""
+    return complex_parts.imag(x)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base.dtypes import ALL_DTYPES, F64, I64, DTypeLike
+from .._base.dtypes import ALL_DTYPES, C128, F64, I64, DTypeLike
 from .._base.layout import MAX_AXES
 from .._core import device as devices
 from .._core.array import Array
@@ -43,7 +43,7 @@ def astype(x: Array, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLi
 def can_cast(from_: DTypeLike | Array, to: DTypeLike, /) -> bool:
     """Whether the standard promotes the first dtype to the second. It never does between bools, integers and floats."""
     source, target = dtype_of(unambiguous(from_)), dtype_of(unambiguous(to))
-    is_akin = (source.is_integer, source.is_float) == (target.is_integer, target.is_float)
+    is_akin = (source.is_integer, source.is_inexact) == (target.is_integer, target.is_inexact)
     return is_akin and dtype_info.can_cast(source.numpy, target.numpy)
 
 
@@ -79,9 +79,9 @@ class Info:
     def default_device(self) -> Device:
         return devices.default_device()
 
-    def default_dtypes(self, *, device: DeviceLike | None = None) -> dict[str, np.dtype[Any] | None]:
+    def default_dtypes(self, *, device: DeviceLike | None = None) -> dict[str, np.dtype[Any]]:
         real, integer = F64.numpy, I64.numpy
-        return {"real floating": real, "complex floating": None, "integral": integer, "indexing": integer}
+        return {"real floating": real, "complex floating": C128.numpy, "integral": integer, "indexing": integer}
 
     def devices(self) -> tuple[Device, ...]:
         """Open and return every device. The default one comes first."""

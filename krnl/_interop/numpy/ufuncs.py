@@ -35,7 +35,7 @@ _SCANS = {
 _COMPOSED: dict[np.ufunc, Callable[..., Any]] = {
     **{
         getattr(np, name): getattr(elementwise, name)
-        for name in ("bitwise_count", "conj", "deg2rad", "divmod", "fabs", "positive", "rad2deg", "rint")
+        for name in ("bitwise_count", "deg2rad", "divmod", "fabs", "positive", "rad2deg", "rint")
     },
     np.degrees: elementwise.rad2deg,
     np.radians: elementwise.deg2rad,
@@ -102,7 +102,9 @@ def _call(
     if is_plain and where is True:
         return function(*inputs, out=outputs[0])
     device = device_of([*inputs, *outputs, where])
-    inputs = [x if isinstance(x, ArrayBase) or type(x) in (int, float) else asarray(x, device=device) for x in inputs]
+    inputs = [
+        x if isinstance(x, ArrayBase) or type(x) in (int, float, complex) else asarray(x, device=device) for x in inputs
+    ]
     result = function(*(inputs if is_plain else _in_loop(ufunc, inputs, dtype, device)))
     results = result if ufunc.nout > 1 else (result,)
     for each, out in zip(results, outputs, strict=True):
