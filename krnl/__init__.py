@@ -6,7 +6,7 @@ from importlib import import_module as _import_module
 
 __version__ = "0.1.0"
 
-_SUBMODULES = ("array_api", "dask", "linalg", "random", "sparse")
+_SUBMODULES = ("array_api", "dask", "fft", "linalg", "random", "sparse")
 # `from krnl import *` leaves Python's own: its `divmod` takes Arrays too, and its `random` is another module.
 _NOT_STARRED = ("divmod", "random")
 
@@ -20,7 +20,7 @@ def __getattr__(name: str) -> object:
         api = _import_module("krnl._api")
         if "__all__" not in globals():
             globals().update({export: getattr(api, export) for export in api.__all__})
-            globals()["__all__"] = sorted({*api.__all__, "array_api", "bfloat16", "linalg", "sparse"} - {*_NOT_STARRED})
+            globals()["__all__"] = sorted({*api.__all__, "array_api", "bfloat16", "fft", "linalg", "sparse"} - {*_NOT_STARRED})
         if name in globals():
             return globals()[name]
         if name in api.UNLISTED:

@@ -22,7 +22,7 @@ from typing import Any, SupportsIndex, TypeAlias
 import numpy as np
 import numpy.typing as npt
 
-from . import array_api as array_api, dask as dask, random as random, sparse as sparse
+from . import array_api as array_api, dask as dask, fft as fft, random as random, sparse as sparse
 from ._base.dtypes import DTypeLike
 """
 _ALIASES = """

@@ -42,10 +42,15 @@ class Applied(NamedTuple):
 
 
 class Sample:
-    """A call that reaches a primitive: `function` of some arrays gives what `reference` does, with NumPy alone."""
+    """A call that reaches a primitive: `function` of some arrays gives what `reference` does, with NumPy alone.
 
-    def __init__(self, function: Callable[..., Any], reference: Callable[..., Any], *inputs: npt.NDArray[Any]) -> None:
-        self.function, self.reference, self.inputs = function, reference, inputs
+    The two agree exactly, or to so many `roundings` of a result's largest element.
+    """
+
+    def __init__(
+        self, function: Callable[..., Any], reference: Callable[..., Any], *inputs: npt.NDArray[Any], roundings: int = 0
+    ) -> None:
+        self.function, self.reference, self.inputs, self.roundings = function, reference, inputs, roundings
 
 
 class Primitive(Generic[P]):

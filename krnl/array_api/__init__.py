@@ -31,7 +31,7 @@ from .._core.array import from_dlpack
 from .._core.protocols import ARRAY_API_VERSIONS as _VERSIONS
 from .._functions.quantiles import median, quantile
 from .._pickling import publish as _publish
-from . import lib, linalg, special
+from . import fft, lib, linalg, special
 from ._creation import (
     arange,
     asarray,
@@ -221,6 +221,7 @@ __all__ = [
     "expand_dims",
     "expm1",
     "eye",
+    "fft",
     "finfo",
     "flip",
     "float16",

@@ -76,6 +76,10 @@ CALLS = """
     np.setdiff1d(x, x[0]); np.median(x, 1); np.quantile(x, q=0.3); np.percentile(x, 40); np.nanmedian(n[:, :2], 1)
     np.nanquantile(x, 0.3, axis=0); np.nanpercentile(x, 40, method="lower"); np.interp(x, [0, 1], v[:2])
     np.unravel_index(i, (2, 2)); np.ravel_multi_index((i, 1), (4, 3))
+    np.fft.fft(i); np.fft.ifft(i, 4, 0); np.fft.rfft(i, norm="forward"); np.fft.irfft(i, n=4); np.fft.hfft(i, 4)
+    np.fft.ihfft(i, 2); np.fft.fftn(i, (2, 4), (0, 1)); np.fft.ifftn(i, axes=[1]); np.fft.rfftn(i, (4, 2), (0, 1))
+    np.fft.irfftn(i, (2, 2), (0, 1)); np.fft.fft2(i, (2, 2)); np.fft.ifft2(i, (4, 2)); np.fft.rfft2(i, (2, 4))
+    np.fft.irfft2(i, (2, 4)); np.fft.fftshift(x); np.fft.ifftshift(x, axes=0)
 """
 EXPRESSIONS = [call.strip() for line in CALLS.strip().splitlines() for call in line.split(";")]
 
@@ -119,7 +123,7 @@ def test_every_function_has_a_case():
 
 @pytest.mark.parametrize(
     "expression",
-    """np.sort(x, order="a"); np.linalg.norm(x); np.fft.fft(x); np.vecdot(x, v, keepdims=True); np.gcd(i, i)
+    """np.sort(x, order="a"); np.linalg.norm(x); np.vecdot(x, v, keepdims=True); np.gcd(i, i)
     special.j0(x); np.matmul(x, x, axes=[(0, 1), (1, 0), (0, 1)]); np.einsum("i", v, order="F")
     np.subtract.reduce(x); np.divide.at(v, [0], 1); np.add.reduceat(v, [0]); np.add(x, x, casting="unsafe")
     np.reshape(x, -1, order="F"); np.mean(x, where=m); np.frompyfunc(abs, 1, 1)(x)""".replace("\n", ";").split(";"),

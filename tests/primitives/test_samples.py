@@ -13,6 +13,7 @@ LIMITS = {
     ("sparse_product", "differentiated"): (TypeError, "has no gradient"),  # Its caller, which has the pattern, does.
     **{(name, "no compiler"): (krnl.CompileError, "glslangValidator") for name in ("custom", "reduce_runs")},
     ("custom", "differentiated"): (TypeError, "has no gradient"),
+    ("fft", "differentiated"): (TypeError, "complex"),
 }
 # A transform makes these, so no plain call binds them.
 TRANSFORMS = ("custom_gradient", "fused", "fused_product")

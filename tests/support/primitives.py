@@ -15,7 +15,11 @@ def listed(results):
 def assert_right(sample, results, inputs=None):
     wanted = listed(sample.reference(*(sample.inputs if inputs is None else inputs)))
     for got, expected in zip(listed(results), wanted, strict=True):
-        assert_same(got + False, np.asarray(expected) + np.zeros((), got.dtype))  # Either zero will do.
+        if sample.roundings:
+            bound = sample.roundings * np.finfo(got.dtype).epsneg * np.abs(expected).max(initial=0)
+            np.testing.assert_allclose(got.numpy(), expected, 0, bound, equal_nan=False, strict=True)
+        else:
+            assert_same(got + False, np.asarray(expected) + np.zeros((), got.dtype))  # Either zero will do.
 
 
 def uploaded(sample):

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from ..._base import encoding
-from ..._base.dtypes import ALL_DTYPES, DTYPES_BY_NAME, F32, F64, DType
+from ..._base.dtypes import DTYPES_BY_NAME, F32, F64, REAL_DTYPES, DType
 from ..._core.array import asarray
 from ..._functions.table_ops import BUILTIN
-from . import products, selection
+from . import complex_numbers, fft, products, selection
 
 _RANDOM_VALUES = 64
 
@@ -39,7 +39,7 @@ def integers() -> Iterator[str]:
 
 
 def casts() -> Iterator[str]:
-    numeric = [dtype for dtype in ALL_DTYPES if dtype.kind != "bool"]
+    numeric = [dtype for dtype in REAL_DTYPES if dtype.kind != "bool"]
     for source, target in itertools.permutations(numeric, 2):
         if source.is_float or target.is_float:
             values = _values(source)
@@ -82,6 +82,8 @@ CHECKS: dict[str, Callable[[], Iterator[str]]] = {
     "scatter": selection.scatter,
     "order": selection.order,
     "random numbers": selection.random,
+    "complex numbers": complex_numbers.check,
+    "FFT": fft.transforms,
 }
 
 

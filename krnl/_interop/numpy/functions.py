@@ -24,6 +24,8 @@ from ..._functions import (
     dtype_info,
     einsum,
     elementwise,
+    fft,
+    frequencies,
     grids,
     histograms,
     indexing,
@@ -261,6 +263,8 @@ IMPLEMENTED: dict[Callable[..., Any], Callable[..., Any]] = {
     },
     **{getattr(np, name): adapter for name, adapter in _ADAPTED.items()},
     **linalg.IMPLEMENTED,
+    **{getattr(np.fft, name): getattr(frequencies, name) for name in ("fftshift", "ifftshift")},
+    **{getattr(np.fft, name): getattr(fft, name) for name in np.fft.__all__ if hasattr(fft, name)},
     np.lib.stride_tricks.sliding_window_view: _windows,
     **{
         getattr(np, name): catalog.public_functions()[row.name]
