@@ -1,0 +1,62 @@
+"""Planning a sweep of the two-sided block Jacobi method. See kernels/linalg/jacobi.jinja."""
+
+from __future__ import annotations
+
+import functools
+import math
+
+from .._base.dtypes import U32, DType
+from .._base.layout import contiguous
+from .._codegen.kernel import KernelSpec
+from .._codegen.linalg_kernels import linalg_kernel
+from .householder import unrolls
+from .plan import Capabilities, Dispatch, KernelPlan, Operand
+
+TEMPLATES = ("jacobi_pivot", "jacobi_apply")
+MAX_SWEEPS = 40
+_REACHES = (16, 8)  # The most indices in a block, by preference. A workgroup has the square of that many invocations.
+_SHARED_PER_THREAD = 15  # The elements of shared memory that jacobi_pivot.comp needs, rounded up.
+_PRODUCTS_PER_BYTE = 2  # In the time that a device moves a byte, these kernels do about so many multiplications.
+
+
+@functools.cache
+def kernel(template: str, dtype: DType) -> KernelSpec:
+    constants = ["order", "pairs", "reach", "turn", "slots", "tasks", "sweeps"]
+    buffers = 4 if template == "jacobi_pivot" else 3
+    return linalg_kernel(template, dtype, buffers, constants, {"PLANES": 2, "UNROLLED": False})
+
+
+def pair_count(caps: Capabilities, order: int, dtype: DType) -> int:
+    """The pairs of blocks in a matrix. If there is one, a single plan does all sweeps."""
+    return -(-order // (2 * _max_reach(caps, dtype)))
+
+
+def add_sweep(caps: Capabilities, plan: KernelPlan, state: Operand, unsettled: Operand) -> None:
+    """Add the dispatches in which each block meets every other. They change `state` in place."""
+    (count, planes, order, _), dtype, pairs = state.shape, state.dtype, unsettled.shape[1]
+    threads, reach = _max_reach(caps, dtype) ** 2, -(-order // (2 * pairs))
+    slots, tile = threads // (reach * max(reach, 4)), 4 * reach**2
+    rotations = _temporary(plan, (count, pairs, planes - 1, tile), dtype)
+    moved = _temporary(plan, (count, pairs), U32)
+    special = {"PLANES": planes, "UNROLLED": unrolls(caps, dtype)}
+    shared = {"order": order, "pairs": pairs, "reach": reach, "slots": slots, "sweeps": MAX_SWEEPS if pairs == 1 else 1}
+    kinds = [
+        ("jacobi_pivot", count * pairs, [state, rotations, moved, unsettled], 4 * planes * shared["sweeps"]),
+        ("jacobi_apply", count * planes * pairs**2, [state, rotations, moved], 2),
+    ]
+    for turn in range(2 * pairs - 1):
+        for template, tasks, buffers, products in kinds:
+            constants = shared | {"turn": turn, "tasks": tasks}
+            cost = tasks * tile * dtype.size * products * reach // _PRODUCTS_PER_BYTE
+            plan.dispatches.append(
+                Dispatch(kernel(template, dtype), buffers, constants, -(-tasks // slots), threads, special, cost)
+            )
+
+
+def _max_reach(caps: Capabilities, dtype: DType) -> int:
+    threads = min(caps.block_size, caps.limits.shared_memory_bytes // (_SHARED_PER_THREAD * dtype.size))
+    return next(reach for reach in _REACHES if reach**2 <= threads)
+
+
+def _temporary(plan: KernelPlan, shape: tuple[int, ...], dtype: DType) -> Operand:
+    return Operand(plan.temporary(math.prod(shape) * dtype.size), contiguous(shape), dtype)
