@@ -3,8 +3,8 @@
 #
 # A row's name is its function's. Its keys:
 #
-#   dtypes    Required. The dtypes that it computes in: names (bool, i8 ... u64, f16, bf16, f32, f64) or
-#             the groups signed, unsigned, int, half and float. As in NumPy, another input is promoted
+#   dtypes    Required. The dtypes that it computes in: names (bool, i8 ... u64, f16, bf16, f32, f64, c64, c128)
+#             or the groups signed, unsigned, int, half, float and complex. As in NumPy, another input is promoted
 #             to the first of them that can hold it.
 #   expr      Required. What it computes, in the expression language below.
 #   derivative  For gradients: the derivative by the first input, or a mapping from inputs to theirs. It may read
@@ -19,13 +19,14 @@
 #   params    Its scalar parameters.
 #             Both are a list of names, or a mapping from each name to its default: a number, `required`,
 #             or `optional` (None, which the expression sees as NaN). An input has the op's dtype and a
-#             parameter the compute type, unless it is given as {dtype: ..., default: ...}.
+#             parameter the real compute type, unless it is given as {dtype: ..., default: ...}.
 #   promotes  Exceptions to promotion: from the operands' common dtype to another, or to `never`.
 #   compares  true for a comparison: integers then compare exactly, even if no dtype holds both.
 #   requires  A condition on parameters and scalar inputs. A call that breaks it raises ValueError.
 #   ulp       The greatest error of a float result, in units in the last place of the exact value. 0.5
 #             is correctly rounded. The tests read it here. It may depend on inputs and parameters.
 #   ulp_of    Other magnitudes: the unit is then the last place of the largest of these and the result.
+#   complex_ulp  The greatest error of either part for complex inputs, in the last place of the exact result's modulus.
 #   sample    [low, high]: typical inputs, for benchmarks and tests. The default is [-4, 4].
 #
 # `expr`, `requires` and `ulp` are one value, or a mapping from dtypes and groups to values.
@@ -34,6 +35,8 @@
 #
 #   numbers, inf, nan, pi     They take the type of what they meet. f16 and bf16 compute in f32.
 #   inputs and parameters
+#   x.real, x.imag, 1j        The parts of a complex value, which shaders.complex(a, b) joins. In a complex row, real
+#                             numbers that meet no value have the type of a part.
 #   width, largest, least     The dtype's number of bits, and its greatest and least finite values.
 #   + - * / // % **           With NumPy's meaning. No two are ever fused or reordered.
 #   & | ^ ~ << >>
@@ -84,6 +87,7 @@ ops:
     expr: -x
     derivative: -grad
     ulp: 0
+    complex_ulp: 0
 
   abs:
     doc: "|x|. The least signed integer stays as it is."
@@ -97,20 +101,30 @@ ops:
       float: shaders.abs(x)
       complex: hypot(x.real, x.imag)
     derivative: sign(x)
-    ulp: {float: 0, complex: 1}
+    ulp: 0
+    complex_ulp: 1
 
   sign:
-    doc: "-1, 0 or 1. Both zeros give +0."
+    doc: "-1, 0 or 1, and x / |x| for a complex x. Both zeros give +0."
     example: "[-5, 0, 3] -> [-1, 0, 1]"
     number: 2
-    dtypes: [int, float]
+    dtypes: [int, float, complex]
     promotes: {bool: never}
     expr:
       unsigned: 1 if x != 0 else 0
       signed: 1 if x > 0 else -1 if x < 0 else 0
       float: 0 if x == 0 else x if shaders.isnan(x) else shaders.copysign(1, x)
+      complex: |
+        n = 64 if maximum(abs(x.real), abs(x.imag)) < 1e-18 else -1
+        a = shaders.ldexp(x.real, n)
+        b = shaders.ldexp(x.imag, n)
+        size = hypot(a, b)
+        real = copysign(1, a) if isinf(a) and isfinite(b) else a / size
+        imag = copysign(1, b) if isinf(b) and isfinite(a) else b / size
+        0j if x == 0 else shaders.complex(real, imag)
     derivative: 0
     ulp: 0
+    complex_ulp: 2
 
   conj:
     doc: "The complex conjugate, which for a real dtype is a copy."
@@ -120,6 +134,7 @@ ops:
     expr: {"bool, int, float": x, complex: shaders.conj(x)}
     derivative: grad
     ulp: 0
+    complex_ulp: 0
 
   square:
     doc: "x²."
@@ -129,16 +144,18 @@ ops:
     dtypes: [int, float, complex]
     expr: x * x
     derivative: 2 * x
-    ulp: {float: 0.5, complex: 2}
+    ulp: 0.5
+    complex_ulp: 2
 
   cube:
     doc: "x³."
     example: "[-2, 3] -> [-8, 27]"
     number: 5
-    dtypes: [int, float]
+    dtypes: [int, float, complex]
     expr: x * x * x
     derivative: 3 * x * x
     ulp: {half: 0.51, f32: 1.5, f64: 1.5}
+    complex_ulp: 4
 
   mult2:
     doc: "x + x."
@@ -147,6 +164,7 @@ ops:
     expr: x + x
     derivative: 2
     ulp: 0.5
+    complex_ulp: 0.5
 
   affine:
     doc: "a·x + b. The product is rounded to the compute type before the sum is."
@@ -169,6 +187,7 @@ ops:
     expr: x + y
     derivative: {x: grad, y: grad}
     ulp: 0.5
+    complex_ulp: 0.5
 
   subtract:
     doc: "x - y."
@@ -179,6 +198,7 @@ ops:
     expr: x - y
     derivative: {x: grad, y: -grad}
     ulp: 0.5
+    complex_ulp: 0.5
 
   multiply:
     doc: "x·y."
@@ -187,7 +207,8 @@ ops:
     dtypes: [bool, int, float, complex]
     expr: x * y
     derivative: {x: y, y: x}
-    ulp: {float: 0.5, complex: 2}
+    ulp: 0.5
+    complex_ulp: 2
 
   divide:
     doc: "x / y."
@@ -198,7 +219,8 @@ ops:
     promotes: {"bool, int": f64}
     expr: x / y
     derivative: {x: grad / y, y: -grad * (result / y)}
-    ulp: {float: 0.5, complex: 4}
+    ulp: 0.5
+    complex_ulp: 4
 
   reciprocal:
     doc: "1 / x."
@@ -208,7 +230,8 @@ ops:
     dtypes: [float, complex]
     expr: 1 / x
     derivative: -grad * result * result
-    ulp: {float: 0.5, complex: 4}
+    ulp: 0.5
+    complex_ulp: 4
 
   fmod:
     doc: "The remainder of x / y with the sign of x. An integer y of 0 gives 0."
@@ -412,20 +435,28 @@ ops:
     expr: x if condition else y
     derivative: {x: grad if condition else 0, y: 0 if condition else grad}
     ulp: 0
+    complex_ulp: 0
 
   nan_to_num:
     doc: "x with NaN and the infinities replaced, the latter by default with the largest finite values."
     example: "[np.nan, np.inf, 1.0], posinf=9.0 -> [0.0, 9.0, 1.0]"
     params: {nan: 0.0, posinf: optional, neginf: optional}
-    dtypes: [bool, int, float]
+    dtypes: [bool, int, float, complex]
     expr:
       bool, int: x
       float: |
         high = largest if isnan(posinf) else posinf
         low = -largest if isnan(neginf) else neginf
         x if isfinite(x) else nan if isnan(x) else low if signbit(x) else high
+      complex: |
+        high = largest if isnan(posinf) else posinf
+        low = -largest if isnan(neginf) else neginf
+        real = x.real if isfinite(x.real) else nan if isnan(x.real) else low if signbit(x.real) else high
+        imag = x.imag if isfinite(x.imag) else nan if isnan(x.imag) else low if signbit(x.imag) else high
+        shaders.complex(real, imag)
     derivative: grad if isfinite(x) else 0
     ulp: 0.5
+    complex_ulp: 0.5
 
   # ---- Classes and logic
 
@@ -507,11 +538,15 @@ ops:
   round:
     doc: "The nearest whole number, with ties to even."
     number: 52
-    dtypes: [int, float]
+    dtypes: [int, float, complex]
     promotes: {bool: f16}
-    expr: {int: x, float: shaders.round(x)}
+    expr:
+      int: x
+      float: shaders.round(x)
+      complex: shaders.complex(shaders.round(x.real), shaders.round(x.imag))
     derivative: 0
     ulp: 0
+    complex_ulp: 0
 
   round_half_up:
     doc: "The nearest whole number, with ties toward +inf: -2.5 gives -2."
@@ -710,10 +745,22 @@ ops:
     doc: "e^x."
     example: "[0.0, 1.0] ≈ [1.0, 2.718]"
     number: 20
-    dtypes: [float]
-    expr: shaders.exp(x)
+    dtypes: [float, complex]
+    expr:
+      float: shaders.exp(x)
+      complex: |
+        # e^a is taken as a square where it could overflow before the cosine shrinks it.
+        a = x.real
+        b = x.imag
+        size = shaders.exp(0.5 * a if a > 64 else a)
+        again = size if a > 64 else 1
+        has_no_angle = isinf(a) and not isfinite(b)
+        real = size if has_no_angle else size * shaders.cos(b) * again
+        imag = copysign(0, b) if b == 0 or (has_no_angle and a < 0) else size * shaders.sin(b) * again
+        shaders.complex(real, imag)
     derivative: result
     ulp: {half: 0.51, f32: 1, f64: 1}
+    complex_ulp: 4
 
   exp2:
     doc: "2^x. It is exact for whole x."
@@ -728,10 +775,16 @@ ops:
     doc: "e^x - 1, without the cancellation near 0."
     example: "[0.0, 1.0] ≈ [0.0, 1.718]"
     number: 22
-    dtypes: [float]
-    expr: shaders.expm1(x)
+    dtypes: [float, complex]
+    expr:
+      float: shaders.expm1(x)
+      complex: |
+        power = exp(x)
+        near = shaders.expm1(x.real) * shaders.cos(x.imag) - 2 * square(shaders.sin(0.5 * x.imag))
+        shaders.complex(0 if x == 0 else near if abs(x.real) < 1 else power.real - 1, power.imag)
     derivative: exp(x)
     ulp: {half: 0.51, f32: 1.5, f64: 1.5}
+    complex_ulp: 5
 
   # ---- Logarithms
 
@@ -739,40 +792,62 @@ ops:
     doc: "The natural logarithm."
     example: "[1.0, 10.0] ≈ [0.0, 2.303]"
     number: 23
-    dtypes: [float]
-    expr: shaders.log(x)
+    dtypes: [float, complex]
+    expr:
+      float: shaders.log(x)
+      complex: |
+        is_wide = abs(x.real) > abs(x.imag) or isinf(x.real)
+        larger = abs(x.real if is_wide else x.imag)
+        lesser = abs(x.imag if is_wide else x.real)
+        ratio = 0 if lesser == 0 or isinf(larger) else lesser / larger
+        shaders.complex(shaders.log(larger) + 0.5 * shaders.log1p(ratio * ratio), atan2(x.imag, x.real))
     derivative: grad / x
     ulp: {half: 0.51, f32: 1, f64: 1}
+    complex_ulp: 2
     sample: [0.001, 100]
 
   log2:
     doc: "The logarithm to base 2. It is exact for powers of two."
     example: "[0.5, 1024.0] -> [-1.0, 10.0]"
     number: 24
-    dtypes: [float]
-    expr: shaders.log2(x)
+    dtypes: [float, complex]
+    expr:
+      float: shaders.log2(x)
+      complex: shaders.complex(log(x).real * 1.4426950408889634, log(x).imag * 1.4426950408889634)
     derivative: 1.4426950408889634 * grad / x
     ulp: {half: 0.51, f32: 1, f64: 1}
+    complex_ulp: 3
     sample: [0.001, 100]
 
   log10:
     doc: "The logarithm to base 10. It is exact for powers of ten."
     example: "[1.0, 1000.0] -> [0.0, 3.0]"
     number: 25
-    dtypes: [float]
-    expr: shaders.log10(x)
+    dtypes: [float, complex]
+    expr:
+      float: shaders.log10(x)
+      complex: shaders.complex(log(x).real * 0.4342944819032518, log(x).imag * 0.4342944819032518)
     derivative: 0.4342944819032518 * grad / x
     ulp: {half: 0.51, f32: 1, f64: 1}
+    complex_ulp: 3
     sample: [0.001, 100]
 
   log1p:
     doc: "ln(1 + x), without the loss of a small x."
     example: "[0.0, 1.0] ≈ [0.0, 0.693]"
     number: 26
-    dtypes: [float]
-    expr: shaders.log1p(x)
+    dtypes: [float, complex]
+    expr:
+      float: shaders.log1p(x)
+      complex: |
+        # What rounding drops from 1 + x comes back through the logarithm's slope.
+        a = 1 + x.real
+        rounded = log(shaders.complex(a, x.imag))
+        dropped = (x.real - (a - 1)) * a / (a * a + x.imag * x.imag) if abs(x.real) < 0.5 else 0
+        shaders.complex(rounded.real + dropped, rounded.imag)
     derivative: grad / (1 + x)
     ulp: {half: 0.51, f32: 1, f64: 1}
+    complex_ulp: 3
     sample: [-0.9, 10]
 
   log_nz:
@@ -801,11 +876,16 @@ ops:
     example: "[2, 3], 4 -> [16, 81]"
     aliases: [power]
     inputs: [x, y]
-    dtypes: [int, float]
+    dtypes: [int, float, complex]
     requires: {signed: y >= 0}
     expr:
       unsigned, float: shaders.pow(x, y)
       signed: shaders.pow(x, y) if y >= 0 or x == 1 or x == -1 else 0
+      complex: |
+        is_whole = y.imag == 0 and abs(y.real) < 100 and y.real == round(y.real)
+        whole = shaders.whole_power(1 / x if y.real < 0 else x, abs(y.real) if is_whole else 1)
+        of_zero = 0j if y.real > 0 else shaders.complex(nan, nan)
+        1 if y == 0 else of_zero if x == 0 else whole if is_whole else exp(y * log(x))
     derivative:
       x: 0 if y == 0 else grad * y * pow(x, y - 1)
       y: 0 if x == 0 and y >= 0 else grad * result * log(x)
@@ -826,10 +906,19 @@ ops:
     doc: "The square root."
     example: "[2.0, 9.0] ≈ [1.414, 3.0]"
     number: 10
-    dtypes: [float]
-    expr: shaders.sqrt(x)
+    dtypes: [float, complex]
+    expr:
+      float: shaders.sqrt(x)
+      complex: |
+        n = 64 if maximum(abs(x.real), abs(x.imag)) < 1e-18 else -2
+        a = abs(shaders.ldexp(x.real, n))
+        larger = shaders.ldexp(shaders.sqrt(0.5 * (a + hypot(a, shaders.ldexp(x.imag, n)))), -0.5 * n)
+        lesser = 0 if x == 0 else inf if isinf(x.imag) else abs(x.imag) / (2 * larger)
+        real = inf if isinf(x.imag) else lesser if x.real < 0 else larger
+        shaders.complex(real, copysign(larger if x.real < 0 else lesser, x.imag))
     derivative: grad / (2 * result)
     ulp: 0.5
+    complex_ulp: 2
     sample: [0.001, 100]
 
   rsqrt:
@@ -867,38 +956,63 @@ ops:
     doc: "The sine of x radians."
     example: "[0.0, np.pi / 6] ≈ [0.0, 0.5]"
     number: 30
-    dtypes: [float]
-    expr: shaders.sin(x)
+    dtypes: [float, complex]
+    expr:
+      float: shaders.sin(x)
+      complex: |
+        turned = sinh(shaders.complex(x.imag, x.real))
+        shaders.complex(turned.imag, turned.real)
     derivative: cos(x)
     ulp: {half: 0.51, f32: 1, f64: 1}
+    complex_ulp: 5
 
   cos:
     doc: "The cosine of x radians."
     example: "[0.0, np.pi / 3] ≈ [1.0, 0.5]"
     number: 31
-    dtypes: [float]
-    expr: shaders.cos(x)
+    dtypes: [float, complex]
+    expr:
+      float: shaders.cos(x)
+      complex: cosh(shaders.complex(-x.imag, x.real))
     derivative: -sin(x)
     ulp: {half: 0.51, f32: 1, f64: 1}
+    complex_ulp: 5
 
   tan:
     doc: "The tangent of x radians."
     example: "[0.0, np.pi / 4] ≈ [0.0, 1.0]"
     number: 32
-    dtypes: [float]
-    expr: shaders.tan(x)
+    dtypes: [float, complex]
+    expr:
+      float: shaders.tan(x)
+      complex: |
+        turned = tanh(shaders.complex(x.imag, x.real))
+        shaders.complex(turned.imag, turned.real)
     derivative: 1 + result * result
     ulp: {half: 0.51, f32: 1.5, f64: 1.5}
+    complex_ulp: 6
 
   asin:
     doc: "The inverse sine, in [-π/2, π/2]. NaN for |x| > 1."
     example: "[0.0, 1.0] ≈ [0.0, 1.571]"
     number: 33
     aliases: [arcsin]
-    dtypes: [float]
-    expr: shaders.asin(x)
+    dtypes: [float, complex]
+    expr:
+      float: shaders.asin(x)
+      complex: |
+        # Kahan's method. Far out, a quarter of x keeps the products finite, and takes ln 4 from the size.
+        is_far = abs(x.real) > 1e12 or abs(x.imag) > 1e12
+        a = 0.25 * x.real if is_far else x.real
+        b = 0.25 * x.imag if is_far else x.imag
+        p = sqrt(shaders.complex(1 - a, -b))
+        q = sqrt(shaders.complex(1 + a, b))
+        across = abs(x.imag) if is_far else p.real * q.real - p.imag * q.imag
+        size = shaders.asinh(abs(p.real * q.imag - p.imag * q.real)) + (1.3862943611198906 if is_far else 0)
+        shaders.complex(x.real if x.real == 0 else atan2(x.real, across), copysign(inf if isinf(x) else size, x.imag))
     derivative: rsqrt((1 - x) * (1 + x))
     ulp: {half: 0.51, f32: 1, f64: 1}
+    complex_ulp: 5
     sample: [-1, 1]
 
   acos:
@@ -906,10 +1020,22 @@ ops:
     example: "[-1.0, 1.0] ≈ [3.142, 0.0]"
     number: 34
     aliases: [arccos]
-    dtypes: [float]
-    expr: shaders.acos(x)
+    dtypes: [float, complex]
+    expr:
+      float: shaders.acos(x)
+      complex: |
+        # As for asin.
+        is_far = abs(x.real) > 1e12 or abs(x.imag) > 1e12
+        a = 0.25 * x.real if is_far else x.real
+        b = 0.25 * x.imag if is_far else x.imag
+        p = sqrt(shaders.complex(1 - a, -b))
+        q = sqrt(shaders.complex(1 + a, b))
+        across = abs(x.imag) if is_far else p.real * q.real - p.imag * q.imag
+        size = shaders.asinh(abs(p.real * q.imag - p.imag * q.real)) + (1.3862943611198906 if is_far else 0)
+        shaders.complex(1.5707963267948966 if x.real == 0 else atan2(across, x.real), copysign(inf if isinf(x) else size, -x.imag))
     derivative: -rsqrt((1 - x) * (1 + x))
     ulp: {half: 0.51, f32: 1, f64: 1}
+    complex_ulp: 5
     sample: [-1, 1]
 
   atan:
@@ -917,10 +1043,15 @@ ops:
     example: "[0.0, 1.0] ≈ [0.0, 0.785]"
     number: 35
     aliases: [arctan]
-    dtypes: [float]
-    expr: shaders.atan(x)
+    dtypes: [float, complex]
+    expr:
+      float: shaders.atan(x)
+      complex: |
+        turned = atanh(shaders.complex(x.imag, x.real))
+        shaders.complex(turned.imag, turned.real)
     derivative: grad / (1 + x * x)
     ulp: {half: 0.51, f32: 1, f64: 1}
+    complex_ulp: 4
 
   atan2:
     doc: "The angle of the point (x, y), in [-π, π]. Zeros and infinities are treated as in C99."
@@ -940,48 +1071,88 @@ ops:
     doc: "The hyperbolic sine."
     example: "[0.0, 1.0] ≈ [0.0, 1.175]"
     number: 40
-    dtypes: [float]
-    expr: shaders.sinh(x)
+    dtypes: [float, complex]
+    expr:
+      float: shaders.sinh(x)
+      complex: |
+        # Where it could overflow too early, the real part is halved, and its function doubled again.
+        a = 0.5 * x.real if abs(x.real) > 64 else x.real
+        b = x.imag
+        again = 2 * shaders.cosh(a) if abs(x.real) > 64 else 1
+        real = a if (a == 0 or isinf(a)) and not isfinite(b) else shaders.sinh(a) * shaders.cos(b) * again
+        shaders.complex(real, b if b == 0 else shaders.cosh(a) * shaders.sin(b) * again)
     derivative: cosh(x)
     ulp: {half: 0.51, f32: 1.5, f64: 1.5}
+    complex_ulp: 5
 
   cosh:
     doc: "The hyperbolic cosine."
     example: "[0.0, 1.0] ≈ [1.0, 1.543]"
     number: 41
-    dtypes: [float]
-    expr: shaders.cosh(x)
+    dtypes: [float, complex]
+    expr:
+      float: shaders.cosh(x)
+      complex: |
+        # As for sinh.
+        a = 0.5 * x.real if abs(x.real) > 64 else x.real
+        b = x.imag
+        again = 2 * shaders.cosh(a) if abs(x.real) > 64 else 1
+        real = inf if isinf(a) and not isfinite(b) else shaders.cosh(a) * shaders.cos(b) * again
+        is_real = b == 0 or (a == 0 and not isfinite(b))
+        shaders.complex(real, copysign(0, a) * copysign(1, b) if is_real else shaders.sinh(a) * shaders.sin(b) * again)
     derivative: sinh(x)
     ulp: {half: 0.51, f32: 1, f64: 1}
+    complex_ulp: 5
 
   tanh:
     doc: "The hyperbolic tangent."
     example: "[0.0, 1.0] ≈ [0.0, 0.762]"
     number: 42
-    dtypes: [float]
-    expr: shaders.tanh(x)
+    dtypes: [float, complex]
+    expr:
+      float: shaders.tanh(x)
+      complex: |
+        # Kahan's method.
+        a = x.real
+        b = x.imag
+        slope = shaders.tan(b)
+        fall = 1 / (1 + slope * slope)
+        rise = shaders.sinh(a)
+        divisor = fall + rise * rise
+        is_flat = isinf(a) or (abs(a) > 20 and isfinite(b))
+        real = a if a == 0 else copysign(1, a) if is_flat else shaders.cosh(a) * rise / divisor
+        shaders.complex(real, copysign(0, b) if b == 0 or isinf(a) else slope * fall / divisor)
     derivative: square(1 / cosh(x))
     ulp: {half: 0.51, f32: 1.5, f64: 1}
+    complex_ulp: 6
 
   asinh:
     doc: "The inverse hyperbolic sine."
     example: "[0.0, 1.0] ≈ [0.0, 0.881]"
     number: 43
     aliases: [arcsinh]
-    dtypes: [float]
-    expr: shaders.asinh(x)
+    dtypes: [float, complex]
+    expr:
+      float: shaders.asinh(x)
+      complex: |
+        turned = asin(shaders.complex(x.imag, x.real))
+        shaders.complex(turned.imag, turned.real)
     derivative: grad / hypot(x, 1)
     ulp: {half: 0.51, f32: 1.5, f64: 1}
+    complex_ulp: 5
 
   acosh:
     doc: "The inverse hyperbolic cosine. NaN below 1."
     example: "[1.0, 2.0] ≈ [0.0, 1.317]"
     number: 44
     aliases: [arccosh]
-    dtypes: [float]
-    expr: shaders.acosh(x)
+    dtypes: [float, complex]
+    expr:
+      float: shaders.acosh(x)
+      complex: shaders.complex(abs(acos(x).imag), copysign(acos(x).real, x.imag))
     derivative: rsqrt(x - 1) * rsqrt(x + 1)
     ulp: {half: 0.51, f32: 1.5, f64: 1}
+    complex_ulp: 5
     sample: [1, 100]
 
   atanh:
@@ -989,10 +1160,22 @@ ops:
     example: "[0.0, 0.5] ≈ [0.0, 0.549]"
     number: 45
     aliases: [arctanh]
-    dtypes: [float]
-    expr: shaders.atanh(x)
+    dtypes: [float, complex]
+    expr:
+      float: shaders.atanh(x)
+      complex: |
+        # The real part is half of ln(far / near), from the distances to 1 and -1. Right by 1, that is scaled by 2^-60.
+        a = abs(x.real)
+        b = x.imag
+        near = hypot(1 - a, b)
+        n = 60 if near < 1e-36 else 0
+        excess = 4 * (a / (near + hypot(1 + a, b))) / shaders.ldexp(near, n)
+        real = 0 if a == 0 or isinf(x) else 0.5 * shaders.log1p(excess) + 0.34657359027997264 * n
+        imag = copysign(1.5707963267948966, b) if isinf(b) else 0.5 * atan2(b, 0.5 * ((1 - a) * (1 + a) - b * b))
+        shaders.complex(copysign(real, x.real), imag)
     derivative: grad / ((1 - x) * (1 + x))
     ulp: {half: 0.51, f32: 1, f64: 1}
+    complex_ulp: 4
     sample: [-1, 1]
 
   # ---- Error functions

@@ -37,7 +37,8 @@ def _described(op: Op) -> list[str]:
 
 def _row(op: Op) -> list[str]:
     units = f" (of the largest of the result, {', '.join(f'`{x.text}`' for x in op.ulp_of)})" if op.ulp_of else ""
-    return [*_described(op), bound(op.ulp) + units, "" if op.number is None else str(op.number)]
+    of_complex = "" if op.complex_ulp is None else f"; complex: {op.complex_ulp:g}"
+    return [*_described(op), bound(op.ulp) + units + of_complex, "" if op.number is None else str(op.number)]
 
 
 def _reduction_row(row: Reduction) -> list[str]:

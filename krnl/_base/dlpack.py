@@ -92,7 +92,7 @@ class _Relabelled:
 def read(producer: Any) -> npt.NDArray[Any]:
     """The producer's own memory if that is on the host, and else a copy that it is asked to make there."""
     if _is_torch(producer):
-        producer = producer.detach().resolve_neg().cpu()  # DLPack has no place for a gradient or a pending negation.
+        producer = producer.detach().resolve_conj().resolve_neg().cpu()  # DLPack has no place for what these undo.
     source = _Relabelled(producer)
     is_on_host = producer.__dlpack_device__()[0] == DeviceType.CPU
     array = np.from_dlpack(source, device=None if is_on_host else "cpu")

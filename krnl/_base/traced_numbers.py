@@ -62,6 +62,8 @@ class TracedNumber:
     __eq__, __ne__ = _arithmetic(operator.eq), _arithmetic(operator.ne)
     __neg__, __pos__ = _arithmetic(operator.neg), _arithmetic(operator.pos)
     __abs__, __invert__ = _arithmetic(abs), _arithmetic(operator.invert)
+    real, imag = (property(_arithmetic(operator.attrgetter(part))) for part in ("real", "imag"))
+    conjugate = _arithmetic(operator.methodcaller("conjugate"))
 
     def _refuse(self, *arguments: object, **keywords: object) -> NoReturn:
         raise TypeError(

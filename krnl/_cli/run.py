@@ -78,8 +78,8 @@ def _read_bindings(bindings: Sequence[str]) -> tuple[dict[str, npt.NDArray[Any]]
     return files, numbers
 
 
-def _number(text: str) -> float | None:
-    for parse in (int, float):
+def _number(text: str) -> complex | None:
+    for parse in (int, float, complex):
         with contextlib.suppress(ValueError):
             return parse(text)
     return None

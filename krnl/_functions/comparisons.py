@@ -51,7 +51,7 @@ def isposinf(x: Any, out: Array | None = None) -> Array:
         >>> krnl.isposinf(np.float32([np.inf, -np.inf])).tolist()
         [True, False]
     """
-    return BUILTIN["equal"](x, math.inf, out=out)
+    return BUILTIN["greater_equal"](x, math.inf, out=out)
 
 
 def isneginf(x: Any, out: Array | None = None) -> Array:
@@ -65,4 +65,4 @@ def isneginf(x: Any, out: Array | None = None) -> Array:
         >>> krnl.isneginf(np.float32([np.inf, -np.inf])).tolist()
         [False, True]
     """
-    return BUILTIN["equal"](x, -math.inf, out=out)
+    return BUILTIN["less_equal"](x, -math.inf, out=out)

@@ -17,6 +17,7 @@ from .._core.device import DeviceLike
 from .._core.primitive import Spec
 from .._primitives import assemble, copy, fill
 from .._primitives.arange import ARANGE
+from .._transforms.present import needed_on_host
 
 
 def empty(shape: ShapeLike, dtype: DTypeLike | None = None, device: DeviceLike | None = None) -> Array:
@@ -102,11 +103,13 @@ def arange(
         >>> krnl.arange(1, 7, 2).tolist()
         [1, 3, 5]
     """
-    start, stop, step = map(to_number, (0, start, step) if stop is None else (start, stop, step))
+    start, stop, step = map(_bound, (0, start, step) if stop is None else (start, stop, step))
     is_whole = all(isinstance(number, int) for number in (start, stop, step))
     resolved = _dtype(dtype, 0 if is_whole else 0.0)
     if resolved is BOOL:
         raise TypeError("arange cannot count in bool; choose a numeric dtype")
+    if resolved.is_complex:
+        return arange(start, stop, step, resolved.real_dtype.name, device).astype(resolved.name)
     if step == 0 or not (is_whole or math.isfinite((stop - start) / step)):
         raise ValueError(f"arange needs finite ends and a step other than 0, not {start}, {stop}, {step}")
     length = max(-((start - stop) // step) if is_whole else math.ceil((stop - start) / step), 0)
@@ -118,6 +121,13 @@ def arange(
     first = element(start) if length else 0
     difference = element(start + step) - first if length > 1 else 0
     return wrap(bind(ARANGE, devices.resolve(device), (), Spec((length,), resolved), (first, difference))[0])
+
+
+def _bound(value: Any) -> Any:
+    """A number of `arange`. One in a 0-d Array is waited for, since the length depends on it."""
+    if isinstance(value, Array) and value.ndim == 0:
+        value = needed_on_host(value._view, "give arange Python numbers")
+    return to_number(value)
 
 
 def _dtype(dtype: DTypeLike | None, example: Any) -> DType:

@@ -144,7 +144,7 @@ def _input(name: str, operand: Any, dtype: DType, device: Device) -> View:
     """Return an input's view. Python's numbers and lists take the input's dtype, and an array must have it."""
     if isinstance(operand, list | tuple) or (host.is_scalar(operand) and not host.scalar_dtype(operand)):
         data = host.to_numpy(operand, dtype)
-        if not dtype.is_float and not np.array_equal(data.astype(dtype.numpy), operand):
+        if not dtype.is_inexact and not np.array_equal(data.astype(dtype.numpy), operand):
             raise ValueError(f"input {name} has the dtype {dtype.numpy}, which cannot hold these numbers exactly")
         return asarray(data, dtype.name, device)._view
     view = on_device(operand, device)

@@ -7,7 +7,9 @@ import operator
 from typing import Any
 
 from .._base import host
+from .._base.dtypes import check_real, to_dtype
 from .._core.array import Array
+from .._primitives.complex_parts import by_parts
 from .dtype_info import result_type
 from .manipulation import broadcast_to
 from .operands import delivered, dense, operand
@@ -34,7 +36,7 @@ def round(x: Any, decimals: int = 0, *, out: Array | None = None) -> Array:
     if decimals > 0 and x.dtype.kind in "iu":
         return whole(x, out=out)
     scale = 10.0 ** abs(decimals)
-    rounded = whole(x * scale) / scale if decimals > 0 else whole(x / scale) * scale
+    rounded = by_parts(lambda part: whole(part * scale) / scale if decimals > 0 else whole(part / scale) * scale, x)
     return _broadcast_into("round", rounded.astype(x.dtype, copy=False), out)
 
 
@@ -63,7 +65,9 @@ def fabs(x: Any, /, *, out: Array | None = None) -> Array:
         >>> krnl.fabs([-1, 2]).tolist()
         [1.0, 2.0]
     """
-    return BUILTIN["abs"](_floats(x, out), out=out)
+    x = _floats(x, out)
+    check_real("fabs", to_dtype(x.dtype))
+    return BUILTIN["abs"](x, out=out)
 
 
 def deg2rad(x: Any, /, *, out: Array | None = None) -> Array:
@@ -95,7 +99,7 @@ def rad2deg(x: Any, /, *, out: Array | None = None) -> Array:
 
 
 def float_power(x1: Any, x2: Any, /, *, out: Array | None = None) -> Array:
-    """Raise to a power in f64, whatever the operands' dtypes.
+    """Raise to a power in f64 or c128, whatever the operands' dtypes.
 
     Args:
         x1, x2: The base and the exponent, which broadcast.
@@ -105,8 +109,8 @@ def float_power(x1: Any, x2: Any, /, *, out: Array | None = None) -> Array:
         >>> krnl.float_power([2, 4], -1).tolist()
         [0.5, 0.25]
     """
-    exponent = x2 if host.is_scalar(x2) else operand(x2, x1, out).astype("f64", copy=False)
-    return BUILTIN["pow"](operand(x1, x2, out).astype("f64", copy=False), exponent, out=out)
+    exponent = x2 if host.is_scalar(x2) else _widest(operand(x2, x1, out))
+    return BUILTIN["pow"](_widest(operand(x1, x2, out)), exponent, out=out)
 
 
 def bitwise_count(x: Any, /, *, out: Array | None = None) -> Array:
@@ -188,6 +192,10 @@ def copyto(dst: Array, src: Any, *, where: Any = True) -> None:
 def _floats(x: Any, out: Array | None) -> Any:
     x = operand(x, out)
     return x.astype(result_type(x, "f16")) if x.dtype.kind in "biu" else x
+
+
+def _widest(x: Any) -> Any:
+    return x.astype(result_type(x, "f64"), copy=False)
 
 
 def _scaled(x: Any, factor: float, out: Array | None) -> Array:

@@ -9,7 +9,7 @@ from typing import Any, Literal, SupportsIndex, overload
 from .._base import host
 from .._base.dtypes import DTypeLike, to_dtype
 from .._base.layout import to_shape
-from .._base.scalar import to_number
+from .._base.scalar import to_any_number
 from .._core.array import Array, asarray, device_of
 from .._core.device import DeviceLike
 from .axes import along, broadcast_arrays, moveaxis
@@ -54,7 +54,7 @@ def linspace(
     *,
     device: DeviceLike | None = None,
 ) -> Any:
-    """Make evenly spaced numbers between two ends. They are worked out in f64.
+    """Make evenly spaced numbers between two ends. They are worked out in f64 or c128.
 
     Args:
         start, stop: The ends: numbers, or arrays that broadcast.
@@ -76,7 +76,9 @@ def linspace(
     target = to_dtype(natural if dtype is None else dtype)
     first: Any
     last: Any
-    first, last = (x.astype("f64", copy=False) if isinstance(x, Array) else to_number(x) * 1.0 for x in ends)
+    first, last = (
+        x.astype(result_type(x, "f64"), copy=False) if isinstance(x, Array) else to_any_number(x) * 1.0 for x in ends
+    )
     span, steps, where = last - first, max(count - bool(endpoint), 1), BUILTIN["where"]
     step, index = span / steps, along(arange(count, dtype="f64", device=device), 0, getattr(span, "ndim", 0) + 1)
     offsets = index * step

@@ -42,7 +42,7 @@ def bincount(
     (indices,) = dense([given, weights], 1)
     if indices.ndim != 1:
         raise ValueError(f"bincount takes a vector, not the shape {indices.shape}")
-    if indices._view.dtype.is_float:
+    if indices._view.dtype.is_inexact:
         raise TypeError(f"bincount takes integers, not {indices.dtype}; use astype, or krnl.histogram")
     indices, least = _without_bools(indices), _length("minlength", minlength)
     amounts = None if weights is None else _weights(weights, indices).astype("f64", copy=False)

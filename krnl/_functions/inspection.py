@@ -56,7 +56,7 @@ def size(a: Any, axis: ShapeLike | None = None) -> int:
 
 
 def iscomplexobj(x: Any) -> bool:
-    """Return whether the dtype is complex, as none of krnl's is.
+    """Return whether the dtype is complex.
 
     Args:
         x: An array, nested lists or a number.

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from .._core.array import Array
+from .._primitives.complex_parts import by_parts
+from .dtype_info import result_type
 from .indexing import take
 from .manipulation import concatenate
 from .operands import dense
@@ -26,7 +29,9 @@ def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period
         >>> krnl.interp([0.5, 2, 9], [0, 1, 3], [0, 10, 30]).tolist()
         [5.0, 20.0, 30.0]
     """
-    at, knots, values = (each.astype("f64", copy=False) for each in dense([x, xp, fp]))
+    at, knots, values = dense([x, xp, fp])
+    at, knots = at.astype("f64", copy=False), knots.astype("f64", copy=False)
+    values = values.astype(result_type(values, "f64"), copy=False)
     if knots.ndim != 1 or knots.shape != values.shape or not knots.size:
         raise ValueError(f"xp and fp must be vectors of one length above 0, not {knots.shape} and {values.shape}")
     if period is not None:
@@ -36,7 +41,7 @@ def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period
         knots, values = _one_period(knots, values, abs(period))
 
     where = BUILTIN["where"]
-    result = where(at < knots[0], values[0] if left is None else left, _on_lines(at, knots, values))
+    result = where(at < knots[0], values[0] if left is None else left, by_parts(partial(_on_lines, at, knots), values))
     return where(at > knots[-1], values[-1] if right is None else right, result)
 
 

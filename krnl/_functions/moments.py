@@ -11,12 +11,13 @@ import numpy as np
 from .._base.dtypes import DTypeLike, to_dtype
 from .._base.layout import ShapeLike, to_axes
 from .._core.array import Array
+from .._primitives.complex_parts import by_parts
 from .axes import with_ndim
 from .creation import full
 from .diagonals import diagonal
 from .dtype_info import result_type
 from .manipulation import concatenate
-from .operands import dense
+from .operands import conjugated, dense
 from .table_ops import BUILTIN
 
 
@@ -46,7 +47,7 @@ def average(
 
     (given,) = dense([weights, x], 1)
     spread = _aligned(given, x.shape, None if axis is None else axes)
-    if _fails_on_host(weights, lambda w: w.sum(axes if given.shape == x.shape else None, dtype=float) == 0):
+    if _fails_on_host(weights, lambda w: w.sum(axes if given.shape == x.shape else None, dtype=complex) == 0):
         raise ZeroDivisionError("the weights sum to zero")
     dtype = result_type(x, given, *["f64"] * (x.dtype.kind in "biu"))
     wide = to_dtype(dtype).compute.name  # A half could not hold the sums.
@@ -87,10 +88,10 @@ def cov(
     if ddof is not None and ddof != int(ddof):
         raise ValueError(f"ddof must be an integer, not {ddof}")
     lost = int(not bias) if ddof is None else ddof
-    result = to_dtype("f64" if dtype is None else dtype)
-    if not result.is_float:
-        raise TypeError(f"the dtype of a covariance must be a float, not {result.numpy}")
     first, *others = dense([m, y, fweights, aweights], 1 if y is None else 2)
+    result = to_dtype(result_type(first, *others, "f64") if dtype is None else dtype)
+    if not result.is_inexact:
+        raise TypeError(f"the dtype of a covariance must be a float, not {result.numpy}")
     x = _variables(first, others, rowvar, result.compute.name)
 
     if fweights is None and aweights is None:
@@ -105,7 +106,8 @@ def cov(
         centred = x - (x * weights).sum(1, keepdims=True) / total
         weighted = centred * weights
         freedom = BUILTIN["relu"](total - lost * (weights * importance).sum() / total)
-    return (centred @ weighted.T / freedom).astype(result.name, copy=False).squeeze()  # type: ignore[no-any-return]
+    covariances: Array = centred @ conjugated(weighted).T / freedom
+    return covariances.astype(result.name, copy=False).squeeze()
 
 
 def corrcoef(x: Any, y: Any = None, rowvar: bool = True, *, dtype: DTypeLike | None = None) -> Array:
@@ -119,12 +121,11 @@ def corrcoef(x: Any, y: Any = None, rowvar: bool = True, *, dtype: DTypeLike | N
         >>> krnl.corrcoef([0, 1, 2], [4, 2, 0]).tolist()
         [[1.0, -1.0], [-1.0, 1.0]]
     """
-    result = to_dtype("f64" if dtype is None else dtype)
-    covariances = cov(x, y, rowvar, dtype=result.compute.name)
+    covariances = cov(x, y, rowvar, dtype=None if dtype is None else to_dtype(dtype).compute.name)
     matrix = with_ndim(covariances, 2)
-    deviations = BUILTIN["sqrt"](diagonal(matrix))
-    coefficients = (matrix / deviations[:, None] / deviations).clip(-1, 1)
-    return coefficients.reshape(covariances.shape).astype(result.name, copy=False)
+    deviations = BUILTIN["sqrt"](diagonal(matrix).real)
+    coefficients = by_parts(lambda part: (part / deviations[:, None] / deviations).clip(-1, 1), matrix)
+    return coefficients.reshape(covariances.shape).astype(matrix.dtype if dtype is None else dtype, copy=False)
 
 
 def _fails_on_host(weights: Any, is_wrong: Callable[[Any], Any]) -> bool:
@@ -166,4 +167,4 @@ def _weights(name: str, given: Any, x: Array) -> Any:
         raise RuntimeError(f"{name} needs one weight for each of {x.shape[1]} observations, and has {weights.shape}")
     if _fails_on_host(given, lambda w: w < 0):
         raise ValueError(f"{name} cannot be negative")
-    return weights.astype(x.dtype, copy=False)
+    return weights.astype(x.real.dtype, copy=False)

@@ -293,11 +293,14 @@ def _spread(
 ) -> Array:
     if _has_no_nan(x):
         return BUILTIN[name](x, axis, dtype=dtype, out=out, keepdims=keepdims, ddof=ddof)
-    where, dtype = BUILTIN["where"], x.dtype if dtype is None else dtype
+    where, dtype = BUILTIN["where"], x.real.dtype if dtype is None else dtype
     x = x.astype(result_type(x, dtype, "f32"), copy=False)
     present = x == x
-    squares = BUILTIN["square"](where(present, x - nanmean(x, axis, keepdims=True), 0)).sum(axis, keepdims=keepdims)
-    freedom = present.sum(axis, keepdims=keepdims).astype(x.dtype) - to_number(ddof)
+    distances = where(present, x - nanmean(x, axis, keepdims=True), 0)
+    squares = (distances.real**2 + distances.imag**2 if x.dtype.kind == "c" else distances**2).sum(
+        axis, keepdims=keepdims
+    )
+    freedom = present.sum(axis, keepdims=keepdims).astype(squares.dtype) - to_number(ddof)
     variance = where(freedom > 0, squares / freedom, math.nan)
     result = BUILTIN["sqrt"](variance) if name == "std" else variance
     return delivered(f"nan{name}", result.astype(dtype, copy=False), out)

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-from .._base.dtypes import BOOL
+from .._base.dtypes import BOOL, check_real
 from .._base.layout import Shape
 from .._core.array import Array
 from .._launch.windows import Window
@@ -42,6 +42,7 @@ def max_pool2d(
     (x,) = dense([input])
     if x._view.dtype is BOOL:
         raise TypeError("max_pool2d does not take bool; cast to an integer or a float")
+    check_real("max_pool2d", x._view.dtype)
     window, size = _windows("max_pool2d", x, kernel_size, stride, padding, dilation, ceil_mode)
     for slide, length, count in zip(window, x.shape[-2:], size, strict=True):
         if any(start % slide.dilation >= length for start in range(-slide.before, 0, slide.stride)[:count]):
@@ -75,6 +76,7 @@ def avg_pool2d(
         [[[3.25, 4.0]]]
     """
     (x,) = dense([input])
+    check_real("avg_pool2d", x._view.dtype)
     window, size = _windows("avg_pool2d", x, kernel_size, stride, padding, 1, ceil_mode)
     divisor = 0 if divisor_override is None else operator.index(divisor_override)
     if divisor_override is not None and not 0 < abs(divisor) < 1 << 31:

@@ -103,7 +103,7 @@ class Problem:
         try:
             expression = parse(self._operation, [*self._inputs, *self._parameters])
             for term in expression.terms():
-                if isinstance(term, Call) and (problem := call_problem(term, ops, routines=())):
+                if isinstance(term, Call) and (problem := call_problem(term, ops, routines=("real", "imag"))):
                     raise ExpressionError(problem, term.line)
         except ExpressionError as error:
             lines = self._operation.strip().splitlines() or [""]

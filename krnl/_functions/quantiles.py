@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base.dtypes import F64, DType, promote, promote_weak, to_dtype
+from .._base.dtypes import F64, DType, check_real, promote, promote_weak, to_dtype
 from .._base.layout import ShapeLike, to_axes
 from .._base.traced_numbers import TracedNumber
 from .._core.array import Array, on_host
@@ -213,6 +213,7 @@ def _quantiles(
     """The quantiles `q / top`."""
     if method not in _METHODS:
         raise ValueError(f"method must be one of {', '.join(_METHODS)}, not {method!r}")
+    check_real("a quantile", x._view.dtype)
     given = dense([q, x], 1)[0] if is_on_device(q) or type(q) is TracedNumber else on_host(q, None)
     _check_range(given, top)
     is_weak = type(q) in (int, float, TracedNumber)

@@ -13,7 +13,7 @@ from .._primitives.sort import unsorted
 from .axes import along, moveaxis
 from .creation import arange, full, ones, zeros
 from .indexing import take
-from .manipulation import concatenate
+from .manipulation import concatenate, stack
 from .masks import flatnonzero
 from .operands import dense
 from .sorting import argsort, searchsorted, sort, topk
@@ -161,10 +161,17 @@ def _in_order(items: Array, needs_indices: bool) -> tuple[Array, Array]:
     """The slices along the first axis, sorted, and their indices, which are empty if nothing needs them."""
     if not items.size:
         return items, arange(len(items), device=items.device)
-    if items.ndim > 1:
-        order = argsort(_joint_keys(items.reshape(len(items), -1).T))
+    if items.ndim > 1 or items._view.dtype.is_complex:
+        order = argsort(_joint_keys(_real_keys(items.reshape(len(items), -1).T)))
         return take(items, order, 0, mode="clip"), order
     return topk(items, items.size, largest=False) if needs_indices else (sort(items), zeros(0, "i64", items.device))
+
+
+def _real_keys(keys: Array) -> Array:
+    """Rows that order complex keys by their real and then their imaginary parts, with NaN last."""
+    if not keys._view.dtype.is_complex:
+        return keys
+    return stack([BUILTIN["isnan"](keys), keys.real, keys.imag], 1).reshape(-1, keys.shape[1])
 
 
 def _joint_keys(keys: Array) -> Array:
@@ -182,7 +189,7 @@ def _joint_keys(keys: Array) -> Array:
 
 def _differs(earlier: Array, later: Array, equal_nan: bool) -> Array:
     differs: Array = earlier != later
-    return differs & ~BUILTIN["isnan"](earlier) if equal_nan and earlier._view.dtype.is_float else differs
+    return differs & ~BUILTIN["isnan"](earlier) if equal_nan and earlier._view.dtype.is_inexact else differs
 
 
 def _boundaries(ordered: Array, equal_nan: bool) -> Array:
@@ -227,6 +234,9 @@ def isin(
     if not tests.size:
         return full(x.shape, bool(invert), "bool", x.device)
     dtype = promote(x._view.dtype, tests._view.dtype)
+    if dtype.is_complex:
+        numbers = unique(concatenate([x.ravel(), tests.ravel()]), return_inverse=True, equal_nan=False, size=0)[1]
+        return isin(numbers[: x.size].reshape(x.shape), numbers[x.size :], invert=invert)
     # A u64 and a signed integer would promote to f64, which rounds. They are equal if their bits are, with no sign.
     has_mixed_signs = dtype.is_float and {x.dtype.kind, tests.dtype.kind} == {"i", "u"}
     x, tests = (each.astype((I64 if has_mixed_signs else dtype).name, copy=False) for each in (x, tests))
@@ -268,8 +278,9 @@ def intersect1d(ar1: Any, ar2: Any, assume_unique: bool = False, return_indices:
     common = take(values, kept, mode="clip")
     if not return_indices:
         return common
-    ordered, order = _in_order(second, needs_indices=True)
-    return common, take(in_first, kept, mode="clip"), take(order, searchsorted(ordered, common), mode="clip")
+    others, in_second = unique(second.astype(dtype, copy=False), return_index=True)
+    places = flatnonzero(isin(others, common), size=common.size)
+    return common, take(in_first, kept, mode="clip"), take(in_second, places, mode="clip")
 
 
 def setdiff1d(ar1: Any, ar2: Any, assume_unique: bool = False) -> Array:

@@ -9,7 +9,7 @@ from .._core.array import Array, asarray, wrap
 from .._launch.windows import Slide, slid
 from .._primitives import convolve as primitive
 from .axes import with_ndim
-from .operands import dense
+from .operands import conjugated, dense
 from .pairing import promoted
 
 
@@ -57,7 +57,7 @@ def convolve(a: Any, v: Any, mode: str = "full") -> Array:
 
 
 def correlate(a: Any, v: Any, mode: str = "valid") -> Array:
-    """Cross-correlate two vectors: slide `v` along `a`, and sum the products at each place.
+    """Cross-correlate two vectors: slide the conjugate of `v` along `a`, and sum the products at each place.
 
     Args:
         a, v: The vectors. The longer is padded with zeros, so a NaN or infinity in the shorter reaches every result.
@@ -68,6 +68,7 @@ def correlate(a: Any, v: Any, mode: str = "valid") -> Array:
         [21, 32]
     """
     a, v = _vectors("correlate", dense([a, v]))
+    v = conjugated(v)
     return _correlated(a, v, mode) if len(a) >= len(v) else _correlated(v, a, mode)[::-1].copy()
 
 

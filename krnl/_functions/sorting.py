@@ -7,7 +7,7 @@ from typing import Any, Literal, SupportsIndex
 
 import numpy as np
 
-from .._base.dtypes import I64, DType, promote
+from .._base.dtypes import I64, DType, check_real, promote
 from .._base.layout import to_axis
 from .._core.array import Array, wrap
 from .._core.bind import bind
@@ -176,6 +176,7 @@ def searchsorted(a: Any, v: Any, side: Literal["left", "right"] = "left", sorter
         raise ValueError(f"searchsorted searches a vector, not an array of shape {vector.shape}")
     if sorter is not None:
         vector = _by_sorter(vector, dense([sorter, vector], 1)[0])
+    check_real("searchsorted", vector._view.dtype, values._view.dtype)
     if not vector.size:
         return zeros(values.shape, "i64", vector.device)
     dtype = promote(vector._view.dtype, values._view.dtype)
@@ -197,6 +198,7 @@ def _with_axis(x: Any, axis: SupportsIndex | None) -> tuple[Array, int]:
 def _ordered(
     x: Array, axis: int, descending: bool, has_values: bool, index_dtype: DType | None, kept: int | None = None
 ) -> list[Array]:
+    check_real("sorting", x._view.dtype)
     order = Order(x._view.dtype, bool(descending))
     params = SortParams(order, x.shape[axis] if kept is None else kept, has_values, index_dtype)
     if axis == x.ndim - 1:

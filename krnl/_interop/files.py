@@ -13,7 +13,7 @@ import numpy as np
 import numpy.typing as npt
 
 from .._base import dlpack, host
-from .._base.dtypes import BF16, DTYPES_BY_NAME, to_dtype
+from .._base.dtypes import BF16, C128, DTYPES_BY_NAME, to_dtype
 from .._core.array import Array, asarray
 from .._core.device import DeviceLike
 
@@ -182,7 +182,10 @@ def _downloaded(data: Any) -> npt.NDArray[Any]:
 
 def _downloaded_entry(name: str, data: Any) -> npt.NDArray[Any]:
     try:
-        return _downloaded(data)
+        array = _downloaded(data)
+        if to_dtype(array.dtype) is C128:
+            raise TypeError("safetensors has no complex128; cast to complex64, or use a .npy file")
+        return array
     except _BAD_VALUE as error:
         kind = next(kind for kind in _BAD_VALUE if isinstance(error, kind))  # A subclass may take other arguments.
         raise kind(f"the value of {name!r} cannot be saved: {error}") from None

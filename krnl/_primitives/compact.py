@@ -120,7 +120,7 @@ class Compact(Primitive[CompactParams]):
 
         x, mask = numbers(dtype, 70, 90), numbers(BOOL, 70, 90, seed=1)
         yield Sample(lambda x: x[mask], lambda x: x[mask], x)
-        if not dtype.is_float:
+        if not dtype.is_inexact:
             yield Sample(lambda x: ops.flatnonzero(x, size=x.size, fill_value=-1), padded, x)
 
     def prebuilt(self) -> Iterator[tuple[str, KernelSpec]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 from .. import _table
@@ -30,6 +31,11 @@ def part_ops() -> dict[str, Op]:
 def from_parts(real: Any, imag: Any, out: Array | None = None) -> Array:
     """Join real arrays or numbers, which broadcast. Unlike `real + 1j * imag`, it keeps infinities and zeros' signs."""
     return hooks.call(part_ops()["from_parts"], (real, imag), (), out)  # type: ignore[no-any-return]
+
+
+def by_parts(function: Callable[[Array], Array], x: Array) -> Array:
+    """Apply a real function to each part of a complex array, or to a real array itself."""
+    return from_parts(function(x.real), function(x.imag)) if x._view.dtype.is_complex else function(x)
 
 
 def times_i(x: Array, out: Array | None = None) -> Array:

@@ -24,6 +24,7 @@ from .._launch import windows
 from .._launch.plan import Capabilities, KernelPlan, Operand
 from .._launch.windows import Slide, Window
 from . import convolve_products
+from .complex_parts import from_parts
 from .recipe import Recipe
 from .samples import numbers
 
@@ -58,7 +59,7 @@ class Convolve(Primitive[Convolution]):
         self, caps: Capabilities, inputs: Sequence[Operand], outputs: Sequence[Operand], params: Convolution
     ) -> KernelPlan | None:
         (a, b), (out,), (wanted, shape, _, window, groups) = inputs, outputs, params
-        if 0 in a.shape + b.shape or not out.is_whole:
+        if 0 in a.shape + b.shape or not out.is_whole or a.dtype.is_complex:
             return None
         if len(shape) == 6:
             return windows.plan_weight(caps, a, b, out, window, groups)
@@ -78,6 +79,10 @@ class Convolve(Primitive[Convolution]):
         """Around the direct kernels, which take only whole arrays, and leave a weight's gradient in parts."""
         if not all(x.size for x in inputs):
             return [ops.zeros(params.shape, params.dtype.numpy)]
+        if params.dtype.is_complex:
+            (a, b), of_parts = inputs, partial(convolve, params=params._replace(dtype=params.dtype.real_dtype))
+            real = of_parts(a.real, b.real) - of_parts(a.imag, b.imag)
+            return [from_parts(real, of_parts(a.real, b.imag) + of_parts(a.imag, b.real))]
         a, b = (x if x._view.is_whole else x.copy() for x in inputs)
         if params.wanted != WEIGHT:
             return [convolve(a, b, params)]
@@ -97,7 +102,7 @@ class Convolve(Primitive[Convolution]):
 
     def samples(self, dtype: DType) -> Iterator[Sample]:
         window = (Slide(3, 2, 1, 1), Slide(2, 1, 2, 0))
-        for members in () if dtype is BOOL else (1, 9):
+        for members in () if dtype is BOOL else (1,) if dtype.is_complex else (1, 9):
             shapes = [(2, 2 * members, 7, 6), (2 * members, members, 3, 2), (2, 2 * members, 4, 4)]
             for role in ROLES if members == 1 else [OUTPUT]:
                 params = Convolution(role, shapes[role], dtype, window, 2)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._base.dtypes import BITS_DTYPES, C64, C128, F32, F64, REAL_DTYPES, DType, bits_dtype, check_cast
+from .._base.dtypes import ALL_DTYPES, BITS_DTYPES, BOOL, C128, F64, DType, bits_dtype, check_cast
 from .._base.layout import Shape, contiguous
 from .._codegen.elementwise import cast_function, kernel_name
 from .._codegen.kernel import VECTOR_BYTES, KernelSpec
@@ -64,8 +64,9 @@ class Copy(Primitive[CopyParams]):
         yield Sample(lambda x: ops.broadcast_to(x, (2, 3)).copy(), lambda x: np.broadcast_to(x, (2, 3)), x[0, :3])
 
     def prebuilt(self) -> Iterator[tuple[str, KernelSpec]]:
-        pairs = [*itertools.product(REAL_DTYPES, repeat=2), *itertools.product((F32, F64, C64, C128), (C64, C128))]
-        yield from (("cast", _kernel(source, target)) for source, target in pairs if target is not source)
+        for source, target in itertools.permutations(ALL_DTYPES, 2):
+            if target.is_complex or target is BOOL or not source.is_complex:
+                yield "cast", _kernel(source, target)
         for bits in BITS_DTYPES:
             variants = [KernelVariant("strided_load", VECTOR_BYTES // bits.size, rank) for rank in PREBUILT_RANKS[:-1]]
             variants += [KernelVariant("strided_store", 1, rank) for rank in PREBUILT_RANKS]

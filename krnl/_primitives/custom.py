@@ -9,7 +9,7 @@ import numpy as np
 
 from .._base.dtypes import BOOL, DType
 from .._base.layout import broadcast_shapes
-from .._base.scalar import to_number
+from .._base.scalar import to_any_number
 from .._codegen.function import ScalarFunction
 from .._core.primitive import Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
@@ -43,7 +43,7 @@ class Custom(Primitive[CustomParams]):
         packed = b""
         for name, parameter, value in zip(params.parameter_names, params.function.parameters, scalars, strict=True):
             try:
-                packed += pack(to_number(value), parameter.dtype)
+                packed += pack(to_any_number(value), parameter.dtype)
             except (TypeError, ValueError) as error:
                 raise type(error)(f"parameter {name}: {error}") from None
         return packed

@@ -30,12 +30,10 @@ from .._launch.plan import Capabilities, KernelPlan, Operand
 from .._launch.scalars import for_call, for_kernel
 from .._table.derivatives import derivative
 from .._table.op import Loop, Op
+from .complex_parts import part_ops
 from .copy import copy
 from .fill import full
 from .samples import numbers
-
-# The other ops compile their complex kernels at first use.
-PREBUILT_COMPLEX = ("add", "subtract", "multiply", "divide", "neg", "abs", "conj", "equal", "not_equal", "where")
 
 
 class Scalar(NamedTuple):
@@ -112,14 +110,15 @@ class Map(Primitive[MapParams]):
     def samples(self, dtype: DType) -> Iterator[Sample]:
         x, row = numbers(dtype, 70, 90), numbers(dtype, 90)
         yield Sample(ops.multiply, np.multiply, x, row)
-        yield Sample(lambda x: ops.where(x > 0, x, True), lambda x: np.where(x > 0, x, dtype.numpy.type(1)), x)
+        yield Sample(
+            lambda x: ops.where(x.real > 0, x, True), lambda x: np.where(x.real > 0, x, dtype.numpy.type(1)), x
+        )
         yield Sample(ops.add, np.add, x[:0], row)
 
     def prebuilt(self) -> Iterator[tuple[str, KernelSpec]]:
-        for op in _table.builtin().values():
+        for op in (*_table.builtin().values(), *part_ops().values()):
             for loop in op.loops():
-                if not loop.dtype.is_complex or op.name in PREBUILT_COMPLEX:
-                    yield op.name, map_kernel(op_kernel_name(op, loop.inputs), op_function(op, loop))
+                yield op.name, map_kernel(op_kernel_name(op, loop.inputs), op_function(op, loop))
 
     def label(self, params: MapParams) -> str:
         return params.op.name

@@ -88,7 +88,7 @@ class Pool(Primitive[Pooling]):
         def reference(x: Any) -> Any:
             return np.maximum.reduce([x[..., i : i + 69 : 2, j : j + 29] for i in range(3) for j in range(2)])
 
-        if dtype is not BOOL:
+        if dtype is not BOOL and not dtype.is_complex:
             # Each value comes once in a window, as a tie has no slope.
             x = (numbers(dtype, 1, 2, 71, 30) // 4 * 6 + np.arange(71)[:, None] % 3 * 2 + np.arange(30) % 2).astype(
                 dtype.numpy

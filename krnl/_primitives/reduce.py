@@ -32,7 +32,6 @@ from .fill import full
 from .reduce_gradients import gradient_rule
 from .samples import numbers
 
-PREBUILT_COMPLEX = ("sum", "cumsum")  # The other rows compile their complex kernels at first use.
 program_of = functools.lru_cache(maxsize=1024)(reduce_program)
 _pair_program = functools.lru_cache(maxsize=256)(pair_program)
 
@@ -120,7 +119,7 @@ def reduce(
     scalars = (*values, count := math.prod([x.shape[axis] for axis in axes]))
     if not count:
         REDUCE.pack(params, tuple(map(example_of, scalars)))  # For its checks.
-        result = full(x.device, shape, empty_result(op), dtype)
+        result = full(x.device, shape, empty_result(op, dtype), dtype)
         if out:
             assign(out, result)
         return out or result
@@ -154,10 +153,12 @@ def reduced_shape(shape: Shape, axes: tuple[int, ...], keepdims: bool) -> Shape:
     return tuple(1 if axis in axes else n for axis, n in enumerate(shape) if keepdims or axis not in axes)
 
 
-def empty_result(op: Reduction) -> np.generic:
+def empty_result(op: Reduction, dtype: DType) -> np.generic:
     """The result of reducing no elements, as a typed scalar, which is cast where a Python number would be refused."""
     if op.empty is None:
         raise ValueError(f"{op.name} of no elements has no value; the axes that it reduces must not be empty")
+    if dtype.is_complex and math.isnan(op.empty):
+        return np.complex128(op.empty, op.empty)
     return np.int64(op.empty) if isinstance(op.empty, int) else np.float64(op.empty)
 
 
@@ -174,8 +175,6 @@ def as_rows(x: View, axes: Sequence[int]) -> View:
 def row_kernels(is_scan: bool) -> Iterator[tuple[str, KernelSpec]]:
     for op in _table.builtin_reductions().values():
         for dtype in dict.fromkeys(dtype.wide for dtype in op.dtypes) if op.is_scan == is_scan else ():
-            if dtype.is_complex and op.name not in PREBUILT_COMPLEX:
-                continue
             program = reduce_program(op, dtype, dtype, None)
             for stage in (program, program.head, program.tail, program.tail.head):
                 yield op.name, stage.kernel(ReduceVariant())

@@ -62,6 +62,8 @@ class Search(Primitive[SearchParams]):
         def function(vector: Array, values: Array) -> Array:
             return search(vector, values, Order(dtype), True)
 
+        if dtype.is_complex:
+            return
         vector = np.sort(numbers(dtype, 5000).astype(float)).astype(dtype.numpy)
         # Floats lie between the vector's, since a count jumps where they meet.
         values = (numbers(dtype, 30, 70).astype(float) + 0.25 * dtype.is_float).astype(dtype.numpy)

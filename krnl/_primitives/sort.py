@@ -82,7 +82,7 @@ class Sort(Primitive[SortParams]):
             indices = np.argsort(-original.astype(float), kind="stable")[..., :kept]
             return np.take_along_axis(x, indices, -1), indices
 
-        for shape, kept in (((7, 3, 20), 20), ((4200,), 4200), ((2, 4200), 5)):
+        for shape, kept in () if dtype.is_complex else (((7, 3, 20), 20), ((4200,), 4200), ((2, 4200), 5)):
             x, params = numbers(dtype, *shape), SortParams(Order(dtype, descending=True), kept, True, I64)
             # Finite differences would break the ties, so the reference keeps the order that it starts with.
             yield Sample(

@@ -67,6 +67,7 @@ class Op:
     requires: Mapping[DType, Expression]
     ulp: Mapping[DType, Expression]
     ulp_of: tuple[Expression, ...]
+    complex_ulp: float | None
     sample: tuple[float, float]
     table: Mapping[str, Op]  # The ops that its expressions may call, by name or alias.
 

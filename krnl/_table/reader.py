@@ -45,6 +45,7 @@ _OPTIONAL_KEYS = (
     "requires",
     "ulp",
     "ulp_of",
+    "complex_ulp",
     "sample",
 )
 _REDUCTION_SECTIONS = ("reductions", "scans")
@@ -250,7 +251,7 @@ class _Reader:
             self.fail(row.key_line, "an op needs at least one dtype, and one required input of that dtype")
         if len(set(names)) < len(names):
             self.fail(row.key_line, f"inputs and parameters need different names, not {', '.join(names)}")
-        inexact = [dtype for dtype in dtypes if dtype.is_inexact]
+        floats = [dtype for dtype in dtypes if dtype.is_float]
         on_host = functools.partial(self.host_code, names=names)
         return Op(
             name=self.name(Node(self.op, row.key_line)),
@@ -266,8 +267,9 @@ class _Reader:
             promotes=optional("promotes", lambda n: self.by_dtype(n, ALL_DTYPES, self.target, partial=True), {}),
             compares=bool(optional("compares", self.real, 0.0)) and len(inputs) == 2,
             requires=optional("requires", lambda n: self.by_dtype(n, dtypes, on_host, partial=True), {}),
-            ulp=optional("ulp", lambda n: self.by_dtype(n, inexact, on_host), {}),
+            ulp=optional("ulp", lambda n: self.by_dtype(n, floats, on_host), {}),
             ulp_of=optional("ulp_of", lambda n: tuple(map(on_host, self.items(n))), ()),
+            complex_ulp=optional("complex_ulp", self.real, None),
             sample=optional("sample", self.interval, (-4.0, 4.0)),
             table=self.visible,
         )

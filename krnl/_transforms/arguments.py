@@ -83,7 +83,7 @@ class Call:
     def traces(self, value: Any) -> bool:
         """Whether it is a number that may change from call to call."""
         kind: Any = type(value)
-        if kind is float or kind is ScalarElem:
+        if kind is float or kind is complex or kind is ScalarElem:
             return self._traces_numbers
         is_number = I64.min <= value <= I64.max if kind is int else issubclass(kind, np.number) or _is_bf16(value)
         return is_number and self._traces_numbers
@@ -182,7 +182,7 @@ def _static_key(value: Any) -> Hashable:
         return value  # type: ignore[no-any-return]
     if isinstance(value, tuple | frozenset):
         return kind, *map(_static_key, value)
-    if isinstance(value, float | np.generic | ScalarElem):
+    if isinstance(value, float | complex | np.generic | ScalarElem):
         return identity_of(value)
     if has_only_identity(value):
         return weakref.ref(value)

@@ -22,6 +22,8 @@ def backward(trace: Trace, cotangents: Sequence[tuple[Ref, Array]], wanted: Sequ
     totals: dict[tuple[object, int], Array] = {}  # By call and output.
 
     def add(ref: Ref, gradient: Array) -> None:
+        if ref.node.dtype.is_complex:
+            raise _through_complex()
         part, key = _unviewed(gradient, ref), (ref.node.call, ref.node.index)
         if part._view.dtype is not ref.node.dtype:  # Not by astype, which would round a half in mid-chain.
             part = wrap(trace.view(copy_of(trace.ref(part._view), ref.node.dtype)))
@@ -49,7 +51,7 @@ def affected_by(sources: Collection[Node], nodes: Sequence[Node]) -> set[Node]:
     """The sources, and those of the sorted nodes that a gradient can flow from to one of them."""
     affected = set(sources)
     for node in nodes:
-        if node.dtype.is_float and node.primitive and node.primitive.passes_gradient:
+        if node.dtype.is_inexact and node.primitive and node.primitive.passes_gradient:
             affected.update([node] if not affected.isdisjoint([ref.node for ref in node.inputs]) else ())
     return affected
 
@@ -60,6 +62,8 @@ def _gradients(
     """The gradient of each view that a call reads, by its primitive's rule or else through its decomposition."""
     primitive = node.primitive
     assert primitive is not None
+    if any(ref.node.dtype.is_complex for ref, is_needed in zip(node.inputs, needed, strict=True) if is_needed):
+        raise _through_complex()
     inputs, results = [wrap(trace.view(*ref)) for ref in node.inputs], [wrap(trace.view(x)) for x in outputs]
     if (
         gradients := primitive.vjp(Applied(inputs, results, node.params, node.scalars), cotangents, needed)
@@ -72,6 +76,10 @@ def _gradients(
     pairs = [(trace.ref(x._view), given) for x, given in zip(parts, cotangents, strict=True) if given is not None]
     found = iter(backward(trace, pairs, [mark for mark, is_needed in zip(marks, needed, strict=True) if is_needed]))
     return [next(found) if is_needed else None for is_needed in needed]
+
+
+def _through_complex() -> TypeError:
+    return TypeError("there is no gradient through complex values; use real arrays for their parts, or custom_vjp")
 
 
 def _unviewed(gradient: Array, ref: Ref) -> Array:

@@ -74,6 +74,8 @@ def with_epilogue(caps: Capabilities, product: Step, shape: Shape, kernel: Step)
         return None
     if samplers_of(fused.function):  # Its registers are taken, and its elements do not come in a draw's groups.
         return None
+    if any(value.dtype.is_complex for value in fused.function.operands):  # The product's kernels are real.
+        return None
     read = fused.accesses[places[0]].layout
     order = sorted(range(len(read.shape)), key=lambda axis: -read.strides[axis])
     if math.prod(read.shape) != math.prod(shape) or read.offset or not read.axes(order).is_contiguous:

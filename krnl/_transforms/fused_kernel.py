@@ -6,7 +6,7 @@ import functools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .._base.dtypes import DType
 from .._base.layout import Layout
@@ -80,8 +80,10 @@ class FusedKernel(Primitive[FusedParams]):
         return b"".join(scalars)
 
     def samples(self, dtype: DType) -> Iterator[Sample]:
-        function = ops.fuse(lambda x, row: (x * row, (x > row).sum(1)))
-        yield Sample(function, lambda x, row: (x * row, (x > row).sum(1)), numbers(dtype, 70, 90), numbers(dtype, 90))
+        def function(x: Any, row: Any) -> Any:
+            return x * row, (x.real > row.real).sum(1)
+
+        yield Sample(ops.fuse(function), function, numbers(dtype, 70, 90), numbers(dtype, 90))
 
     def label(self, params: FusedParams) -> str:
         return params.description

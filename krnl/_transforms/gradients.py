@@ -137,7 +137,7 @@ def _differentiable(primal: Any) -> Array:
         raise TypeError("there is no gradient by a sparse matrix; call to_dense() on it")
     array = _as_array(primal, None)
     if not array._view.dtype.is_float:
-        raise TypeError(f"a gradient is taken by floats, not by {array.dtype}; cast the argument, or leave it out")
+        raise TypeError(f"a gradient is taken by real floats, not by {array.dtype}; cast the argument, or leave it out")
     return array
 
 
@@ -171,7 +171,7 @@ class _Forward(NamedTuple):
             )
         pairs = []
         for output, each in zip(outputs, given, strict=True):
-            if isinstance(output, Array) and output._view.dtype.is_float:
+            if isinstance(output, Array) and output._view.dtype.is_inexact:
                 if (each := _as_array(each, output.dtype)).shape != output.shape:
                     raise ValueError(f"a cotangent has the shape {each.shape}, but its result has {output.shape}")
                 pairs.append((self.trace.ref(output._view), each))

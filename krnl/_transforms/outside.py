@@ -124,7 +124,7 @@ def _follow(value: Any, steps: list[_Step]) -> Any:
 def _identity(value: Any) -> Hashable:
     if type(value) is Array:
         return weakref.ref(value._view.storage), value._view.layout, value._view.dtype
-    if isinstance(value, int | float | str | np.generic | None):
+    if isinstance(value, int | float | complex | str | np.generic | None):
         return identity_of(value)
     if type(value) is tuple:
         return tuple(map(_identity, value))

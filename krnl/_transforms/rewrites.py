@@ -39,7 +39,7 @@ def for_long_rows(reductions: Sequence[Node]) -> None:
     ops = _table.builtin_reductions()
     for node in reductions:
         (source,) = node.inputs
-        if node.params.input_cast is not source.node.dtype:
+        if node.params.input_cast is not source.node.dtype or source.node.dtype.is_complex:
             continue
         if node.params.op is ops["sum"] and (top := _centred(_operand(source, "exp"), [ops["max"]], node)):
             _change(node, _logsumexp_part("sum_exp", "scaled if isfinite(top) else nan"), top)

@@ -15,6 +15,8 @@ from .._core.primitive import Primitive, Scalars, Spec
 from .._core.view import View, check_writeable
 from .._primitives.assemble import ASSEMBLE, AssembleParams
 from .._primitives.bitcast import BITCAST
+from .._primitives.complex_parts import part_ops
+from .._primitives.map import MAP, map_params
 from .._runtime.pool import Storage
 from .graph import Node, Ref, Siblings, as_node, copy_of
 
@@ -109,9 +111,25 @@ class Trace:
 
     def ref(self, view: View) -> Ref:
         """The present values of a view."""
+        return self._part(view) or self._noted(view)
+
+    def _noted(self, view: View) -> Ref:
         ref = self._located(view)
         self._read.add(ref.node)
         return ref
+
+    def _part(self, view: View) -> Ref | None:
+        """A view of the real or the imaginary parts of a complex node, as an op that fuses where a bitcast cannot."""
+        symbol: object = view.storage
+        if not isinstance(symbol, Symbol) or not symbol.node.dtype.is_complex:
+            return None
+        dtype, (shape, strides, offset) = symbol.node.dtype, view.layout.canonical()
+        if view.dtype is not dtype.real_dtype or any(stride % 2 for stride in strides):
+            return None
+        node, layout = self._noted(view.with_layout(Layout(shape, tuple(x // 2 for x in strides), offset // 2), dtype))
+        op = part_ops()["imag" if offset % 2 else "real"]
+        part = Node(node.shape, view.dtype, MAP, map_params(op, op.loop_in(dtype), ()), (node.whole,))
+        return Ref(self._known.setdefault((node, op), part), layout)
 
     def _located(self, view: View) -> Ref:
         symbol: object = view.storage
@@ -139,7 +157,7 @@ class Trace:
         target, *others = inputs
         primitive.infer(inputs, params)
         check_writeable(target)
-        symbol, (old, window) = _writable_symbol(target), self.ref(target)
+        symbol, (old, window) = _writable_symbol(target), self._noted(target)
         (new,) = self.bind(primitive, [self.view(old), *others], params._replace(window=window), scalars, ())
         symbol.replace(self._located(new).node)
         return [target]

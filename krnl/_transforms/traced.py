@@ -26,7 +26,7 @@ from .structure import position, program_for
 from .trace import Symbol, Trace
 
 _REMEMBERED_POSITIONS = 64
-_CONSTANTS = int | float | str | np.generic | np.ndarray | np.dtype | ScalarElem | None
+_CONSTANTS = int | float | complex | str | np.generic | np.ndarray | np.dtype | ScalarElem | None
 
 
 def trace_call(

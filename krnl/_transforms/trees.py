@@ -44,4 +44,4 @@ def _is_branch(tree: Any) -> bool:
 
 
 def is_data(tree: Any) -> bool:
-    return bool(tree) and all(map(is_data, tree)) if isinstance(tree, list) else type(tree) in (int, float)
+    return bool(tree) and all(map(is_data, tree)) if isinstance(tree, list) else type(tree) in (int, float, complex)

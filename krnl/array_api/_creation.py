@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from .._base.dtypes import DTypeLike
 from .._base.layout import ShapeLike
-from .._base.scalar import to_number
+from .._base.scalar import to_any_number
 from .._core import array
 from .._core.array import Array
 from .._core.device import DeviceLike
@@ -50,7 +50,7 @@ def ones(shape: ShapeLike, *, dtype: DTypeLike | None = None, device: DeviceLike
 
 
 def full(
-    shape: ShapeLike, fill_value: float | Array, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+    shape: ShapeLike, fill_value: complex | Array, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
 ) -> Array:
     """An array of one number."""
     return creation.full(shape, fill_value, unambiguous(dtype), device)
@@ -72,7 +72,7 @@ def ones_like(x: Array, /, *, dtype: DTypeLike | None = None, device: DeviceLike
 
 
 def full_like(
-    x: Array, /, fill_value: float | Array, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+    x: Array, /, fill_value: complex | Array, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
 ) -> Array:
     """`full`, by default with the dtype and device of x."""
     return like.full_like(x, fill_value, unambiguous(dtype), device=device)
@@ -102,8 +102,8 @@ def triu(x: Array, /, *, k: int = 0) -> Array:
 
 
 def linspace(
-    start: float,
-    stop: float,
+    start: complex,
+    stop: complex,
     /,
     num: int,
     *,
@@ -112,7 +112,7 @@ def linspace(
     endpoint: bool = True,
 ) -> Array:
     """`num` evenly spaced numbers, worked out in f64. An integer dtype rounds them down, as in NumPy."""
-    start, stop = float(to_number(start)), float(to_number(stop))
+    start, stop = to_any_number(start) * 1.0, to_any_number(stop) * 1.0
     return grids.linspace(start, stop, num, endpoint, dtype=unambiguous(dtype), device=device)
 
 

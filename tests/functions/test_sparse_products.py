@@ -8,7 +8,7 @@ import pytest
 import scipy.sparse
 
 import krnl
-from krnl._base.dtypes import ALL_DTYPES, I8
+from krnl._base.dtypes import I8, REAL_DTYPES
 from krnl._launch import sparse_runs
 from krnl._primitives import sparse_product
 from tests.support import assert_same
@@ -87,14 +87,14 @@ def check_dtype(dtype, rest):
     assert_same(s @ x, wanted)
 
 
-@pytest.mark.parametrize("dtype", [x for x in ALL_DTYPES if x.name in ("bool", "i8", "i64", "f16", "f64")], ids=str)
+@pytest.mark.parametrize("dtype", [x for x in REAL_DTYPES if x.name in ("bool", "i8", "i64", "f16", "f64")], ids=str)
 def test_dtypes(full_device, dtype):
     check_dtype(dtype, ())
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("rest", [(), (5,), (8,)])
-@pytest.mark.parametrize("dtype", ALL_DTYPES, ids=str)
+@pytest.mark.parametrize("dtype", REAL_DTYPES, ids=str)
 def test_every_dtype(device, dtype, rest):
     check_dtype(dtype, rest)
 

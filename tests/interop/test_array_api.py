@@ -10,7 +10,7 @@ import pytest
 
 import krnl
 from krnl import array_api as xp
-from tests.support import BF16, DTYPES, run_python
+from tests.support import BF16, COMPLEX, DTYPES, run_python
 
 REDUCTIONS = ["sum", "prod", "max", "min", "mean", "var", "std", "all", "any", "count_nonzero", "argmax", "argmin"]
 OUT_OF_SCOPE = [
@@ -22,7 +22,7 @@ FUNCTIONS = [name for name in strict.__all__ if inspect.isfunction(getattr(stric
 ELEMENTWISE = [
     name for name in FUNCTIONS if "elementwise" in getattr(strict, name).__module__ and name not in ("clip", "imag")
 ]
-STANDARD_DTYPES = [dtype.name for dtype in DTYPES if dtype not in (np.float16, BF16)]
+STANDARD_DTYPES = [dtype.name for dtype in DTYPES + COMPLEX if dtype not in (np.float16, BF16)]
 SPECIAL = [0.0, -0.0, 0.5, -0.5, 1, -1, 1.5, 2, -2, 2.5, 3, -3, 20.25, math.inf, -math.inf, math.nan]
 RANDOM = np.random.default_rng(0)
 DATA = {
@@ -41,6 +41,7 @@ CALLS = """
     full_like(v, fill_value=2); eye(3); eye(2, 4, k=1, dtype=uint8); eye(3, k=-9); eye(0); tril(x); triu(m, k=-1)
     tril(u, k=-1); triu(e); linspace(0, 1, 7); linspace(5, -1, num=4, endpoint=False, dtype=float32); linspace(1, 2, 1)
     linspace(1, 2, 0); linspace(0, 1.5e-323, 7); meshgrid(v, v[:2], v[:3]); meshgrid(v, v[:2], indexing="ij")
+    linspace(1, 2 - 3j, 5); linspace(1j, 0, 2, dtype=complex64); full(2, 1j); result_type(v, 1j); finfo(complex64).eps
     meshgrid(v); meshgrid(); astype(v, int64); astype(u, bool, copy=False); broadcast_arrays(v, m, s)
     broadcast_shapes((2, 1), (3,), ()); broadcast_shapes(); broadcast_to(v, shape=(2, 4))
     concat([x, x], axis=-1); concat((v, x), axis=None); stack([u, u], axis=1); unstack(x, axis=1); unstack(e)
@@ -83,7 +84,7 @@ def assert_matches(got, wanted):
     elif hasattr(wanted, "__dlpack__"):
         assert type(got) is krnl.Array
         got, wanted = got.numpy(), np.from_dlpack(wanted)
-        if wanted.dtype.kind == "f":
+        if wanted.dtype.kind in "fc":
             np.testing.assert_allclose(got, wanted, rtol=8 * np.finfo(wanted.dtype).eps, strict=True)
         else:
             np.testing.assert_array_equal(got, wanted, strict=True)
@@ -181,7 +182,11 @@ def values_of(dtype):
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize(
     "dtype",
-    [pytest.param(x, marks=() if x in ("bool", "int16", "float32") else pytest.mark.slow) for x in STANDARD_DTYPES],
+    [
+        pytest.param(x, marks=() if x in ("bool", "int16", "float32") else pytest.mark.slow)
+        for x in STANDARD_DTYPES
+        if "complex" not in x  # tests/primitives/test_complex_ops.py has their special cases.
+    ],
 )
 def test_elementwise_functions_and_their_special_cases(full_device, dtype):
     checked = []
@@ -203,6 +208,19 @@ def test_elementwise_functions_and_their_special_cases(full_device, dtype):
             assert np.array_equal(np.signbit(got.numpy()[zeros]), np.signbit(np.from_dlpack(wanted)[zeros])), name
         checked.append(name)
     assert len(checked) >= (10 if dtype == "bool" else 30)
+
+
+def test_elementwise_functions_take_complex_numbers_where_the_reference_does(full_device):
+    values, checked = np.complex64([0.5 - 1.25j, -2 + 0.75j]), []
+    for name in (*ELEMENTWISE, "imag"):
+        operands = [values, values[::-1]][: len(inspect.signature(getattr(strict, name)).parameters)]
+        try:
+            wanted = getattr(strict, name)(*map(strict.asarray, operands))
+        except TypeError:
+            continue
+        assert_matches(getattr(xp, name)(*map(xp.asarray, operands)), wanted)
+        checked.append(name)
+    assert len(checked) >= 38
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -251,8 +269,9 @@ def test_dtype_functions():
         for other in STANDARD_DTYPES:
             assert xp.can_cast(ours, getattr(xp, other)) == strict.can_cast(theirs, getattr(strict, other))
         if name != "bool":
-            info = "finfo" if "float" in name else "iinfo"
-            assert vars(getattr(xp, info)(ours)) == vars(getattr(strict, info)(theirs)) | {"dtype": ours}
+            info = "iinfo" if "int" in name else "finfo"
+            part = np.zeros((), ours).real.dtype
+            assert vars(getattr(xp, info)(ours)) == vars(getattr(strict, info)(theirs)) | {"dtype": part}
     assert (xp.finfo(BF16).eps, xp.finfo(np.float16).smallest_normal) == (2**-7, 2**-14)
 
 
@@ -262,6 +281,8 @@ def test_inspection(full_device):
     assert ours.default_device() is ours.devices()[0] is full_device
     assert ours.default_dtypes().keys() == theirs.default_dtypes().keys()
     assert ours.default_dtypes()["real floating"] == xp.asarray(1.0).dtype
+    assert ours.default_dtypes()["complex floating"] == xp.asarray(1j).dtype
+    assert list(ours.dtypes(kind="complex floating")) == ["complex64", "complex128"]
     assert sorted(ours.dtypes()) == sorted(STANDARD_DTYPES)
     assert ours.dtypes(kind=("bool", "integral")).keys() == theirs.dtypes(kind=("bool", "integral")).keys()
 

@@ -174,11 +174,11 @@ def test_a_load_never_unpickles(tmp_path):
 
 
 def test_a_dtype_that_krnl_lacks_is_named(tmp_path):
-    np.save(tmp_path / "complex.npy", [1j])
+    np.save(tmp_path / "text.npy", ["a"])
     np.save(tmp_path / "void.npy", np.ones(1, BF16))
     write_safetensors(
         tmp_path / "x.safetensors", {"w": {"dtype": "F8_E5M2", "shape": [1], "data_offsets": [0, 1]}}, b"1"
     )
-    for name, advice in {"complex.npy": "complex128", "void.npy": "bfloat16", "x.safetensors": "F8_E5M2"}.items():
+    for name, advice in {"text.npy": "<U1", "void.npy": "bfloat16", "x.safetensors": "F8_E5M2"}.items():
         with pytest.raises(TypeError, match=advice):
             krnl.load(tmp_path / name)

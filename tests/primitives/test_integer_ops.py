@@ -16,7 +16,7 @@ FORMULAS = {
     "cube": lambda x, width: x**3,
     "mult2": lambda x, width: 2 * x,
     "affine": lambda x, width, a=113, b=7: a * x + b,
-    **dict.fromkeys(["floor", "ceil", "round", "round_half_up", "trunc", "nan_to_num"], lambda x, width: x),
+    **dict.fromkeys(["conj", "floor", "ceil", "round", "round_half_up", "trunc", "nan_to_num"], lambda x, width: x),
     "bitwise_not": lambda x, width: -x - 1,
     "popcount": lambda x, width: f"{x % 2**width:b}".count("1"),
     "clz": lambda x, width: width - (x % 2**width).bit_length(),

@@ -279,7 +279,7 @@ def test_methods_are_the_functions(full_device):
         ("x.max(0, out=krnl.broadcast_to(x[0, 0], 3))", ValueError, "broadcast"),
         ("x.max(0, out=np.zeros(3))", TypeError, "must be a krnl.Array"),
         ("x.var(ddof='1')", TypeError, "ddof"),
-        ("x.sum(dtype=complex)", TypeError, "no dtype"),
+        ("x.sum(dtype=object)", TypeError, "no dtype"),
     ],
 )
 def test_a_mistake_is_named_and_writes_nothing(full_device, statement, error, message):

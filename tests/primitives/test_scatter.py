@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import krnl
-from krnl._base.dtypes import ALL_DTYPES, F32, F64, I16, I64
+from krnl._base.dtypes import F32, F64, I16, I64, REAL_DTYPES
 from krnl._primitives import scatter_plans
 from krnl._primitives.samples import numbers
 from tests.support import assert_same
@@ -46,10 +46,10 @@ def test_each_kernel(full_device, dtype, reduce, size):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("dtype", ALL_DTYPES)
+@pytest.mark.parametrize("dtype", REAL_DTYPES)
 def test_every_dtype_and_reduction(full_device, dtype):
     for number, reduce in enumerate(REDUCTIONS):
-        check_numbers(dtype, reduce, *[DIRECT, PRIVATE, ROWS][(number + ALL_DTYPES.index(dtype)) % 3])
+        check_numbers(dtype, reduce, *[DIRECT, PRIVATE, ROWS][(number + REAL_DTYPES.index(dtype)) % 3])
 
 
 @pytest.mark.parametrize("count", [513, 4096, 4097, 4096 + 256 + 17])

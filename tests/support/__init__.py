@@ -20,6 +20,7 @@ INTEGERS = [np.dtype(name) for name in ("i1", "u1", "i2", "u2", "i4", "u4", "i8"
 FLOATS = [np.dtype("f2"), BF16, np.dtype("f4"), np.dtype("f8")]
 NUMERIC = INTEGERS + FLOATS
 DTYPES = [np.dtype(bool), *NUMERIC]
+COMPLEX = [np.dtype("c8"), np.dtype("c16")]
 VALIDATION = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation"}
 # A recent layer, which `make test-all` brings along with its setting, complains of the older way to ask for this.
 if "VK_LAYER_VALIDATE_SYNC" not in os.environ:
@@ -43,6 +44,8 @@ def assert_same(got, wanted):
     """The same shape, dtype and bits. Any NaN is as good as another."""
     got, wanted = got.numpy() if hasattr(got, "numpy") else np.asarray(got), np.asarray(wanted)
     assert (got.shape, got.dtype) == (wanted.shape, wanted.dtype)
+    if got.dtype.kind == "c":
+        got, wanted = (np.stack([x.real, x.imag], -1) for x in (got, wanted))
     with np.errstate(invalid="ignore"):
         differs = (bits(got) != bits(wanted)) & ~((got != got) & (wanted != wanted))
     at = np.argwhere(differs)[:5].tolist()

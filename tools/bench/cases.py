@@ -145,12 +145,23 @@ def _formula(name: str, length: int, library: Library, dtype: DType, count: int)
     return Call(lambda: function(*inputs), sum(x.nbytes for x in inputs))
 
 
+def _complex(name: str, library: Library, dtype: DType, count: int) -> Call | None:
+    """An op on complex numbers whose parts have the dtype."""
+    op = _table.builtin()[name]
+    function = library.function(op)
+    if function is None or dtype not in (F32, F64):
+        return None
+    parts = [library.random(count // 2, dtype, stream=at) for at in range(2 * len(op.inputs))]
+    inputs = [real + 1j * imag for real, imag in zip(parts[::2], parts[1::2], strict=True)]
+    return Call(lambda: function(*inputs), sum(x.nbytes for x in inputs))
+
+
 def _op_cases(arity: Callable[[int], bool]) -> dict[str, Case]:
     references = all_references()
     return {
         name: functools.partial(_op, op, dict(references[name].parameters[0]) if name in references else {})
         for name, op in _table.builtin().items()
-        if arity(len(op.inputs))
+        if arity(len(op.inputs)) and name != "conj"  # PyTorch's only sets a flag.
     }
 
 
@@ -177,6 +188,10 @@ FAMILIES: dict[str, dict[str, Case]] = {
         f"{name}_rows_of_{n}": functools.partial(_formula, name, n)
         for name in list(FORMULAS)[4:]
         for n in ROW_LENGTHS[:4]
+    },
+    "complex": {
+        f"complex_{name}": functools.partial(_complex, name)
+        for name in ("multiply", "divide", "abs", "exp", "log", "sqrt", "tanh")
     },
     "sparse": {
         "sparse_sum_even_rows": functools.partial(_sparse_row_sums, True),

@@ -39,9 +39,10 @@ class Library(ABC):
         return self.cast(self.uniform[1024 * stream :][:count] * float(high - low) + float(low), dtype)
 
     def sample(self, array: Any) -> Any:
-        """Some elements from all over an array, as NumPy f64."""
+        """Some elements from all over an array, as NumPy f64. Of a complex one it is a mix of the parts."""
         flat = array.reshape(-1)
-        return self.to_numpy(flat[:: max(len(flat) // _SAMPLES, 1) | 1]).astype(np.float64)
+        some = flat[:: max(len(flat) // _SAMPLES, 1) | 1]
+        return self.to_numpy(some.real + 2 * some.imag if "complex" in str(some.dtype) else some).astype(np.float64)
 
     def permute(self, array: Any, *axes: int) -> Any:
         return array.transpose(*axes)

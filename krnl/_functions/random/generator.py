@@ -105,7 +105,7 @@ class Generator:
         endpoint: bool = False,
     ) -> Array:
         """Draw integers from [low, high), or from [0, low) if there is no `high`. With `endpoint`, that end counts."""
-        if (chosen := to_dtype(dtype)).is_float:
+        if (chosen := to_dtype(dtype)).is_inexact:
             raise TypeError(f"integers draws integers or bools, not {chosen.numpy}")
         bounds = [parameters.bound(x, self.device) for x in ((0, low) if high is None else (low, high))]
         if 0 not in (shape := result_shape(size, *bounds)):

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from ..._base import host
-from ..._base.dtypes import DType, DTypeLike, to_dtype
+from ..._base.dtypes import DType, DTypeLike, check_real, to_dtype
 from ..._base.layout import to_axes
 from ..._base.traced_numbers import TracedNumber, identity_of
 from ..._core import device as devices
@@ -369,6 +369,7 @@ class Matrix(Compressed):
 
 
 def matrix(pattern: Pattern, data: View, background: Background = None) -> Matrix:
+    check_real("a sparse matrix", data.dtype)
     made = Matrix.__new__(Matrix)
     made._pattern, made._data, made._background = pattern, data, background
     return made

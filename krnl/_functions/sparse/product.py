@@ -14,6 +14,7 @@ from ..._core.bind import bind
 from ..._core.registry import ops, provides
 from ..._core.view import View
 from ..._launch import sparse_runs
+from ..._primitives.complex_parts import by_parts
 from ..._primitives.sparse_product import SPARSE_PRODUCT
 from ..._transforms.custom_vjp import custom_vjp
 from .. import indexing
@@ -40,6 +41,8 @@ def sparse_matmul(a: Any, b: Any) -> Array:
     pattern, values, view = s._pattern, wrap(s._data), on_device(x, s._pattern.device)
     if is_left and len(second) <= 2 and view.dtype is s._data.dtype and view.dtype in (F32, F64):
         return _product(pattern, values, x)  # type: ignore[no-any-return]  # The commonest need no views or casts.
+    if view.dtype.is_complex:
+        return by_parts(lambda part: s @ part if is_left else part @ s, x)
     if not is_left:
         pattern, values = _transposed(pattern, values)
     dtype, axis = promote(s._data.dtype, view.dtype), max(x.ndim - 2, 0) if is_left else x.ndim - 1

@@ -113,7 +113,7 @@ REDUCE_RUNS = ReduceRuns()
 def reduce_rows(op: Reduction, pattern: Pattern, data: View, dtype: DType | None, values: Sequence[object]) -> View:
     reduction, (rows, length) = ReduceParams(op, (1,), *dtypes_of(op, data.dtype, dtype)), pattern.shape
     if not length or not rows:
-        return full(pattern.device, (rows,), 0 if length else empty_result(op), reduction.dtype)
+        return full(pattern.device, (rows,), 0 if length else empty_result(op, reduction.dtype), reduction.dtype)
     params, arrays = pattern.derived((data.dtype, reduction), lambda: _prepared(pattern, data.dtype, reduction))
     return bind(REDUCE_RUNS, pattern.device, (data, *arrays), params, (*values, length))[0]
 

@@ -28,6 +28,7 @@ def _either_zero(choose: str) -> Reference:
 
 REFERENCES = {
     "neg": Reference(lambda xp, x: -x),
+    "conj": Reference(lambda xp, x: x),
     "abs": Reference(lambda xp, x: xp.abs(x)),
     "sign": Reference(lambda xp, x: xp.where(xp.isnan(x), x, xp.sign(x) + 0.0)),
     "square": Reference(lambda xp, x: x * x, lambda x: x * x, hard=[(1e-23, 1e-18), (1e-163, 1e-153)]),
