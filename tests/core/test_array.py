@@ -124,6 +124,13 @@ def test_full_takes_an_element(full_device):
     assert_same(krnl.full((2, 3), krnl.asarray([1, 7], "u8")[1]), np.full((2, 3), 7, np.uint8))
 
 
+def test_arange_waits_for_ends_that_are_arrays(full_device):
+    end = krnl.asarray(4.0, "f32")
+    assert krnl.arange(1, end + 1, krnl.asarray(2)).tolist() == [1, 3]
+    with pytest.raises(TypeError, match="give arange Python numbers"):
+        krnl.fuse(krnl.arange)(end)
+
+
 def test_arange_counts_across_buffers(tiny_device):
     assert_same(krnl.arange(2**62, 2**62 + 30_000, 3), np.arange(2**62, 2**62 + 30_000, 3))
     assert_same(krnl.arange(200, dtype="bf16"), np.arange(200).astype(BF16))

@@ -99,6 +99,11 @@ def _result_type(*operands: Any) -> np.dtype[Any]:
         return np.result_type(*(x.dtype if isinstance(x, ArrayBase) else x for x in operands))
 
 
+def _may_share_memory(a: Any, b: Any, /) -> bool:
+    """Compare the bounds, as NumPy does. Nothing on the host shares memory with an Array."""
+    return isinstance(a, Array) and isinstance(b, Array) and 0 not in (a.size, b.size) and a._view.may_overlap(b._view)
+
+
 def _like(make: Callable[..., Array], a: Any, dtype: Any = None, order: Any = "K", *, shape: Any = None) -> Array:
     return make(a, dtype, shape=shape)
 
@@ -169,6 +174,14 @@ def _einsum(*operands: Any, order: str = "K", casting: str = "safe", **options: 
     if order not in ("K", "A") or casting != "safe":
         shared.refuse(f"numpy.einsum with order={order!r} and casting={casting!r}")
     return einsum.einsum(*operands, **options)
+
+
+def _polyval(p: Any, x: Any) -> Array:
+    p, x = asarray(p), asarray(x)
+    value = like.zeros_like(x)
+    for coefficient in p:
+        value = value * x + coefficient
+    return value
 
 
 def _windows(x: Any, window_shape: Any, axis: Any = None, *, writeable: bool = False) -> Array:
@@ -243,8 +256,10 @@ _ADAPTED: dict[str, Callable[..., Any]] = {
     "nonzero": lambda a: masks.nonzero(a),
     "ones": lambda shape, dtype=None: creation.ones(shape, dtype),
     "ones_like": functools.partial(_like, like.ones_like),
+    "polyval": _polyval,
     "reshape": lambda a, shape, *, copy=None: manipulation.reshape(a, shape, copy=copy),
     "result_type": _result_type,
+    "may_share_memory": _may_share_memory,
     "round": _round,
     "squeeze": lambda a, axis=None: manipulation.squeeze(a, axis),
     "stack": functools.partial(_join, manipulation.stack),
