@@ -2,8 +2,8 @@
 
     python examples/filter_image.py filtered.png --size 600
 
-It draws a fractal and spoils it with two sets of stripes. Each set is a pair of spikes in the spectrum, which the filter
-finds and cuts out. The PNG shows the spoiled picture, its spectrum and the result, side by side.
+It draws a fractal and spoils it with two sets of stripes. Each set is a pair of spikes in the spectrum, which the
+filter finds and cuts out. The PNG shows the spoiled picture, its spectrum and the result, side by side.
 """
 
 import argparse

@@ -139,9 +139,14 @@ def test_a_wrong_product_fails_with_its_place(full_device, monkeypatch):
 def test_the_selections_need_no_compiler(open_device, monkeypatch):
     monkeypatch.setattr(compiler, "find", lambda: None)
     with open_device("direct", "full") as device:
-        for name in ("indexing", "scatter", "order", "random numbers"):
+        for name in ("indexing", "scatter", "order", "random numbers", "FFT"):
             assert list(exact.CHECKS[name]()) == []
     device.close()
+
+
+def test_a_wrong_transform_is_found(full_device, monkeypatch):
+    monkeypatch.setattr(krnl.fft, "rfft", krnl.fft.ihfft)
+    assert next(exact.CHECKS["FFT"]()).startswith("rfft of (5, 1000) in float32: an error of ")
 
 
 def test_wrong_random_numbers_are_found(full_device, monkeypatch):

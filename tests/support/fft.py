@@ -26,7 +26,7 @@ def assert_close(result, name, host, *arguments, **options):
 
 
 def assert_accurate(result, name, host, *arguments):
-    """Also at most three times the error of pocketfft, which is NumPy's code. SciPy runs it in the input's own precision."""
+    """Also at most three times the error of NumPy's pocketfft, which SciPy runs in the input's own precision."""
     assert_close(result, name, host, *arguments)
     exact = _exact(name, host, *arguments)
     ours, theirs = (_error(x, exact) for x in (result.numpy(), getattr(scipy.fft, name)(host, *arguments)))
