@@ -13,7 +13,9 @@ from .householder import unrolls
 from .plan import Capabilities, Dispatch, KernelPlan, Operand
 
 TEMPLATES = ("jacobi_pivot", "jacobi_apply")
-MAX_SWEEPS = 40
+# Random matrices take about 10 sweeps. Graded or clustered values take 20 to 35 in f64, at some hundreds of rows.
+MAX_SWEEPS = 100
+_MAX_TILE_SWEEPS = 50  # Of a matrix that is one tile, all in one dispatch.
 _REACHES = (16, 8)  # The most indices in a block, by preference. A workgroup has the square of that many invocations.
 _SHARED_PER_THREAD = 15  # The elements of shared memory that jacobi_pivot.comp needs, rounded up.
 _PRODUCTS_PER_BYTE = 2  # In the time that a device moves a byte, these kernels do about so many multiplications.
@@ -39,9 +41,10 @@ def add_sweep(caps: Capabilities, plan: KernelPlan, state: Operand, unsettled: O
     rotations = _temporary(plan, (count, pairs, planes - 1, tile), dtype)
     moved = _temporary(plan, (count, pairs), U32)
     special = {"PLANES": planes, "UNROLLED": unrolls(caps, dtype)}
-    shared = {"order": order, "pairs": pairs, "reach": reach, "slots": slots, "sweeps": MAX_SWEEPS if pairs == 1 else 1}
+    sweeps = _MAX_TILE_SWEEPS if pairs == 1 else 1
+    shared = {"order": order, "pairs": pairs, "reach": reach, "slots": slots, "sweeps": sweeps}
     kinds = [
-        ("jacobi_pivot", count * pairs, [state, rotations, moved, unsettled], 4 * planes * shared["sweeps"]),
+        ("jacobi_pivot", count * pairs, [state, rotations, moved, unsettled], 4 * planes * sweeps),
         ("jacobi_apply", count * planes * pairs**2, [state, rotations, moved], 2),
     ]
     for turn in range(2 * pairs - 1):

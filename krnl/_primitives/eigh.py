@@ -13,7 +13,7 @@ from .._core.array import Array, wrap
 from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
-from .jacobi import diagonalized, in_order, inverse_gaps, normalized
+from .jacobi import diagonalized, inverse_gaps, normalized, sorted_with
 from .samples import normals
 
 
@@ -31,9 +31,8 @@ class Eigh(Primitive[None]):
         a, scale = normalized(inputs[0])
         _, vectors, diagonal, failed = diagonalized(a, is_hermitian=True)
         scale = ops.where(failed, np.nan, scale)
-        order = ops.argsort(values := ops.real(diagonal))
-        vectors = ops.where(ops.isnan(scale)[:, None], np.nan, in_order(vectors, order))
-        return [ops.take_along_axis(values, order) * scale, vectors]
+        values, vectors = sorted_with(ops.real(diagonal), [vectors], descending=False)
+        return [values * scale, ops.where(ops.isnan(scale)[:, None], np.nan, vectors)]
 
     def vjp(self, call: Applied, cotangents: Sequence[Array | None], needed: Sequence[bool]) -> Sequence[Array | None]:
         (values, vectors), (of_values, of_vectors) = call.outputs, cotangents

@@ -51,7 +51,7 @@ class Jacobi(Primitive[int]):
     def samples(self, dtype: DType) -> Iterator[Sample]:
         def restored(state: Array) -> Array:
             a, v, u = ops.unstack(_swept(state)[0], axis=1)
-            return u @ a @ adjoint(v)
+            return u @ a @ ops.conj(v.mT)
 
         def reference(state: Any) -> Any:
             return state[:, 2] @ state[:, 0] @ state[:, 1].conj().mT
@@ -82,7 +82,8 @@ def diagonalized(a: Array, is_hermitian: bool) -> tuple[Array, Array, Array, Arr
     """For a `normalized` stack: unitary U and V, the diagonal of Uᴴ A V, and a column that says where that failed."""
     count, order, _ = a.shape
     state = ops.empty((count, 2 if is_hermitian else 3, order, order), a.dtype)
-    state[:, 0], state[:, 1:] = a, ops.eye(order, dtype=a.dtype)
+    identity = ops.eye(order, dtype=a.dtype)
+    state[:, 0], state[:, 1:] = a, identity
     for _ in range(jacobi.MAX_SWEEPS):
         state, unsettled = _swept(state)
         # A sweep changes nothing once all is settled, so a replay gives the same with all of them.
@@ -90,15 +91,19 @@ def diagonalized(a: Array, is_hermitian: bool) -> tuple[Array, Array, Array, Arr
             break
     # The rounding errors of thousands of rotations add up. A step of Newton and Schulz restores the orthogonality,
     # and Rayleigh quotients are then more accurate than the state's diagonal.
-    bases = state[:, 1:]
-    bases = bases + bases @ ((ops.eye(order, dtype=a.dtype) - adjoint(bases) @ bases) * 0.5)
+    bases = state[:, 1:].reshape(-1, order, order)
+    gram = ops.conj(bases.mT) @ bases  # conj copies, so all three products have one layout, and one pipeline.
+    bases = (bases + bases @ ((identity - gram) * 0.5)).reshape(count, -1, order, order)
     u, v = bases[:, -1], bases[:, 0]
     return u, v, ops.vecdot(u, a @ v, axis=1), ops.any(unsettled, 1, keepdims=True)
 
 
-def in_order(vectors: Array, order: Array) -> Array:
-    """The columns of each matrix, in the order of a row of indices."""
-    return ops.take_along_axis(vectors, order[:, None], axis=2)  # type: ignore[no-any-return]
+def sorted_with(values: Array, vectors: Sequence[Array], descending: bool) -> list[Array]:
+    """Each row of values sorted, and then each stack of vectors with its columns in that order. Nothing waits."""
+    count, order = values.shape
+    places = ops.argsort(values, descending=descending) + ops.arange(0, count * order, order)[:, None]
+    columns = (ops.take(x.mT.reshape(-1, order), places, 0, mode="clip").mT for x in vectors)
+    return [ops.take(values, places, mode="clip"), *columns]
 
 
 def inverse_gaps(values: Array) -> Array:
@@ -106,10 +111,6 @@ def inverse_gaps(values: Array) -> Array:
     is_diagonal = ops.eye(values.shape[1], dtype=bool, device=values.device)
     gaps = ops.where(is_diagonal, 1, values[:, None] - values[..., None])
     return ops.where(is_diagonal, 0, 1 / gaps)  # type: ignore[no-any-return]
-
-
-def adjoint(x: Array) -> Array:
-    return ops.conj(x).mT if x.dtype.kind == "c" else x.mT
 
 
 def _swept(state: Array) -> list[Array]:

@@ -19,6 +19,7 @@ from .._launch import householder
 from .._launch.plan import Capabilities, KernelPlan, Operand
 from .copy import plan_copy
 from .samples import normals
+from .triangular import solve_triangular
 
 Mode = Literal["r", "reduced", "complete"]
 
@@ -106,8 +107,6 @@ def binade(a: Array, axis: int | tuple[int, ...]) -> Array:
 
 def _pulled_back(q: Array, r: Array, of_q: Array, of_r: Array) -> Array:
     """The gradient where R is square."""
-    from .triangular import solve_triangular
-
     m = r @ of_r.mT - of_q.mT @ q
     symmetric = ops.tril(m) + ops.tril(m, -1).mT
     return solve_triangular(r, (of_q + q @ symmetric).mT, lower=False, unit=False).mT

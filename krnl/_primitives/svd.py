@@ -13,7 +13,7 @@ from .._core.array import Array, wrap
 from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
-from .jacobi import diagonalized, in_order, inverse_gaps, normalized
+from .jacobi import diagonalized, inverse_gaps, normalized, sorted_with
 from .qr import Mode, factored
 from .samples import normals
 
@@ -38,15 +38,13 @@ class Svd(Primitive[Mode]):
         r, *q = factored(a, params) if rows > columns else [a]
         u, v, diagonal, failed = diagonalized(r[:, :columns], is_hermitian=False)
         scale = ops.where(failed, np.nan, scale)
-        order = ops.argsort(moduli := abs(diagonal), descending=True)
-        values = ops.take_along_axis(moduli, order) * scale
         if params == "r":
-            return [values]
-        u = in_order(u * phases(diagonal)[:, None], order)
+            return [ops.sort(abs(diagonal), descending=True) * scale]
+        values, u, v = sorted_with(abs(diagonal), [u * _phases(diagonal)[:, None], v], descending=True)
         if q:
             u = q[0][..., :columns] @ u
             u = ops.concat([u, q[0][..., columns:]], axis=2) if params == "complete" else u
-        return [values, *(ops.where(ops.isnan(scale)[:, None], np.nan, x) for x in (u, in_order(v, order)))]
+        return [values * scale, *(ops.where(ops.isnan(scale)[:, None], np.nan, x) for x in (u, v))]
 
     def vjp(self, call: Applied, cotangents: Sequence[Array | None], needed: Sequence[bool]) -> Sequence[Array | None]:
         (a,), (_, rows, columns) = call.inputs, call.inputs[0].shape
@@ -83,10 +81,9 @@ def singular_triples(a: Array, mode: Mode) -> list[Array]:
     return list(map(wrap, bind(SVD, a.device, (a._view,), mode)))
 
 
-def phases(x: Array) -> Array:
+def _phases(x: Array) -> Array:
     """The numbers of modulus 1 by which the moduli are multiplied. That of 0, or of a subnormal, is 1."""
-    moduli = abs(x)
-    return ops.where(moduli < float(np.finfo(x.dtype).tiny), 1, ops.sign(x))  # type: ignore[no-any-return]
+    return ops.where(abs(x) < float(np.finfo(x.dtype).tiny), 1, ops.sign(x))  # type: ignore[no-any-return]
 
 
 def _turning(s: Array, inner: Array) -> Array:

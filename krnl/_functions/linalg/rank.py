@@ -10,7 +10,7 @@ from numpy.linalg import LinAlgError
 from ..._core.array import Array, asarray
 from ..._core.registry import ops
 from ..._transforms.present import needed_on_host
-from .matrices import adjoint, floating, matrices
+from .matrices import adjoint, check_matrices, floating, matrices
 from .svd import singular_factors, singular_values
 
 _UNSET: Any = type("Unset", (), {"__repr__": lambda _: "<no value>"})()
@@ -61,19 +61,19 @@ def pinv(a: Any, rcond: Any = None, hermitian: bool = False, *, rtol: Any = _UNS
     elif rcond is None and np.finfo(x.dtype).bits == 64:
         rcond = 1e-15
     u, s, vh = singular_factors("pinv", x, hermitian)
-    return adjoint(vh) @ (adjoint(u) * _inverses(s, s > _threshold(x, s, rcond))[..., None])
+    return adjoint(vh) @ _rows_over(adjoint(u), s, s > _threshold(x, s, rcond))
 
 
 def lstsq(a: Any, b: Any, rcond: float | None = None) -> tuple[Array, Array, Array, Array]:
     """Return the x of least norm that minimizes `|b - a @ x|`, the squared residuals, the rank and the singular values.
 
-    The residuals are empty unless `a` has full rank and more rows than columns.
+    The residuals are empty unless each matrix has full rank and more rows than columns.
 
     Args:
-        a: A matrix of m × n.
-        b: A vector of m elements, or a matrix with a column for each problem.
+        a: A matrix of m × n, or a stack of them.
+        b: A vector of m elements; or a matrix with a column for each problem, or a stack that broadcasts with `a`.
         rcond: A singular value counts as zero if its ratio to the largest is at most this. By default it is max(m, n)
-            times epsilon, and a negative one means a rounding error.
+            times epsilon. Zero or less means half an epsilon.
 
     Example:
         >>> x, residuals, rank, s = krnl.linalg.lstsq([[1.0], [1.0]], [1.0, 3.0])
@@ -81,18 +81,19 @@ def lstsq(a: Any, b: Any, rcond: float | None = None) -> tuple[Array, Array, Arr
         ([2.0], [2.0], 1)
     """
     x, y = floating(a, b)
-    if x.ndim != 2 or y.ndim not in (1, 2) or len(x) != len(y):
-        raise LinAlgError(f"lstsq takes a matrix, and a vector or matrix of as many rows, not {x.shape} and {y.shape}")
-    (rows, columns), targets = x.shape, y[:, None] if y.ndim == 1 else y
+    check_matrices("lstsq", x.shape)
+    (rows, columns), targets = x.shape[-2:], y[:, None] if y.ndim == 1 else y
+    if targets.shape[-2:-1] != (rows,):
+        raise LinAlgError(f"lstsq: b has the shape {y.shape}, but needs the {rows} rows of a")
     u, s, vh = singular_factors("lstsq", x)
-    is_kept = s > _threshold(x, s, np.finfo(s.dtype).epsneg if rcond is not None and rcond < 0 else rcond)
-    solution = adjoint(vh) @ (adjoint(u) @ targets * _inverses(s, is_kept)[:, None])
-    rank = ops.count_nonzero(is_kept).astype("i32")
-    if rows > columns and needed_on_host(rank._view, "use pinv(a) @ b in place of lstsq") == columns:
-        residuals = ops.sum_squares(abs(targets - x @ solution), 0)
+    is_kept = s > _threshold(x, s, float(np.finfo(s.dtype).epsneg) if rcond is not None and rcond <= 0 else rcond)
+    solution = adjoint(vh) @ _rows_over(adjoint(u) @ targets, s, is_kept)
+    rank = ops.count_nonzero(is_kept, -1).astype("i32")
+    if rows > columns and (needed_on_host(rank._view, "use pinv(a) @ b in place of lstsq") == columns).all():
+        residuals = ops.sum_squares(abs(targets - x @ solution), -2)
     else:
         residuals = ops.zeros(0, s.dtype, s.device)
-    return solution[:, 0] if y.ndim == 1 else solution, residuals, rank, s
+    return solution[..., 0] if y.ndim == 1 else solution, residuals, rank, s
 
 
 def _for_each(number: Any, s: Array) -> Array:
@@ -106,6 +107,6 @@ def _threshold(x: Array, s: Array, ratio: Any) -> Array:
     return s[..., :1] * (ratio if isinstance(ratio, int | float) else _for_each(ratio, s))
 
 
-def _inverses(s: Array, is_kept: Array) -> Array:
-    """NaN stays, so that a failure shows where nothing can raise."""
-    return 1 / ops.where(is_kept | ops.isnan(s), s, np.inf)  # type: ignore[no-any-return]
+def _rows_over(x: Array, s: Array, is_kept: Array) -> Array:
+    """Each row divided by its singular value, or zero if that is not kept. NaN stays, so that a failure shows."""
+    return x / ops.where(is_kept | ops.isnan(s), s, np.inf)[..., None]  # type: ignore[no-any-return]
