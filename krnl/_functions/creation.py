@@ -114,7 +114,7 @@ def arange(
         raise ValueError(f"arange needs finite ends and a step other than 0, not {start}, {stop}, {step}")
     length = max(-((start - stop) // step) if is_whole else math.ceil((stop - start) / step), 0)
 
-    def element(number: float) -> float:
+    def element(number: float) -> Any:
         return encoding.decode(host.element_bits(number, resolved), resolved)
 
     # NumPy's rule: the step is the difference of the first two elements, as the dtype holds them.
@@ -123,7 +123,7 @@ def arange(
     return wrap(bind(ARANGE, devices.resolve(device), (), Spec((length,), resolved), (first, difference))[0])
 
 
-def _bound(value: Any) -> Any:
+def _bound(value: Any) -> float:
     """A number of `arange`. One in a 0-d Array is waited for, since the length depends on it."""
     if isinstance(value, Array) and value.ndim == 0:
         value = needed_on_host(value._view, "give arange Python numbers")

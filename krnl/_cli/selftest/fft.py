@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ def transforms() -> Iterator[str]:
         values = np.random.default_rng(shape).standard_normal(shape).astype(dtype)
         wanted = np.fft.rfft(values.astype(np.float64))
         spectrum = fft.rfft(values)
-        results = [("rfft", spectrum, wanted)]
+        results: list[tuple[str, Any, Any]] = [("rfft", spectrum, wanted)]
         if (dtype, shape) in _SMALL:
             results.append(("irfft", fft.irfft(wanted.astype(spectrum.dtype), shape[1]), values))
         for name, got, right in results:
