@@ -89,6 +89,14 @@ class KernelPlan:
         self.temporaries.append(size)
         return -len(self.temporaries)
 
+    def extend(self, other: KernelPlan) -> None:
+        """Append a plan that was made apart, and so names none of this one's temporaries."""
+        shift = len(self.temporaries)
+        for dispatch in other.dispatches:
+            buffers = [x._replace(slot=x.slot - shift) if x.slot < 0 else x for x in dispatch.buffers]
+            self.dispatches.append(dispatch._replace(buffers=buffers))
+        self.temporaries += other.temporaries
+
 
 def wide(name: str, value: int) -> dict[str, int]:
     """A 64-bit push constant, as its two words."""

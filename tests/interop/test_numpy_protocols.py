@@ -16,6 +16,7 @@ RANDOM = np.random.default_rng(0)
 DATA = {
     "x": RANDOM.uniform(0.1, 0.9, (3, 4)).astype(np.float32),
     "v": np.float32([2.5, -1.25, 30, 0]),
+    "s": np.float32([[4, 2, 1], [2, 10, 2], [1, 2, 16]]),
     "n": np.float32([[1, np.nan, np.inf, -2], [np.nan] * 4, [0, 5, np.nan, -np.inf]]),
     "i": RANDOM.integers(1, 4, (3, 4), np.int32),
     "m": RANDOM.random((3, 4)) < 0.5,
@@ -65,6 +66,10 @@ CALLS = """
     np.vecdot(x, host); np.vecdot(x, i, axis=0, dtype="f8"); np.dot(x, v); np.dot(2, x); np.inner(x, x); np.vdot(x, x.T)
     np.tensordot(x, x); np.tensordot(x, i, (0, 0)); np.einsum("ij,j", x, v); np.einsum(i, [0, 1], [1], dtype="i8")
     np.linalg.matmul(x, v); np.linalg.vecdot(x, x, axis=0); np.linalg.outer(v, v); np.linalg.tensordot(x, v, axes=1)
+    np.linalg.cholesky(s); np.linalg.solve(s, x); np.linalg.inv(s); np.linalg.det(s); np.linalg.slogdet(s)[:]
+    np.linalg.matrix_power(s, 3); np.linalg.norm(x, axis=0); np.linalg.vector_norm(x); np.linalg.matrix_norm(x, ord=1)
+    np.linalg.cross(s, i[0, :3]); np.linalg.matrix_transpose(x); np.may_share_memory(x, x.T[1])
+    np.may_share_memory(x[0], x[1]); np.may_share_memory(host, x); np.may_share_memory(x, x[:0])
     np.matvec(x, x); np.vecmat(x.T, x); np.einsum("ij,kj", x, x, order="K", casting="safe", optimize=True)
     np.nonzero(m); np.where(v); np.argwhere(m); np.flatnonzero(n); np.compress(v, x, 1); np.extract(m, x); m.nonzero()
     (np.put(x, i[0], v), x); (np.putmask(x, m, v), x); (np.place(x, m, v), x); (np.put_along_axis(x, i, 9, 1), x)
@@ -111,6 +116,7 @@ def test_it_runs_on_the_device(full_device, no_downloads, expression):
     needs_numbers |= bool(re.search(r"\.((flat)?nonzero|argwhere|compress|extract|put|place)\(|where\(v", expression))
     needs_numbers |= bool(re.search(r"unique|(union|intersect|setdiff)1d", expression))
     needs_numbers |= "bincount" in expression or "bin_edges" in expression
+    needs_numbers |= bool(re.search(r"linalg\.(cholesky|solve|inv)\(", expression))
     with no_downloads(allowed_bytes=32 * needs_numbers):
         got = evaluated(expression, krnl.asarray)
     assert_matches(got, evaluated(expression, np.asarray))
@@ -123,7 +129,7 @@ def test_every_function_has_a_case():
 
 @pytest.mark.parametrize(
     "expression",
-    """np.sort(x, order="a"); np.linalg.norm(x); np.vecdot(x, v, keepdims=True); np.gcd(i, i)
+    """np.sort(x, order="a"); np.linalg.tensorinv(x); np.vecdot(x, v, keepdims=True); np.gcd(i, i)
     special.j0(x); np.matmul(x, x, axes=[(0, 1), (1, 0), (0, 1)]); np.einsum("i", v, order="F")
     np.subtract.reduce(x); np.divide.at(v, [0], 1); np.add.reduceat(v, [0]); np.add(x, x, casting="unsafe")
     np.reshape(x, -1, order="F"); np.mean(x, where=m); np.frompyfunc(abs, 1, 1)(x)""".replace("\n", ";").split(";"),

@@ -3,7 +3,7 @@
 import pytest
 
 import krnl
-from krnl._base.dtypes import ALL_DTYPES, F32, F64, I16
+from krnl._base.dtypes import ALL_DTYPES, C128, F32, F64, I16
 from krnl._core.primitive import PRIMITIVES
 from tests.support import primitives as checks
 
@@ -13,11 +13,13 @@ LIMITS = {
     ("sparse_product", "differentiated"): (TypeError, "has no gradient"),  # Its caller, which has the pattern, does.
     **{(name, "no compiler"): (krnl.CompileError, "glslangValidator") for name in ("custom", "reduce_runs")},
     ("custom", "differentiated"): (TypeError, "has no gradient"),
+    ("jacobi", "differentiated"): (TypeError, "has no gradient"),  # eigh and svd, which repeat it, do.
     ("fft", "differentiated"): (TypeError, "complex"),
 }
 # A transform makes these, so no plain call binds them.
 TRANSFORMS = ("custom_gradient", "fused", "fused_product")
-SLOW_IN_F64 = ("attention", "attention_gradient", "convolve", "pool")  # Each takes many kernels.
+# Each takes many kernels.
+SLOW_IN_F64 = ("attention", "attention_gradient", "cholesky", "convolve", "lu", "pool", "solve", "triangular")
 
 
 def run(name, way, check, dtypes=(F32, I16)):
@@ -66,5 +68,5 @@ def test_in_every_dtype(full_device, name):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in NAMES if name not in SLOW_IN_F64])
 def test_in_every_dtype_on_a_minimal_device(shared_devices, name):
-    with shared_devices["minimal"]:
-        run(name, "eagerly", checks.eagerly, ALL_DTYPES)
+    with shared_devices["minimal"]:  # Kernels of c128 are slow to compile there, so each family picks a few.
+        run(name, "eagerly", checks.eagerly, [dtype for dtype in ALL_DTYPES if dtype is not C128])

@@ -11,9 +11,11 @@ from numpy.linalg import LinAlgError
 from ..._base.dtypes import F64, DType, common_dtype
 from ..._base.layout import Shape
 from ..._core.array import Array
+from ..._core.registry import ops
 from ..._transforms.present import known_on_host
-from ..elementwise import conj
 from ..operands import dense
+
+_MOST_FLAGS = 1024  # More are first reduced on the device.
 
 
 def floating(*operands: Any) -> list[Array]:
@@ -42,9 +44,21 @@ def flattened(x: Array) -> Array:
     return x.reshape(math.prod(x.shape[:-2]), *x.shape[-2:])
 
 
+def restacked(result: Array, x: Array) -> Array:
+    """A result for `flattened(x)`, with the leading axes of `x`."""
+    return result.reshape((*x.shape[:-2], *result.shape[1:]))
+
+
+def identities(x: Array, rows: int, columns: int) -> Array:
+    """A matrix with ones on its diagonal for each one of `x`."""
+    return ops.broadcast_to(
+        ops.eye(rows, columns, dtype=x.dtype, device=x.device), (*x.shape[:-2], rows, columns)
+    ).copy()  # type: ignore[no-any-return]
+
+
 def adjoint(x: Array) -> Array:
     """The conjugate transpose of each matrix. Of real ones it is a view."""
-    return conj(x).mT if x.dtype.kind == "c" else x.mT
+    return ops.conj(x).mT if x.dtype.kind == "c" else x.mT
 
 
 def check_each(name: str, failed: Array, fault: str) -> None:
@@ -52,11 +66,18 @@ def check_each(name: str, failed: Array, fault: str) -> None:
 
     Under `fuse` and `capture` nothing can be checked.
     """
+    if failed.size > _MOST_FLAGS and not known_on_host(failed.any()._view):
+        return
     if failed.size == 0 or (flags := known_on_host(failed._view)) is None or not flags.any():
         return
     place = tuple(map(int, np.unravel_index(np.flatnonzero(flags)[0], flags.shape)))
     which = f"the matrix at {place[0] if len(place) == 1 else place}" if place else "the matrix"
     raise LinAlgError(f"{name}: {which} {fault}")
+
+
+def check_converged(name: str, values: Array) -> None:
+    """`check_each` for rows of eigenvalues or singular values, which are NaN where the iteration failed."""
+    check_each(name, ops.isnan(values[..., 0]), "did not converge, or has an element that is not finite")
 
 
 def _computed_in(dtype: DType) -> DType:

@@ -8,10 +8,16 @@ from typing import Any
 import numpy as np
 
 from ..._functions import axes, products
-from ..._functions.linalg import vectors
+from ..._functions.linalg import eigen, norms, qr, rank, solving, svd, vectors
 
 _NAMES = {
     axes: "matrix_transpose",
+    eigen: "eig eigh eigvals eigvalsh",
+    norms: "matrix_norm norm vector_norm",
+    qr: "qr",
+    rank: "lstsq matrix_rank pinv",
+    svd: "svd svdvals",
+    solving: "cholesky det inv matrix_power slogdet solve",
     products: "matmul vecdot",
     vectors: "cross diagonal outer tensordot trace",
 }
