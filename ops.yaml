@@ -1384,7 +1384,9 @@ reductions:
     promotes: {"bool, signed": i64, unsigned: u64}
     identity: {int: 0, float: -0.0, complex: -0j}
     combine: total1 + total2
-    finish: {"int, float": 0 if total == 0 else total, complex: total + 0}  # As in NumPy, it is never -0.
+    finish:  # As in NumPy, it is never -0.
+      int, float: 0 if total == 0 else total
+      complex: shaders.complex(0 if total.real == 0 else total.real, 0 if total.imag == 0 else total.imag)
     empty: 0
 
   sum_squares:

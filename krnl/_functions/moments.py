@@ -96,7 +96,7 @@ def cov(
 
     if fweights is None and aweights is None:
         weighted = centred = x - x.mean(1, keepdims=True)
-        freedom = max(x.shape[1] - lost, 0)
+        freedom: Any = max(x.shape[1] - lost, 0)
     else:
         if fweights is not None and _fails_on_host(fweights, lambda w: w != np.round(w)):
             raise TypeError("fweights must be whole numbers")

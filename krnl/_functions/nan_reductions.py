@@ -6,7 +6,7 @@ import contextlib
 import math
 from typing import Any, SupportsIndex
 
-from .._base.dtypes import DTypeLike
+from .._base.dtypes import DTypeLike, to_dtype
 from .._base.errors import CaptureError
 from .._base.layout import ShapeLike
 from .._base.scalar import to_number
@@ -293,13 +293,13 @@ def _spread(
 ) -> Array:
     if _has_no_nan(x):
         return BUILTIN[name](x, axis, dtype=dtype, out=out, keepdims=keepdims, ddof=ddof)
-    where, dtype = BUILTIN["where"], x.real.dtype if dtype is None else dtype
+    where, dtype = BUILTIN["where"], to_dtype(x.dtype).real_dtype.numpy if dtype is None else dtype
     x = x.astype(result_type(x, dtype, "f32"), copy=False)
     present = x == x
     distances = where(present, x - nanmean(x, axis, keepdims=True), 0)
-    squares = (distances.real**2 + distances.imag**2 if x.dtype.kind == "c" else distances**2).sum(
-        axis, keepdims=keepdims
-    )
+    square = BUILTIN["square"]
+    terms = square(distances.real) + square(distances.imag) if x.dtype.kind == "c" else square(distances)
+    squares = terms.sum(axis, keepdims=keepdims)
     freedom = present.sum(axis, keepdims=keepdims).astype(squares.dtype) - to_number(ddof)
     variance = where(freedom > 0, squares / freedom, math.nan)
     result = BUILTIN["sqrt"](variance) if name == "std" else variance

@@ -35,7 +35,7 @@ def from_parts(real: Any, imag: Any, out: Array | None = None) -> Array:
 
 def by_parts(function: Callable[[Array], Array], x: Array) -> Array:
     """Apply a real function to each part of a complex array, or to a real array itself."""
-    return from_parts(function(x.real), function(x.imag)) if x._view.dtype.is_complex else function(x)
+    return from_parts(function(x.real), function(x.imag)) if x.dtype.kind == "c" else function(x)
 
 
 def times_i(x: Array, out: Array | None = None) -> Array:

@@ -55,7 +55,7 @@ class ExpressionError(ValueError):
 
 @dataclass(frozen=True)
 class Number:
-    value: Any  # A Python number.
+    value: float  # Or complex.
 
 
 @dataclass(frozen=True)
@@ -162,9 +162,9 @@ class _Parser:
             case ast.Constant(value=int() as whole) if whole.bit_length() > MAX_INTEGER_BITS:
                 raise ExpressionError(f"an integer may have {MAX_INTEGER_BITS} bits; write it as a float", node.lineno)
             case ast.Constant(value=int() | float() | complex() as value):
-                return Number(value)
-            case ast.Attribute(value=owner, attr="real" | "imag" as part):
-                return Call(part, terms(owner), (), True, node.lineno)
+                return Number(value)  # type: ignore[arg-type]
+            case ast.Attribute(value=number, attr="real" | "imag" as part):
+                return Call(part, terms(number), (), True, node.lineno)
             case ast.Name(id=name) if name in self.names:
                 return Name(name)
             case ast.Name(id=name) if name in CONSTANTS:

@@ -137,7 +137,7 @@ def _differentiable(primal: Any) -> Array:
         raise TypeError("there is no gradient by a sparse matrix; call to_dense() on it")
     array = _as_array(primal, None)
     if not array._view.dtype.is_float:
-        raise TypeError(f"a gradient is taken by real floats, not by {array.dtype}; cast the argument, or leave it out")
+        raise TypeError(f"a gradient is taken by floats, not by {array.dtype}; cast the argument, or leave it out")
     return array
 
 

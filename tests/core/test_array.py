@@ -65,7 +65,7 @@ def test_asarray_converts_as_cast_does(device):
 @pytest.mark.parametrize(
     ("data", "dtype", "error"),
     [
-        ([1j], None, TypeError),
+        ([1j], "f32", TypeError),
         (["a"], None, TypeError),
         (["1"], "f32", TypeError),
         (None, None, TypeError),

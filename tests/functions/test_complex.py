@@ -28,20 +28,25 @@ OTHERS = """
     np.pad(z, 1, constant_values=2j); np.pad(z, 1, "mean"); np.roll(z, 3); np.repeat(z, 2, 1); np.diag(z[0])
     np.trace(z); np.diff(z); np.gradient(z, axis=1); np.linspace(z[0], 1j, 4); np.interp(x, [-1, 0, 1], z[0, :3])
     np.arange(1, 4, dtype=z.dtype, like=z); np.eye(2, dtype=z.dtype, like=z); np.outer(z[0], x[1]); np.vecdot(z, z[0])
-    np.vecmat(z[:, 0], z); np.einsum("ij,kj,k->i", z, z, x[:, 0]); np.tensordot(z, z); x @ z.T; z[:, None] @ z[..., None]
+    np.vecmat(z[:, 0], z); np.einsum("ij,kj,k->i", z, z, x[:, 0]); np.tensordot(z, z); x @ z.T
+    z[:, None] @ z[..., None]
     np.convolve(z[0], z[1, :3]); np.correlate(z[0], z[1, :3], "full"); np.correlate(z[0, :2], z[1], "same")
     np.unique(n, return_counts=True, equal_nan=False)[1]
     np.unique(n[:-1]); np.unique(n).size; np.unique(z.round(-1), axis=1); np.isin(n, n[3:]); np.isin(x, [1j, 2])
     np.intersect1d(n[:-1], n[2:4], return_indices=True)[2]; np.allclose(z, z + 1e-7j); np.array_equal(n, n, True)
 """
 REFUSED = """
-    z < z; z.max(); z.argmin(); np.clip(z, 0, 1); np.sort(z); np.searchsorted(z[0], 1); np.median(z); np.histogram(z)
-    np.bincount(z[0]); np.floor(z); z % 2; ~z; krnl.fabs(z); np.isposinf(z); krnl.gelu(z); krnl.softmax(z); z.astype(int)
+    z < z; z.max(); z.argmin(); np.clip(z, 0, 1); np.sort(z); np.searchsorted(z[0], 1); np.median(z)
+    np.histogram(z)
+    np.bincount(z[0]); np.floor(z); z % 2; ~z; krnl.fabs(z); np.isposinf(z); krnl.gelu(z); krnl.softmax(z)
+    z.astype(int)
     krnl.layer_norm(z); krnl.max_pool2d(z[None], 1); krnl.avg_pool2d(z[None], 1); z.astype("f32"); x.fill(1j)
     krnl.scaled_dot_product_attention(z, z, z); x.__setitem__(0, z[0]); x.__setitem__([0], 1j); x.__iadd__(1j)
     x.__setitem__(x > 0, 1j); np.add.at(x, [0], z[0]); np.multiply.at(z, [0], 2); krnl.full(2, 1j, "f32")
-    krnl.asarray([1j], "f32"); z.sum(dtype="f32"); krnl.leaky_relu(x, 1j); krnl.ScalarElem(1j); krnl.ScalarElem(1, "c64")
-    krnl.random.default_rng(0).random(2, "c64"); krnl.random.default_rng(0).integers(2, dtype="c64"); z[z]; float(z[0, 0])
+    krnl.asarray([1j], "f32"); z.sum(dtype="f32"); krnl.leaky_relu(x, 1j); krnl.ScalarElem(1j)
+    krnl.ScalarElem(1, "c64")
+    krnl.random.default_rng(0).random(2, "c64"); krnl.random.default_rng(0).integers(2, dtype="c64"); z[z]
+    float(z[0, 0])
     krnl.sparse.asarray(scipy.sparse.csr_array([[1j]])); krnl.sparse.asarray(scipy.sparse.csr_array([[1.0]])) * 1j
 """
 
@@ -88,6 +93,14 @@ def test_what_has_no_complex_meaning_is_refused(full_device, expression):
         evaluated(expression, data("complex64"))
 
 
+@SLOW
+def test_functions_that_look_for_parts_take_a_real_sparse_matrix(full_device):
+    values = np.float32([[0, 1.26], [2, 0]])
+    s = krnl.sparse.asarray(scipy.sparse.csr_array(values))
+    assert_close(krnl.round(s, 1).to_dense(), values.round(1))
+    assert_close(krnl.nanvar(s), values.var())
+
+
 def test_promotion_is_numpys():
     for first in COMPLEX:
         for second in (*(x for x in DTYPES + COMPLEX if x.name != "bfloat16"), True, 1, 1.0, 1j):
@@ -95,6 +108,10 @@ def test_promotion_is_numpys():
     weak = [krnl.result_type(x, 1j).name for x in ("bool", "i8", "f16", "bf16", "f32", "f64")]
     assert weak == ["complex128"] * 2 + ["complex64"] * 3 + ["complex128"]
     assert len(krnl.ScalarType) == 12
+
+
+def test_a_sum_has_no_negative_zero(full_device):
+    assert_same(krnl.full(3, complex(-0.0, -0.0), "c64").sum(), np.complex64(0))
 
 
 def test_casts_round_each_part_once(full_device):

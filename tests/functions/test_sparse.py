@@ -73,7 +73,7 @@ def test_other_mistakes(full_device):
     s = sparse(uneven())
     for call, error, message in [
         (lambda: krnl.sparse.asarray(np.eye(2)), TypeError, "SciPy sparse"),
-        (lambda: krnl.sparse.asarray(scipy.sparse.csr_array(np.eye(2) * 1j)), TypeError, "no dtype"),
+        (lambda: krnl.sparse.asarray(scipy.sparse.csr_array(np.eye(2) * 1j)), TypeError, "not take complex"),
         (lambda: krnl.asarray(s), TypeError, "to_dense"),
         (lambda: s[9, 0], IndexError, "out of range"),
         (lambda: s[0, krnl.asarray([40])], IndexError, "out of range"),

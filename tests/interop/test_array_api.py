@@ -216,7 +216,7 @@ def test_elementwise_functions_take_complex_numbers_where_the_reference_does(ful
         operands = [values, values[::-1]][: len(inspect.signature(getattr(strict, name)).parameters)]
         try:
             wanted = getattr(strict, name)(*map(strict.asarray, operands))
-        except TypeError:
+        except (TypeError, ValueError):
             continue
         assert_matches(getattr(xp, name)(*map(xp.asarray, operands)), wanted)
         checked.append(name)

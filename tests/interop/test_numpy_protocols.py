@@ -80,7 +80,7 @@ CALLS = """
     np.unique_all(v)[:]; np.unique_counts(v)[:]; np.unique_inverse(v)[:]; np.union1d(x, v); np.intersect1d(x, x[0])
     np.setdiff1d(x, x[0]); np.median(x, 1); np.quantile(x, q=0.3); np.percentile(x, 40); np.nanmedian(n[:, :2], 1)
     np.nanquantile(x, 0.3, axis=0); np.nanpercentile(x, 40, method="lower"); np.interp(x, [0, 1], v[:2])
-    np.unravel_index(i, (2, 2)); np.ravel_multi_index((i, 1), (4, 3)); np.polyval(v, x); np.polyval([2, 1], i)
+    np.angle(x); np.unravel_index(i, (2, 2)); np.ravel_multi_index((i, 1), (4, 3)); np.polyval(v, x); np.polyval([2, 1], i)
     np.fft.fft(i); np.fft.ifft(i, 4, 0); np.fft.rfft(i, norm="forward"); np.fft.irfft(i, n=4); np.fft.hfft(i, 4)
     np.fft.ihfft(i, 2); np.fft.fftn(i, (2, 4), (0, 1)); np.fft.ifftn(i, axes=[1]); np.fft.rfftn(i, (4, 2), (0, 1))
     np.fft.irfftn(i, (2, 2), (0, 1)); np.fft.fft2(i, (2, 2)); np.fft.ifft2(i, (4, 2)); np.fft.rfft2(i, (2, 4))

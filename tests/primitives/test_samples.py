@@ -20,6 +20,7 @@ LIMITS = {
 TRANSFORMS = ("custom_gradient", "fused", "fused_product")
 # Each takes many kernels.
 SLOW_IN_F64 = ("attention", "attention_gradient", "cholesky", "convolve", "lu", "pool", "solve", "triangular")
+SLOW_IN_F64 += ("eigh", "jacobi", "qr", "svd")
 
 
 def run(name, way, check, dtypes=(F32, I16)):

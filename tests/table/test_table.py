@@ -45,7 +45,7 @@ def test_a_row_is_read(tmp_path, saved):
         ("    dtypes: [half, I8]\n", "", 6, "'dtypes' is missing"),
         ("x * gain", "x * * gain", 10, "invalid syntax"),
         ("x * gain", "x * gian", 10, "`gian`: unknown name"),
-        ("x * gain", "x.real", 10, "not part of the expression language"),
+        ("x * gain", "x.size", 10, "not part of the expression language"),
         ("x * gain", "__import__('os')", 10, "not part of the expression language"),
         ("first(scaled)", "frist(scaled)", 11, "unknown function 'frist'; did you mean 'first'"),
         ("first(scaled)", "first(scaled, 2)", 11, "too many positional arguments"),
