@@ -12,7 +12,7 @@ ON_NEW_MESA := VK_DRIVER_FILES=$(abspath $(NEW_MESA)/lavapipe.json) VK_LAYER_PAT
 	LD_LIBRARY_PATH=$(abspath $(NEW_LAYER)/lib) VK_LAYER_VALIDATE_SYNC=1 VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC=1
 PRODUCTS := products attention convolution sparse_products
 SELECTION := masks scatter order random
-OWN_BENCHMARKS := programs shapes fft $(PRODUCTS) $(SELECTION)
+OWN_BENCHMARKS := programs shapes fft linalg $(PRODUCTS) $(SELECTION)
 PYTHONS := $(foreach version,3.10 3.11 3.13,build/python$(version)/bin/python)
 # Its arguments are a directory and a package.
 from_conda_forge = conda=$$(command -v micromamba || command -v mamba || command -v conda) || \
@@ -71,6 +71,8 @@ bench: setup ## Measure speed into build/bench, beside PyTorch and CuPy if .venv
 		--json build/bench/selection.json --markdown build/bench/selection.md $(SELECTION_ARGS))
 	@$(if $(filter fft,$(or $(OPS),fft)),$(RUN) -m tools.bench.fft \
 		--json build/bench/fft.json --markdown build/bench/fft.md $(FFT_ARGS))
+	@$(if $(filter linalg,$(or $(OPS),linalg)),$(RUN) -m tools.bench.linalg \
+		--json build/bench/linalg.json --markdown build/bench/linalg.md $(LINALG_ARGS))
 	@$(if $(OPS),:,$(RUN) -m tools.bench.overheads --json build/bench/overheads.json)
 
 docs: $(VENV)/installed ## Rewrite the page and the type stub that are made from ops.yaml

@@ -13,8 +13,7 @@ from .._core.array import Array, wrap
 from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
-from .jacobi import diagonalized, inverse_gaps, normalized, sorted_with
-from .samples import normals
+from .jacobi import diagonalized, inverse_gaps, normalized, separated, sorted_with
 
 
 class Eigh(Primitive[None]):
@@ -48,7 +47,7 @@ class Eigh(Primitive[None]):
 
         if dtype in DTYPES:
             functions = lambda a: of_hermitian_part(eigenpairs, a), lambda a: of_hermitian_part(np.linalg.eigh, a)
-            yield Sample(*functions, normals(dtype, 2, 5, 5), roundings=100)
+            yield Sample(*functions, separated(dtype, 13, 13), roundings=100)
 
 
 EIGH = Eigh()

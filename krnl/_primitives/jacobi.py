@@ -1,4 +1,4 @@
-"""jacobi: a sweep of the block Jacobi method, which eigh and svd repeat until a stack of square matrices is diagonal."""
+"""jacobi: a sweep of the block Jacobi method, which eigh and svd repeat until each square matrix is diagonal."""
 
 from __future__ import annotations
 
@@ -21,6 +21,9 @@ from .copy import plan_copy
 from .qr import binade
 from .samples import normals
 
+# A stack is halved until no dispatch can take longer than moving so much, which is far short of a watchdog's time.
+_SEGMENTS_A_DISPATCH, _ALWAYS_SHORT = 32, 1 << 30
+
 
 class Jacobi(Primitive[int]):
     """The input is the state that kernels/linalg/jacobi.jinja describes, and the params its number of pairs of blocks.
@@ -38,7 +41,9 @@ class Jacobi(Primitive[int]):
     ) -> KernelPlan | None:
         plan = plan_copy(caps, inputs[0], outputs[0])
         jacobi.add_sweep(caps, plan, *outputs)
-        return plan if max(plan.temporaries) <= caps.segment_bytes else None
+        most = _SEGMENTS_A_DISPATCH * caps.segment_bytes
+        takes_too_long = inputs[0].shape[0] > 1 and any(x.cost > max(most, _ALWAYS_SHORT) for x in plan.dispatches)
+        return None if takes_too_long or max(plan.temporaries) > caps.segment_bytes else plan
 
     def decompose(self, inputs: Sequence[Array], params: int, scalars: Scalars) -> Sequence[Array] | None:
         if len(inputs[0]) == 1:
@@ -111,6 +116,12 @@ def inverse_gaps(values: Array) -> Array:
     is_diagonal = ops.eye(values.shape[1], dtype=bool, device=values.device)
     gaps = ops.where(is_diagonal, 1, values[:, None] - values[..., None])
     return ops.where(is_diagonal, 0, 1 / gaps)  # type: ignore[no-any-return]
+
+
+def separated(dtype: DType, rows: int, columns: int) -> Any:
+    """Two matrices for a sample. Their values lie well apart, or no two methods would agree on the vectors."""
+    diagonal = np.eye(rows, columns) * np.arange(1, columns + 1) * 8
+    return (normals(dtype, 2, rows, columns) + diagonal).astype(dtype.numpy)
 
 
 def _swept(state: Array) -> list[Array]:

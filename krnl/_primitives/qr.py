@@ -82,7 +82,7 @@ class Qr(Primitive[Mode]):
             signs = r.diagonal(0, 1, 2) / abs(r.diagonal(0, 1, 2))
             return q * signs[:, None], r * signs[..., None]
 
-        for shape in [(2, 5, 9), (2, 600, 9)] if dtype in DTYPES else []:
+        for shape in [(2, 13, 27), (2, 400, 13)] if dtype in DTYPES else []:
             functions = lambda a: upright(*factored(a, "reduced")[::-1]), lambda a: upright(*np.linalg.qr(a))
             yield Sample(*functions, normals(dtype, *shape), roundings=100)
 

@@ -13,9 +13,8 @@ from .._core.array import Array, wrap
 from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
-from .jacobi import diagonalized, inverse_gaps, normalized, sorted_with
+from .jacobi import diagonalized, inverse_gaps, normalized, separated, sorted_with
 from .qr import Mode, factored
-from .samples import normals
 
 
 class Svd(Primitive[Mode]):
@@ -71,7 +70,7 @@ class Svd(Primitive[Mode]):
             return s, abs(u) ** 2, abs(vh.mT) ** 2, s
 
         if dtype in DTYPES:
-            yield Sample(function, reference, normals(dtype, 2, 8, 5), roundings=100)
+            yield Sample(function, reference, separated(dtype, 17, 13), roundings=100)
 
 
 SVD = Svd()

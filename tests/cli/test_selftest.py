@@ -139,7 +139,7 @@ def test_a_wrong_product_fails_with_its_place(full_device, monkeypatch):
 def test_the_selections_need_no_compiler(open_device, monkeypatch):
     monkeypatch.setattr(compiler, "find", lambda: None)
     with open_device("direct", "full") as device:
-        for name in ("indexing", "scatter", "order", "random numbers", "FFT"):
+        for name in ("indexing", "scatter", "order", "random numbers", "FFT", "linear algebra"):
             assert list(exact.CHECKS[name]()) == []
     device.close()
 
@@ -147,6 +147,12 @@ def test_the_selections_need_no_compiler(open_device, monkeypatch):
 def test_a_wrong_transform_is_found(full_device, monkeypatch):
     monkeypatch.setattr(krnl.fft, "rfft", krnl.fft.ihfft)
     assert next(exact.CHECKS["FFT"]()).startswith("rfft of (5, 1000) in float32: an error of ")
+
+
+@pytest.mark.slow
+def test_a_wrong_factorization_is_found(full_device, monkeypatch):
+    monkeypatch.setattr(krnl.linalg, "svd", lambda a: [krnl.asarray(x) for x in np.linalg.svd(a * 1.001)])
+    assert next(exact.CHECKS["linear algebra"]()).startswith("svd of (5, 13, 13) in float32: a residual of ")
 
 
 def test_wrong_random_numbers_are_found(full_device, monkeypatch):

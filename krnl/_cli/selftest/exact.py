@@ -13,7 +13,7 @@ from ..._base import encoding
 from ..._base.dtypes import DTYPES_BY_NAME, F32, F64, REAL_DTYPES, DType
 from ..._core.array import asarray
 from ..._functions.table_ops import BUILTIN
-from . import complex_numbers, fft, products, selection
+from . import complex_numbers, fft, linalg, products, selection
 
 _RANDOM_VALUES = 64
 
@@ -84,6 +84,7 @@ CHECKS: dict[str, Callable[[], Iterator[str]]] = {
     "random numbers": selection.random,
     "complex numbers": complex_numbers.check,
     "FFT": fft.transforms,
+    "linear algebra": linalg.factorizations,
 }
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._core.array import Array, asarray
+from ..._core.bind import current_tracer
 from ..._core.registry import ops
 from ..._primitives.eigh import eigenpairs
 from .matrices import adjoint, check_converged, flattened, matrices, restacked
@@ -65,7 +66,7 @@ def eig(a: Any) -> EigResult:
         [(2+0j), (3+0j)]
     """
     x = matrices("eig", a, square=True)
-    return EigResult(*(_as_complex(result, x) for result in np.linalg.eig(x.numpy())))
+    return EigResult(*(_as_complex(result, x) for result in np.linalg.eig(_on_host("eig", x))))
 
 
 def eigvals(a: Any) -> Array:
@@ -79,7 +80,7 @@ def eigvals(a: Any) -> Array:
         [1.0, -1.0]
     """
     x = matrices("eigvals", a, square=True)
-    return _as_complex(np.linalg.eigvals(x.numpy()), x)
+    return _as_complex(np.linalg.eigvals(_on_host("eigvals", x)), x)
 
 
 def hermitian_pairs(name: str, a: Any, triangle: str = "L") -> EighResult:
@@ -97,6 +98,12 @@ def hermitian_pairs(name: str, a: Any, triangle: str = "L") -> EighResult:
     values, vectors = (restacked(result, x) for result in eigenpairs(whole))
     check_converged(name, values)
     return EighResult(values, vectors)
+
+
+def _on_host(name: str, x: Array) -> Any:
+    if current_tracer() is not None:
+        raise TypeError(f"{name} runs on the host, so it works under neither fuse nor grad; eigh and eigvalsh do")
+    return x.numpy()
 
 
 def _as_complex(result: Any, x: Array) -> Array:

@@ -1,5 +1,5 @@
 {# Multiplies each tile by the rotations that jacobi_pivot.comp found: those of V and U on the right, and those of A on both
-   sides. The diagonal tiles of A have had theirs. #}
+   sides. The diagonal tiles of A have had theirs, and if A is Hermitian, those above the diagonal give those below. #}
 {% extends "kernels/linalg/jacobi.jinja" %}
 {% block jacobi %}
 {% from "kernels/linalg/loops.jinja" import repeat %}
@@ -9,7 +9,8 @@ void main() {
     locate();
     uint plane = task / (launch.pairs * launch.pairs) % PLANES, problem = task / (launch.pairs * launch.pairs * PLANES);
     uvec2 pairs = uvec2(task / launch.pairs, task) % launch.pairs, pivots = problem * launch.pairs + pairs;
-    bool moves = has_task && (plane > 0 || pairs.x != pairs.y);
+    bool mirrors = HERMITIAN && plane == 0;
+    bool moves = has_task && (plane > 0 || (mirrors ? pairs.x < pairs.y : pairs.x != pairs.y));
     if (moves) moves = load2(pivots.y) != 0 || plane == 0 && load2(pivots.x) != 0;
 
     Scalar results[4] = {ZERO, ZERO, ZERO, ZERO};
@@ -42,7 +43,9 @@ void main() {
 
     [[unroll]] for (uint quarter = 0; quarter < 4; quarter++) {
         uvec2 at = in_matrix(pairs, quarter);
-        if (moves && is_inside(at)) store0(element_at(problem, plane, at), results[quarter]);
+        if (!moves || !is_inside(at)) continue;
+        store0(element_at(problem, plane, at), results[quarter]);
+        if (mirrors) store0(element_at(problem, plane, at.yx), conjugated(results[quarter]));
     }
 }
 {% endblock %}

@@ -1,0 +1,29 @@
+"""The benchmark of linear algebra runs, and would see a wrong result."""
+
+import json
+
+import pytest
+
+import krnl
+from tools.bench import linalg
+
+pytestmark = pytest.mark.slow
+ARGUMENTS = ["--shrink", "32", "--driver", "direct", "--match"]
+
+
+@pytest.fixture(autouse=True)
+def untimed(full_device, monkeypatch):
+    monkeypatch.setattr(linalg, "seconds_per_call", lambda call, wait: 1e-3)
+
+
+def test_each_function_is_measured(tmp_path):
+    files = ["--json", str(tmp_path / "out.json"), "--markdown", str(tmp_path / "out.md")]
+    linalg.main([*ARGUMENTS, "float32 (4×|48×|21×)", *files])
+    assert [row["agrees"] for row in json.loads((tmp_path / "out.json").read_text())["linalg"]] == [True] * 6
+    assert "| solve float32 48×12×12 | 1.00× | 1.00× |" in (tmp_path / "out.md").read_text(encoding="utf-8")
+
+
+def test_a_wrong_result_fails(monkeypatch):
+    monkeypatch.setattr(krnl.linalg, "solve", lambda a, b: b)
+    with pytest.raises(SystemExit, match="disagree"):
+        linalg.main([*ARGUMENTS, "solve float32 48×"])
