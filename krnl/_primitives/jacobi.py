@@ -54,7 +54,7 @@ class Jacobi(Primitive[int]):
         raise TypeError("a sweep has no gradient")
 
     def samples(self, dtype: DType) -> Iterator[Sample]:
-        def restored(state: Array) -> Array:
+        def restored(state: Array) -> Any:
             a, v, u = ops.unstack(_swept(state)[0], axis=1)
             return u @ a @ ops.conj(v.mT)
 

@@ -345,4 +345,5 @@ _publish(
     globals(),
     {"FloatInfo": type(finfo(float32)), "IntegerInfo": type(iinfo(int32)), "Info": type(__array_namespace_info__())},
 )
+_publish(linalg.__name__, vars(linalg))
 _publish(special.__name__, vars(special))

@@ -68,6 +68,9 @@ CALLS = """
     np.linalg.matmul(x, v); np.linalg.vecdot(x, x, axis=0); np.linalg.outer(v, v); np.linalg.tensordot(x, v, axes=1)
     np.linalg.cholesky(s); np.linalg.solve(s, x); np.linalg.inv(s); np.linalg.det(s); np.linalg.slogdet(s)[:]
     np.linalg.matrix_power(s, 3); np.linalg.norm(x, axis=0); np.linalg.vector_norm(x); np.linalg.matrix_norm(x, ord=1)
+    np.linalg.qr(s)[:]; np.linalg.eigh(np.diag(v))[:]; np.linalg.eigvalsh(s); np.linalg.svd(s, False).S
+    np.linalg.svdvals(s); np.linalg.matrix_rank(x); np.linalg.pinv(np.diag(v)); np.linalg.lstsq(s, s[0] + 1)[2:]
+    np.linalg.eig(np.diag(v[:2]) * 1j)[:]; np.linalg.eigvals(np.diag(v[:2]) * 1j)
     np.linalg.cross(s, i[0, :3]); np.linalg.matrix_transpose(x); np.may_share_memory(x, x.T[1])
     np.may_share_memory(x[0], x[1]); np.may_share_memory(host, x); np.may_share_memory(x, x[:0])
     np.matvec(x, x); np.vecmat(x.T, x); np.einsum("ij,kj", x, x, order="K", casting="safe", optimize=True)
@@ -116,7 +119,7 @@ def test_it_runs_on_the_device(full_device, no_downloads, expression):
     needs_numbers |= bool(re.search(r"\.((flat)?nonzero|argwhere|compress|extract|put|place)\(|where\(v", expression))
     needs_numbers |= bool(re.search(r"unique|(union|intersect|setdiff)1d", expression))
     needs_numbers |= "bincount" in expression or "bin_edges" in expression
-    needs_numbers |= bool(re.search(r"linalg\.(cholesky|solve|inv)\(", expression))
+    needs_numbers |= bool(re.search(r"linalg\.(cholesky|solve|p?inv|eig.*|svd.*|matrix_rank|lstsq)\(", expression))
     with no_downloads(allowed_bytes=32 * needs_numbers):
         got = evaluated(expression, krnl.asarray)
     assert_matches(got, evaluated(expression, np.asarray))
