@@ -94,7 +94,7 @@ $(VENV)/installed: pyproject.toml | system
 	$(RUN) -m pip install --quiet --editable ".[dev]"
 	@touch $@
 
-# PyTorch and JAX are large, and only the slow tests need them.
+# PyTorch, JAX and scikit-learn are large, and only the slow tests need them.
 $(VENV)/peers: $(VENV)/installed
 	$(RUN) -m pip install --quiet --editable ".[peers]"
 	@touch $@

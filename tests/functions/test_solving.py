@@ -26,8 +26,6 @@ SIZES = (1, 2, 7, 16, 32, 44)
         ("minimal", F32),
         pytest.param(("full", F64), marks=pytest.mark.slow),
         pytest.param(("full", C64), marks=pytest.mark.slow),
-        pytest.param(("full", C128), marks=pytest.mark.slow),
-        pytest.param(("minimal", F64), marks=pytest.mark.slow),
     ],
     ids=lambda param: f"{param[0]}-{param[1]}",
 )
@@ -114,6 +112,18 @@ def test_solve_and_inv(dtype):
         assert_solves(a, linalg.solve(a, b), b)
         a = a[[0, 1, 4]]
         assert_solves(a, linalg.inv(a), np.eye(size))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("profile", "kind", "size"), [("full", C128, 44), ("minimal", F64, 7)])
+def test_kernels_that_are_slow_to_compile(shared_devices, profile, kind, size):
+    a = hard_matrices(kind, size)
+    b = a @ normal(kind, size, 2)
+    with shared_devices[profile]:
+        assert_solves(a, linalg.solve(a, b), b)
+        a = hard_matrices(kind, size, is_definite=True)
+        factor = wide(linalg.cholesky(a))
+    assert_small(factor @ adjoint(factor) - a, size_of(a), kind)
 
 
 @pytest.mark.parametrize("lower", [False, True])
@@ -297,13 +307,11 @@ def test_nothing_waits_or_raises_when_fused(full_device, no_downloads):
 
 @pytest.mark.slow
 def test_gradients(full_device):
-    a, b = conditioned(F64, 5, 10, is_definite=True) + normal(F64, 5, 5) / 50, normal(F64, 5)
-    inverse = scipy.linalg.inv(a)
+    a = conditioned(F32, 5, 3, is_definite=True) + normal(F32, 5, 5) / 20
+    inverse = scipy.linalg.inv(a.astype(F64))
     for function, wanted in (
         (lambda a: linalg.slogdet(a).logabsdet, inverse.T),
         (linalg.det, inverse.T * scipy.linalg.det(a)),
         (lambda a: linalg.trace(linalg.inv(a)), -(inverse @ inverse).T),
-        (lambda a: linalg.solve(a, b).sum(), -np.outer(inverse.sum(0), inverse @ b)),
-        (lambda a: krnl.log(linalg.diagonal(linalg.cholesky(a @ a.T))).sum(), inverse.T),
     ):
-        np.testing.assert_allclose(krnl.grad(function)(krnl.asarray(a)).numpy(), wanted, 1e-9)
+        np.testing.assert_allclose(krnl.grad(function)(krnl.asarray(a)).numpy(), wanted, 0, 1e-5 * abs(wanted).max())

@@ -10,11 +10,13 @@ import pytest
 
 import krnl
 
+SUBMODULES = (krnl.sparse, krnl.random, krnl.fft, krnl.linalg)
+
 
 def documented():
     """Each public function, class, method and property once, by its path."""
     found = {}
-    for module, names in ((krnl, dir(krnl)), (krnl.sparse, krnl.sparse.__all__), (krnl.random, krnl.random.__all__)):
+    for module, names in ((krnl, dir(krnl)), *((module, module.__all__) for module in SUBMODULES)):
         for name in names:
             if callable(value := getattr(module, name)):
                 found.setdefault(id(value), (f"{module.__name__}.{name}", value))
@@ -27,6 +29,7 @@ def documented():
 
 
 DOCSTRINGS = documented()
+SLOW = re.compile(r"krnl\.(fft|linalg)\.")  # Their examples are in f64, whose kernels are slow to compile.
 WITH_EXAMPLES = [path for path, text in DOCSTRINGS.items() if ">>>" in text]
 
 
@@ -37,7 +40,7 @@ def test_examples_are_found():
 
 def exported():
     """Each public function and class by its path, apart from exceptions."""
-    for module in (krnl, krnl.sparse, krnl.random):
+    for module in (krnl, *SUBMODULES):
         for name in module.__all__:
             value = getattr(module, name)
             if callable(value) and not (inspect.isclass(value) and issubclass(value, Exception)):
@@ -85,7 +88,9 @@ def test_a_malformed_example_is_refused(tmp_path, example):
         krnl.load_ops(table_with(tmp_path, example))
 
 
-@pytest.mark.parametrize("path", WITH_EXAMPLES)
+@pytest.mark.parametrize(
+    "path", [pytest.param(x, marks=[pytest.mark.slow] * bool(SLOW.match(x))) for x in WITH_EXAMPLES]
+)
 def test_the_example_holds(full_device, path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     test = doctest.DocTestParser().get_doctest(DOCSTRINGS[path], {"krnl": krnl, "np": np}, path, None, 0)

@@ -179,4 +179,4 @@ def _determinants(pivots: Array, status: Array) -> Array:
 @Fused
 def _signs_and_logs(pivots: Array, status: Array) -> tuple[Array, Array]:
     sign = ops.sign(ops.sign(pivots).prod(-1))  # A complex product drifts off the unit circle.
-    return _with_parity(sign, status), ops.log(abs(pivots)).sum(-1)
+    return _with_parity(sign, status), ops.where(status & IS_SINGULAR != 0, -math.inf, ops.log(abs(pivots)).sum(-1))
