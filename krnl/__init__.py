@@ -20,7 +20,8 @@ def __getattr__(name: str) -> object:
         api = _import_module("krnl._api")
         if "__all__" not in globals():
             globals().update({export: getattr(api, export) for export in api.__all__})
-            globals()["__all__"] = sorted({*api.__all__, "array_api", "bfloat16", "fft", "linalg", "sparse"} - {*_NOT_STARRED})
+            starred = {*api.__all__, "array_api", "bfloat16", "fft", "linalg", "sparse"}
+            globals()["__all__"] = sorted(starred - {*_NOT_STARRED})
         if name in globals():
             return globals()[name]
         if name in api.UNLISTED:

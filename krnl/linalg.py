@@ -2,7 +2,8 @@
 
 from numpy.linalg import LinAlgError
 
-from ._api import matmul, matrix_transpose, vecdot
+from . import _api  # noqa: F401  It fills the registry, and names `matmul` and its kin first.
+from ._functions.axes import matrix_transpose
 from ._functions.linalg.eigen import EighResult as _EighResult
 from ._functions.linalg.eigen import EigResult as _EigResult
 from ._functions.linalg.eigen import eig, eigh, eigvals, eigvalsh
@@ -15,6 +16,7 @@ from ._functions.linalg.solving import cholesky, det, inv, matrix_power, slogdet
 from ._functions.linalg.svd import SVDResult as _SVDResult
 from ._functions.linalg.svd import svd, svdvals
 from ._functions.linalg.vectors import cross, diagonal, outer, tensordot, trace
+from ._functions.products import matmul, vecdot
 from ._pickling import publish as _publish
 
 __all__ = [

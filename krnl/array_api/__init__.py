@@ -1,7 +1,4 @@
-"""The Python array API standard, on `krnl.Array`.
-
-It has no complex numbers, `linalg` or FFT.
-"""
+"""The Python array API standard, on `krnl.Array`."""
 
 from math import e, inf, nan, pi
 
@@ -10,18 +7,14 @@ from .._api import (
     bool,
     complex64,
     complex128,
-    einsum,
     float16,
     float32,
     float64,
-    gradient,
     int8,
     int16,
     int32,
     int64,
     newaxis,
-    pad,
-    transpose,
     uint8,
     uint16,
     uint32,
@@ -29,6 +22,10 @@ from .._api import (
 )
 from .._core.array import from_dlpack
 from .._core.protocols import ARRAY_API_VERSIONS as _VERSIONS
+from .._functions.differences import gradient
+from .._functions.einsum import einsum
+from .._functions.manipulation import transpose
+from .._functions.padding import pad
 from .._functions.quantiles import median, quantile
 from .._pickling import publish as _publish
 from . import fft, lib, linalg, special

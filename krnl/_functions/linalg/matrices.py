@@ -51,9 +51,8 @@ def restacked(result: Array, x: Array) -> Array:
 
 def identities(x: Array, rows: int, columns: int) -> Array:
     """A matrix with ones on its diagonal for each one of `x`."""
-    return ops.broadcast_to(
-        ops.eye(rows, columns, dtype=x.dtype, device=x.device), (*x.shape[:-2], rows, columns)
-    ).copy()  # type: ignore[no-any-return]
+    one = ops.eye(rows, columns, dtype=x.dtype, device=x.device)
+    return ops.broadcast_to(one, (*x.shape[:-2], rows, columns)).copy()  # type: ignore[no-any-return]
 
 
 def adjoint(x: Array) -> Array:

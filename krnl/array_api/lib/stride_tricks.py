@@ -1,5 +1,5 @@
 """Sliding windows, under the path that they have in NumPy."""
 
-from ..._api import sliding_window_view
+from ..._functions.sliding import sliding_window_view
 
 __all__ = ["sliding_window_view"]
