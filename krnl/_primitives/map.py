@@ -13,7 +13,7 @@ from .. import _table
 from .._base import encoding, host
 from .._base.dtypes import DType, comparable_number
 from .._base.layout import broadcast_shapes
-from .._base.scalar import to_number
+from .._base.scalar import to_any_number
 from .._base.traced_numbers import example_of
 from .._codegen.elementwise import op_function, op_kernel_name, result_dtype
 from .._codegen.function import ScalarFunction
@@ -30,6 +30,7 @@ from .._launch.plan import Capabilities, KernelPlan, Operand
 from .._launch.scalars import for_call, for_kernel
 from .._table.derivatives import derivative
 from .._table.op import Loop, Op
+from .complex_parts import part_ops
 from .copy import copy
 from .fill import full
 from .samples import numbers
@@ -109,11 +110,13 @@ class Map(Primitive[MapParams]):
     def samples(self, dtype: DType) -> Iterator[Sample]:
         x, row = numbers(dtype, 70, 90), numbers(dtype, 90)
         yield Sample(ops.multiply, np.multiply, x, row)
-        yield Sample(lambda x: ops.where(x > 0, x, True), lambda x: np.where(x > 0, x, dtype.numpy.type(1)), x)
+        yield Sample(
+            lambda x: ops.where(x.real > 0, x, True), lambda x: np.where(x.real > 0, x, dtype.numpy.type(1)), x
+        )
         yield Sample(ops.add, np.add, x[:0], row)
 
     def prebuilt(self) -> Iterator[tuple[str, KernelSpec]]:
-        for op in _table.builtin().values():
+        for op in (*_table.builtin().values(), *part_ops().values()):
             for loop in op.loops():
                 yield op.name, map_kernel(op_kernel_name(op, loop.inputs), op_function(op, loop))
 
@@ -191,7 +194,7 @@ def _convert_and_call(op: Op, operands: Sequence[Any], values: Sequence[object],
         elif type(operand) in (bool, int, float) or (operand is None and not declared.required):
             converted.append(Scalar(operand))
         elif host.is_scalar(operand):
-            converted.append(Scalar(to_number(operand), host.scalar_dtype(operand)))
+            converted.append(Scalar(to_any_number(operand), host.scalar_dtype(operand)))
         elif isinstance(operand, ArrayBase) and hasattr(operand, "_call"):
             return operand._call(op, operands, values, out)  # type: ignore[no-any-return]
         else:

@@ -87,7 +87,8 @@ class Reduce(Primitive[ReduceParams]):
                 lambda x, axis=axis: x.sum(axis, dtype=wide),
                 numbers(dtype, *shape),
             )
-        yield Sample(lambda x: x.argmax(0), lambda x: x.argmax(0), numbers(dtype, 5, 7))
+        if not dtype.is_complex:
+            yield Sample(lambda x: x.argmax(0), lambda x: x.argmax(0), numbers(dtype, 5, 7))
 
     def prebuilt(self) -> Iterator[tuple[str, KernelSpec]]:
         return row_kernels(is_scan=False)
@@ -118,7 +119,7 @@ def reduce(
         params = params._replace(axes=(axes := (len(x.shape) - 1,)))
     if not count:
         REDUCE.pack(params, tuple(map(example_of, scalars)))  # For its checks.
-        result = full(x.device, shape, empty_result(op), dtype)
+        result = full(x.device, shape, empty_result(op, dtype), dtype)
         if out:
             assign(out, result)
         return out or result
@@ -161,10 +162,12 @@ def reduced_shape(shape: Shape, axes: tuple[int, ...], keepdims: bool) -> Shape:
     return tuple(1 if axis in axes else n for axis, n in enumerate(shape) if keepdims or axis not in axes)
 
 
-def empty_result(op: Reduction) -> np.generic:
+def empty_result(op: Reduction, dtype: DType) -> np.generic:
     """The result of reducing no elements, as a typed scalar, which is cast where a Python number would be refused."""
     if op.empty is None:
         raise ValueError(f"{op.name} of no elements has no value; the axes that it reduces must not be empty")
+    if dtype.is_complex and math.isnan(op.empty):
+        return np.complex128(op.empty, op.empty)
     return np.int64(op.empty) if isinstance(op.empty, int) else np.float64(op.empty)
 
 

@@ -28,6 +28,7 @@ GROUPS = {
     "int": [dtype for dtype in ALL_DTYPES if dtype.is_integer],
     "half": [dtype for dtype in ALL_DTYPES if dtype.is_half],
     "float": [dtype for dtype in ALL_DTYPES if dtype.is_float],
+    "complex": [dtype for dtype in ALL_DTYPES if dtype.is_complex],
     **{dtype.name: [dtype] for dtype in ALL_DTYPES},
 }
 _REQUIRED_KEYS = ("dtypes", "expr")
@@ -44,6 +45,7 @@ _OPTIONAL_KEYS = (
     "requires",
     "ulp",
     "ulp_of",
+    "complex_ulp",
     "sample",
 )
 _REDUCTION_SECTIONS = ("reductions", "scans")
@@ -82,7 +84,7 @@ class TableError(ValueError):
 
 def row_constants(dtype: DType) -> dict[str, float]:
     """What a row's expression may know of its dtype."""
-    return {"width": dtype.bits, "largest": dtype.largest, "least": -dtype.largest if dtype.is_float else dtype.min}
+    return {"width": dtype.bits, "largest": dtype.largest, "least": -dtype.largest if dtype.is_inexact else dtype.min}
 
 
 @functools.cache
@@ -267,6 +269,7 @@ class _Reader:
             requires=optional("requires", lambda n: self.by_dtype(n, dtypes, on_host, partial=True), {}),
             ulp=optional("ulp", lambda n: self.by_dtype(n, floats, on_host), {}),
             ulp_of=optional("ulp_of", lambda n: tuple(map(on_host, self.items(n))), ()),
+            complex_ulp=optional("complex_ulp", self.real, None),
             sample=optional("sample", self.interval, (-4.0, 4.0)),
             table=self.visible,
         )

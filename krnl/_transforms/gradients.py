@@ -171,7 +171,7 @@ class _Forward(NamedTuple):
             )
         pairs = []
         for output, each in zip(outputs, given, strict=True):
-            if isinstance(output, Array) and output._view.dtype.is_float:
+            if isinstance(output, Array) and output._view.dtype.is_inexact:
                 if (each := _as_array(each, output.dtype)).shape != output.shape:
                     raise ValueError(f"a cotangent has the shape {each.shape}, but its result has {output.shape}")
                 pairs.append((self.trace.ref(output._view), each))

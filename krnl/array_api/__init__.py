@@ -1,13 +1,12 @@
-"""The Python array API standard, on `krnl.Array`.
-
-It has no complex numbers, `linalg` or FFT.
-"""
+"""The Python array API standard, on `krnl.Array`."""
 
 from math import e, inf, nan, pi
 
 from .. import _api, _table
 from .._api import (
     bool,
+    complex64,
+    complex128,
     float16,
     float32,
     float64,
@@ -29,7 +28,7 @@ from .._functions.manipulation import transpose
 from .._functions.padding import pad
 from .._functions.quantiles import median, quantile
 from .._pickling import publish as _publish
-from . import lib, special
+from . import fft, lib, linalg, special
 from ._creation import (
     arange,
     asarray,
@@ -196,6 +195,8 @@ __all__ = [
     "can_cast",
     "ceil",
     "clip",
+    "complex64",
+    "complex128",
     "concat",
     "conj",
     "copysign",
@@ -217,6 +218,7 @@ __all__ = [
     "expand_dims",
     "expm1",
     "eye",
+    "fft",
     "finfo",
     "flip",
     "float16",
@@ -246,6 +248,7 @@ __all__ = [
     "less",
     "less_equal",
     "lib",
+    "linalg",
     "linspace",
     "log",
     "log1p",
@@ -339,4 +342,5 @@ _publish(
     globals(),
     {"FloatInfo": type(finfo(float32)), "IntegerInfo": type(iinfo(int32)), "Info": type(__array_namespace_info__())},
 )
+_publish(linalg.__name__, vars(linalg))
 _publish(special.__name__, vars(special))

@@ -16,6 +16,7 @@ from ..._functions import (
     assignment,
     axes,
     comparisons,
+    complex_parts,
     creation,
     cumulative,
     diagonals,
@@ -23,6 +24,8 @@ from ..._functions import (
     dtype_info,
     einsum,
     elementwise,
+    fft,
+    frequencies,
     grids,
     histograms,
     indexing,
@@ -47,7 +50,7 @@ from ..._functions import (
 from ..._functions.operands import delivered
 from ..._functions.table_ops import BUILTIN
 from ..._primitives import catalog
-from . import shared
+from . import linalg, shared
 
 _signature = functools.cache(inspect.signature)
 
@@ -94,6 +97,11 @@ def _result_type(*operands: Any) -> np.dtype[Any]:
         return dtype_info.result_type(*(np.dtype(x) if isinstance(x, str) else x for x in operands))
     except TypeError:  # A dtype that only NumPy has.
         return np.result_type(*(x.dtype if isinstance(x, ArrayBase) else x for x in operands))
+
+
+def _may_share_memory(a: Any, b: Any, /) -> bool:
+    """Compare the bounds, as NumPy does. Nothing on the host shares memory with an Array."""
+    return isinstance(a, Array) and isinstance(b, Array) and 0 not in (a.size, b.size) and a._view.may_overlap(b._view)
 
 
 def _like(make: Callable[..., Array], a: Any, dtype: Any = None, order: Any = "K", *, shape: Any = None) -> Array:
@@ -168,10 +176,12 @@ def _einsum(*operands: Any, order: str = "K", casting: str = "safe", **options: 
     return einsum.einsum(*operands, **options)
 
 
-def _vectors_outer(x1: Any, x2: Any, /) -> Array:
-    if np.ndim(x1) != 1 or np.ndim(x2) != 1:
-        raise ValueError(f"linalg.outer takes two vectors, not the shapes {np.shape(x1)} and {np.shape(x2)}")
-    return elementwise.outer(x1, x2)
+def _polyval(p: Any, x: Any) -> Array:
+    p, x = asarray(p), asarray(x)
+    value = like.zeros_like(x)
+    for coefficient in p:
+        value = value * x + coefficient
+    return value
 
 
 def _windows(x: Any, window_shape: Any, axis: Any = None, *, writeable: bool = False) -> Array:
@@ -189,10 +199,11 @@ _DIRECT = {
         atleast_1d atleast_2d broadcast_arrays expand_dims fliplr flipud matrix_transpose moveaxis ravel swapaxes
     """,
     comparisons: "allclose array_equal isneginf isposinf",
+    complex_parts: "angle imag real",
     cumulative: "cumulative_prod cumulative_sum diff",
     diagonals: "diag diagonal eye trace tril triu",
     differences: "gradient",
-    elementwise: "copyto imag outer real",
+    elementwise: "copyto outer",
     grids: "linspace meshgrid",
     histograms: "bincount digitize histogram histogram_bin_edges",
     indexing: "compress extract",
@@ -245,8 +256,10 @@ _ADAPTED: dict[str, Callable[..., Any]] = {
     "nonzero": lambda a: masks.nonzero(a),
     "ones": lambda shape, dtype=None: creation.ones(shape, dtype),
     "ones_like": functools.partial(_like, like.ones_like),
+    "polyval": _polyval,
     "reshape": lambda a, shape, *, copy=None: manipulation.reshape(a, shape, copy=copy),
     "result_type": _result_type,
+    "may_share_memory": _may_share_memory,
     "round": _round,
     "squeeze": lambda a, axis=None: manipulation.squeeze(a, axis),
     "stack": functools.partial(_join, manipulation.stack),
@@ -264,10 +277,9 @@ IMPLEMENTED: dict[Callable[..., Any], Callable[..., Any]] = {
         for name in names.split()
     },
     **{getattr(np, name): adapter for name, adapter in _ADAPTED.items()},
-    **{getattr(np.linalg, name): getattr(products, name) for name in ("matmul", "tensordot", "vecdot")},
-    np.linalg.outer: _vectors_outer,
-    np.linalg.diagonal: lambda x, /, *, offset=0: diagonals.diagonal(x, offset, -2, -1),
-    np.linalg.trace: lambda x, /, *, offset=0, dtype=None: diagonals.trace(x, offset, -2, -1, dtype),
+    **linalg.IMPLEMENTED,
+    **{getattr(np.fft, name): getattr(frequencies, name) for name in ("fftshift", "ifftshift")},
+    **{getattr(np.fft, name): getattr(fft, name) for name in np.fft.__all__ if hasattr(fft, name)},
     np.lib.stride_tricks.sliding_window_view: _windows,
     **{
         getattr(np, name): catalog.public_functions()[row.name]
