@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import io
 import os
 import re
 import sys
@@ -32,6 +33,8 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors in ("strict", "surrogateescape"):
+        sys.stdout.reconfigure(errors="backslashreplace")  # On Windows, a pipe or a file takes only the code page.
     parser = _parser()
     options, others = parser.parse_known_args(arguments)
     if others and (options.run is not _run or any(other.startswith("-") for other in others)):

@@ -57,7 +57,8 @@ def run(
         tqdm(total=total, desc=output.name, unit="B", unit_scale=True, disable=is_hidden) as bar,
     ):
         for key in _pieces(shape, most):
-            bar.update(write(kernel(*(x[key] for x in inputs), **numbers).numpy()))
+            bar.update(write(kernel(*[x[key] for x in inputs], **numbers).numpy()))
+        del files, inputs  # The output may be one of them, and Windows cannot replace a file that is mapped.
 
 
 def _read_bindings(bindings: Sequence[str]) -> tuple[dict[str, npt.NDArray[Any]], dict[str, Any]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import os
 import re
 import shutil
 import subprocess
@@ -16,7 +17,10 @@ from .._base.shader_interface import Needs
 from . import spirv
 from .kernel import Kernel, KernelSpec, glsl_extensions
 
-HOW_TO_INSTALL = "install glslangValidator (Debian and Ubuntu: glslang-tools; Homebrew and conda-forge: glslang)"
+HOW_TO_INSTALL = (
+    "install glslangValidator "
+    "(Debian and Ubuntu: glslang-tools; Homebrew and conda-forge: glslang; Windows: the Vulkan SDK)"
+)
 _FLAGS = ("-V", "-g0", "--stdin", "-S", "comp")
 _TARGETS = {(1, 3): ("vulkan1.1",), (1, 4): ("vulkan1.1", "spirv1.4"), (1, 5): ("vulkan1.2",), (1, 6): ("vulkan1.3",)}
 _REVISION = 1  # Raise this when `compile_kernel` gives other bytes for the same source, to retire cached ones.
@@ -26,7 +30,13 @@ _answers: dict[str, bool] = {}  # Of `can_compile`.
 
 
 def find() -> str | None:
-    return shutil.which(_IN_CHECKOUT.as_posix()) or shutil.which("glslangValidator") or shutil.which("glslang")
+    found = shutil.which(_IN_CHECKOUT.as_posix()) or _search(None)
+    return _search(os.path.join(sdk, "bin")) if not found and (sdk := os.environ.get("VULKAN_SDK")) else found
+
+
+def _search(path: str | None) -> str | None:
+    """Look for a bare name, since only that gets its .exe before Python 3.12."""
+    return shutil.which("glslangValidator", path=path) or shutil.which("glslang", path=path)
 
 
 def identity(program: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import shutil
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -152,6 +153,8 @@ def _replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         raise _named(error, path) from None
     finally:
         with contextlib.suppress(OSError):  # It is gone or was never made, and an error here would hide the cause.
+            if sys.platform == "win32":
+                partial.chmod(0o600)  # Windows does not delete a read-only file.
             partial.unlink()
 
 
