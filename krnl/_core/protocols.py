@@ -145,7 +145,10 @@ class Conversions:
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
-        """A capsule that holds a copy on the host: DLPack gives no meaning to a handle of Vulkan's."""
+        """A capsule that holds a copy on the host: DLPack gives no meaning to a handle of Vulkan's.
+
+        By the standard, no `dl_device` means the array's own. But PyTorch names none even when it wants the CPU.
+        """
         if stream not in (None, -1):
             raise ValueError("the copy is complete when this returns, so no stream applies; pass stream=None")
         if copy is False:

@@ -45,6 +45,17 @@ def test_the_consumer_owns_its_copy(full_device):
     assert ctypes.c_uint64.from_address(address + 24).value == 2  # The flags say "copied", and not "read-only".
 
 
+@pytest.mark.parametrize("wanted", [None, (1, 0)])
+def test_the_capsule_says_that_it_is_on_the_host(full_device, wanted):
+    x = krnl.ones(2)
+    capsule = x.__dlpack__(dl_device=wanted)
+    address_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    address = address_of(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+    assert list((ctypes.c_int32 * 2).from_address(address + 8)) == [1, 0]
+    with pytest.raises(BufferError, match="only to the host"):
+        x.__dlpack__(dl_device=x.__dlpack_device__())
+
+
 def test_what_cannot_be_shared_is_refused(full_device):
     x = krnl.ones(2)
     assert krnl.from_dlpack(x, copy=False) is x
