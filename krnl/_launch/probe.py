@@ -9,6 +9,7 @@ import numpy as np
 
 from .._base import encoding
 from .._base.dtypes import F32, U32
+from .._base.errors import CompileError
 from .._base.layout import contiguous
 from .._codegen.kernel import KernelSpec
 from .._runtime.capabilities import Features
@@ -18,6 +19,7 @@ from .plan import Dispatch, KernelPlan, Operand
 
 _INVOCATIONS = 1 << 16
 _FMA_FAILED, _HALF_FAILED, _SUBNORMALS_FAILED, _ROUNDING_FAILED = 1, 2, 4, 8
+_ALL_FAILED = 15
 
 
 @functools.cache
@@ -43,12 +45,18 @@ def probed(engine: Engine, offered: Features) -> Features:
 
 
 def _failures(engine: Engine, features: Features) -> int:
-    executor, failures = Executor(engine, features), np.zeros(1, np.uint32)
-    block_size, result = executor.caps.block_size, Operand(0, contiguous((1,)), U32)
+    """A probe that does not compile, or does not run to its end, has failed in everything."""
+    executor, words = Executor(engine, features), np.zeros(2, np.uint32)
+    block_size, result = executor.caps.block_size, Operand(0, contiguous(words.shape), U32)
     constants = {"one": encoding.encode(1.0, F32)}
     plan = KernelPlan([Dispatch(kernel(features.float64), [result], constants, _INVOCATIONS // block_size, block_size)])
-    storage = engine.pool.allocate(failures.nbytes)
-    engine.staging.upload(failures, storage)
-    executor.run(executor.link(plan), [storage.blocks], b"")
-    engine.staging.download(storage, 0, failures.view(np.uint8))
-    return int(failures[0])
+    try:
+        executable = executor.link(plan)
+    except CompileError:
+        return _ALL_FAILED
+    storage = engine.pool.allocate(words.nbytes)
+    engine.staging.upload(words, storage)
+    executor.run(executable, [storage.blocks], b"")
+    engine.staging.download(storage, 0, words.view(np.uint8))
+    failures, finished = map(int, words)
+    return failures if finished >= _INVOCATIONS else _ALL_FAILED
