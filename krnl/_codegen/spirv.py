@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import array
+import functools
 from collections.abc import Collection, Iterator
 from typing import TypeAlias
 
 Instruction: TypeAlias = "array.array[int]"
 
-_HEADER_WORDS = 5
+_HEADER_WORDS, _ID_BOUND = 5, 3  # The second is a place in the header.
 
 _OP_EXTENSION, _OP_EXT_INST, _OP_ENTRY_POINT, _OP_EXECUTION_MODE, _OP_CAPABILITY = 10, 12, 15, 16, 17
 _OP_TYPE_FLOAT, _OP_TYPE_POINTER, _OP_TYPE_FUNCTION, _OP_SPEC_TRUE, _OP_SPEC_FALSE = 22, 32, 33, 48, 49
 _OP_FUNCTION, _OP_FUNCTION_END, _OP_FUNCTION_CALL, _OP_DECORATE, _OP_BRANCH_CONDITIONAL = 54, 56, 57, 71, 250
-_OP_EXECUTION_MODE_ID = 331
+_OP_EXT_INST_IMPORT, _OP_TYPE_VECTOR, _OP_CONSTANT, _OP_CONSTANT_COMPOSITE = 11, 23, 43, 44
+_OP_MULTIPLY, _OP_EXECUTION_MODE_ID = 133, 331
 _FLOAT_ARITHMETIC = {129, 131, 133, 136, 142}  # FAdd, FSub, FMul, FDiv, VectorTimesScalar.
 _GLSL_FMA = 50
 _SPEC_ID, _NO_CONTRACTION = 1, 42
@@ -68,6 +70,50 @@ def add_float_controls(spirv: bytes, controls: Collection[tuple[str, int]]) -> b
     # From SPIR-V 1.6 on, the workgroup's size is the second kind of mode, and may be the only one.
     mode = next(opcode for _, opcode in _instructions(words) if opcode in (_OP_EXECUTION_MODE, _OP_EXECUTION_MODE_ID))
     return _insert(words, {after_capabilities: declarations + extension, mode: modes})
+
+
+def multiply_by_fma(spirv: bytes) -> bytes:
+    """Write each float product as fma(a, b, -0), which has the same value.
+
+    On the way to Metal, SPIRV-Cross would write a precise one as fma(a, b, +0), which turns -0 into +0.
+    """
+    words = array.array("I", spirv)
+    instructions = [words[at : at + (words[at] >> 16)] for at, _ in _instructions(words)]
+    library = next(found[1] for found in instructions if _opcode(found) == _OP_EXT_INST_IMPORT)  # GLSL's comes first.
+    types = {found[1]: found for found in instructions if _opcode(found) in (_OP_TYPE_FLOAT, _OP_TYPE_VECTOR)}
+    constants: list[int] = []
+    result = words[:_HEADER_WORDS]
+
+    @functools.cache
+    def negative_zero(kind: int) -> int:
+        if _opcode(types[kind]) == _OP_TYPE_VECTOR:
+            opcode, value = _OP_CONSTANT_COMPOSITE, [negative_zero(types[kind][2])] * types[kind][3]
+        else:
+            opcode, value = _OP_CONSTANT, {16: [1 << 15], 32: [1 << 31], 64: [0, 1 << 31]}[types[kind][2]]
+        constants.extend(_instruction(opcode, kind, name := result[_ID_BOUND], *value))
+        result[_ID_BOUND] += 1
+        return name
+
+    for found in instructions:
+        if _opcode(found) == _OP_MULTIPLY and found[1] in types:
+            kind, name, a, b = found[1:]
+            result.extend(_instruction(_OP_EXT_INST, kind, name, library, _GLSL_FMA, a, b, negative_zero(kind)))
+        else:
+            result.extend(found)
+    return _insert(result, {_OP_FUNCTION: constants})
+
+
+def has_f64_arithmetic(spirv: bytes) -> bool:
+    """Whether a kernel adds or multiplies f64, before `choose_f64_arithmetic`. Casts and comparisons do not."""
+    words, switch = array.array("I", spirv), None
+    for at, opcode in _instructions(words):
+        if opcode == _OP_DECORATE and tuple(words[at + 2 : at + 4]) == (_SPEC_ID, _SOFTWARE_F64):
+            switch = words[at + 1]
+        elif opcode == _OP_FUNCTION and switch is None:
+            return False
+        elif opcode == _OP_BRANCH_CONDITIONAL and words[at + 1] == switch:
+            return True
+    return False
 
 
 def choose_f64_arithmetic(spirv: bytes, in_software: bool) -> bytes:

@@ -8,10 +8,11 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any, Protocol
 
-from .._base.errors import DeviceError
+from .._base.errors import CompileError, DeviceError
 from .._base.layout import contiguous
-from .._launch.plan import KernelPlan, Operand
+from .._launch.plan import Capabilities, KernelPlan, Operand
 from .._runtime.captures import OPEN
+from . import notices
 from .array import wrap
 from .dense import DenseKernel, dense_key
 from .device import Device
@@ -78,6 +79,8 @@ def bind(
             raise DeviceError(engine.driver.failure)
         if not (prepared := executor.plans.find(frozen := tuple(key))):
             prepared = _prepare_anew(frozen, prepared is None, primitive, device, inputs, params, out)
+            if executor.pipelines.with_software_f64:
+                notices.check_software_f64(device, prepared, operands)
         if prepared.executable is None:
             return _indirectly(primitive, device, inputs, params, scalars, out)
         packed = prepared.pack(scalars) if scalars else b""
@@ -108,14 +111,19 @@ def _prepare_anew(
     if is_first and (kernel := plans.find(dense)) and (stopgap := kernel.prepared(inputs[0])):
         plans.put(key, False)
         return stopgap  # type: ignore[no-any-return]
-    plans.put(key, prepared := _prepare(primitive, device, inputs, params, out))
+    plans.put(key, prepared := _prepare(primitive, device, inputs, params, out, device._executor.caps))
     if dense and not plans.find(dense) and DenseKernel.can_model(prepared):
         plans.put(dense, DenseKernel(prepared, device._executor.caps.segment_bytes))
     return prepared
 
 
 def _prepare(
-    primitive: Primitive[Any], device: Device, inputs: Sequence[View], params: Any, out: Sequence[View]
+    primitive: Primitive[Any],
+    device: Device,
+    inputs: Sequence[View],
+    params: Any,
+    out: Sequence[View],
+    caps: Capabilities,
 ) -> Prepared:
     """Check a call and plan it, which is done once for each kind of call."""
     specs, executor = primitive.infer(inputs, params), device._executor
@@ -135,15 +143,23 @@ def _prepare(
     ):
         if not out and type(primitive).plan is not Primitive.plan:
             executor.engine.pool.check_limit(max(sizes))
-        plan = primitive.plan(executor.caps, operands[: len(inputs)], outputs, params)
+        plan = primitive.plan(caps, operands[: len(inputs)], outputs, params)
     new = [] if out else [(*spec, size) for spec, size in zip(specs, sizes, strict=True)]
     if plan is None:
         return Prepared(primitive, params, operands, new)
+    try:
+        executable = executor.link(plan)
+    except CompileError as error:
+        if plan.is_plain or caps is not executor.caps:
+            raise
+        prepared = _prepare(primitive, device, inputs, params, out, caps.plain)
+        notices.warn_of_plain_tier(error)
+        return prepared
     # A stock Kompute would have no room for a merged kernel's constants.
     can_merge = device._queue.is_on and executor.caps.can_compile and executor.caps.has_uniform_buffers
     is_queued = can_merge and primitive.is_queued and bool(plan.dispatches)
     cost = sum(dispatch.cost for dispatch in plan.dispatches)
-    return Prepared(primitive, params, operands, new, plan, executor.link(plan), is_queued, cost)
+    return Prepared(primitive, params, operands, new, plan, executable, is_queued, cost)
 
 
 def _is_hazard(primitive: Primitive[Any], x: View, target: View) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from .._base.errors import DeviceError
+from .._base.errors import CompileError, DeviceError
 from .._codegen import cache, spirv
 from .._codegen.kernel import KernelSpec
 from .._runtime import background
@@ -13,9 +13,11 @@ from .._runtime.engine import Engine
 from .._runtime.stream import Pipeline
 
 
-def adapted(code: bytes, features: Features) -> bytes:
+def adapted(code: bytes, features: Features, is_moltenvk: bool = False) -> bytes:
     """A kernel's SPIR-V as a device with these features gets it."""
     code = spirv.choose_f64_arithmetic(code, in_software=not features.float64)
+    if is_moltenvk:
+        code = spirv.multiply_by_fma(code)
     return spirv.add_float_controls(code, features.float_controls)
 
 
@@ -23,6 +25,8 @@ class Pipelines:
     def __init__(self, engine: Engine, features: Features) -> None:
         self._engine, self._features = engine, features
         self._made: dict[tuple[object, ...], Pipeline] = {}
+        self._refused: dict[tuple[object, ...], str] = {}  # A driver may take long to fail, so it is asked once.
+        self.with_software_f64: set[Pipeline] = set()
 
     def __len__(self) -> int:
         return len(self._made)
@@ -32,6 +36,8 @@ class Pipelines:
         own = [specialization.get(name, default) for name, default in spec.specialization.items()]
         key = (kernel.digest, kernel.needs, block_size, *own)
         if key not in self._made:
+            if key in self._refused:
+                raise CompileError(self._refused[key])
             if missing := lacking(features, kernel.needs):
                 raise DeviceError(f"the kernel {kernel.name} needs {', '.join(missing)}, which this device lacks")
             code, compiled = cache.load(kernel)
@@ -40,5 +46,12 @@ class Pipelines:
             # In the order of shaders/lib/prelude.glsl.
             constants = (block_size, features.fused_fma, features.exact_half_packing, keeps_subnormals, *own)
             signature = pipeline_signature(features, kernel.needs, kernel.signature)
-            self._made[key] = self._engine.create_pipeline(adapted(code, features), signature, constants)
+            given = adapted(code, features, self._engine.is_moltenvk)
+            try:
+                self._made[key] = self._engine.create_pipeline(given, signature, constants)
+            except CompileError as error:
+                self._refused[key] = f"{kernel.name}: {error}"
+                raise CompileError(self._refused[key]) from None
+            if not features.float64 and spirv.has_f64_arithmetic(code):
+                self.with_software_f64.add(self._made[key])
         return self._made[key]

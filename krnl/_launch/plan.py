@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from .._base.dtypes import DType
@@ -35,6 +35,11 @@ class Capabilities:
     def can_compile(self) -> bool:
         """Whether there is a shader compiler. Without one, a plan may name only prebuilt kernels."""
         return compiler.find() is not None
+
+    @functools.cached_property
+    def plain(self) -> Capabilities:
+        """The same device for a plan that may use no optional feature."""
+        return replace(self, features=Features(), matrix_units=lambda _: None, ranks_by_ballot=lambda: False)
 
     @property
     def max_buffers(self) -> int:
@@ -84,6 +89,11 @@ class KernelPlan:
     dispatches: list[Dispatch] = field(default_factory=list)
     temporaries: list[int] = field(default_factory=list)  # Their bytes.
     order: list[object] = field(default_factory=list)  # Two plans of rows that agree in this add in the same order.
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its kernels need no optional feature."""
+        return not any(x.kernel.needs.features or x.kernel.needs.subgroup_operations for x in self.dispatches)
 
     def temporary(self, size: int) -> int:
         """The slot of so many bytes, which exist from the first dispatch that names them to the last."""

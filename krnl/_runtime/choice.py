@@ -44,14 +44,14 @@ def choose_adapter(wanted: int | str | DeviceInfo | None) -> Adapter:
     adapters = find_adapters()
     if not adapters:
         raise DeviceError(
-            "no Vulkan 1.1 device was found; install your GPU's Vulkan driver, "
+            "no Vulkan 1.1 device was found; install your GPU's Vulkan driver (Homebrew: molten-vk), "
             "or one that runs on the CPU (Debian and Ubuntu: mesa-vulkan-drivers)"
         )
     matches = [adapter for adapter in adapters if _matches(adapter.info, wanted)]
     if not matches:
         listing = "; ".join(f"{adapter.info.index}: {adapter.info.name}" for adapter in adapters)
         raise DeviceError(f"there is no device {wanted!r}; choose among {listing}")
-    best = min(matches, key=lambda adapter: _PREFERENCE.index(adapter.info.kind))
+    best = min(matches, key=lambda adapter: (_PREFERENCE.index(adapter.info.kind), adapter.refusal is not None))
     if wanted is None and best.info.kind == "cpu":
         _warn_of_cpu(best.info)
     return best
@@ -80,11 +80,14 @@ def open_engine(
 
     `copy_kernel` gives the SPIR-V with which a stock Kompute copies, and is called only for one.
     """
+    if adapter.refusal:
+        raise DeviceError(adapter.refusal)
     is_stock = driver_name == "kompute" and not installed.is_current()
     features = None if is_stock or profile == "minimal" else adapter.features
     limits = capabilities.MINIMAL_LIMITS if profile == "minimal" else adapter.limits
     driver = _open_driver(adapter, driver_name, is_stock, features or Features(), copy_kernel)
-    return Engine(driver, adapter.info, limits, adapter.info.memory_bytes), features
+    info = adapter.info
+    return Engine(driver, info, limits, info.memory_bytes, adapter.overflow_bytes, adapter.is_moltenvk), features
 
 
 def _open_driver(

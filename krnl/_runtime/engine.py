@@ -24,12 +24,20 @@ from .stream import Pipeline, Stream
 class Engine:
     """Use its parts inside `with engine:`, which locks it, raises if it is closed or lost, and empties the queue."""
 
-    def __init__(self, driver: Driver, info: DeviceInfo, limits: Limits, memory_limit: int) -> None:
-        self.name, self.limits = info.name, limits
+    def __init__(
+        self,
+        driver: Driver,
+        info: DeviceInfo,
+        limits: Limits,
+        memory_limit: int,
+        overflow_bytes: int = 0,
+        is_moltenvk: bool = False,
+    ) -> None:
+        self.name, self.limits, self.is_moltenvk = info.name, limits, is_moltenvk
         self.driver = watched = WatchedDriver(driver)
         self.is_cpu = info.kind == "cpu"
         self.stream = Stream(watched, limits.workgroup_count, watchdog.burst_bytes(info), polls=not self.is_cpu)
-        self.pool = Pool(watched, self.stream, limits, memory_limit, info)
+        self.pool = Pool(watched, self.stream, limits, memory_limit, info, overflow_bytes)
         self.staging = Staging(watched, self.stream, self.pool)
         self.lock = threading.RLock()
         self.background_lock = threading.RLock()  # Keeps the device open, and holds up no call.

@@ -47,8 +47,11 @@ class Storage:
 
 
 class Pool:
-    def __init__(self, driver: Driver, stream: Stream, limits: Limits, limit: int, info: DeviceInfo) -> None:
+    def __init__(
+        self, driver: Driver, stream: Stream, limits: Limits, limit: int, info: DeviceInfo, overflow_bytes: int
+    ) -> None:
         self._is_on_host = info.kind == "cpu"
+        self._local_bytes, self._can_overflow = info.memory_bytes - overflow_bytes, overflow_bytes > 0
         largest = min(limits.binding_bytes, limits.allocation_bytes, watchdog.segment_bytes(info), _MAX_BUFFER_BYTES)
         self.segment_bytes = 1 << (largest.bit_length() - 1)
         self.limit = limit
@@ -218,12 +221,28 @@ class Pool:
 
     def _new_buffer(self, size: int) -> Buffer:
         """Lavapipe 26 reports success when the host refuses it memory, and crashes at the first use."""
+        if self._can_overflow:
+            return self._new_buffer_in_either_heap(size)
         has_room = not self._is_on_host or _host_can_map(size)
         buffer = self._driver.allocate(size, on_host=False)
         if not has_room:
             self._driver.free(buffer)
             raise OutOfMemoryError
         return buffer
+
+    def _new_buffer_in_either_heap(self, size: int) -> Buffer:
+        """Leave a quarter of the device's own heap to the display while the host's has room.
+
+        This counts the bytes, since a driver may page rather than refuse.
+        """
+        local = size + sum(buffer.size for buffer in self._buffers if buffer.mapped is None)
+        on_host = local > self._local_bytes * 3 // 4
+        try:
+            return self._driver.allocate(size, on_host)
+        except OutOfMemoryError:
+            if local > self._local_bytes:
+                raise
+            return self._driver.allocate(size, not on_host)
 
     def _rebuild(self) -> None:
         self._spare.clear()

@@ -9,7 +9,7 @@ import pytest
 
 import krnl
 from krnl._runtime import capabilities, choice, copy_threads, staging
-from krnl._runtime.drivers import direct, kompute
+from krnl._runtime.drivers import direct, kompute, memory_types
 from krnl._runtime.drivers import interface as driver
 from krnl._runtime.engine import Engine
 from tests.support import assert_same, random_bits, run_python
@@ -300,7 +300,7 @@ LOCAL, VISIBLE, COHERENT, CACHED = 1, 2, 4, 8
     ids=["discrete", "unified", "cached-but-not-coherent"],
 )
 def test_staging_is_always_coherent(offered, for_arrays, for_staging):
-    chosen = [direct.choose_memory_type(offered, 0xFF, on_host) for on_host in (False, True)]
+    chosen = [memory_types.choose(offered, 0xFF, on_host) for on_host in (False, True)]
     assert chosen == [for_arrays, for_staging]
 
 

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from ..._base.errors import DeviceError
 from ..capabilities import DeviceInfo, Features, Limits, MatrixShape
-from . import feature_chain, vk
+from . import feature_chain, memory_types, vk
 from .vk import NULL, ffi, lib
 
 _VULKAN_1_0, _VULKAN_1_1, _VULKAN_1_3 = (1 << 22 | minor << 12 for minor in (0, 1, 3))
@@ -21,6 +21,8 @@ _KINDS: tuple[Literal["other", "integrated", "discrete", "virtual", "cpu"], ...]
 _FLOAT_CONTROLS = "VK_KHR_shader_float_controls"
 # MoltenVK is hidden unless the first is enabled, and must be opened with the second.
 _PORTABILITY_ENUMERATION, _PORTABILITY_SUBSET = "VK_KHR_portability_enumeration", "VK_KHR_portability_subset"
+_MOLTENVK = 14  # Its VkDriverId.
+_OLDEST_MOLTENVK = 1_03_00  # It gives each part of its version two decimal digits.
 # In the order of the bits of VkSubgroupFeatureFlags.
 _SUBGROUP_OPERATIONS = ("basic", "vote", "arithmetic", "ballot", "shuffle", "shuffle_relative", "clustered", "quad")
 # By VkComponentTypeKHR: the dtype, and the feature that a matrix of it needs.
@@ -49,6 +51,23 @@ class Adapter:
     is_portability_subset: bool
     vendor_id: int  # As in PCI, such as 0x10DE for NVIDIA.
     driver_id: int  # A VkDriverId, or 0 if the driver does not tell.
+    driver_version: int  # In the driver's own encoding.
+    overflow_bytes: int  # The part of `info.memory_bytes` that is not device-local.
+
+    @property
+    def is_moltenvk(self) -> bool:
+        return self.driver_id == _MOLTENVK
+
+    @property
+    def refusal(self) -> str | None:
+        """Why krnl will not open it, and what would change that."""
+        if self.is_moltenvk and (version := self.driver_version) < _OLDEST_MOLTENVK:
+            # It ignores the specialization constants that size arrays.
+            return (
+                f"MoltenVK {version // 10000}.{version // 100 % 100}.{version % 100} would give wrong results; "
+                "install 1.3.0 or later (`brew upgrade molten-vk`, or a recent Vulkan SDK)"
+            )
+        return None
 
     def extensions(self, features: Features) -> list[str]:
         """The device extensions to enable in order to use `features`."""
@@ -134,12 +153,15 @@ def _describe(instance: Any, handle: Any, index: int, vulkan_index: int) -> Adap
     usable_version = _version_numbers(min(version, instance_version()))[:2]
     tells_driver = usable_version >= (1, 2) or "VK_KHR_driver_properties" in extensions
     kind, limits = _KINDS[properties.deviceType], properties.limits
+    local_bytes, overflow_bytes = _memory_bytes(handle, kind)
+    if not local_bytes:  # Vulkan promises such memory, and both drivers rely on it.
+        return None
     return Adapter(
         info=DeviceInfo(
             index=index,
             name=vk.text(properties.deviceName),
             kind=kind,
-            memory_bytes=_memory_bytes(handle, kind),
+            memory_bytes=local_bytes + overflow_bytes,
             vulkan_version=_version_numbers(version),
         ),
         handle=handle,
@@ -159,6 +181,8 @@ def _describe(instance: Any, handle: Any, index: int, vulkan_index: int) -> Adap
         is_portability_subset=_PORTABILITY_SUBSET in extensions,
         vendor_id=properties.vendorID,
         driver_id=_query(handle, "PhysicalDeviceDriverProperties").driverID if tells_driver else 0,
+        driver_version=properties.driverVersion,
+        overflow_bytes=overflow_bytes,
     )
 
 
@@ -205,15 +229,23 @@ def _matrix_shapes(instance: Any, handle: Any, enabled: frozenset[str]) -> tuple
     return tuple(dict.fromkeys(shapes))
 
 
-def _memory_bytes(handle: Any, kind: str) -> int:
-    """How much a device can hold. A CPU device has all of the host's memory, whatever it reports."""
+def _memory_bytes(handle: Any, kind: str) -> tuple[int, int]:
+    """How much a device can hold: in its own memory, and beyond that in the host's.
+
+    A CPU device has all of the host's memory, whatever it reports. An integrated GPU may call only a sliver of that
+    its own, and works on the rest too. A discrete one would have to cross the bus.
+    """
     if kind == "cpu":
         with contextlib.suppress(AttributeError, OSError, ValueError):
-            return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+            return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), 0
     memory = vk.struct("PhysicalDeviceMemoryProperties")
     lib.vkGetPhysicalDeviceMemoryProperties(handle, memory)
-    heaps = memory.memoryHeaps[0 : memory.memoryHeapCount]
-    return max(int(heap.size) for heap in heaps if heap.flags & lib.VK_MEMORY_HEAP_DEVICE_LOCAL_BIT)
+    heaps, types = memory.memoryHeaps[0 : memory.memoryHeapCount], memory.memoryTypes[0 : memory.memoryTypeCount]
+    local = max((int(heap.size) for heap in heaps if heap.flags & lib.VK_MEMORY_HEAP_DEVICE_LOCAL_BIT), default=0)
+    if kind != "integrated" or not local:
+        return local, 0
+    host = heaps[types[memory_types.choose([each.propertyFlags for each in types], ~0, on_host=True)].heapIndex]
+    return local, 0 if host.flags & lib.VK_MEMORY_HEAP_DEVICE_LOCAL_BIT else int(host.size)
 
 
 def _query(handle: Any, name: str) -> Any:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..._base.shader_interface import Signature
 from ..capabilities import Features
-from . import vk
+from . import memory_types, vk
 from .adapters import Adapter
 from .feature_chain import Chain
 from .interface import COMMANDS_PER_BATCH, Buffer, Command, failure
@@ -27,10 +27,6 @@ _USAGE = (
     | lib.VK_BUFFER_USAGE_TRANSFER_SRC_BIT
     | lib.VK_BUFFER_USAGE_TRANSFER_DST_BIT
 )
-# Memory properties, best first. Vulkan promises that the last of each exists, so nothing needs flushing.
-_COHERENT = lib.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | lib.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
-_HOST_MEMORY = (_COHERENT | lib.VK_MEMORY_PROPERTY_HOST_CACHED_BIT, _COHERENT)
-_DEVICE_MEMORY = (lib.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT,)
 
 _WORK = lib.VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | lib.VK_PIPELINE_STAGE_TRANSFER_BIT
 _WRITES = lib.VK_ACCESS_SHADER_WRITE_BIT | lib.VK_ACCESS_TRANSFER_WRITE_BIT
@@ -108,7 +104,7 @@ class DirectDriver:
         needs = vk.struct("MemoryRequirements")
         lib.vkGetBufferMemoryRequirements(self.device, buffer, needs)
         offered = [kind.propertyFlags for kind in self._memory.memoryTypes[0 : self._memory.memoryTypeCount]]
-        memory_type = choose_memory_type(offered, needs.memoryTypeBits, on_host)
+        memory_type = memory_types.choose(offered, needs.memoryTypeBits, on_host)
         request = vk.struct("MemoryAllocateInfo", allocationSize=needs.size, memoryTypeIndex=memory_type)
         memory = ffi.new("VkDeviceMemory *")
         try:
@@ -171,9 +167,11 @@ class DirectDriver:
         request = vk.struct("ComputePipelineCreateInfo", stage=stage[0], layout=layout)
         pipeline = ffi.new("VkPipeline *")
         try:
-            vk.call("vkCreateComputePipelines", self.device, self._cache.handle, 1, request, NULL, pipeline)
+            result = lib.vkCreateComputePipelines(self.device, self._cache.handle, 1, request, NULL, pipeline)
         finally:
             self._destroy("vkDestroyShaderModule", module)
+        if result < 0 or not pipeline[0]:  # A driver may give no pipeline with a result that is no error.
+            raise failure("vkCreateComputePipelines", result)
         return _Pipeline(self._own("vkDestroyPipeline", pipeline[0]), layout, set_layout, types)
 
     def bind(self, pipeline: _Pipeline, buffers: Sequence[Buffer]) -> _Binding:
@@ -221,16 +219,6 @@ class DirectDriver:
             getattr(lib, destructor)(self.device, handle, NULL)
         self._cache.close()
         lib.vkDestroyDevice(self.device, NULL)
-
-
-def choose_memory_type(offered: Sequence[int], allowed_bits: int, on_host: bool) -> int:
-    """Vulkan lists the types with fewer properties, and then the faster ones, first."""
-    return next(
-        index
-        for wanted in (_HOST_MEMORY if on_host else _DEVICE_MEMORY)
-        for index, properties in enumerate(offered)
-        if allowed_bits >> index & 1 and properties & wanted == wanted
-    )
 
 
 class _CommandBuffer:

@@ -126,6 +126,8 @@ def failure(call: str, result: int) -> KrnlError:
         return OutOfMemoryError(f"{call} ran out of memory; drop some arrays or use smaller ones")
     if result == _DEVICE_LOST:
         return DriverError(f"the device was lost in {call}; open a new krnl.Device")
-    if "ComputePipeline" in call:  # No command is lost, so the device can go on.
+    # No command is lost, so the device can go on. Only a pipeline fails with a positive result, and Kompute then
+    # names no call.
+    if "ComputePipeline" in call or "ShaderModule" in call or result > 0:
         return CompileError(f"the Vulkan driver cannot compile a kernel (VkResult {result}); a newer driver may")
     return DriverError(f"{call} failed with VkResult {result}; check the Vulkan driver with `vulkaninfo`")

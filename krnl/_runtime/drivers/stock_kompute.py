@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._base.errors import CompileError
 from ..._base.shader_interface import Signature
 from ..capabilities import MINIMAL_LIMITS, Features
 from .adapters import Adapter
@@ -83,9 +84,14 @@ class StockKomputeDriver:
             if len(binding.algorithms) == _ALGORITHMS_PER_BINDING:
                 binding.algorithms.clear()
             constants = np.array(binding.pipeline.constants, np.uint32)
-            binding.algorithms[groups_x, groups_y] = self._manager.algorithm(
-                binding.tensors, binding.pipeline.spirv, (groups_x, groups_y, 1), constants, words
-            )
+            try:
+                binding.algorithms[groups_x, groups_y] = self._manager.algorithm(
+                    binding.tensors, binding.pipeline.spirv, (groups_x, groups_y, 1), constants, words
+                )
+            except RuntimeError as error:
+                if "ComputePipeline" not in str(error):
+                    raise
+                raise CompileError(f"the Vulkan driver cannot compile a kernel ({error}); a newer driver may") from None
         # A Sequence cannot validly be recorded twice.
         self._manager.sequence().eval(self._kp.OpAlgoDispatch(binding.algorithms[groups_x, groups_y], words))
 

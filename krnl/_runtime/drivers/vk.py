@@ -6,19 +6,10 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from ..._base.errors import DeviceError
+from . import loader
 from .interface import failure
 
-try:
-    import vulkan
-except OSError:
-    raise DeviceError(
-        "the Vulkan loader was not found; install your GPU's Vulkan driver "
-        "(Debian and Ubuntu: libvulkan1 and mesa-vulkan-drivers; macOS: MoltenVK)"
-    ) from None
-
-ffi: Any = vulkan.ffi
-lib: Any = vulkan.lib
+ffi, lib = loader.load()
 NULL: Any = ffi.NULL
 
 
