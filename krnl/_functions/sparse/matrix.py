@@ -369,7 +369,8 @@ class Matrix(Compressed):
 
 
 def matrix(pattern: Pattern, data: View, background: Background = None) -> Matrix:
-    check_real("a sparse matrix", data.dtype)
+    if data is not None:  # A trace keeps a matrix without its values, as a model for results.
+        check_real("a sparse matrix", data.dtype)
     made = Matrix.__new__(Matrix)
     made._pattern, made._data, made._background = pattern, data, background
     return made
