@@ -1,0 +1,143 @@
+"""Tensors over krnl's memory.
+
+A tensor of the device is a plain `torch.Tensor`. Its storage has an address that nothing reads, and carries the Array
+that holds the bytes. So PyTorch itself keeps track of views, strides and aliases.
+"""
+
+from __future__ import annotations
+
+import functools
+import threading
+
+import torch
+
+from ..._base.dtypes import U8
+from ..._base.layout import Layout, contiguous
+from ..._core.array import Array, wrap
+from ..._core.device import Device, default_device
+from ..._core.view import View, download, upload
+from . import private
+from .dtypes import TO_TORCH, from_torch
+
+NAME = "krnl"
+_ADDRESSES = 1 << 62  # Those from here to twice this are valid on no host, and libraries tell storages apart by them.
+_point_at = private.cpu_kernel(torch.ops.aten.set_.source_Storage_storage_offset)
+
+
+class _State:
+    device: Device | None = None
+    torch_device: torch.device = None  # Known once the name is registered.
+    next_address = 0
+    lock = threading.RLock()
+
+
+state = _State()
+
+
+def device() -> Device:
+    """The one Device of all tensors, which is krnl's default when the first of them is made."""
+    if state.device is None or state.device._engine.failure is not None:
+        state.device = default_device()
+    return state.device
+
+
+def to_array(tensor: torch.Tensor) -> Array:
+    """Return an Array that shares the memory of a tensor on the krnl device. Autograd does not see what is done to it.
+
+    Args:
+        tensor: A tensor on the device, with any strides.
+
+    Example:
+        >>> tensor = torch.zeros(3, device="krnl")
+        >>> krnl.torch.to_array(tensor)[1] = 5
+        >>> tensor.tolist()
+        [0.0, 5.0, 0.0]
+    """
+    if not isinstance(tensor, torch.Tensor):
+        raise TypeError(f"to_array takes a torch.Tensor, not a {type(tensor).__name__}")
+    if tensor.device.type != NAME:
+        raise ValueError(f'the tensor is on {tensor.device}; move it with .to("krnl"), or copy it with krnl.asarray')
+    view = array_of(tensor.resolve_neg())._view
+    view = view.with_layout(view.layout)
+    view.is_writeable &= not (view.size and view.layout.may_repeat_elements)
+    return wrap(view)
+
+
+def to_tensor(array: Array) -> torch.Tensor:
+    """Return a tensor on the krnl device that shares an Array's memory.
+
+    Args:
+        array: An Array with no negative stride, on the Device that holds the tensors.
+
+    Example:
+        >>> array = krnl.zeros(2, "f32")
+        >>> _ = krnl.torch.to_tensor(array).add_(3)
+        >>> array.tolist()
+        [3.0, 3.0]
+    """
+    if not isinstance(array, Array):
+        raise TypeError(f"to_tensor takes a krnl.Array, not a {type(array).__name__}")
+    view = array._view
+    if view.is_traced:
+        raise TypeError("a traced Array has no memory for a tensor to share")
+    if view.device is not device():
+        raise ValueError(f"tensors are on {device()!r}; move the Array there with to_device")
+    shape, strides, offset = view.layout
+    if any(stride < 0 and length > 1 for length, stride in zip(shape, strides, strict=True)):
+        raise ValueError("a tensor cannot have negative strides; copy the Array first")
+    return tensor_of(wrap(view.with_layout(Layout(shape, tuple(map(abs, strides)), offset))))
+
+
+def array_of(tensor: torch.Tensor) -> Array:
+    """`to_array` with no checks. It raises AttributeError for a tensor of another device."""
+    storage = tensor.untyped_storage()
+    array: Array = storage.array
+    if tensor.dtype is storage.whole_dtype and tensor.shape == array._view.shape and tensor.is_contiguous():
+        return array
+    shape = tuple(tensor.shape)
+    layout = Layout(shape, tensor.stride(), 0 if 0 in shape else tensor.storage_offset())
+    return wrap(array._view.with_layout(layout, from_torch(tensor.dtype)))
+
+
+def tensor_of(array: Array, layout: Layout | None = None) -> torch.Tensor:
+    """A tensor with a new storage over the array's memory, and with the array's layout unless another is given."""
+    view = array._view
+    dtype = TO_TORCH[view.dtype]
+    size = (view.size if view.is_whole or not view.size else view.layout.extent[1] + 1) * view.dtype.size
+    with state.lock:
+        address = state.next_address
+        state.next_address = (address + (size | 255) + 1) % _ADDRESSES
+    storage = private.storage_at(_ADDRESSES + address, state.torch_device, size)
+    storage.array, storage.whole_dtype = array, dtype if view.is_whole else None
+    storage.clone = functools.partial(_cloned, view, size)  # For `deepcopy`. PyTorch's own needs an allocator in C++.
+    tensor = private.tensor_without_memory((0,), dtype)
+    if layout is None and view.is_whole:
+        _point_at(tensor, storage, 0, view.shape)
+    else:
+        shape, strides, offset = layout or view.layout
+        _point_at(tensor, storage, offset, shape, strides)
+    return tensor
+
+
+def _cloned(view: View, size: int) -> torch.UntypedStorage:
+    return tensor_of(wrap(view.with_layout(contiguous((size,)), U8)).copy()).untyped_storage()
+
+
+def as_bytes(storage: torch.UntypedStorage) -> torch.Tensor:
+    """A tensor of a storage's bytes, on any device."""
+    return torch.empty(0, dtype=torch.uint8, device=storage.device).set_(storage)
+
+
+def uploaded(tensor: torch.Tensor) -> Array:
+    """A contiguous copy of a tensor of another device."""
+    dtype, host = from_torch(tensor.dtype), tensor.detach().cpu().resolve_neg()
+    elements = host.view(torch.int16).numpy().view(dtype.numpy) if host.dtype is torch.bfloat16 else host.numpy()
+    return wrap(upload(device(), elements))
+
+
+def downloaded(view: View) -> torch.Tensor:
+    """A contiguous copy on the CPU."""
+    elements, dtype = download(view), TO_TORCH[view.dtype]
+    return (
+        torch.from_numpy(elements.view("int16")).view(dtype) if dtype is torch.bfloat16 else torch.from_numpy(elements)
+    )

@@ -1,0 +1,9 @@
+"""The PyTorch device "krnl", which importing this module registers. docs/torch.md describes it."""
+
+from . import _api  # noqa: F401
+from ._interop.torch import registration as _registration
+from ._interop.torch.tensors import to_array, to_tensor
+
+__all__ = ["to_array", "to_tensor"]
+
+_registration.register()
