@@ -66,6 +66,8 @@ def _compare(op: Any, sample: Any) -> Outcome | None:
     """None if the CPU itself refuses the sample."""
     given = (sample.input, sample.args, sample.kwargs)
     on_cpu, on_device = (_mapped(_mover(device), given) for device in ("cpu", "krnl"))
+    if op.name == "tensor_split":  # Its indices must be on the CPU.
+        on_device = (on_device[0], *on_cpu[1:])
     try:
         expected, is_random = _run_on_cpu(op, on_cpu)
     except Exception:

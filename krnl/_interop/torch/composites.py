@@ -1,4 +1,4 @@
-"""Ops that are rewritten as others before autograd sees them, so that they need no backward op of their own."""
+"""Ops that are answered before autograd sees them. Most are rewritten as others, and so need no backward op."""
 
 from __future__ import annotations
 
@@ -8,14 +8,16 @@ from typing import Any
 
 import torch
 
-from . import private
+from . import private, schemas
 
 Tensor = torch.Tensor
+_DECOMPOSED = "grid_sampler_2d multi_margin_loss multilabel_margin_loss_forward"  # Their backward ops are not.
 
 
 def kernels() -> dict[str, Callable[..., Any]]:
     return {
         "scaled_dot_product_attention": _attention,
+        "_has_compatible_shallow_copy_type": _can_swap_data,
         "_thnn_fused_lstm_cell": _lstm_cell,
         "_thnn_fused_gru_cell": _gru_cell,
         "_weight_norm_interface": _weight_norm,
@@ -23,7 +25,7 @@ def kernels() -> dict[str, Callable[..., Any]]:
         "_pdist_forward": _pairwise_distances,
         "_embedding_bag": _embedding_bag,
         "_embedding_bag_forward_only": _embedding_bag,
-        "grid_sampler_2d": private.decompositions[torch.ops.aten.grid_sampler_2d.default],
+        **{name: private.decompositions[schemas.named(name)] for name in _DECOMPOSED.split()},
     }
 
 
@@ -97,6 +99,12 @@ def _suits_attention(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, enabl
     if q.shape[:-2] == k.shape[:-2]:
         return True
     return enable_gqa and q.shape[:-3] == k.shape[:-3] and q.shape[-3] % k.shape[-3] == 0
+
+
+def _can_swap_data(*tensors: Tensor) -> bool:
+    """Whether `first.data = second` may be done. Without that, `Module.to` makes new parameters and unties them."""
+    is_dense = all(x.layout is torch.strided and not (x.is_quantized or x.is_nested) for x in tensors)
+    return is_dense and all(x.device.type in ("cpu", "cuda", "krnl") for x in tensors)
 
 
 def _biased(gates: Tensor, bias: Tensor | None) -> Tensor:

@@ -14,7 +14,7 @@ from ..._core.array import Array, wrap
 from ..._core.registry import ops
 from ..._primitives.copy import assign
 from . import private, schemas
-from .aten.norms import batch_norm
+from .aten.norms import batch_norm, batch_norm_in_evaluation
 from .aten.table import Entry
 from .dtypes import TO_TORCH, from_torch, kind_rank
 from .memory import writable
@@ -83,12 +83,14 @@ def in_place(op: Overload, entry: Entry) -> Kernel:
 
 def updating_batch_norm(op: Overload) -> Kernel:
     """The kernel of a batch norm that writes its running statistics."""
-    compute = functional(op, batch_norm)
+    compute, evaluate = functional(op, batch_norm), functional(op, batch_norm_in_evaluation)
 
     def kernel(x: Tensor, weight: Any, bias: Any, mean: Any, var: Any, training: bool, *rest: float) -> Any:
+        if not training:
+            return evaluate(x, weight, bias, mean, var, *rest)
         *results, new_mean, new_var = compute(x, weight, bias, mean, var, training, *rest)
         for old, new in ((mean, new_mean), (var, new_var)):
-            if training and old is not None:
+            if old is not None:
                 assign(writable(old)._view, array_of(new)._view)
         return tuple(results)
 

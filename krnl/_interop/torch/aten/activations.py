@@ -47,6 +47,12 @@ def threshold_backward(grad: Array, x: Array, threshold: Any, out: Array | None)
     return ops.where(x <= threshold, 0, grad, out=out)
 
 
+@implements("hardshrink_backward softshrink_backward")
+@pointwise(2)
+def shrink_backward(grad: Array, x: Array, limit: Any, out: Array | None) -> Array:
+    return ops.where(abs(x) <= limit, 0, grad, out=out)
+
+
 @implements("sigmoid_backward")
 @pointwise(2)
 def sigmoid_backward(grad: Array, y: Array, out: Array | None) -> Array:

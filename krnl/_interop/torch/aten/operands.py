@@ -73,10 +73,7 @@ def pointwise(
                 dtype = from_torch(None)
             has_number = any(x is not None and type(x) is not Array for x in operands)
             inner = dtype.compute if widens or (has_number and not compares) else dtype
-            given = [
-                cast(x, inner) if type(x) is Array else x if x is None or compares else element(x, dtype)
-                for x in operands
-            ]
+            given = [cast(x, inner) if type(x) is Array else None if x is None else element(x, dtype) for x in operands]
             result = function(*given, *arguments[count:], out=None, **keywords)
             return result if result._view.dtype is BOOL else cast(result, dtype)
 

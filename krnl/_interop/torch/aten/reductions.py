@@ -6,7 +6,7 @@ import functools
 import math
 from typing import Any
 
-from ...._base.dtypes import BOOL, I64, U8
+from ...._base.dtypes import BOOL, F64, I64, U8
 from ...._core.array import Array
 from ...._core.registry import ops
 from ..dtypes import from_torch, result_dtype
@@ -136,8 +136,8 @@ for _name in ("min", "max"):
 
 @implements("logcumsumexp _logcumsumexp")
 def logcumsumexp(x: Array, dim: int) -> Array:
-    """By doubling, since no one shift would keep all the sums in range."""
-    axis, sums, step = axis_of(x, dim), lines(wide(x)), 1
+    """By doubling, since no one shift would keep all the sums in range. In f64, the many roundings do not show."""
+    axis, sums, step = axis_of(x, dim), lines(cast(x, F64)), 1
     while step < sums.shape[axis]:
         later = ops.logaddexp(sliced(sums, axis, step, None), sliced(sums, axis, -step))
         sums, step = ops.concatenate([sliced(sums, axis, step), later], axis), 2 * step

@@ -110,6 +110,9 @@ def unique(x: Array, sorted: bool = True, return_inverse: bool = False, return_c
     return values, inverse.reshape(x.shape), counts
 
 
+implements("_unique")(lambda x, *options: unique(x)[:2])
+
+
 @implements("unique_dim")
 def unique_dim(x: Array, dim: int, *options: bool) -> tuple[Array, ...]:
     values, inverse, counts = ops.unique(x, False, True, True, axis_of(x, dim), equal_nan=False)

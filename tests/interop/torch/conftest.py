@@ -1,0 +1,17 @@
+"""PyTorch is there only for the slow tests, so it is imported by a fixture."""
+
+import pytest
+
+
+@pytest.fixture
+def torch(full_device, monkeypatch):
+    """PyTorch, with its krnl tensors on the tests' device."""
+    import torch
+
+    import krnl.torch  # noqa: F401
+    from krnl._interop.torch import tensors
+
+    monkeypatch.setattr(tensors.state, "device", full_device)
+    monkeypatch.delenv("KRNL_TORCH_FALLBACK", raising=False)
+    torch.manual_seed(0)
+    return torch
