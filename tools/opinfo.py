@@ -10,6 +10,7 @@ import collections
 import json
 import math
 import random
+import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -190,7 +191,7 @@ def main() -> None:
     parser.add_argument(
         "names", nargs="*", help="ops to run even if they have an outcome; by default all that have none"
     )
-    parser.add_argument("--samples", type=int, default=5, help="the most samples of each op")
+    parser.add_argument("--samples", type=int, default=sys.maxsize, help="the most samples of each op; by default all")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--again", nargs="+", default=[], choices=OUTCOMES, help="also run the ops with these outcomes")
     parser.add_argument("--seconds", type=float, default=math.inf, help="start no op after this time")

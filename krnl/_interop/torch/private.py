@@ -24,6 +24,25 @@ def claim_backend(name: str, module: object) -> None:
     _setup_privateuseone_for_python_backend(name, module)
 
 
+def adapt_storages(device_type: str, as_bytes: Callable[[Any], torch.Tensor]) -> None:
+    """Replace, for one device, the methods that `deepcopy` and `pickle` call, which need an allocator in C++."""
+
+    def read(storage: Any, *arguments: Any) -> Any:
+        return storage.copy_(torch.UntypedStorage(storage.nbytes())._set_from_file(*arguments))
+
+    def replace(name: str, ours: Callable[..., Any]) -> None:
+        theirs = getattr(torch.UntypedStorage, name)
+
+        def method(storage: Any, *arguments: Any) -> Any:
+            return (ours if storage.device.type == device_type else theirs)(storage, *arguments)
+
+        setattr(torch.UntypedStorage, name, method)
+
+    replace("clone", lambda storage: as_bytes(storage).clone().untyped_storage())
+    replace("_write_file", lambda storage, *arguments: storage.cpu()._write_file(*arguments))
+    replace("_set_from_file", read)
+
+
 def cpu_kernel(op: Overload) -> Callable[..., Any]:
     """The CPU's kernel, to call with tensors of any device. It must be one that touches no element."""
     return functools.partial(op._handle.redispatch_boxed, torch._C.DispatchKeySet(torch._C.DispatchKey.CPU))

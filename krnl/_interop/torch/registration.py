@@ -36,6 +36,7 @@ def register() -> tuple[object, ...]:
     others.fallback(fallback.run, _KEY)
     others.fallback(torch.library.fallthrough_kernel, f"Autocast{_KEY}")
 
+    private.adapt_storages(NAME, tensors.as_bytes)
     # Priority 19 comes before PyTorch's own way, which needs an allocator in C++.
     torch.serialization.register_package(19, lambda storage: None, memory.restore)
     # Autograd's own thread would run Python while the interpreter exits, and see no `krnl.capture`.

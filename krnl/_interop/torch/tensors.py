@@ -6,13 +6,11 @@ that holds the bytes. So PyTorch itself keeps track of views, strides and aliase
 
 from __future__ import annotations
 
-import functools
 import threading
 
 import torch
 
-from ..._base.dtypes import U8
-from ..._base.layout import Layout, contiguous
+from ..._base.layout import Layout
 from ..._core.array import Array, wrap
 from ..._core.device import Device, default_device
 from ..._core.view import View, download, upload
@@ -109,7 +107,6 @@ def tensor_of(array: Array, layout: Layout | None = None) -> torch.Tensor:
         state.next_address = (address + (size | 255) + 1) % _ADDRESSES
     storage = private.storage_at(_ADDRESSES + address, state.torch_device, size)
     storage.array, storage.whole_dtype = array, dtype if view.is_whole else None
-    storage.clone = functools.partial(_cloned, view, size)  # For `deepcopy`. PyTorch's own needs an allocator in C++.
     tensor = private.tensor_without_memory((0,), dtype)
     if layout is None and view.is_whole:
         _point_at(tensor, storage, 0, view.shape)
@@ -117,10 +114,6 @@ def tensor_of(array: Array, layout: Layout | None = None) -> torch.Tensor:
         shape, strides, offset = layout or view.layout
         _point_at(tensor, storage, offset, shape, strides)
     return tensor
-
-
-def _cloned(view: View, size: int) -> torch.UntypedStorage:
-    return tensor_of(wrap(view.with_layout(contiguous((size,)), U8)).copy()).untyped_storage()
 
 
 def as_bytes(storage: torch.UntypedStorage) -> torch.Tensor:

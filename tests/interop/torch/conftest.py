@@ -5,13 +5,13 @@ import pytest
 
 @pytest.fixture
 def torch(full_device, monkeypatch):
-    """PyTorch, with its krnl tensors on the tests' device."""
+    """PyTorch, with its krnl tensors on the device of the test's last such fixture."""
     import torch
 
     import krnl.torch  # noqa: F401
     from krnl._interop.torch import tensors
 
-    monkeypatch.setattr(tensors.state, "device", full_device)
+    monkeypatch.setattr(tensors.state, "device", None)
     monkeypatch.delenv("KRNL_TORCH_FALLBACK", raising=False)
     torch.manual_seed(0)
     return torch

@@ -4,6 +4,7 @@ import copy
 import doctest
 import io
 import itertools
+import pickle
 import re
 import warnings
 
@@ -29,9 +30,9 @@ def test_values_and_strides_survive_the_trip(torch, name):
     assert repr(x.to("krnl")).split("]]")[0] == repr(x).split("]]")[0]
 
 
-def test_views_alias_their_base(torch):
-    def writes(device):
-        x = torch.arange(24.0, device=device).reshape(2, 3, 4)
+def test_views_alias_their_base(torch, device):
+    def writes(place):
+        x = torch.arange(24.0, device=place).reshape(2, 3, 4)
         x[0].T[1:3].mul_(-2)
         x.diagonal(0, 1, 2).zero_()
         x.view(torch.int32)[1, 2, 3] = 0
@@ -100,7 +101,12 @@ def test_copies_and_files_keep_tied_weights(torch):
     expected, file = copy.deepcopy(model.state_dict()), io.BytesIO()
     torch.save(model.to("krnl").state_dict(), file)
     loaded = torch.load(io.BytesIO(file.getvalue()))
-    for state in (loaded, copy.deepcopy(model).state_dict(), model.state_dict()):
+    for state in (
+        loaded,
+        copy.deepcopy(model).state_dict(),
+        pickle.loads(pickle.dumps(model)).state_dict(),
+        model.state_dict(),
+    ):
         torch.testing.assert_close(state, expected, check_device=False)
         state["0.weight"].zero_()
         assert state["1.weight"].device.type == "krnl"
