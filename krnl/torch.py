@@ -3,7 +3,9 @@
 from . import _api  # noqa: F401
 from ._interop.torch import registration as _registration
 from ._interop.torch.tensors import to_array, to_tensor
+from ._pickling import publish as _publish
 
 __all__ = ["to_array", "to_tensor"]
 
+_publish(__name__, globals())
 _registration.register()

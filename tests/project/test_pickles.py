@@ -33,7 +33,7 @@ def copies(value):
 def public_modules(package=krnl):
     yield package
     for found in pkgutil.iter_modules(getattr(package, "__path__", [])):
-        if not found.name.startswith("_"):
+        if not found.name.startswith("_") and found.name != "torch":  # Only the slow tests have PyTorch.
             yield from public_modules(importlib.import_module(f"{package.__name__}.{found.name}"))
 
 

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from . import private, schemas
 
-Tensor = torch.Tensor
 _DECOMPOSED = "grid_sampler_2d multi_margin_loss multilabel_margin_loss_forward"  # Their backward ops are not.
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from ..._base.errors import OutOfMemoryError
 from ..._base.layout import broadcast_shapes
@@ -22,7 +23,6 @@ from .private import Overload
 from .tensors import NAME, array_of, device, tensor_of, uploaded
 
 Kernel = Callable[..., Any]
-Tensor = torch.Tensor
 _ERRORS = (ValueError, TypeError, OverflowError, OutOfMemoryError)
 
 

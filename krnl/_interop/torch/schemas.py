@@ -14,7 +14,7 @@ FACTORY_OPTIONS = ("dtype", "layout", "device", "pin_memory")  # An `out` stands
 
 def overloads(name: str) -> list[Overload]:
     """All ops of ATen that have this name."""
-    packet = getattr(torch.ops.aten, name, None)
+    packet: Any = getattr(torch.ops.aten, name, None)
     return [getattr(packet, each) for each in packet.overloads()] if hasattr(packet, "overloads") else []
 
 

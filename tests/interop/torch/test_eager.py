@@ -222,6 +222,7 @@ def test_the_examples_hold(torch):
     for example in re.findall(r"(?ms)^```py\n(.*?)^```", (ROOT / "docs" / "torch.md").read_text(encoding="utf-8")):
         exec(example, {})
     for name in krnl.torch.__all__:
+        assert getattr(krnl.torch, name).__module__ == "krnl.torch"  # Which pickles record.
         text = getattr(krnl.torch, name).__doc__
         test = doctest.DocTestParser().get_doctest(text, {"krnl": krnl, "torch": torch}, name, None, 0)
         assert doctest.DocTestRunner(verbose=False).run(test)[:2] == (0, 3)

@@ -1,27 +1,37 @@
 """A seeded sample of PyTorch's own tests of its ops. `python -m tools.opinfo` runs them all."""
 
-import random
+import json
 
 import pytest
 
-pytestmark = pytest.mark.slow
+from tests.support import run_python
+
+pytestmark = [pytest.mark.slow, pytest.mark.device]
 
 
-def test_a_sample_of_ops_agrees_with_the_cpu(torch):
-    from tools import opinfo
+@pytest.fixture(scope="module")
+def outcomes():
+    """From another process, since importing PyTorch's tests changes its global settings and those of Hypothesis."""
+    code = """
+        import json, random
+        from krnl._core.registry import ops
+        from tools import opinfo
 
-    ops = opinfo.ops()
-    outcomes = {name: opinfo.check(ops[name], 2) for name in random.Random(0).sample(sorted(ops), 40)}
-    assert {name: x for name, x in outcomes.items() if x.kind in ("wrong", "error")} == {}
-    assert sum(x.kind == "pass" for x in outcomes.values()) >= 28
+        known = opinfo.ops()
+        sampled = {name: opinfo.check(known[name], 3) for name in random.Random(0).sample(sorted(known), 80)}
+        ops.sprop, ops.flip = lambda x: x * 1.5, lambda x, axes: x + 1
+        broken = {name: opinfo.check(known[name], 3) for name in ("sigmoid", "fliplr")}
+        print("outcomes:", json.dumps({"sampled": sampled, "broken": broken}))
+    """
+    return json.loads(run_python(code).partition("outcomes:")[2].splitlines()[0])
 
 
-def test_a_wrong_value_or_gradient_would_be_seen(torch, monkeypatch):
-    from krnl._core.registry import ops
-    from tools import opinfo
+def test_a_sample_of_ops_agrees_with_the_cpu(outcomes):
+    sampled = outcomes["sampled"]
+    assert {name: detail for name, (kind, detail) in sampled.items() if kind in ("wrong", "error")} == {}
+    assert sum(kind == "pass" for kind, _ in sampled.values()) >= 54
 
-    known = opinfo.ops()
-    monkeypatch.setattr(ops, "sprop", lambda x: x * 1.5)
-    assert "gradient" in opinfo.check(known["sigmoid"], 1).detail
-    monkeypatch.setattr(ops, "flip", lambda x, axes: x + 1)
-    assert opinfo.check(known["fliplr"], 5).kind == "wrong"
+
+def test_a_wrong_value_or_gradient_would_be_seen(outcomes):
+    seen = [(kind, "gradient" in detail) for kind, detail in outcomes["broken"].values()]
+    assert seen == [("wrong", True), ("wrong", False)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import Any
 
@@ -115,7 +116,7 @@ def softmax_backward(grad: Array, y: Array, dim: int, input_dtype: Any, is_log: 
     return cast(result, from_torch(input_dtype)).reshape(y.shape)
 
 
-implements("_log_softmax_backward_data")(lambda *arguments: softmax_backward(*arguments, is_log=True))
+implements("_log_softmax_backward_data")(functools.partial(softmax_backward, is_log=True))
 
 
 @implements("glu")
