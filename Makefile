@@ -12,7 +12,7 @@ ON_NEW_MESA := VK_DRIVER_FILES=$(abspath $(NEW_MESA)/lavapipe.json) VK_LAYER_PAT
 	LD_LIBRARY_PATH=$(abspath $(NEW_LAYER)/lib) VK_LAYER_VALIDATE_SYNC=1 VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC=1
 PRODUCTS := products attention convolution sparse_products
 SELECTION := masks scatter order random
-OWN_BENCHMARKS := programs shapes fft linalg $(PRODUCTS) $(SELECTION)
+OWN_BENCHMARKS := programs shapes fft linalg torch $(PRODUCTS) $(SELECTION)
 PYTHONS := $(foreach version,3.10 3.11 3.13,build/python$(version)/bin/python)
 # Its arguments are a directory and a package.
 from_conda_forge = conda=$$(command -v micromamba || command -v mamba || command -v conda) || \
@@ -57,7 +57,7 @@ selftest: setup ## Work out the answers that a wheel carries, and check the best
 	@$(RUN) -m tools.accuracy.answers
 	@$(RUN) -m krnl selftest
 
-bench: setup ## Measure speed into build/bench, beside PyTorch and CuPy if .venv has them with CUDA; OPS="programs exp scans products shapes" for some
+bench: setup ## Measure speed into build/bench, beside PyTorch and CuPy if .venv has them with CUDA; OPS="programs exp scans products shapes torch" for some
 	@mkdir -p build/bench
 	@$(if $(filter programs,$(or $(OPS),programs)),$(RUN) -m tools.bench.programs \
 		--json build/bench/programs.json --markdown build/bench/programs.md $(PROGRAM_ARGS))
@@ -73,6 +73,8 @@ bench: setup ## Measure speed into build/bench, beside PyTorch and CuPy if .venv
 		--json build/bench/fft.json --markdown build/bench/fft.md $(FFT_ARGS))
 	@$(if $(filter linalg,$(or $(OPS),linalg)),$(RUN) -m tools.bench.linalg \
 		--json build/bench/linalg.json --markdown build/bench/linalg.md $(LINALG_ARGS))
+	@$(if $(filter torch,$(OPS)),$(RUN) -m tools.bench.torch_models \
+		--json build/bench/torch.json --markdown build/bench/torch.md $(TORCH_ARGS))
 	@$(if $(OPS),:,$(RUN) -m tools.bench.overheads --json build/bench/overheads.json)
 
 docs: $(VENV)/installed ## Rewrite the page and the type stub that are made from ops.yaml

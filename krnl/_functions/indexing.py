@@ -19,6 +19,7 @@ from .._core.view import View, upload
 from .._primitives.check_indices import CHECK_INDICES, check_range
 from .._primitives.copy import assign
 from .._primitives.gather import GATHER, GatherParams, common_shape
+from .._transforms.trace import current_trace
 from .keys import Indices, Key, parse, take_indices
 from .masks import Mask, as_mask, coordinates, is_on_device
 from .operands import delivered, dense
@@ -199,9 +200,18 @@ def checked(device: Device, indices: Sequence[Indices], lengths: Sequence[int], 
             if isinstance(item, np.ndarray) and item.size:
                 check_range([int(item.min()), int(item.max())], length)
         if remote:
-            seen = bind(CHECK_INDICES, device, list(remote.values()), tuple(lengths[at] for at in remote))
+            seen = _check(device, list(remote.values()), tuple(lengths[at] for at in remote))
             places = [dict(zip(remote, seen, strict=True)).get(at, item) for at, item in enumerate(indices)]
     return [_as_i64(device, place, length, mode) for place, length in zip(places, lengths, strict=True)]
+
+
+def _check(device: Device, indices: list[View], lengths: tuple[int, ...]) -> Sequence[View]:
+    if (trace := current_trace()) is None or trace.index_faults is None:
+        return bind(CHECK_INDICES, device, indices, lengths)
+    places = [wrap(x).astype("i64", copy=False) for x in indices]
+    clipped = [BUILTIN["clip"](x, -length, length - 1) for x, length in zip(places, lengths, strict=True)]
+    trace.index_faults += [(x != y).any()._view for x, y in zip(places, clipped, strict=True)]
+    return [x._view for x in clipped]
 
 
 def _as_i64(device: Device, item: Indices, length: int, mode: Mode) -> View:

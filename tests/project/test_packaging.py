@@ -1,5 +1,6 @@
 """krnl as its users install it: in a new environment, away from the checkout."""
 
+import importlib.metadata
 import os
 import shutil
 import subprocess
@@ -51,6 +52,12 @@ def gelu_without_compiler(python):
 def test_a_wheel_carries_the_kernels_for_matrix_units(wheel):
     with zipfile.ZipFile(wheel) as archive:
         assert any("/spirv/probe_matrix_bf16." in name for name in archive.namelist()), "run `make compiler`"
+
+
+def test_a_wheel_offers_the_backend_of_torch_compile(wheel):
+    (package,) = importlib.metadata.distributions(path=[str(wheel)])
+    assert package.entry_points.select(group="torch_dynamo_backends")["krnl"].value == "krnl.torch:_compile_graph"
+    assert "torch" in package.metadata.get_all("Provides-Extra")
 
 
 def test_a_wheel_runs_with_no_compiler_and_then_builds_kompute(wheel, tmp_path):

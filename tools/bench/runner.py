@@ -54,7 +54,7 @@ def run(suite: Suite, options: argparse.Namespace) -> None:
     """Measure a suite through one driver, beside one peer."""
     with short_errors():
         period = np.random.default_rng(0).random(_PERIOD, np.float32)
-        uniform = np.resize(period, suite.most_elements(_shrink(options)) + 4096)
+        uniform = np.resize(period, suite.most_elements(shrink_of(options)) + 4096)
         ours = Krnl(uniform, choice.choose_driver(options.driver))
         (peer,) = open_peers(["torch"], uniform) or [Blas(uniform)]
         tabulate(suite, options, ours, peer)
@@ -101,7 +101,7 @@ def times(factor: float | None) -> str:
     return "" if factor is None else f"{factor:.2f}×"
 
 
-def _shrink(options: argparse.Namespace) -> int:
+def shrink_of(options: argparse.Namespace) -> int:
     info = choice.choose_adapter(None).info
     return int(options.shrink or (16 if info.kind == "cpu" else 1 if info.memory_bytes > 15 << 30 else 2))
 
@@ -109,6 +109,6 @@ def _shrink(options: argparse.Namespace) -> int:
 def _chosen(suite: Suite, options: argparse.Namespace) -> list[Any]:
     if unknown := set(options.families) - set(suite.families):
         sys.exit(f"there is no family {', '.join(sorted(unknown))}; choose among {', '.join(suite.families)}")
-    shrink = _shrink(options)
+    shrink = shrink_of(options)
     cases = [case for family in options.families or suite.families for case in suite.families[family](shrink)]
     return [case for case in cases if re.search(options.match, case.title)] or sys.exit("no case matches")

@@ -11,7 +11,7 @@ from . import autocast, composites, device_module, eager, fallback, memory, priv
 from .aten import TABLE
 from .aten.table import TRACED_ONLY
 from .eager import Kernel
-from .private import Overload
+from .private import Overload, untraced
 from .tensors import NAME
 
 _KEY = "PrivateUse1"
@@ -25,17 +25,18 @@ def register() -> tuple[object, ...]:
     own, aten, others = (torch.library.Library(*each) for each in ((NAME, "DEF"), ("aten", "IMPL"), ("_", "IMPL")))
     composites.define_attention(own)
     for op, kernel in dict(_kernels()).items():
-        (own if op.namespace == NAME else aten).impl(op, kernel, _KEY)
+        (own if op.namespace == NAME else aten).impl(op, untraced(kernel), _KEY)
     for name, kernel in composites.kernels().items():
         for key in (_KEY, f"Autograd{_KEY}"):
-            aten.impl(name, kernel, key)
+            aten.impl(name, untraced(kernel), key)
     for op, kernel in autocast.kernels():
-        aten.impl(op, kernel, f"Autocast{_KEY}")
+        aten.impl(op, untraced(kernel), f"Autocast{_KEY}")
     # The device is now PyTorch's accelerator, for which a DataLoader may pin. Uploads take any memory.
     aten.impl("_pin_memory", lambda tensor, device=None: tensor.clone(), "CPU")
-    others.fallback(fallback.run, _KEY)
+    others.fallback(untraced(fallback.run), _KEY)
     others.fallback(torch.library.fallthrough_kernel, f"Autocast{_KEY}")
 
+    private.offer_compiler(NAME, "krnl.torch:_compile_graph")
     private.adapt_storages(NAME, tensors.as_bytes)
     # Priority 19 comes before PyTorch's own way, which needs an allocator in C++.
     torch.serialization.register_package(19, lambda storage: None, memory.restore)

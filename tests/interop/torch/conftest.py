@@ -13,5 +13,6 @@ def torch(full_device, monkeypatch):
 
     monkeypatch.setattr(tensors.state, "device", None)
     monkeypatch.delenv("KRNL_TORCH_FALLBACK", raising=False)
+    torch.compiler.reset()
     torch.manual_seed(0)
     return torch

@@ -226,3 +226,11 @@ def test_the_examples_hold(torch):
         text = getattr(krnl.torch, name).__doc__
         test = doctest.DocTestParser().get_doctest(text, {"krnl": krnl, "torch": torch}, name, None, 0)
         assert doctest.DocTestRunner(verbose=False).run(test)[:2] == (0, 3)
+
+
+def test_a_storage_can_be_made_on_the_device(torch):
+    sizes = [torch.UntypedStorage(*size, device="krnl").nbytes() for size in ([], [0], [12])]
+    assert sizes == [0, 0, 12]
+    storage = torch.UntypedStorage([1, 2, 3], device="krnl")
+    assert (storage.device.type, storage.cpu().tolist()) == ("krnl", [1, 2, 3])
+    assert torch.UntypedStorage(3).device.type == "cpu"

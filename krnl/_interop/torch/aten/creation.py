@@ -53,6 +53,11 @@ def arange(start: Any, end: Any, step: Any = 1, *, dtype: Any = None, **options:
 implements("arange")(lambda end, **options: arange(0, end, **options))
 
 
+@traced("prims::iota")
+def iota(length: int, *, start: int, step: int, dtype: Any, **options: Any) -> Array:
+    return arange(start, start + length * step, step, dtype=dtype)
+
+
 @implements("linspace")
 def linspace(start: Any, end: Any, steps: int, *, dtype: Any = None, **options: Any) -> Array:
     if not (wanted := from_torch(dtype)).is_float:

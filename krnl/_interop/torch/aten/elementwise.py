@@ -180,5 +180,6 @@ def to_copy(x: Array, *, dtype: Any = None, **options: Any) -> Array:
     return cast(x, from_torch(dtype, x._view.dtype))
 
 
+implements("prims::convert_element_type", traced_only=True)(lambda x, dtype: to_copy(x, dtype=dtype))
 implements("isposinf")(lambda x: ops.isposinf(x))
 implements("isneginf")(lambda x: ops.isneginf(x))
