@@ -55,7 +55,7 @@ class Row(NamedTuple):
 
 
 def cases(torch: Any, transformers: Any, shrink: int) -> list[Case]:
-    """`shrink` divides the batches, the lengths and the depths."""
+    """`shrink` divides the batches, the lengths, the depths and GPT-2's vocabulary."""
 
     def less(count: int) -> int:
         return max(count // shrink, 1)
@@ -67,13 +67,14 @@ def cases(torch: Any, transformers: Any, shrink: int) -> list[Case]:
         return transformers.BertModel(transformers.BertConfig(num_hidden_layers=less(12)))
 
     def gpt2() -> Any:
-        return transformers.GPT2LMHeadModel(transformers.GPT2Config(n_layer=less(12), use_cache=False))
+        sizes = {"n_layer": less(12), "vocab_size": less(50_257), "bos_token_id": 0, "eos_token_id": 0}
+        return transformers.GPT2LMHeadModel(transformers.GPT2Config(**sizes, use_cache=False))
 
     def resnet() -> Any:
         config = transformers.ResNetConfig(depths=list(map(less, (3, 4, 6, 3))), num_labels=1000)
         return transformers.ResNetForImageClassification(config)
 
-    short, long, text = (torch.randint(30_000, (less(n), less(m))) for n, m in ((1, 32), (32, 128), (8, 512)))
+    short, long, text = (torch.randint(less(30_000), (less(n), less(m))) for n, m in ((1, 32), (32, 128), (8, 512)))
     images = torch.randn(less(64), 3, side := max(less(224), 32), side)
     found = [
         ("bert", "BERT-base, {} of {}", bert, {"input_ids": short}, {"compiled": 1.5}),
