@@ -106,7 +106,7 @@ def test_the_whole_base_set(profile):
     files = set(resources.PREBUILT.glob("*.spv")) - set(files_with_needs())
     if not PROFILES[profile].float64:
         files.remove(prebuilt_file("probe_f64"))  # It tries the device's own doubles.
-        files -= set(resources.PREBUILT.glob("*_native.*.spv"))  # Their needs say Float64, so no such device gets them.
+        files -= set(resources.PREBUILT.glob("*_native*.spv"))  # Their needs say Float64, so no such device gets them.
     for file in sorted(files):
         check(file, PROFILES[profile])
 
