@@ -77,12 +77,14 @@ def test_host_operands_give_numpys_results(full_device, expression):
     assert_matches(evaluated(expression, krnl), evaluated(expression, np))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("expression", DIFFERENTIABLE + OTHERS)
 def test_it_can_be_fused(full_device, expression):
     fused = krnl.fuse(lambda arrays: evaluated(expression, krnl, **arrays))
     assert_matches(fused({name: krnl.asarray(x) for name, x in DATA.items()}), evaluated(expression, np))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("expression", DIFFERENTIABLE)
 def test_gradients_agree_with_numpys_differences(full_device, expression):
     def loss(x, library):

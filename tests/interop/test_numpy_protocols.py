@@ -205,6 +205,7 @@ def test_other_libraries_get_their_turn(full_device):
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("function", [np.nanvar, np.nanstd])
 @pytest.mark.parametrize("options", [{}, {"axis": 1, "ddof": 1}, {"axis": 0, "keepdims": True, "dtype": "f8"}])
+@pytest.mark.slow
 def test_spreads_that_ignore_nan(full_device, function, options):
     gaps = np.float32([[1001, 1002, np.nan, 1006], [np.nan, 7, np.nan, np.nan], [np.nan] * 4])
     for values in (gaps, np.int16([[1, 2, 4], [3, 9, 5]])):

@@ -28,7 +28,11 @@ def test_within_bound(full_device, name, dtype):
     check(name, dtype, 1 << 16, 1 << 10)
 
 
-@pytest.mark.parametrize(("name", "dtype"), [case for case in CASES if case[1] is not F64], ids=str)
+@pytest.mark.parametrize(
+    ("name", "dtype"),
+    [pytest.param(name, dtype, marks=[pytest.mark.slow] * dtype.is_half) for name, dtype in CASES if dtype is not F64],
+    ids=str,
+)
 def test_within_bound_on_a_minimal_device(shared_devices, name, dtype):
     with shared_devices["minimal"]:
         check(name, dtype, 1 << 14, 0)

@@ -207,7 +207,7 @@ def test_a_cumsum_falls_only_by_its_rounding_errors(full_device, dtype, shape):
     assert -np.diff(got).min() <= (1 if dtype.itemsize == 2 else 16)
 
 
-@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@pytest.mark.parametrize("dtype", [pytest.param(x, marks=[pytest.mark.slow] * (x == "f8")) for x in FLOATS], ids=str)
 @pytest.mark.parametrize("length", [7, 50_257])
 def test_moments_of_a_constant_row(full_device, dtype, length):
     values = np.array([[100.1], [-60_000 if dtype == np.float16 else -1e30]]).astype(dtype).repeat(length, 1)

@@ -87,6 +87,8 @@ def test_a_wheel_fits_into_each_python(wheel, tmp_path, version):
     files.append("tests/runtime/test_exit.py")  # Each Python shuts down in its own order.
     left_out = "torch or tensor or jax or the_demo or (test_exit.py and kompute)"  # The demo is the checkout's.
     options = ["--direct-only", "--rootdir=.", "-q", "-k", f"not ({left_out})"]
+    if version != "3.10":  # The slow ones run on the checkout's Python and on the oldest.
+        options += ["-m", "not slow"]
     environment = {**os.environ, "PYTHONPATH": "", "KRNL_DRIVER": "", "PYTHONDONTWRITEBYTECODE": ""}
     assert " passed" in run(python, "-m", "pytest", *options, *files, cwd=tmp_path, env=environment)
     assert "gelu(x)" in run(python.with_name("krnl"), "ops", cwd=tmp_path)
