@@ -11,7 +11,8 @@ import torch
 from ..._base.dtypes import ALL_DTYPES, BOOL, I64, DType
 from ..._core.array import Array
 
-TO_TORCH: dict[DType, torch.dtype] = {dtype: getattr(torch, dtype.numpy_name) for dtype in ALL_DTYPES}
+# No complex ones: PyTorch's own kernels for those would read the tensor's pointer.
+TO_TORCH: dict[DType, torch.dtype] = {x: getattr(torch, x.numpy_name) for x in ALL_DTYPES if not x.is_complex}
 _FROM_TORCH = {theirs: ours for ours, theirs in TO_TORCH.items()}
 
 

@@ -78,6 +78,8 @@ def to_tensor(array: Array) -> torch.Tensor:
     view = array._view
     if view.is_traced:
         raise TypeError("a traced Array has no memory for a tensor to share")
+    if view.dtype not in TO_TORCH:
+        raise NotImplementedError(f"the krnl device has no tensors of {array.dtype}; take .real and .imag")
     if view.device is not device():
         raise ValueError(f"tensors are on {device()!r}; move the Array there with to_device")
     shape, strides, offset = view.layout

@@ -77,6 +77,7 @@ def test_mistakes_raise(torch):
         (RuntimeError, "krnl:1", lambda: x.to("krnl:1")),
         (IndexError, "out of range", lambda: torch.embedding(x, torch.tensor([-1], device="krnl"))),
         (NotImplementedError, "complex64", lambda: x.to(torch.complex64)),
+        (NotImplementedError, "complex64", lambda: krnl.torch.to_tensor(krnl.ones(2, "c64"))),
         (ValueError, "is on cpu", lambda: krnl.torch.to_array(x.cpu())),
         (ValueError, "negative", lambda: krnl.torch.to_tensor(krnl.arange(3)[::-1])),
     ]:

@@ -35,7 +35,7 @@ _ATEN_NAMES = {
 def row(name: str) -> Entry:
     op = _table.builtin()[name]
     function = _prelu if name == "prelu" else BUILTIN[name]
-    floats = all(dtype.is_float for dtype in op.dtypes)
+    floats = all(dtype.is_inexact for dtype in op.dtypes)
     return pointwise(len(op.inputs), floats, widens=False, compares=op.compares)(function)
 
 
