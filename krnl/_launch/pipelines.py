@@ -48,7 +48,7 @@ class Pipelines:
             signature = pipeline_signature(features, kernel.needs, kernel.signature)
             given = adapted(code, features, self._engine.is_moltenvk)
             try:
-                self._made[key] = self._engine.create_pipeline(given, signature, constants)
+                self._made[key] = self._engine.create_pipeline(kernel.name, given, signature, constants)
             except CompileError as error:
                 self._refused[key] = f"{kernel.name}: {error}"
                 raise CompileError(self._refused[key]) from None

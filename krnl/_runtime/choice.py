@@ -14,6 +14,7 @@ from .capabilities import PROFILES, DeviceInfo, Features
 from .drivers.interface import Driver
 from .drivers.kompute_build import installed
 from .engine import Engine
+from .timeline import Clock
 
 if TYPE_CHECKING:
     from .drivers.adapters import Adapter
@@ -86,8 +87,8 @@ def open_engine(
     features = None if is_stock or profile == "minimal" else adapter.features
     limits = capabilities.MINIMAL_LIMITS if profile == "minimal" else adapter.limits
     driver = _open_driver(adapter, driver_name, is_stock, features or Features(), copy_kernel)
-    info = adapter.info
-    return Engine(driver, info, limits, info.memory_bytes, adapter.overflow_bytes, adapter.is_moltenvk), features
+    info, clock = adapter.info, Clock() if is_stock else adapter.clock
+    return Engine(driver, info, limits, info.memory_bytes, adapter.overflow_bytes, adapter.is_moltenvk, clock), features
 
 
 def _open_driver(

@@ -19,6 +19,7 @@ from .forks import FORKED
 from .pool import Pool
 from .staging import Staging
 from .stream import Pipeline, Stream
+from .timeline import Clock
 
 
 class Engine:
@@ -32,8 +33,9 @@ class Engine:
         memory_limit: int,
         overflow_bytes: int = 0,
         is_moltenvk: bool = False,
+        clock: Clock = Clock(),  # noqa: B008 (it is a tuple)
     ) -> None:
-        self.name, self.limits, self.is_moltenvk = info.name, limits, is_moltenvk
+        self.name, self.limits, self.is_moltenvk, self.clock = info.name, limits, is_moltenvk, clock
         self.driver = watched = WatchedDriver(driver)
         self.is_cpu = info.kind == "cpu"
         self.stream = Stream(watched, limits.workgroup_count, watchdog.burst_bytes(info), polls=not self.is_cpu)
@@ -83,11 +85,11 @@ class Engine:
         """Where constants go that are too many to push. Commands run in order, so one buffer serves them all."""
         return self.driver.allocate(UNIFORM_BYTES, on_host=False)
 
-    def create_pipeline(self, spirv: bytes, signature: Signature, constants: Sequence[int]) -> Pipeline:
+    def create_pipeline(self, name: str, spirv: bytes, signature: Signature, constants: Sequence[int]) -> Pipeline:
         """Make a pipeline. A thread without the engine's lock must hold `background_lock`."""
         if self.driver.failure is not None:
             raise DeviceError(self.driver.failure)
-        return Pipeline(self.driver.create_pipeline(spirv, signature, constants))
+        return Pipeline(self.driver.create_pipeline(spirv, signature, constants), name)
 
     def close(self) -> None:
         with self.lock:

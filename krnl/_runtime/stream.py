@@ -13,6 +13,7 @@ from . import captures
 from .captures import OPEN, Launch
 from .drivers.interface import Batch, Buffer, Command, DriverError, Handle, WatchedDriver
 from .recording import Recording
+from .timeline import Timeline
 
 # A batch that moves this much is worth starting at once, while the host goes on.
 SUBMIT_BYTES = 64 << 20
@@ -39,6 +40,7 @@ class Stats:
 @dataclass(frozen=True, eq=False, slots=True)
 class Pipeline:
     handle: Handle
+    name: str
 
 
 class Stream:
@@ -46,6 +48,7 @@ class Stream:
         self.stats = Stats()
         self.max_bytes = max(max_burst_bytes, SUBMIT_BYTES)  # No batch grows once it moves this much.
         self.discarded: deque[Recording] = deque()  # Any thread may add to it. They are freed once they are idle.
+        self.timeline: Timeline | None = None  # While it is set, commands are timed.
         self._driver = driver
         self._max_groups, self._max_commands = max_groups, driver.commands_per_batch
         self._poll_seconds = POLL_SECONDS if polls else 0
@@ -86,6 +89,8 @@ class Stream:
             groups = -(-groups // rows)
         if OPEN and (capture := captures.current_on(self)):
             capture.steps.append((Launch(pipeline.handle, buffers, push_constants, groups, rows), moved_bytes))
+        if self.timeline:
+            self.timeline.labels[self.position] = pipeline.name, moved_bytes
         self._pending.append((binding, push_constants, groups, rows))
         self.stats.dispatches += 1
         self._bytes += moved_bytes
@@ -100,6 +105,8 @@ class Stream:
     def copy_uncaptured(
         self, source: Buffer, source_offset: int, target: Buffer, target_offset: int, size: int
     ) -> None:
+        if self.timeline:
+            self.timeline.labels[self.position] = _name_of_copy(source, target), size
         self._pending.append((source, source_offset, target, target_offset, size))
         self._bytes += 2 * size
         self._submit_if_due()
@@ -155,7 +162,9 @@ class Stream:
         batch = self._in_flight[ticket] = self._idle.pop() if self._idle else self._driver.create_batch()
         try:
             if recording is None:
-                batch.record(self._pending)
+                if self.timeline:
+                    self.timeline.batches[ticket] = range(self._taken, taken)
+                batch.record(self._pending, self.timeline is not None)
                 batch.submit()
             else:
                 batch.submit_recording(recording)
@@ -176,9 +185,15 @@ class Stream:
             self._driver.failure = str(error)
             raise
         if is_done:
+            if self.timeline and (positions := self.timeline.batches.pop(oldest, None)):
+                self.timeline.add(positions, self._in_flight[oldest].timestamps(len(positions) + 1))
             self._finished = oldest
             self._idle.append(self._in_flight.pop(oldest))
 
     def _free_discarded(self) -> None:
         while self.discarded and self.discarded[0].ticket <= self._finished:
             self.discarded.popleft().free()
+
+
+def _name_of_copy(source: Buffer, target: Buffer) -> str:
+    return "download" if target.mapped is not None else "upload" if source.mapped is not None else "copy"

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from ..._base.errors import DeviceError
 from ..capabilities import DeviceInfo, Features, Limits, MatrixShape
+from ..timeline import Clock
 from . import feature_chain, memory_types, vk
 from .vk import NULL, ffi, lib
 
@@ -53,6 +54,7 @@ class Adapter:
     driver_id: int  # A VkDriverId, or 0 if the driver does not tell.
     driver_version: int  # In the driver's own encoding.
     overflow_bytes: int  # The part of `info.memory_bytes` that is not device-local.
+    clock: Clock
 
     @property
     def is_moltenvk(self) -> bool:
@@ -183,6 +185,7 @@ def _describe(instance: Any, handle: Any, index: int, vulkan_index: int) -> Adap
         driver_id=_query(handle, "PhysicalDeviceDriverProperties").driverID if tells_driver else 0,
         driver_version=properties.driverVersion,
         overflow_bytes=overflow_bytes,
+        clock=Clock(families[computing[0]].timestampValidBits, limits.timestampPeriod),
     )
 
 

@@ -28,7 +28,10 @@ _USAGE = (
     | lib.VK_BUFFER_USAGE_TRANSFER_DST_BIT
 )
 
+_MAX_TIMESTAMPS = 1024  # Far more than a batch has commands.
+
 _WORK = lib.VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | lib.VK_PIPELINE_STAGE_TRANSFER_BIT
+_AFTER_ALL = lib.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT
 _WRITES = lib.VK_ACCESS_SHADER_WRITE_BIT | lib.VK_ACCESS_TRANSFER_WRITE_BIT
 _READS = lib.VK_ACCESS_SHADER_READ_BIT | lib.VK_ACCESS_UNIFORM_READ_BIT | lib.VK_ACCESS_TRANSFER_READ_BIT
 _AFTER_EARLIER_WORK = vk.struct("MemoryBarrier", srcAccessMask=_WRITES, dstAccessMask=_READS | _WRITES)
@@ -228,11 +231,15 @@ class _CommandBuffer:
         vk.call("vkAllocateCommandBuffers", driver.device, request, self.handles)
         self.submission = vk.struct("SubmitInfo", commandBufferCount=1, pCommandBuffers=self.handles)
 
-    def record(self, commands: list[Command], usage: Any = _ONE_TIME) -> None:
+    def record(self, commands: list[Command], usage: Any, queries: Any = None) -> None:
         handle, bound = self.handles[0], None
         barrier, push, dispatch = lib.vkCmdPipelineBarrier, lib.vkCmdPushConstants, lib.vkCmdDispatch
         vk.call("vkBeginCommandBuffer", handle, usage)
-        for command in commands:
+        if queries:
+            lib.vkCmdResetQueryPool(handle, queries, 0, len(commands) + 1)
+        for at, command in enumerate(commands):
+            if queries:
+                lib.vkCmdWriteTimestamp(handle, _AFTER_ALL, queries, at)
             barrier(handle, _WORK, _WORK, 0, 1, _AFTER_EARLIER_WORK, 0, NULL, 0, NULL)
             if len(command) == 4:
                 binding, constants, groups_x, groups_y = command
@@ -253,6 +260,8 @@ class _CommandBuffer:
                 lib.vkCmdCopyBuffer(handle, source.handle[0], target.handle[0], 1, region)
                 if target.mapped is not None:
                     barrier(handle, _WORK, lib.VK_PIPELINE_STAGE_HOST_BIT, 0, 1, _BEFORE_HOST_READS, 0, NULL, 0, NULL)
+        if queries:
+            lib.vkCmdWriteTimestamp(handle, _AFTER_ALL, queries, len(commands))
         vk.call("vkEndCommandBuffer", handle)
 
 
@@ -260,11 +269,19 @@ class DirectBatch:
     def __init__(self, driver: DirectDriver) -> None:
         self._device, self._queue = driver.device, driver.queue[0]
         self._fence = ffi.new("VkFence *", driver.create("Fence"))
-        self._own = _CommandBuffer(driver)
+        self._own, self._create, self._queries = _CommandBuffer(driver), driver.create, None
         self._outcome: list[int] = []  # The VkResult of a submit that was not yet waited for.
 
-    def record(self, commands: list[Command]) -> None:
-        self._own.record(commands)
+    def record(self, commands: list[Command], is_timed: bool) -> None:
+        if is_timed and not self._queries:
+            kind = lib.VK_QUERY_TYPE_TIMESTAMP
+            self._queries = self._create("QueryPool", queryType=kind, queryCount=_MAX_TIMESTAMPS)
+        self._own.record(commands, _ONE_TIME, self._queries if is_timed else None)
+
+    def timestamps(self, count: int) -> list[int]:
+        ticks, flags = ffi.new("uint64_t[]", count), lib.VK_QUERY_RESULT_64_BIT | lib.VK_QUERY_RESULT_WAIT_BIT
+        vk.call("vkGetQueryPoolResults", self._device, self._queries, 0, count, 8 * count, ticks, 8, flags)
+        return list(ticks)
 
     def submit(self) -> None:
         self.submit_recording(self._own)

@@ -49,8 +49,11 @@ Command: TypeAlias = Dispatch | Copy
 class Batch(Protocol):
     """One submit at a time, and the means to wait for it."""
 
-    def record(self, commands: list[Command]) -> None:
-        """Replace the commands that `submit` starts."""
+    def record(self, commands: list[Command], is_timed: bool) -> None:
+        """Replace the commands that `submit` starts. If timed, a timestamp precedes the first and follows each."""
+
+    def timestamps(self, count: int) -> Sequence[int]:
+        """Those of a timed batch that has finished."""
 
     def submit(self) -> None:
         """Start the commands, without waiting for them."""

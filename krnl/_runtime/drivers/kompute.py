@@ -76,7 +76,7 @@ class _KomputeBatch:
     def __init__(self, sequence: Any) -> None:
         # These have the Batch's signatures already, which spares a Python call on the hot path.
         self.record, self.submit, self.submit_recording = sequence.record_all, sequence.submit, sequence.submit_other
-        self.is_running, self.wait = sequence.is_running, sequence.wait
+        self.is_running, self.wait, self.timestamps = sequence.is_running, sequence.wait, sequence.timestamps
 
 
 def check_same_device(manager: Any, adapter: Adapter) -> None:

@@ -113,8 +113,11 @@ class _StockBatch:
         self._commands: list[Command] = []
         self._is_running = False
 
-    def record(self, commands: list[Command]) -> None:
+    def record(self, commands: list[Command], is_timed: bool) -> None:
         self._commands = commands
+
+    def timestamps(self, count: int) -> Sequence[int]:
+        raise NotImplementedError("its engine has no clock")
 
     def submit(self) -> None:
         self.submit_recording(self._commands)

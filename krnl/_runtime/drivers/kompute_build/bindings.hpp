@@ -9,6 +9,8 @@ namespace py = pybind11;
 using Tensors = std::vector<std::shared_ptr<kp::Tensor>>;
 using Words = std::vector<uint32_t>;
 
+constexpr uint32_t maxTimestamps = 1024;  // Far more than a batch has commands.
+
 inline Words toWords(const py::bytes& bytes) {
     const auto view = static_cast<std::string_view>(bytes);
     Words words(view.size() / 4);
@@ -66,14 +68,20 @@ struct Access {
     }
 
     // Replaces a Sequence's commands. krnl/_runtime/drivers/interface.py describes the tuples.
-    static void record(kp::Sequence& sequence, const py::list& commands, bool isReusable) {
+    static void record(kp::Sequence& sequence, const py::list& commands, bool isReusable, bool isTimed) {
         using Usage = vk::CommandBufferUsageFlagBits;
         using TensorPointer = std::shared_ptr<kp::Tensor>;
         sequence.clear();
         const vk::CommandBuffer& buffer = *sequence.mCommandBuffer;
         buffer.begin(vk::CommandBufferBeginInfo(isReusable ? Usage::eSimultaneousUse : Usage::eOneTimeSubmit));
         sequence.mRecording = true;
+        if (isTimed) buffer.resetQueryPool(queries(sequence), 0, commands.size() + 1);
+        uint32_t stamps = 0;
+        const auto stamp = [&] {
+            if (isTimed) buffer.writeTimestamp(vk::PipelineStageFlagBits::eBottomOfPipe, queries(sequence), stamps++);
+        };
         for (const py::handle item : commands) {
+            stamp();
             const auto command = item.cast<py::tuple>();
             if (command.size() == 4) {
                 const auto algorithm = command[0].cast<std::shared_ptr<kp::Algorithm>>();
@@ -94,7 +102,24 @@ struct Access {
                     .record(buffer);
             }
         }
+        stamp();
         sequence.end();
+    }
+
+    // Kompute's own way to make this pool asks for timestamps on graphics queues too.
+    static vk::QueryPool queries(kp::Sequence& sequence) {
+        const vk::QueryPoolCreateInfo request({}, vk::QueryType::eTimestamp, maxTimestamps);
+        auto& pool = sequence.timestampQueryPool;
+        if (!pool) pool = std::make_shared<vk::QueryPool>(sequence.mDevice->createQueryPool(request));
+        return *pool;
+    }
+
+    static std::vector<uint64_t> timestamps(kp::Sequence& sequence, uint32_t count) {
+        std::vector<uint64_t> ticks(count);
+        Checked{"vkGetQueryPoolResults"} =
+            sequence.mDevice->getQueryPoolResults(queries(sequence), 0, count, 8 * count, ticks.data(), 8,
+                                                  vk::QueryResultFlagBits::e64 | vk::QueryResultFlagBits::eWait);
+        return ticks;
     }
 
     // Starts the commands of `recorded` under the fence of `sequence`, so that they can be in flight many times.
@@ -170,9 +195,13 @@ inline void bind(py::module_& module) {
         .def("wait_idle", &Access::waitIdle, withoutGil);
 
     existing<kp::Sequence>(module, "Sequence")
-        .def("record_all", [](kp::Sequence& self, const py::list& commands) { Access::record(self, commands, false); })
+        .def("record_all",
+             [](kp::Sequence& self, const py::list& commands, bool isTimed) {
+                 Access::record(self, commands, false, isTimed);
+             })
+        .def("timestamps", &Access::timestamps)
         .def("record_reusable",
-             [](kp::Sequence& self, const py::list& commands) { Access::record(self, commands, true); })
+             [](kp::Sequence& self, const py::list& commands) { Access::record(self, commands, true, false); })
         .def("submit", [](kp::Sequence& self) { Access::submit(self, self); }, withoutGil)
         .def("submit_other", &Access::submit, withoutGil)
         .def("wait",
