@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     import jinja2
 
 VECTOR_BYTES = 16  # The widest load, and the fastest.
+# For loading and storing single 8- and 16-bit elements. A template finds `narrow_storage` true if its kernel has it.
+NARROW_STORAGE = Needs(frozenset({"storageBuffer16BitAccess", "storageBuffer8BitAccess"}))
 # The GLSL extension through which a kernel uses a feature.
 _GLSL_EXTENSIONS = {
     "shaderFloat16": "GL_EXT_shader_explicit_arithmetic_types_float16",
@@ -85,6 +87,7 @@ class KernelSpec:
     def _rendered(self, in_uniform: bool) -> Kernel:
         template = _templates().get_template(f"kernels/{self.template}.comp")
         given = {"name": self.name, "spec": self, "in_uniform": in_uniform, "extensions": glsl_extensions(self.needs)}
+        given["narrow_storage"] = self.needs.features >= NARROW_STORAGE.features
         text = template.render(given | dict(self.values))
         signature = Signature(self.buffers, 1 if in_uniform else len(self.push_layout), in_uniform)
         return Kernel(self.name, shaders.library().flatten(text, f"{self.name}.comp"), signature, self.needs)

@@ -11,6 +11,7 @@ import weakref
 from typing import TypeAlias
 
 from .._codegen import cache, kernel
+from .._launch import storage_probe
 from .._launch.ballot_probe import ranks_by_ballot
 from .._launch.executor import Executor
 from .._launch.matrix_probe import MatrixTier
@@ -92,7 +93,7 @@ class Device:
         weakref.finalize(self, self._engine.close).atexit = False  # Exit handlers that run later may need it.
         exiting.after_handlers(_close_all)
         try:
-            features = probed(self._engine, offered) if offered else Features()
+            features = storage_probe.probed(self._engine, probed(self._engine, offered)) if offered else Features()
             self._matrix_tier = MatrixTier(self._engine, features, (adapter.vendor_id, adapter.driver_id), wants_units)
             by_ballot = functools.cache(functools.partial(ranks_by_ballot, self._engine, features))
             self._executor = Executor(self._engine, features, self._matrix_tier.units, by_ballot)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from .._base.dtypes import DType
 from .._base.layout import Layout, Shape
 from .._codegen import compiler
-from .._codegen.kernel import KernelSpec, halves
-from .._runtime.capabilities import Features, Limits
+from .._codegen.kernel import NARROW_STORAGE, KernelSpec, halves
+from .._runtime.capabilities import Features, Limits, lacking
 from .matrix_units import MatrixUnits
 
 BLOCK_SIZE = 256
@@ -35,6 +35,11 @@ class Capabilities:
     def can_compile(self) -> bool:
         """Whether there is a shader compiler. Without one, a plan may name only prebuilt kernels."""
         return compiler.find() is not None
+
+    @functools.cached_property
+    def has_narrow_storage(self) -> bool:
+        """Whether a kernel may need `NARROW_STORAGE`. Without a compiler it must be prebuilt, as any other."""
+        return not lacking(self.features, NARROW_STORAGE)
 
     @functools.cached_property
     def plain(self) -> Capabilities:

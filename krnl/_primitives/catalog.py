@@ -16,7 +16,7 @@ from .._codegen.kernel import Kernel, copy_words
 from .._core.array import device_of, on_device, out_view, wrap
 from .._core.bind import bind
 from .._core.primitive import PRIMITIVES, Primitive
-from .._launch import matrix_probe, matrix_units, probe
+from .._launch import matrix_probe, matrix_units, probe, storage_probe
 from .._runtime.capabilities import MINIMAL_LIMITS
 from .._table.op import PrimitiveRow
 
@@ -28,6 +28,7 @@ def prebuilt() -> Iterator[tuple[str, Callable[[], Kernel]]]:
     """The kernels that a wheel carries, with which every op runs without a compiler: each as its group and a maker."""
     yield "runtime", copy_words
     specs = [("runtime", probe.kernel(float64)) for float64 in (False, True)]
+    specs += [("runtime", storage_probe.KERNEL)]
     specs += [("runtime", matrix_probe.kernel(dtype)) for dtype in matrix_units.NEEDS]
     for group, spec in [*specs, *(each for primitive in PRIMITIVES.values() for each in primitive.prebuilt())]:
         in_uniform = 4 * len(spec.push_layout) > MINIMAL_LIMITS.push_constant_bytes

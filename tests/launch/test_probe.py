@@ -7,7 +7,7 @@ import pytest
 
 import krnl
 from krnl._codegen import cache, compiler
-from krnl._launch import probe
+from krnl._launch import probe, storage_probe
 from krnl._launch.executor import Executor
 
 # Doubles make an f32 fma that is fused on any device. Each fault spoils only what no float control covers.
@@ -78,3 +78,16 @@ def test_a_probe_that_did_not_run_enables_nothing(full_device, monkeypatch, faul
         }[fault]
     )
     assert not any(shortcuts(probed(full_device)))
+
+
+@pytest.mark.parametrize("store", ["", "uint8_t(", "uint16_t("])
+def test_narrow_storage_is_used_only_if_its_stores_are_right(full_device, monkeypatch, store):
+    def load(kernel):
+        source = kernel.source.replace(store, store + "1u + ") if store else kernel.source
+        return compiler.compile_kernel(dataclasses.replace(kernel, source=source), compiler.find()), False
+
+    assert full_device._executor.caps.has_narrow_storage
+    monkeypatch.setattr(cache, "load", load)
+    with full_device._engine as engine:
+        features = storage_probe.probed(engine, full_device.features)
+    assert features.storage_8bit == features.storage_16bit == (not store)
