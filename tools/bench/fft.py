@@ -47,13 +47,8 @@ class Row(NamedTuple):
     target: float | None
     agrees: bool
 
-    @property
-    def ratio(self) -> float:
-        return self.peer_seconds / self.seconds
-
     def cells(self) -> list[str]:
-        times = (f"{x * 1e6:.0f}" for x in (self.seconds, self.peer_seconds))
-        ratio = runner.times(self.ratio) + " (disagrees)" * (not self.agrees)
+        *times, ratio = runner.compared(self)
         return [
             self.title,
             "×".join(map(str, self.shape)),
@@ -107,7 +102,7 @@ def measure(case: Case, ours: Krnl, peer: Library) -> Row:
 
 
 def summary(rows: Sequence[Row]) -> str:
-    lines = [[row.title, runner.times(row.target), runner.times(row.ratio)] for row in rows if row.target]
+    lines = [[row.title, runner.times(row.target), runner.times(runner.ratio(row))] for row in rows if row.target]
     return pages.table(["Case", "Target", "Ratio"], lines)
 
 

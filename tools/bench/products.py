@@ -29,14 +29,10 @@ class Row(NamedTuple):
     peer_seconds: float
     agrees: bool
 
-    @property
-    def ratio(self) -> float:
-        return self.peer_seconds / self.seconds
-
     def cells(self) -> list[str]:
-        times = self.seconds, self.peer_seconds
-        figures = [*(f"{x * 1e6:.0f}" for x in times), *(f"{self.flops / x / 1e12:.3g}" for x in times)]
-        return [self.group, self.case, self.dtype, *figures, f"{self.ratio:.2f}×" + " (disagrees)" * (not self.agrees)]
+        *times, ratio = runner.compared(self)
+        rates = (f"{self.flops / x / 1e12:.3g}" for x in (self.seconds, self.peer_seconds))
+        return [self.group, self.case, self.dtype, *times, *rates, ratio]
 
 
 HEADER = ["Group", "Case", "Dtype", "krnl, µs", "Peer, µs", "krnl, TFLOP/s", "Peer, TFLOP/s", "Ratio"]
@@ -62,7 +58,7 @@ def summary(rows: Sequence[Row]) -> str:
         groups.setdefault(row.group, []).append(row)
     lines = []
     for group, own in groups.items():
-        ratios = [f"{mean([row.ratio for row in own]):.2f}×" for mean in (statistics.geometric_mean, min, max)]
+        ratios = [f"{mean([runner.ratio(row) for row in own]):.2f}×" for mean in (statistics.geometric_mean, min, max)]
         lines.append([group, str(len(own)), f"{max(row.flops / row.seconds for row in own) / 1e12:.3g}", *ratios])
     return pages.table(["Group", "Cases", "Most TFLOP/s", "Geometric mean", "Worst", "Best"], lines)
 

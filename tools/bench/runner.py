@@ -101,6 +101,17 @@ def times(factor: float | None) -> str:
     return "" if factor is None else f"{factor:.2f}×"
 
 
+def ratio(row: Any) -> float:
+    """krnl's speed over the peer's, for a row with `seconds` and `peer_seconds`."""
+    return float(row.peer_seconds / row.seconds)
+
+
+def compared(row: Any) -> list[str]:
+    """Such a row's cells for both times in microseconds, and for their ratio."""
+    microseconds = (f"{x * 1e6:.0f}" for x in (row.seconds, row.peer_seconds))
+    return [*microseconds, times(ratio(row)) + " (disagrees)" * (not row.agrees)]
+
+
 def shrink_of(options: argparse.Namespace) -> int:
     info = choice.choose_adapter(None).info
     return int(options.shrink or (16 if info.kind == "cpu" else 1 if info.memory_bytes > 15 << 30 else 2))

@@ -40,13 +40,8 @@ class Row(NamedTuple):
     target: float | None
     agrees: bool
 
-    @property
-    def ratio(self) -> float:
-        return self.peer_seconds / self.seconds
-
     def cells(self) -> list[str]:
-        times = (f"{x * 1e6:.0f}" for x in (self.seconds, self.peer_seconds))
-        ratio = runner.times(self.ratio) + " (disagrees)" * (not self.agrees)
+        *times, ratio = runner.compared(self)
         return [self.group, self.data, str(self.elements), *times, runner.times(self.scratch), ratio]
 
 
@@ -110,8 +105,12 @@ def summary(rows: Sequence[Row]) -> str:
     lines = []
     for group in dict.fromkeys(row.group for row in rows):
         own = [row for row in rows if row.group == group]
-        usual = [row.ratio for row in own if row.data in ("random", "none")]
-        figures = own[0].target, statistics.geometric_mean(usual) if usual else None, min(row.ratio for row in own)
+        usual = [runner.ratio(row) for row in own if row.data in ("random", "none")]
+        figures = (
+            own[0].target,
+            statistics.geometric_mean(usual) if usual else None,
+            min(runner.ratio(row) for row in own),
+        )
         lines.append([group, *map(runner.times, (*figures, growth(own), max(row.scratch for row in own)))])
     header = ["Group", "Target", "On random data", "Worst on any", "Time an element at ten times the size", "Scratch"]
     return pages.table(header, lines)

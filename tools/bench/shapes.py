@@ -37,14 +37,8 @@ class Row(NamedTuple):
     peer_seconds: float
     agrees: bool
 
-    @property
-    def ratio(self) -> float:
-        return self.peer_seconds / self.seconds
-
     def cells(self) -> list[str]:
-        times = (f"{x * 1e6:.0f}" for x in (self.seconds, self.peer_seconds))
-        ratio = runner.times(self.ratio) + " (disagrees)" * (not self.agrees)
-        return [self.family, self.call, self.dtype, self.shape, *times, ratio]
+        return [self.family, self.call, self.dtype, self.shape, *runner.compared(self)]
 
 
 HEADER = ["Family", "Call", "Dtype", "Shape", "krnl, µs", "Peer, µs", "Ratio"]
@@ -74,7 +68,7 @@ def measure(seed: int, case: Case, ours: Library, peer: Library) -> Row:
 
 def summary(rows: Sequence[Row]) -> str:
     def line(name: str, own: Sequence[Row]) -> list[str]:
-        ratios = [row.ratio for row in own]
+        ratios = [runner.ratio(row) for row in own]
         figures = statistics.geometric_mean(ratios), float(np.percentile(ratios, 5)), min(ratios)
         shares = (f"{statistics.mean(x < threshold for x in ratios):.1%}" for threshold in _THRESHOLDS)
         return [name, str(len(own)), *map(runner.times, figures), *shares]
@@ -83,7 +77,7 @@ def summary(rows: Sequence[Row]) -> str:
     lines += [line(x, [row for row in rows if row.dtype == x]) for x in sorted({row.dtype for row in rows})]
     header = [f"Seed {rows[0].seed}", "Cases", "Geometric mean", "Fifth percentile", "Worst"]
     header += [f"Under {threshold}×" for threshold in _THRESHOLDS]
-    worst = pages.table(HEADER, [row.cells() for row in sorted(rows, key=lambda row: row.ratio)[:_WORST_SHOWN]])
+    worst = pages.table(HEADER, [row.cells() for row in sorted(rows, key=runner.ratio)[:_WORST_SHOWN]])
     return f"The worst cases:\n\n{worst}\n\n{pages.table(header, [*lines, line('all', rows)])}"
 
 
