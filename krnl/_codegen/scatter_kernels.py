@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterator
 
-from .._base.dtypes import BF16, BOOL, F16, F64, DType
+from .._base.dtypes import BF16, BOOL, F16, F64, I64, DType
 from .kernel import KernelSpec, halves, strided_constants
 
 RANK = 3  # Of a row of values. The push constants then fit any device.
@@ -44,7 +44,7 @@ def scatter_kernel(template: str, family: str | None) -> KernelSpec:
     if family:
         specialization = {**specialization, "REDUCE": 0, "KIND": 0, "BITS": 32}
     if "indices" in operands:
-        specialization = {**specialization, "INDEX_BITS": 64, "INDEX_IS_SIGNED": True}
+        specialization = {**specialization, **index_specialization(I64)}
     values = {"operands": operands, "family": family, "rank": RANK, "tile_log2": TILE_LOG2, "batch": BATCH[family]}
     enums = {"enums": [list(enumerate(names)) for names in (MODES, REDUCTIONS, _KINDS)]}
     name = "_".join(["scatter", template, *filter(None, [family])])
@@ -64,6 +64,11 @@ def specialized(dtype: DType, reduce: str | None) -> dict[str, int]:
     else:
         kind = "signed" if dtype.kind == "signed" and reduce in ("minimum", "maximum") else "unsigned"
     return {"REDUCE": REDUCTIONS.index(reduce or "last"), "KIND": _KINDS.index(kind), "BITS": min(dtype.bits, 32)}
+
+
+def index_specialization(dtype: DType) -> dict[str, int]:
+    """Return the constants with which shaders/lib/indices.jinja reads this dtype."""
+    return {"INDEX_BITS": dtype.bits, "INDEX_IS_SIGNED": dtype.kind == "signed"}
 
 
 def prebuilt_kernels() -> Iterator[KernelSpec]:

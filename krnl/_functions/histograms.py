@@ -9,9 +9,11 @@ import numpy as np
 import numpy.typing as npt
 
 from .._base.dtypes import BF16, BOOL
-from .._core.array import Array, asarray, on_host, wrap
+from .._core.array import Array, asarray, on_host
+from .._core.bind import tracing
+from .._primitives.extremes import extremes
 from .._primitives.scatter import add_in_range
-from .._transforms.present import known_on_host, needed_on_host
+from .._transforms.present import known_on_host, needed_on_host, present_values
 from .creation import ones, zeros
 from .manipulation import stack
 from .masks import is_on_device
@@ -60,12 +62,12 @@ def _length(name: str, length: SupportsIndex) -> int:
 
 def _largest(indices: Array | npt.NDArray[Any]) -> int:
     if isinstance(indices, Array):
-        # Read as unsigned, a negative one is the largest, so one pass finds both.
-        largest = int(needed_on_host(wrap(indices._view.as_bits()).max()._view, "give bincount a length="))
-        has_negative = largest > indices._view.dtype.max
+        present = present_values(indices._view, "give bincount a length=")
+        with tracing(None):
+            ((least, largest),) = extremes([present])
     else:
-        largest, has_negative = int(indices.max()), indices.min() < 0
-    if has_negative:
+        least, largest = int(indices.min()), int(indices.max())
+    if least < 0:
         raise ValueError("bincount takes no negative integers")
     return largest
 

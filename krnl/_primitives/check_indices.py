@@ -12,6 +12,7 @@ from .._core.bind import bind
 from .._core.primitive import Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
 from .._runtime import captures
+from .extremes import extremes
 
 
 class CheckIndices(Primitive[tuple[int, ...]]):
@@ -50,12 +51,8 @@ def _check(pairs: Sequence[tuple[Array, int]]) -> None:
     if len(pairs) == 1 and pairs[0][0].size == 1:
         check_range([pairs[0][0].item()], pairs[0][1])
     elif pairs:
-        extremes = ops.empty((len(pairs), 2), "i64")
-        for at, (x, _) in enumerate(pairs):
-            x.min(out=extremes[at, 0])
-            x.max(out=extremes[at, 1])
-        for (x, length), pair in zip(pairs, extremes.numpy(), strict=True):
-            check_range(pair.view(np.uint64 if x._view.dtype is U64 else np.int64).tolist(), length)
+        for ends, (_, length) in zip(extremes([x._view for x, _ in pairs]), pairs, strict=True):
+            check_range(ends, length)
 
 
 def _clipped(x: Array, length: int) -> Array:

@@ -13,7 +13,16 @@ from typing import NamedTuple
 from .._base import encoding
 from .._base.dtypes import I64, U32, DType
 from .._base.layout import Layout, contiguous
-from .._codegen.scatter_kernels import BATCH, MODES, RANK, TILE_LOG2, family_of, scatter_kernel, specialized
+from .._codegen.scatter_kernels import (
+    BATCH,
+    MODES,
+    RANK,
+    TILE_LOG2,
+    family_of,
+    index_specialization,
+    scatter_kernel,
+    specialized,
+)
 from .._launch import segments
 from .._launch.order import Order
 from .._launch.plan import Capabilities, Dispatch, KernelPlan, Operand, divided, floor_power_of_two, strides_of, wide
@@ -113,11 +122,8 @@ class _Planner:
         }
         # Neighbouring invocations should touch neighbouring elements, as when the indices are along the last axis.
         self.entries_are_minor = self.columns > 1 and abs(target.layout.strides[0]) < target_row.strides[-1]
-        self.specialization = specialized(target.dtype, method.reduce) | {
-            "INDEX_BITS": indices.dtype.bits,
-            "INDEX_IS_SIGNED": indices.dtype.kind == "signed",
-            "ENTRIES_ARE_MINOR": self.entries_are_minor,
-        }
+        self.specialization = specialized(target.dtype, method.reduce) | index_specialization(indices.dtype)
+        self.specialization["ENTRIES_ARE_MINOR"] = self.entries_are_minor
 
     def add(self) -> None:
         dtype, reduce, entries = self.target.dtype, self.method.reduce, self.entries
