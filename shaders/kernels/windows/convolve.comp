@@ -9,7 +9,7 @@ void take(inout State sum, uint plane, Link to, uint channel, uint member, uvec2
     uint pair = TRANSPOSED ? (channel / RESULTS * SOURCES + member) * RESULTS + channel % RESULTS : channel * SOURCES + member;
     State weight = load_one1(launch.start1 + pair * TAPS_Y * TAPS_X + to.tap);
     // A tap that is out of step adds nothing, even if it is infinite.
-    sum = plus_product(sum, source(plane, to), to.exists || !TRANSPOSED ? weight : NOTHING);
+    sum = multiply_add(source(plane, to), to.exists || !TRANSPOSED ? weight : NOTHING, sum);
 }
 
 State finish(State sum, uvec2 own) { return sum; }

@@ -15,7 +15,7 @@
         uint x = take_remainder(image, launch.length3, launch.divider3), y = take_remainder(image, launch.length2, launch.divider2);
         Link to = link(uvec2(y, x), uvec2(tap / TAPS_X, tap % TAPS_X));
         uint own = ((image * launch.channels + channel) * launch.height + y) * launch.width + x;
-        sum = plus_product(sum, source(plane_of(image, channel / RESULTS * SOURCES + member), to), load_one1(launch.start1 + own));
+        sum = multiply_add(source(plane_of(image, channel / RESULTS * SOURCES + member), to), load_one1(launch.start1 + own), sum);
     }
     store_one2(launch.start2 + work_item, sum);
 {% endblock %}
