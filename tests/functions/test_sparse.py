@@ -74,6 +74,9 @@ def test_other_mistakes(full_device):
     for call, error, message in [
         (lambda: krnl.sparse.asarray(np.eye(2)), TypeError, "SciPy sparse"),
         (lambda: krnl.sparse.asarray(scipy.sparse.csr_array(np.eye(2) * 1j)), TypeError, "not take complex"),
+        (lambda: s.astype("c64"), TypeError, "not take complex"),
+        (lambda: s * 1j, TypeError, "not take complex"),
+        (lambda: s * krnl.ones(s.shape[1], "c64"), TypeError, "not take complex"),
         (lambda: krnl.asarray(s), TypeError, "to_dense"),
         (lambda: s[9, 0], IndexError, "out of range"),
         (lambda: s[0, krnl.asarray([40])], IndexError, "out of range"),

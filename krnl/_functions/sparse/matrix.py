@@ -124,7 +124,7 @@ class Matrix(Compressed):
             return self
         with tracing(None):
             background = self._background.astype(dtype) if isinstance(self._background, Array) else self._background
-        return matrix(self._pattern, self.data.astype(dtype)._view, background)
+        return matrix(self._pattern, _stored(self.data.astype(dtype)), background)
 
     def copy(self) -> Matrix:
         """Return a matrix with the same pattern and a copy of the values."""
@@ -268,14 +268,14 @@ class Matrix(Compressed):
             place = next(at for at, x in enumerate(operands) if x is self)
             if (factors := scaling.at_entries(op, operands, place, self._pattern)) is not None:
                 scaled = call(op, (factors, self.data) if place else (self.data, factors), values, None)
-                return matrix(self._pattern.for_array(), scaled._view)
+                return matrix(self._pattern.for_array(), _stored(scaled))
         if reason := self._why_dense(op, [*operands, *values], out):
             dense = [x._dense(reason) if isinstance(x, Matrix) else x for x in operands]
             with explained(self.shape, reason):
                 return call(op, dense, values, out)
         pattern = functools.reduce(Pattern.union, [x._pattern for x in sparse])
         pattern = pattern.for_array(any(x._pattern.stands_for_array for x in sparse))
-        data = called(lambda x: x._in(pattern))
+        data = _stored(called(lambda x: x._in(pattern)))
 
         def is_zero() -> bool:
             with captures.paused():
@@ -289,8 +289,8 @@ class Matrix(Compressed):
             )
             is_plain = all(x._background is None for x in sparse)
             keeps_zero = self.device._executor.plans.get(key, is_zero) if is_plain else is_zero()
-            result = matrix(pattern, data._view, (None if is_plain else 0) if keeps_zero else called(Matrix._gap))
-        return result if data._view.is_traced else result._settled(f"this {op.name} does not take 0 to 0")
+            result = matrix(pattern, data, (None if is_plain else 0) if keeps_zero else called(Matrix._gap))
+        return result if data.is_traced else result._settled(f"this {op.name} does not take 0 to 0")
 
     def _why_dense(self, op: Op, arguments: Sequence[Any], out: Array | None) -> str | None:
         """Why the op needs whole matrices, whatever it makes of 0."""
@@ -369,11 +369,15 @@ class Matrix(Compressed):
 
 
 def matrix(pattern: Pattern, data: View, background: Background = None) -> Matrix:
-    if data is not None:  # A trace keeps a matrix without its values, as a model for results.
-        check_real("a sparse matrix", data.dtype)
     made = Matrix.__new__(Matrix)
     made._pattern, made._data, made._background = pattern, data, background
     return made
+
+
+def _stored(values: Array) -> View:
+    """New values for a matrix."""
+    check_real("a sparse matrix", values._view.dtype)
+    return values._view
 
 
 def asarray(source: Any, dtype: DTypeLike | None = None, device: DeviceLike | None = None) -> Matrix:
@@ -401,7 +405,7 @@ def asarray(source: Any, dtype: DTypeLike | None = None, device: DeviceLike | No
         made: Matrix = source
     elif hasattr(source, "tocsr"):
         pattern, data = from_scipy.entries(devices.resolve(device), source, wanted)
-        made = matrix(pattern, upload(pattern.device, data))
+        made = matrix(pattern, _stored(wrap(upload(pattern.device, data))))
     else:
         raise TypeError(f"krnl.sparse.asarray takes a SciPy sparse matrix, not {type(source).__name__}")
     return made if wanted is None else made.astype(wanted.name, copy=False)
