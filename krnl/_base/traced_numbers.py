@@ -120,6 +120,11 @@ def decided(number: Any) -> Any:
     return example_of(number)
 
 
+def is_among(data: Any) -> bool:
+    """Whether nested lists hold a traced number."""
+    return isinstance(data, list | tuple) and any(type(item) is TracedNumber or is_among(item) for item in data)
+
+
 def value_of(number: Any, given: Sequence[Any]) -> Any:
     """The value of a number in the call for which `Formulas.evaluate` has `given` these."""
     return given[number.place] if isinstance(number, TracedNumber) else number

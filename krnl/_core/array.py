@@ -10,7 +10,7 @@ import numpy as np
 import numpy.typing as npt
 
 from .. import _table
-from .._base import dlpack, host
+from .._base import dlpack, host, traced_numbers
 from .._base.dtypes import DType, DTypeLike, ScalarType, to_dtype
 from .._base.layout import MAX_AXES, ShapeLike, is_basic, to_axis
 from . import device as devices
@@ -364,9 +364,8 @@ def asarray(
         (dtype('float32'), [1.0, 2.0])
     """
     wanted = None if dtype is None else to_dtype(dtype)
-    if copy is not False and (first := _leading_array(data)) is not None:
-        device, copy = first.device if device is None else device, None
-        data = ops.stack([asarray(item, dtype, device) for item in data])
+    if copy is not False and is_joined(data):
+        data, copy = _joined(data, dtype, device), None
     if isinstance(data, Array):
         target = data.device if device is None else devices.resolve(device)
         if target is data.device and wanted in (None, data._view.dtype):
@@ -400,8 +399,26 @@ def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | Non
     return asarray(dlpack.read(x), device=device)
 
 
+def is_joined(data: Any) -> bool:
+    """Whether it is nested lists that are joined on the device: they start with an Array, or hold a traced number."""
+    return isinstance(data, list | tuple) and (
+        _leading_array(data) is not None or (hooks.current_trace() is not None and traced_numbers.is_among(data))
+    )
+
+
+def _joined(data: Sequence[Any], dtype: DTypeLike | None, device: DeviceLike | None) -> Any:
+    if device is None and (first := _leading_array(data)) is not None:
+        device = first.device
+    return ops.stack(
+        [
+            ops.full((), x, dtype, device) if type(x) is traced_numbers.TracedNumber else asarray(x, dtype, device)
+            for x in data
+        ]
+    )
+
+
 def _leading_array(data: Any) -> Array | None:
-    """The first item of nested lists, if it is an Array. Such lists are joined on the device."""
+    """The first item of nested lists, if it is an Array."""
     for _ in range(MAX_AXES):
         if not (isinstance(data, list | tuple) and data):
             break
@@ -427,7 +444,7 @@ def device_of(operands: Sequence[object]) -> Device:
 def on_device(operand: Any, device: Device) -> View:
     """The view of an operand on a device. Host data is uploaded, but an Array is never moved unasked."""
     if not isinstance(operand, Array):
-        if _leading_array(operand) is None:
+        if not is_joined(operand):
             return upload(device, on_host(operand, None))
         return on_device(asarray(operand), device)
     if operand._view.device is not device:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import Any, Literal, SupportsIndex, TypeAlias, get_args
 
+import numpy as np
+
 from .. import _table
 from .._base import host
 from .._base.dtypes import BOOL, C128, DType, promote_weak
 from .._base.layout import to_axis
-from .._base.traced_numbers import example_of
+from .._base.traced_numbers import TracedNumber, example_of
 from .._core import shapes
 from .._core.array import Array, on_device, on_host, wrap
 from .._core.device import Device
@@ -23,9 +25,16 @@ from .indexing import Mode, Selection, check_mode, checked, resolved, selection
 from .indices import along_lines
 from .keys import Indices, Key, index_array, parse, take_indices
 from .masks import Mask, as_mask, coordinates, is_on_device
+from .operands import dense
 from .repeating import tile
 
 Reduce: TypeAlias = Literal["add", "multiply", "minimum", "maximum"]
+AT_REDUCTIONS: dict[str, Reduce] = {
+    **{name: name for name in get_args(Reduce)},
+    "subtract": "add",
+    "logical_and": "minimum",
+    "logical_or": "maximum",
+}
 
 
 @provides("setitem")
@@ -145,18 +154,22 @@ def scatter(
 
 
 def apply_at(name: str, array: Array, key: Any, values: Any) -> None:
-    """Do what the `at` method of a ufunc does: that of "subtract", or of one of the names in `Reduce`."""
-    target = _target(array)
-    if type(values) is int and target.dtype.is_integer and name not in ("minimum", "maximum"):
+    """Do what the `at` method of a ufunc in AT_REDUCTIONS does."""
+    target, reduce = _target(array), AT_REDUCTIONS[name]
+    if name.startswith("logical"):
+        if target.dtype is not BOOL:
+            raise TypeError(f"{name}.at writes to an array of bools, not of {target.dtype.numpy}; use astype")
+        values = dense([values, array], 1)[0].astype("bool", copy=False)
+    elif type(values) is int and target.dtype.is_integer and name not in ("minimum", "maximum"):
         values = on_host(values, None)  # As in NumPy, it wraps around.
     operand = _operand_for(values, target, name)
-    if name == "subtract":
-        name, operand = "add", (-wrap(operand))._view
-    _scatter(selection(target, key, "raise"), operand, name)  # type: ignore[arg-type]
+    _scatter(selection(target, key, "raise"), (-wrap(operand))._view if name == "subtract" else operand, reduce)
 
 
 def _operand_for(values: Any, target: View, name: str) -> View:
     """Values cast to the target's dtype. Casting them first must not lose what casting each result would keep."""
+    if not (target.dtype.is_inexact or is_on_device(values) or type(values) is TracedNumber):
+        values = _narrowed(values, target.dtype)
     if host.is_scalar(values):
         dtype, size = host.scalar_dtype(example := example_of(values)) or promote_weak(None, example), 1
     else:
@@ -170,6 +183,16 @@ def _operand_for(values: Any, target: View, name: str) -> View:
             given = values if isinstance(values, View) else full(target.device, (), values, dtype)
             values = wrap(given).clip(low, high)._view
     return _cast(values, target)
+
+
+def _narrowed(values: Any, dtype: DType) -> Any:
+    """Host values of a higher kind in this dtype, if that changes none of them. Others stay as they are."""
+    given = on_host(values, None)
+    if given.dtype.kind not in ("fiu" if dtype is BOOL else "f"):
+        return values
+    with np.errstate(invalid="ignore"):
+        narrow = given.astype(dtype.numpy)
+    return narrow if (narrow == given).all() else values
 
 
 def put_along_axis(arr: Array, indices: Any, values: Any, axis: SupportsIndex | None) -> None:

@@ -11,7 +11,7 @@ import numpy.typing as npt
 
 from .._base.layout import Shape
 from .._core import shapes
-from .._core.array import Array, asarray, on_device, on_host, wrap
+from .._core.array import Array, asarray, is_joined, on_device, on_host, wrap
 from .._core.bind import bind, tracing
 from .._core.device import Device, default_device
 from .._core.view import View, download
@@ -76,8 +76,8 @@ def as_mask(x: Any, device: Device | None = None) -> Mask:
 
 
 def is_on_device(x: Any) -> bool:
-    """Whether it is an Array, or nested lists that start with one."""
-    return isinstance(x, Array) or (isinstance(x, list | tuple) and bool(x) and is_on_device(x[0]))
+    """Whether it is an Array, or nested lists that are joined there."""
+    return isinstance(x, Array) or is_joined(x)
 
 
 def coordinates(places: View, shape: Shape) -> list[View]:

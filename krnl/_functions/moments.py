@@ -46,7 +46,7 @@ def average(
         return (mean, full(mean.shape, count, mean.dtype, x.device)) if returned else mean
 
     (given,) = dense([weights, x], 1)
-    spread = _aligned(given, x.shape, None if axis is None else axes)
+    spread = aligned_weights(given, x.shape, None if axis is None else axes)
     if _fails_on_host(weights, lambda w: w.sum(axes if given.shape == x.shape else None, dtype=complex) == 0):
         raise ZeroDivisionError("the weights sum to zero")
     dtype = result_type(x, given, *["f64"] * (x.dtype.kind in "biu"))
@@ -135,7 +135,7 @@ def _fails_on_host(weights: Any, is_wrong: Callable[[Any], Any]) -> bool:
     return bool(is_wrong(np.asarray(weights)).any())
 
 
-def _aligned(weights: Array, shape: tuple[int, ...], axes: tuple[int, ...] | None) -> Array:
+def aligned_weights(weights: Array, shape: tuple[int, ...], axes: tuple[int, ...] | None) -> Array:
     """View the weights so that they broadcast to the shape."""
     if weights.shape == shape:
         return weights

@@ -18,9 +18,11 @@ from .._transforms.present import known_on_host
 from .axes import moveaxis
 from .creation import full
 from .indexing import take
+from .manipulation import broadcast_to
 from .masks import is_on_device
+from .moments import aligned_weights
 from .operands import delivered, dense
-from .sorting import picked, sort
+from .sorting import argsort, picked, sort
 from .table_ops import BUILTIN
 
 
@@ -84,6 +86,8 @@ def quantile(
     overwrite_input: bool = False,
     method: str = "linear",
     keepdims: bool = False,
+    *,
+    weights: Any = None,
 ) -> Array:
     """Return quantiles. A NaN among the elements gives NaN.
 
@@ -95,12 +99,15 @@ def quantile(
         overwrite_input: NumPy's option, which changes nothing: `a` stays as it is.
         method: "linear", or another of NumPy's 13 ways to choose or interpolate between two elements.
         keepdims: Whether the reduced axes stay, with length 1.
+        weights: What each element counts for, with the method "inverted_cdf". They have the shape of `a` or of its
+            reduced axes. Their check waits for the device.
 
     Example:
         >>> krnl.quantile([1.0, 9.0, 2.0, 4.0], [0.5, 1]).tolist()
         [3.0, 9.0]
     """
-    return delivered("quantile", _quantiles(dense([a, q, out], 1)[0], q, 1, axis, method, keepdims, False), out)
+    (x,) = dense([a, q, out, weights], 1)
+    return delivered("quantile", _quantiles(x, q, 1, axis, method, keepdims, False, weights), out)
 
 
 def percentile(
@@ -111,6 +118,8 @@ def percentile(
     overwrite_input: bool = False,
     method: str = "linear",
     keepdims: bool = False,
+    *,
+    weights: Any = None,
 ) -> Array:
     """Return percentiles. A NaN among the elements gives NaN.
 
@@ -122,12 +131,14 @@ def percentile(
         overwrite_input: NumPy's option, which changes nothing: `a` stays as it is.
         method: As for `quantile`.
         keepdims: Whether the reduced axes stay, with length 1.
+        weights: As for `quantile`.
 
     Example:
         >>> krnl.percentile([1.0, 9.0, 2.0, 4.0], [50, 100]).tolist()
         [3.0, 9.0]
     """
-    return delivered("percentile", _quantiles(dense([a, q, out], 1)[0], q, 100, axis, method, keepdims, False), out)
+    (x,) = dense([a, q, out, weights], 1)
+    return delivered("percentile", _quantiles(x, q, 100, axis, method, keepdims, False, weights), out)
 
 
 def nanmedian(
@@ -161,6 +172,8 @@ def nanquantile(
     overwrite_input: bool = False,
     method: str = "linear",
     keepdims: bool = False,
+    *,
+    weights: Any = None,
 ) -> Array:
     """Return quantiles of the elements that are not NaN.
 
@@ -172,12 +185,14 @@ def nanquantile(
         overwrite_input: NumPy's option, which changes nothing: `a` stays as it is.
         method: As for `quantile`.
         keepdims: Whether the reduced axes stay, with length 1.
+        weights: As for `quantile`.
 
     Example:
         >>> krnl.nanquantile([1.0, krnl.nan, 9.0, 2.0, 4.0], [0.5, 1]).tolist()
         [3.0, 9.0]
     """
-    return delivered("nanquantile", _quantiles(dense([a, q, out], 1)[0], q, 1, axis, method, keepdims, True), out)
+    (x,) = dense([a, q, out, weights], 1)
+    return delivered("nanquantile", _quantiles(x, q, 1, axis, method, keepdims, True, weights), out)
 
 
 def nanpercentile(
@@ -188,6 +203,8 @@ def nanpercentile(
     overwrite_input: bool = False,
     method: str = "linear",
     keepdims: bool = False,
+    *,
+    weights: Any = None,
 ) -> Array:
     """Return percentiles of the elements that are not NaN.
 
@@ -199,20 +216,31 @@ def nanpercentile(
         overwrite_input: NumPy's option, which changes nothing: `a` stays as it is.
         method: As for `quantile`.
         keepdims: Whether the reduced axes stay, with length 1.
+        weights: As for `quantile`.
 
     Example:
         >>> krnl.nanpercentile([1.0, krnl.nan, 9.0, 2.0, 4.0], [50, 100]).tolist()
         [3.0, 9.0]
     """
-    return delivered("nanpercentile", _quantiles(dense([a, q, out], 1)[0], q, 100, axis, method, keepdims, True), out)
+    (x,) = dense([a, q, out, weights], 1)
+    return delivered("nanpercentile", _quantiles(x, q, 100, axis, method, keepdims, True, weights), out)
 
 
 def _quantiles(
-    x: Array, q: Any, top: int, axis: ShapeLike | None, method: str, keepdims: bool, skips_nan: bool
+    x: Array,
+    q: Any,
+    top: int,
+    axis: ShapeLike | None,
+    method: str,
+    keepdims: bool,
+    skips_nan: bool,
+    weights: Any = None,
 ) -> Array:
     """The quantiles `q / top`."""
     if method not in _METHODS:
         raise ValueError(f"method must be one of {', '.join(_METHODS)}, not {method!r}")
+    if weights is not None and method != "inverted_cdf":
+        raise ValueError(f'only the method "inverted_cdf" takes weights, not {method!r}')
     check_real("a quantile", x._view.dtype)
     given = dense([q, x], 1)[0] if is_on_device(q) or type(q) is TracedNumber else on_host(q, None)
     _check_range(given, top)
@@ -224,9 +252,21 @@ def _quantiles(
     lengths = [1 if each in axes else length for each, length in enumerate(x.shape) if keepdims or each in kept]
     if not x.size:
         return full((*given.shape, *lengths), math.nan, promote_weak(dtype, math.nan).name, x.device)
-    rows = sort(x.transpose([*kept, *axes]).reshape(math.prod(lengths), -1))
-    fractions = given.astype("float64").reshape(-1) / top
-    result = _of_sorted(rows, fractions, method, dtype, skips_nan and x._view.dtype.is_float)
+
+    def as_rows(x: Array) -> Array:
+        return x.transpose([*kept, *axes]).reshape(math.prod(lengths), -1)
+
+    fractions, skips_nan = given.astype("float64").reshape(-1) / top, skips_nan and x._view.dtype.is_float
+    if weights is None:
+        rows = sort(as_rows(x))
+        result = _of_sorted(rows, fractions, method, dtype, skips_nan)
+    else:
+        spread = aligned_weights(dense([weights, x], 1)[0], x.shape, None if axis is None else axes)
+        order = argsort(rows := as_rows(x))
+        rows, amounts = (picked(each, order, 1) for each in (rows, as_rows(broadcast_to(spread, x.shape))))
+        # As in NumPy, the shares are compared in q's own precision.
+        fractions = dense([fractions.astype(given.dtype) if to_dtype(given.dtype).is_float else fractions, x], 1)[0]
+        result = _first_reaching(rows, _shares(rows, amounts, skips_nan).astype(fractions.dtype, copy=False), fractions)
     if x._view.dtype.is_float and not skips_nan:
         result = BUILTIN["where"](BUILTIN["isnan"](rows[:, -1:]), math.nan, result)
     return moveaxis(result, 1, 0).reshape((*given.shape, *lengths))
@@ -251,6 +291,30 @@ def _of_sorted(rows: Array, fractions: Any, method: str, dtype: DType, skips_nan
     parts = dense([at(below), at(xp.ceil(positions)), positions - below])
     blend = BUILTIN["lerp"](*(part.astype(dtype.compute.name, copy=False) for part in parts))
     return blend.astype(dtype.name, copy=False)
+
+
+def _shares(rows: Array, weights: Array, skips_nan: bool) -> Array:
+    """The share of a row's weight that lies up to each element, or -1 before any does."""
+    check_real("a quantile", weights._view.dtype)
+    counted = weights.astype("f64", copy=False)
+    if skips_nan:
+        counted = BUILTIN["where"](BUILTIN["isnan"](rows), 0, counted)
+    # A parallel sum may round differently from one element to the next, even where that adds nothing.
+    sums = BUILTIN["cummax"](BUILTIN["where"](counted == 0, 0, counted.cumsum(1)), 1)
+    totals = sums[:, -1:]
+    is_valid = ((totals > 0) & (totals < math.inf)) | (skips_nan & BUILTIN["isnan"](rows[:, :1]))
+    if (known := known_on_host((is_valid.all() & (weights >= 0).all())._view)) is not None and not known:
+        raise ValueError("weights must be finite and not negative, and each quantile needs one that is not zero")
+    return BUILTIN["where"](sums == 0, -1, sums / totals)
+
+
+def _first_reaching(rows: Array, shares: Array, fractions: Array) -> Array:
+    """A column for each fraction, with the first element whose share is at least that. It is a binary search."""
+    places = full((len(rows), fractions.size), 0, "i64", rows.device)
+    for bit in reversed(range((rows.shape[1] - 1).bit_length())):
+        further = places + (1 << bit)
+        places = BUILTIN["where"](picked(shares, further - 1, 1) < fractions, further, places)
+    return picked(rows, places, 1)
 
 
 def _result_dtype(elements: DType, q: DType, is_weak: bool, top: int, method: str) -> DType:

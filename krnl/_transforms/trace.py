@@ -12,6 +12,7 @@ from .._base.traced_numbers import identity_of
 from .._core.bind import current_tracer
 from .._core.device import Device
 from .._core.primitive import Primitive, Scalars, Spec
+from .._core.registry import provides
 from .._core.view import View, check_writeable
 from .._primitives.assemble import ASSEMBLE, AssembleParams
 from .._primitives.bitcast import BITCAST
@@ -45,6 +46,7 @@ class Symbol:
         )
 
 
+@provides("current_trace")
 def current_trace() -> Trace | None:
     """The trace that this thread has under way."""
     tracer = current_tracer()

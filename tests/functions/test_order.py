@@ -48,6 +48,9 @@ SLOW = """
     union1d(i, t); intersect1d(i, t); median(i, 0); median(i > 0); median(x.astype("float16"), 1); nanmedian(i)
     quantile(x, [0.1, 0.5], (2, 0)); quantile(x, t[1:3] + 0.25, 1, keepdims=True); quantile(i, [0, 1]); quantile(x, [])
     percentile(i, [10, 55]); quantile(i, 0.5, method="lower"); nanquantile(n, [0.1, 1], 1, keepdims=True)
+    quantile(x, [0, 0.3, 1], 2, method="inverted_cdf", weights=abs(t)); quantile(n, 0.5, 1, **weighted(t[:4] + 1))
+    percentile(x, [[20, 75]], (2, 0), keepdims=True, **weighted(abs(x[:, 0].T))); quantile(i, 0.4, **weighted(i))
+    nanquantile(n, [0.5, 1], 0, **weighted(n[2] + 0 * n[2:3].repeat(3, 0))); quantile(s, 0, **weighted(s))
     interp(x, t, t * t); interp(v, t, t + 1, -9, 9); interp(s, [1], [4]); interp(e, t, t); interp(t, t, v[:5])
     interp(x, [0.3, 5.5, -1], [1, 2, 4], period=-2); interp([0.5, 1, 1.5], [0, 1, 2], [v[4], v[4], v[4]])
 """
@@ -57,6 +60,8 @@ WRONG = """
     lexsort([]); lexsort([t, v]); searchsorted(x, 1); searchsorted(t, 1, "middle"); searchsorted(t, 1, sorter=t)
     searchsorted(t, 1, sorter=[0]); searchsorted(t, 1, sorter=[9] * 5); unique(x, axis=3); isin(x, t, kind="hash")
     quantile(x, 1.5); quantile(x, v[1]); percentile(x, [-1]); quantile(x, 0.5, method="best"); median(x, (0, 0))
+    quantile(t, 0.5, weights=abs(t)); quantile(t, 0.5, **weighted(t)); quantile(t, 0.5, **weighted(0 * t))
+    quantile(x, 0.5, **weighted(abs(t))); quantile(x, 0.5, 0, **weighted(abs(t)))
     interp(x, t, v); interp(x, t[:0], t[:0]); interp(x, t, t, period=0); interp(x, x, x)
 """
 
@@ -67,6 +72,7 @@ def split(calls):
 
 def evaluated(expression, module):
     arrays = {name: module.asarray(x.copy()) for name, x in DATA.items()}
+    arrays["weighted"] = lambda weights: {"method": "inverted_cdf", "weights": weights}
     names = compile(expression, "", "eval").co_names
     return eval(expression, {name: getattr(module, name) for name in names if hasattr(module, name)} | arrays)
 
@@ -90,6 +96,7 @@ def test_as_numpy(full_device, expression):
     assert_matches(evaluated(expression, krnl), evaluated(expression, np))
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("expression", split(WRONG))
 def test_numpys_errors(full_device, expression):
     with pytest.raises((TypeError, ValueError)) as raised:

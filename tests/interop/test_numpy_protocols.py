@@ -77,7 +77,7 @@ CALLS = """
     np.nonzero(m); np.where(v); np.argwhere(m); np.flatnonzero(n); np.compress(v, x, 1); np.extract(m, x); m.nonzero()
     (np.put(x, i[0], v), x); (np.putmask(x, m, v), x); (np.place(x, m, v), x); (np.put_along_axis(x, i, 9, 1), x)
     np.bincount(i[0], v); np.histogram(x, 3, (0, 1)); np.histogram_bin_edges(x); np.digitize(x, np.float32([0.5]))
-    (np.add.at(x, ([0, 0], 1), 2), x); (np.maximum.at(v, [3, 3], x[0, :2]), v)
+    (np.add.at(x, ([0, 0], 1), 2), x); (np.maximum.at(v, [3, 3], x[0, :2]), v); np.ix_(i[0], [2, 1])
     np.sort(x, axis=0); np.argsort(v, kind="stable"); np.partition(v, 1)[1]; np.argpartition(v, 1)[1]; np.lexsort(x)
     np.searchsorted(np.sort(v), x); np.unique(x, return_counts=True); np.sort(np.unique_values(v)); np.isin(x, host[0])
     np.unique_all(v)[:]; np.unique_counts(v)[:]; np.unique_inverse(v)[:]; np.union1d(x, v); np.intersect1d(x, x[0])

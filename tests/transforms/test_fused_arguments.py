@@ -98,6 +98,21 @@ def test_data_on_the_host_is_an_array(fuse):
         fuse(lambda v: v.__iadd__(1))(np.ones(2))
 
 
+def test_a_list_of_traced_numbers_is_an_array(full_device):
+    traces = []
+
+    @krnl.fuse
+    def function(x, places, value):
+        traces.append(None)
+        x[places] = [7, value]
+        return krnl.asarray([[1, 2], [places[0], value]]), x[[0, places[1]]]
+
+    for first, value in ((1, 0.5), (2, -3.0)):
+        table, picked = function(krnl.zeros(4, "f32"), [np.int64(first), 3], value)
+        assert (table.tolist(), picked.tolist()) == ([[1, 2], [first, value]], [0, value])
+    assert len(traces) == 1
+
+
 def test_threads_lose_no_write(full_device):
     t, bump = krnl.zeros(3, "i32"), krnl.fuse(lambda t: t.__iadd__(1))
     threads = [threading.Thread(target=lambda: [bump(t) for _ in range(1000)]) for _ in range(4)]

@@ -184,6 +184,15 @@ def _polyval(p: Any, x: Any) -> Array:
     return value
 
 
+def _ix(*vectors: Any) -> tuple[Array, ...]:
+    arrays = [asarray(x, "i64" if np.size(x) == 0 else None) for x in vectors]
+    if any(x.ndim != 1 for x in arrays):
+        raise ValueError("numpy.ix_ takes vectors")
+    return tuple(
+        axes.along(masks.flatnonzero(x) if x.dtype == bool else x, at, len(arrays)) for at, x in enumerate(arrays)
+    )
+
+
 def _windows(x: Any, window_shape: Any, axis: Any = None, *, writeable: bool = False) -> Array:
     if writeable:
         shared.refuse("sliding_window_view with writeable=True")
@@ -251,6 +260,7 @@ _ADAPTED: dict[str, Callable[..., Any]] = {
     "full": lambda shape, fill_value, dtype=None: creation.full(shape, fill_value, dtype),
     "full_like": _full_like,
     "isclose": _isclose,
+    "ix_": _ix,
     "mean": _mean,
     "nan_to_num": _nan_to_num,
     "nonzero": lambda a: masks.nonzero(a),

@@ -69,7 +69,7 @@ def dispatch(ufunc: np.ufunc, method: str, inputs: Sequence[Any], keywords: dict
     elif method == "accumulate" and name in _SCANS:
         dtype = options.get("dtype", np.dtype(bool) if name.startswith("logical") else None)
         return BUILTIN[_SCANS[name]](inputs[0], options.get("axis", 0), dtype=dtype, out=outputs[0])
-    elif method == "at" and name in ("add", "subtract", "multiply", "minimum", "maximum"):
+    elif method == "at" and name in assignment.AT_REDUCTIONS:
         return assignment.apply_at(name, *inputs)
     called = ufunc.__name__ + ("" if method == "__call__" else f".{method}")
     shared.refuse(f"the ufunc {called}" + "".join(f" with {option}=" for option in options))
