@@ -11,11 +11,18 @@ from .kernel import KernelSpec, halves, strided_constants
 RANK = 3  # Of a row of values. The push constants then fit any device.
 TILE_LOG2 = 4  # An invocation takes 2^4 sorted entries.
 BATCH = {None: 8, "u32": 8, "u64": 4, "f64": 4}  # The entries that an invocation asks for at once.
+FIXED_POINT_DIGITS = 13  # Of 24 bits: 277 bits for any f32, and more for the sum of a segment of them.
 
 MODES = ("clip", "count_back", "drop")  # What becomes of an index that is negative, or past the end.
 REDUCTIONS = ("last", "add", "multiply", "minimum", "maximum")
 _KINDS = ("unsigned", "signed", "float32", "float16", "bfloat16")
 
+_SHARED = {
+    "rank": RANK,
+    "tile_log2": TILE_LOG2,
+    "digits": FIXED_POINT_DIGITS,
+    "enums": [list(enumerate(names)) for names in (MODES, REDUCTIONS, _KINDS)],
+}
 _CONSTANTS = {
     "indices": ["index_stride", "mode", *halves("last"), *halves("first")],
     "values": ["value_stride"],
@@ -33,8 +40,11 @@ _TEMPLATES: dict[str, tuple[list[str], list[str], dict[str, int]]] = {
     ),
     "private": (["indices", "values", "parts"], ["tile", "parts", *halves("identity")], {"SLOTS": 1}),
     "join": (["parts", "target"], ["parts", *halves("identity")], {}),
-    "atomic": (["indices", "values", "target"], ["tile"], {"SLOTS": 2}),
+    "atomic": (["indices", "values", "target"], ["tile", "addresses"], {"SLOTS": 2}),
+    "fixed_point": (["indices", "values", "digits"], ["tile", "addresses"], {"SLOTS": 2}),
+    "round": (["digits", "target"], [], {}),
 }
+CLEAR = KernelSpec("scatter_clear", "scatter/clear", 1, ["vectors"])
 
 
 @functools.cache
@@ -45,10 +55,9 @@ def scatter_kernel(template: str, family: str | None) -> KernelSpec:
         specialization = {**specialization, "REDUCE": 0, "KIND": 0, "BITS": 32}
     if "indices" in operands:
         specialization = {**specialization, **index_specialization(I64)}
-    values = {"operands": operands, "family": family, "rank": RANK, "tile_log2": TILE_LOG2, "batch": BATCH[family]}
-    enums = {"enums": [list(enumerate(names)) for names in (MODES, REDUCTIONS, _KINDS)]}
+    values = {"operands": operands, "family": family, "batch": BATCH[family], **_SHARED}
     name = "_".join(["scatter", template, *filter(None, [family])])
-    return KernelSpec(name, f"scatter/{template}", len(operands), constants, (), specialization, {**values, **enums})
+    return KernelSpec(name, f"scatter/{template}", len(operands), constants, (), specialization, values)
 
 
 def family_of(dtype: DType, reduce: str | None) -> str:
@@ -72,7 +81,12 @@ def index_specialization(dtype: DType) -> dict[str, int]:
 
 
 def prebuilt_kernels() -> Iterator[KernelSpec]:
-    yield scatter_kernel("keys", None)
+    yield from (
+        scatter_kernel("keys", None),
+        CLEAR,
+        scatter_kernel("fixed_point", "u32"),
+        scatter_kernel("round", "u32"),
+    )
     for family in ("u32", "u64", "f64"):
         templates = ["direct", "runs", "private", "join", *["atomic"] * (family != "f64")]
         yield from (scatter_kernel(template, family) for template in templates)

@@ -1,7 +1,8 @@
 """Planning a scatter. An entry is one index with its row of values, and a column is a place in such a row.
 
 Entries that are few or distinct take the kernel `direct`, and single integers that are added take `atomic`. Single
-values that are reduced to few places take `private` and `join`. All others are sorted by `keys`, and then take `runs`.
+values that are reduced to few places take `private` and `join`, and single floats that are added to more take
+`fixed_point` and `round`. All others are sorted by `keys`, and then take `runs`.
 """
 
 from __future__ import annotations
@@ -15,6 +16,8 @@ from .._base.dtypes import I64, U32, DType
 from .._base.layout import Layout, contiguous
 from .._codegen.scatter_kernels import (
     BATCH,
+    CLEAR,
+    FIXED_POINT_DIGITS,
     MODES,
     RANK,
     TILE_LOG2,
@@ -36,6 +39,7 @@ GROUPS, MIN_ENTRIES_EACH, MAX_ENTRIES_EACH = 2048, 32, 512
 MIN_PRIVATE_BLOCK, MAX_PRIVATE_BYTES = 32, 32 << 10
 ATOMIC_SLOTS, MAX_ATOMIC_SLOTS = 1024, 4096  # More are used only where each place then has its own.
 _SLOT_BYTES = 12
+MIN_FIXED_POINT_SHARE = 2  # With fewer entries for each place, its words take much more memory than a sort.
 MAX_KEYS = 1 << 31  # A longer axis is taken in parts.
 _ROW_SPAN = 1 << 30  # The kernels step along a row in 32 bits.
 _SECTOR_BYTES = 32  # What touching one element moves.
@@ -134,6 +138,8 @@ class _Planner:
             self._atomic()
         elif self.columns == 1 and reduce and (block := self._private_block()) >= MIN_PRIVATE_BLOCK:
             self._private(reduce, block)
+        elif self.columns == 1 and reduce == "add" and dtype.is_float and self._fits_fixed_point():
+            self._fixed_point()
         else:
             self._sorted()
 
@@ -143,12 +149,29 @@ class _Planner:
             self._for_columns("direct", [self.indices, self.values, segment], self.entries, where | {"reach": reach})
 
     def _atomic(self) -> None:
-        tile, slots = self._tile(self.caps.block_size), max(1 << (self.places - 1).bit_length(), ATOMIC_SLOTS)
-        if slots > min(MAX_ATOMIC_SLOTS, self.caps.limits.shared_memory_bytes // _SLOT_BYTES):
-            slots = ATOMIC_SLOTS
         for segment, where in self._segments():
-            buffers, groups = [self.indices, self.values, segment], -(-self.entries // tile)
-            self._dispatch("atomic", buffers, where | {"tile": tile}, groups, slots=slots)
+            self._tally("atomic", segment, where | {"addresses": self.places})
+
+    def _fits_fixed_point(self) -> bool:
+        most = min(self.entries // MIN_FIXED_POINT_SHARE, self.caps.segment_bytes // (4 * FIXED_POINT_DIGITS + 4))
+        return self.family == "u32" and self.places <= most
+
+    def _fixed_point(self) -> None:
+        vectors, block = -(-self.places * (FIXED_POINT_DIGITS + 1) // 4), self.caps.block_size
+        words = self.recipe.empty((4 * vectors,), U32)
+        clearing = Dispatch(CLEAR, [words], {"vectors": vectors}, -(-vectors // block), block, cost=16 * vectors)
+        self.recipe.plan.dispatches.append(clearing)
+        self._tally("fixed_point", words, {"addresses": self.places * FIXED_POINT_DIGITS})
+        for segment, where in self._segments():
+            self._dispatch("round", [words, segment], where, -(-self.places // block))
+
+    def _tally(self, template: str, sums: Operand, constants: dict[str, int]) -> None:
+        """Dispatch a kernel that adds by atomics."""
+        tile, slots = self._tile(self.caps.block_size), 1 << (constants["addresses"] - 1).bit_length()
+        if not ATOMIC_SLOTS <= slots <= min(MAX_ATOMIC_SLOTS, self.caps.limits.shared_memory_bytes // _SLOT_BYTES):
+            slots = ATOMIC_SLOTS
+        buffers, groups = [self.indices, self.values, sums], -(-self.entries // tile)
+        self._dispatch(template, buffers, constants | {"tile": tile}, groups, slots=slots)
 
     def _private_block(self) -> int:
         """The invocations for which shared memory can hold a total of every place. It is a power of two."""

@@ -12,6 +12,7 @@ from tests.support import assert_same
 REDUCTIONS = [None, "add", "multiply", "minimum", "maximum"]
 # The target's shape and the number of indices that lead to each kernel, for floats.
 DIRECT, PRIVATE, SORTED, ROWS = ((7, 5), 40), ((20,), 5000), ((3001,), 5000), ((9, 3), 700)
+FIXED_POINT = (701,), 5000
 
 
 def expected(x, indices, values, reduce, axis=0):
@@ -71,7 +72,7 @@ def test_the_last_of_repeated_indices_wins(full_device):
     assert x.tolist() == [2998, 2999]
 
 
-@pytest.mark.parametrize(("shape", "count"), [DIRECT, PRIVATE, SORTED])
+@pytest.mark.parametrize(("shape", "count"), [DIRECT, PRIVATE, FIXED_POINT, SORTED])
 def test_sums_repeat_bit_for_bit(full_device, shape, count):
     random = np.random.default_rng(0)
     indices, values = random.integers(0, 7, count), random.normal(size=(count, *shape[1:])).astype(np.float32)
@@ -83,7 +84,7 @@ def test_sums_repeat_bit_for_bit(full_device, shape, count):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("shape", "count"), [((2,), 500), PRIVATE, SORTED])
+@pytest.mark.parametrize(("shape", "count"), [((2,), 500), PRIVATE, FIXED_POINT, SORTED])
 def test_halves_accumulate_in_f32(full_device, shape, count):
     x = krnl.full(shape, 2048, "f16")
     krnl.scatter(x, np.ones(count, int), 0.5, reduce="add")
@@ -97,6 +98,28 @@ def test_nan_passes_and_untouched_elements_keep_their_bits(full_device, count):
     values[1] = np.nan
     for reduce in ("maximum", "add"):
         check(x, np.arange(count) % 3, values, reduce)
+
+
+def test_fixed_point_sums_cover_the_range_of_f32(full_device):
+    random, count = np.random.default_rng(0), 20_000
+    # Each place has values of its own magnitude. The first gets enough to overflow words, in a slot and outside.
+    indices = np.where(np.arange(count) // 256 % 2, 0, random.integers(0, 700, count))
+    for sign in (1, -1):
+        values = (sign * random.uniform(-0.5, 2, count) * 2.0 ** (indices % 215 - 100)).astype(np.float32)
+        values[indices == 0] = sign * np.float32(2**19 - 1 / 32)
+        krnl.scatter(x := krnl.zeros(700, "f32"), indices, values, reduce="add")
+        error = np.abs(x.numpy() - np.bincount(indices, values))
+        assert (error <= 2**-22 * np.bincount(indices, np.abs(values))).all()
+
+
+def test_fixed_point_sums_that_cancel_or_are_not_finite(full_device):
+    groups = [[3e38, 1e-30, -3e38], [np.inf, 1], [-np.inf, -np.inf], [np.inf, -np.inf], [1, np.nan], [3e38, 3e38]]
+    indices, values = np.full(2000, 999), np.zeros(2000, np.float32)
+    given = [(place, value) for place, group in enumerate(groups) for value in group]
+    indices[: len(given)], values[: len(given)] = zip(*given, strict=True)
+    x = krnl.asarray(np.pad(np.float32([0, 0, 0, 0, 0, 0, 1e-42, -0.0]), (0, 992)))
+    krnl.scatter(x, indices, values, reduce="add")
+    assert_same(x[:8], np.float32([1e-30, np.inf, -np.inf, np.nan, np.nan, np.inf, 1e-42, -0.0]))
 
 
 def test_sums_of_integers_carry_between_words(full_device):
@@ -141,7 +164,7 @@ def test_an_axis_with_more_places_than_keys(full_device, monkeypatch):
 
 @pytest.mark.slow
 def test_with_no_compiler(no_compiler):
-    for dtype, size in ((F32, PRIVATE), (F64, SORTED), (I64, SORTED)):
+    for dtype, size in ((F32, PRIVATE), (F32, FIXED_POINT), (F64, SORTED), (I64, SORTED)):
         check_numbers(dtype, "add", *size)
 
 
@@ -204,6 +227,15 @@ def test_at_with_any_key(full_device, ufunc):
             assert ufunc.at(got, key, values) is None
             ufunc.at(wanted, key, values)
             assert_same(got, wanted)
+
+
+def test_at_takes_host_values_that_the_target_holds_and_logical_ufuncs(full_device):
+    integers, bools = np.int32([1, 2, 3]), np.array([False, True, False])
+    calls = [(np.add, integers, 1.0), (np.subtract, integers, np.float32([4, -1, 2])), (np.add, bools, 1)]
+    for ufunc, x, values in [*calls, (np.logical_or, bools, [0.5, 0, 0]), (np.logical_and, bools, [1, 1, 0])]:
+        ufunc.at(got := krnl.asarray(x), [0, 0, 1], values)
+        ufunc.at(wanted := x.copy(), [0, 0, 1], values)
+        assert_same(got, wanted)
 
 
 def test_at_wraps_an_integer_as_numpy_does(full_device):
