@@ -8,7 +8,7 @@ from typing import Any, Literal, SupportsIndex, TypeAlias
 
 import numpy as np
 
-from .._base.dtypes import U64
+from .._base.dtypes import BOOL, U64
 from .._base.layout import to_axis
 from .._core.array import Array, ArrayBase, asarray, device_of, out_view, wrap
 from .._core.bind import bind
@@ -124,6 +124,8 @@ def extract(condition: Any, arr: Any) -> Array:
 
 @provides("getitem")
 def _getitem(x: Array, key: Any) -> Array:
+    if type(key) is Array and key._view.dtype is BOOL and key.shape == x.shape != ():  # Too common to parse.
+        return wrap(Mask(key, x.device).picked(x._view))
     parsed = parse(x._view, key)
     return wrap(_gathered(parsed, "raise") if parsed.pickers else parsed.source)
 

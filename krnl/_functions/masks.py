@@ -15,7 +15,7 @@ from .._core.array import Array, asarray, is_joined, on_device, on_host, wrap
 from .._core.bind import bind, tracing
 from .._core.device import Device, default_device
 from .._core.view import View, download
-from .._primitives.compact import COMPACT, CompactParams, tile_ends
+from .._primitives.compact import COMPACT, CompactParams, compacted, tile_ends
 from .._primitives.copy import copy
 from .._transforms.present import present_values
 from .manipulation import stack
@@ -49,7 +49,7 @@ class Mask:
 
     def picked(self, x: View) -> View:
         """The elements of an array of the mask's shape, where it is true."""
-        return self._compacted(shapes.reshape(x, -1, None))
+        return self._compacted(_as_vector(x))
 
     def _compacted(self, *values: View) -> View:
         if self._known_count is not None or not self.view.size:
@@ -59,12 +59,16 @@ class Mask:
             with tracing(None):
                 flat, ends = _scanned(present)
             count = int(download(ends.with_layout(ends.layout.index(-1))))
-        return bind(COMPACT, self.view.device, (flat, ends, *values), CompactParams(count))[0]
+        return compacted(flat, ends, values, count)
 
 
 def _scanned(mask: View) -> tuple[View, View]:
-    flat = shapes.reshape(mask if mask.is_whole else copy(mask), -1, None)
+    flat = _as_vector(mask if mask.is_whole else copy(mask))
     return flat, tile_ends(flat)
+
+
+def _as_vector(x: View) -> View:
+    return x if len(x.shape) == 1 else shapes.reshape(x, -1, None)
 
 
 def as_mask(x: Any, device: Device | None = None) -> Mask:

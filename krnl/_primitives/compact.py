@@ -17,7 +17,7 @@ from .._base.dtypes import BITS_DTYPES, BOOL, I64, U64, DType, bits_dtype
 from .._base.layout import Layout
 from .._codegen.kernel import VECTOR_BYTES, KernelSpec, halves
 from .._core.array import Array, wrap
-from .._core.bind import bind
+from .._core.bind import bind, current_tracer
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
 from .._core.view import View
@@ -31,6 +31,7 @@ from .scatter import scatter_into
 
 INVOCATIONS = 128  # As many as every device has. A tile's places then take half of the least shared memory.
 TILE = INVOCATIONS * VECTOR_BYTES
+_SIZE_BITS = 5  # The significant bits of a result's room, which is so at most a 16th too large.
 
 _SHARED = {"invocations": INVOCATIONS, "count_dtype": I64}
 _COUNT_KERNEL = KernelSpec("compact_count", "compact/count", 2, ["elements"], values=_SHARED)
@@ -135,6 +136,16 @@ def tile_ends(mask: View) -> View:
     """For each tile of a vector of bools, how many are true up to its end."""
     (counts,) = bind(COUNT_TILES, mask.device, (mask,))
     return scan(_table.builtin_reductions()["cumsum"], counts, 0, None, (), None) if counts.size > 1 else counts
+
+
+def compacted(mask: View, ends: View, values: Sequence[View], count: int) -> View:
+    """The result for a mask that has so many true elements."""
+    if current_tracer() is not None:
+        return bind(COMPACT, mask.device, (mask, ends, *values), CompactParams(count))[0]
+    # Each mask has another count. With a little room to spare, those that are near share a plan and their memory.
+    step = 1 << max(count.bit_length() - _SIZE_BITS, _SIZE_BITS)
+    (roomy,) = bind(COMPACT, mask.device, (mask, ends, *values), CompactParams(count + -count % step))
+    return View(mask.device, roomy.storage, roomy.dtype, (count,))
 
 
 @functools.cache

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import krnl
-from krnl._primitives.compact import TILE
+from krnl._primitives.compact import TILE, Compact
 from tests.support import assert_same
 from tests.support.strategies import twins
 
@@ -51,6 +51,14 @@ def test_indices_are_numpys(full_device, name, shape):
         got, wanted = getattr(krnl, name)(given), getattr(np, name)(values)
         assert isinstance(got, tuple) == isinstance(wanted, tuple)
         assert_same(krnl.stack(got) if isinstance(got, tuple) else got, wanted)
+
+
+def test_masks_with_nearly_the_same_count_share_a_plan(full_device, monkeypatch):
+    x = krnl.arange(5000)
+    masks = [x < count for count in (2949, 2950, 3001)]
+    x[masks[0]]
+    monkeypatch.setattr(Compact, "plan", None)
+    assert [x[mask].tolist() for mask in masks[1:]] == [list(range(2950)), list(range(3001))]
 
 
 def test_a_size_cuts_off_or_pads(full_device):
