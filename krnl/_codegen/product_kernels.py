@@ -18,7 +18,8 @@ _COUNTS = ("batches", "rows", "columns", "depth", "slice_depth", "slice_stride",
 _FLAGS = ("A_ALONG_DEPTH", "A_ALIGNED", "B_ALONG_DEPTH", "B_ALIGNED", "OUT_ALIGNED")
 _DIRECT = {"THREADS": 64, "DEPTH_THREADS": 1, "ROWS": 1, "COLUMNS": 4, "REPEATS": 1}
 _SHAPES = {
-    "tiled": {"ROW_THREADS": 8, "COLUMN_THREADS": 8, "ROW_BLOCKS": 1, "COLUMN_BLOCKS": 1, "STEP": 8, "STAGES": 1},
+    "tiled": {"ROW_THREADS": 8, "COLUMN_THREADS": 8, "ROW_BLOCKS": 1, "COLUMN_BLOCKS": 1}
+    | {"STEP": 8, "STAGES": 1, "TEAMS": 1},
     "direct": _DIRECT,
     "join": _DIRECT,
     "matrix_units": {"SIDE": 16, "SUBGROUP_SIZE": 32, "ROW_SUBGROUPS": 1, "COLUMN_SUBGROUPS": 1}

@@ -15,6 +15,7 @@ MAX_DIRECT_COLUMNS = 8
 _MAX_STEPS = 2048
 # Vulkan does not tell a device's cores, but they grow with its memory, and so with its segments.
 _BYTES_PER_CORE = (2 << 30) // 132
+_LOAD_TIME, _DISPATCH_TIME = 55_000, 1_100_000  # In multiplications by one core.
 
 # The arguments of `plain_tile` and `matrix_tile`, with their speeds on an H100. Its driver runs few workgroups at once
 # if they take much shared memory, so deep steps and second stages mostly lose.
@@ -26,6 +27,10 @@ _PLAIN_TILES = {
     (8, 16, 2, 1, 16, 1): 0.88,
     (8, 16, 2, 2, 8, 2): 1,
     (16, 8, 2, 2, 8, 2): 0.99,
+    (4, 4, 1, 1, 8, 1, 16): 0.32,
+    (8, 4, 1, 1, 16, 1, 8): 0.41,
+    (8, 8, 1, 1, 16, 1, 4): 0.56,
+    (8, 16, 2, 1, 16, 1, 2): 0.9,
 }
 _F64_TILES = {(4, 4, 1, 1, 8, 2): 0.1, (8, 8, 1, 1, 8, 1): 0.25, (8, 16, 2, 1, 8, 1): 0.38, (16, 16, 2, 2, 8, 1): 0.44}
 _SMALL_MATRIX_TILE = {(2, 1, 1, 2, 2): 1.0}
@@ -97,10 +102,11 @@ def tiled(caps: Capabilities, sizes: Sizes, dtype: DType, units: MatrixUnits | N
     tiles = list(_matrix_tiles(caps, units) if units else ()) or list(_plain_tiles(caps, dtype))
 
     def time(config: Config, speed: float) -> float:
-        """Estimate it in f32 multiplications by one core of an H100, whose last workgroup has none to overlap with."""
-        turns = -(-config.tiles(sizes) * config.slices // count) + 0.7
-        work = config.rows * config.columns * (config.slice_depth(sizes) + config.step + 40 + 8 * speed)
-        return turns * work / speed + (config.slices > 1) * (outputs * (2 * config.slices + 1) * 36 / count + 1.4e6)
+        """Estimate it in f32 multiplications by one core of an H100, whose last workgroup waits for each load."""
+        turns, depth = -(-config.tiles(sizes) * config.slices // count), config.slice_depth(sizes)
+        work = config.rows * config.columns * (depth + config.step + 40 + 8 * speed)
+        joining = (config.slices > 1) * (outputs * (2 * config.slices + 1) * 36 / count + _DISPATCH_TIME)
+        return turns * work / speed + depth // config.step * _LOAD_TIME + joining
 
     choices = [
         (config.sliced(sizes, slices), speed)
@@ -139,11 +145,11 @@ def _threads_per_core(columns: int) -> int:
     return 2048 if columns <= 2 else 1024 if columns <= 4 else 512
 
 
-def plain_tile(down: int, across: int, rows: int, columns: int, step: int, stages: int) -> Config:
-    """Lay out `down` × `across` invocations, each with `rows` × `columns` blocks of sums."""
+def plain_tile(down: int, across: int, rows: int, columns: int, step: int, stages: int, teams: int = 1) -> Config:
+    """Lay out teams of `down` × `across` invocations, each with `rows` × `columns` blocks of sums."""
     shape = {"ROW_THREADS": down, "COLUMN_THREADS": across, "ROW_BLOCKS": rows, "COLUMN_BLOCKS": columns}
-    shape |= {"STEP": step, "STAGES": stages}
-    return Config("tiled", down * across, 4 * down * rows, 4 * across * columns, step, shape)
+    shape |= {"STEP": step, "STAGES": stages, "TEAMS": teams}
+    return Config("tiled", teams * down * across, 4 * down * rows, 4 * across * columns, teams * step, shape)
 
 
 def matrix_tile(units: MatrixUnits, down: int, across: int, rows: int, columns: int, step: int) -> Config:
@@ -160,7 +166,8 @@ def _plain_tiles(caps: Capabilities, dtype: DType) -> Iterator[tuple[Config, flo
     tiles = _SMALL_TILE if caps.is_cpu or is_software else _F64_TILES if dtype.size == 8 else _PLAIN_TILES
     for shape, speed in tiles.items():
         config = plain_tile(*shape)
-        if _fits(caps, config, shape[-1] * config.step * (config.rows + config.columns + 8) * max(dtype.size, 4)):
+        shared = shape[5] * config.step * (config.rows + config.columns + 8) + 4 * config.block_size * (len(shape) > 6)
+        if _fits(caps, config, shared * max(dtype.size, 4)):
             yield config, speed
 
 

@@ -7,10 +7,6 @@ const uint TILES = THREADS / DEPTH_THREADS, COLUMN_BLOCKS = (COLUMNS + 3) / 4;
 shared {{ T }} others[DEPTH_THREADS > 1 ? COLUMNS * THREADS : 1];
 {{ T }} sums[ROWS * COLUMN_BLOCKS][4];
 
-{{ T }} added({{ T }} a, {{ T }} b) {
-    return {{ {"f64": "add(a, b)", "uvec2": "add64(a, b)", "bool": "a || b"}.get(T, "a + b") }};
-}
-
 {% block step scoped %}
 // Adds the terms at 4 neighbouring depths. The loads that a small tile does not use are optimized away.
 void add_terms(uint depth) {

@@ -1,11 +1,13 @@
 {# The plain tier. A workgroup takes a tile of the output, and each invocation keeps a few 4 x 4 blocks of its sums.
-   While one step's part of a and b is multiplied from shared memory, the next step's is fetched into registers. #}
+   While one step's part of a and b is multiplied from shared memory, the next step's is fetched into registers.
+   Where tiles are too few to fill the device, several teams of invocations share one, and take its steps in turns. #}
 {% extends "kernels/product/base.jinja" %}
 {% block main %}
 {% set sides = (("a", "A", "ROW", "first_row"), ("b", "B", "COLUMN", "first_column")) %}
 {# Pairs of words take compilers more registers and loads than real doubles do. #}
 {% set T, held, given = ("double", "to_native", "from_native") if "shaderFloat64" in spec.needs.features else (dtype | register, "", "") %}
 const uint THREADS = ROW_THREADS * COLUMN_THREADS, BLOCKS = 4 * ROW_BLOCKS * COLUMN_BLOCKS;
+uint team, thread;  // The second counts within the first.
 
 // Where a line lies in shared memory. The pairs of doubles that 8 invocations read at once lie together.
 uint shuffled(uint line, uint lines) {
@@ -16,14 +18,14 @@ uint shuffled(uint line, uint lines) {
 const uint {{ LINE }}S = 4 * {{ LINE }}_BLOCKS * {{ LINE }}_THREADS;
 const uint {{ NAME }}_PITCH = {{ LINE }}S + {{ 2 if held else 4 }};  // The padding spreads a transposing store over the banks.
 const uint {{ NAME }}_LOADS = ({{ LINE }}S * STEP + 4 * THREADS - 1) / (4 * THREADS);
-shared {{ T }} {{ name }}_tile[STAGES * STEP * {{ NAME }}_PITCH];
+shared {{ T }} {{ name }}_tile[STAGES * TEAMS * STEP * {{ NAME }}_PITCH];
 {{ dtype | register }} next_{{ name }}[{{ NAME }}_LOADS][4];
 
 // The line and the depth, within the tile, of one of this invocation's elements. Neighbouring invocations take
 // neighbouring vectors, or else neighbouring elements.
 bool place_in_{{ name }}(uint load, uint i, out uvec2 at) {
     const uint WIDTH = {{ NAME }}_ALONG_DEPTH ? STEP : {{ LINE }}S;
-    uint own = gl_LocalInvocationID.x * ({{ NAME }}_ALIGNED ? 4 : 1), common_part = 4 * load * THREADS + ({{ NAME }}_ALIGNED ? i : i * THREADS);
+    uint own = thread * ({{ NAME }}_ALIGNED ? 4 : 1), common_part = 4 * load * THREADS + ({{ NAME }}_ALIGNED ? i : i * THREADS);
     at = uvec2(own / WIDTH + common_part / WIDTH, own % WIDTH + common_part % WIDTH);
     at = {{ NAME }}_ALONG_DEPTH ? at : at.yx;
     return {{ LINE }}S * STEP % (4 * THREADS) == 0 || own + common_part < {{ LINE }}S * STEP;
@@ -52,22 +54,39 @@ void share_step(uint stage) {
 {% endfor %}
 }
 
+// Gives the first team the sums of all.
+shared {{ T }} of_teams[TEAMS > 1 ? 4 * TEAMS * THREADS : 1];
+void join_teams(inout {{ T }} sums[4]) {
+    barrier();
+    [[unroll]] for (uint i = 0; i < 4; i++) of_teams[4 * gl_LocalInvocationID.x + i] = sums[i];
+    barrier();
+    if (team != 0) return;
+    [[unroll]] for (uint other = 1; other < TEAMS; other++) {
+        [[unroll]] for (uint i = 0; i < 4; i++) {
+            {{ T }} term = of_teams[4 * (other * THREADS + thread) + i];
+            sums[i] = {{ "sums[i] + term" if held else "added(sums[i], term)" }};
+        }
+    }
+}
+
 void main() {
     bool has_tile = locate(launch.first_tile + group_index(), ROWS, COLUMNS);
     // 32 neighbouring invocations take 4 x 8 blocks, which needs the fewest reads of shared memory.
     const uint ACROSS = COLUMN_THREADS < 8 ? COLUMN_THREADS : 8;
-    uint thread = gl_LocalInvocationID.x;
+    team = TEAMS > 1 ? gl_LocalInvocationID.x / THREADS : 0;
+    thread = gl_LocalInvocationID.x - team * THREADS;
     uint row = thread / ACROSS % ROW_THREADS * 4, column = (thread / (ACROSS * ROW_THREADS) * ACROSS + thread % ACROSS) * 4;
 
     {{ T }} sums[BLOCKS][4];
     [[unroll]] for (uint at = 0; at < BLOCKS; at++) sums[at] = {{ T }}[]({{ ([held ~ "(NOTHING)"] * 4) | join(", ") }});
 
-    fetch_step(first_depth);
-    for (uint depth = first_depth, stage = 0; depth < end_depth; depth += STEP, stage = (stage + 1) % STAGES) {
+    fetch_step(first_depth + team * STEP);
+    for (uint depth = first_depth, turn = 0; depth < end_depth; depth += TEAMS * STEP, turn = (turn + 1) % STAGES) {
+        uint stage = turn * TEAMS + team;
         if (STAGES == 1) barrier();
         share_step(stage);
         barrier();
-        fetch_step(depth + STEP);
+        fetch_step(depth + (TEAMS + team) * STEP);
         [[unroll]] for (uint k = 0; k < STEP; k++) {
             {{ T }} a[4 * ROW_BLOCKS], b[4 * COLUMN_BLOCKS];
 {% for name, NAME, LINE, first in sides %}
@@ -83,7 +102,10 @@ void main() {
         }
     }
 
-    if (!has_tile) return;
+    if (TEAMS > 1) {
+        [[unroll]] for (uint at = 0; at < BLOCKS; at++) join_teams(sums[at]);
+    }
+    if (!has_tile || team != 0) return;
 {{ finish_all("BLOCKS", "i / 4 * 4 * ROW_THREADS + row + i % 4", "j * 4 * COLUMN_THREADS + column", given=given) }}
 }
 {% endblock %}
