@@ -45,6 +45,17 @@ class Storage:
             capture.held.add(self)
         return self._blocks
 
+    @property
+    def owner(self) -> Storage:
+        """What keeps the memory: itself, unless that is borrowed."""
+        return getattr(self, "_lender", self)
+
+    def loan(self) -> Storage:
+        """Another name for the memory, whose lease tells when its borrower is done."""
+        other = Storage()
+        other._lender, other._blocks, other.lease = self.owner, self._blocks, ref(other)
+        return other
+
 
 class Pool:
     def __init__(

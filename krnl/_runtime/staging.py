@@ -34,6 +34,7 @@ class _Chunk:
 
 class Staging:
     def __init__(self, driver: Driver, stream: Stream, pool: Pool) -> None:
+        self.downloads = 0  # Tells whether some code has looked at values.
         self._driver, self._stream, self._pool = driver, stream, pool
         self._segment_bytes = pool.segment_bytes
         self._chunk_bytes = min(CHUNK_BYTES, pool.segment_bytes)
@@ -54,6 +55,7 @@ class Staging:
     def download(self, storage: Storage, start: int, target: Bytes) -> None:
         """Fill `target` with the bytes from `start` on."""
         captures.refuse_waiting("reading an array's values")
+        self.downloads += 1
         if start % self._chunk_bytes + target.size > self._chunk_bytes:
             self._download_in_pieces(storage, start, target)
         elif target.size:

@@ -9,8 +9,8 @@ from typing import Any
 import torch
 
 from . import schemas
-from .eager import Kernel
 from .private import Overload
+from .shortcuts import Kernel
 from .tensors import NAME
 
 _IN_HALF = """

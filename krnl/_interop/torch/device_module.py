@@ -11,6 +11,9 @@ from ..._base.errors import DeviceError
 from . import tensors
 from .aten import random
 
+# Without it, `torch.utils.checkpoint` would not restore the generator, and dropout would get a wrong gradient.
+_initialized = True
+
 
 def is_available() -> bool:
     """Whether a Vulkan device can be opened."""

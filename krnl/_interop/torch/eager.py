@@ -20,9 +20,9 @@ from .aten.table import Entry
 from .dtypes import TO_TORCH, from_torch, kind_rank
 from .memory import writable
 from .private import Overload
+from .shortcuts import Kernel, with_shortcuts
 from .tensors import NAME, array_of, device, tensor_of, uploaded
 
-Kernel = Callable[..., Any]
 _ERRORS = (ValueError, TypeError, OverflowError, OutOfMemoryError)
 
 
@@ -43,7 +43,7 @@ def functional(op: Overload, entry: Entry) -> Kernel:
         values, is_whole = [], True
         for x in arguments:
             if isinstance(x, Tensor):
-                x = _operand(x)
+                x = operand(x)
                 is_whole = is_whole and x._view.is_whole
             values.append(x)
         try:
@@ -54,7 +54,7 @@ def functional(op: Overload, entry: Entry) -> Kernel:
         except _ERRORS as error:
             raise _translated(op, error) from error
 
-    return pointwise_kernel if getattr(entry, "is_pointwise", False) else kernel
+    return with_shortcuts(pointwise_kernel if getattr(entry, "is_pointwise", False) else kernel, _draws(op))
 
 
 def in_place(op: Overload, entry: Entry) -> Kernel:
@@ -78,7 +78,7 @@ def in_place(op: Overload, entry: Entry) -> Kernel:
             raise _translated(op, error) from error
         return tensor
 
-    return kernel
+    return with_shortcuts(kernel, _draws(op))
 
 
 def updating_batch_norm(op: Overload) -> Kernel:
@@ -94,10 +94,14 @@ def updating_batch_norm(op: Overload) -> Kernel:
                 assign(writable(old)._view, array_of(new)._view)
         return tuple(results)
 
-    return kernel
+    return with_shortcuts(kernel)
 
 
-def _operand(tensor: Tensor) -> Array:
+def _draws(op: Overload) -> bool:
+    return torch.Tag.nondeterministic_seeded in op.tags
+
+
+def operand(tensor: Tensor) -> Array:
     try:
         return array_of(tensor)
     except AttributeError:
@@ -113,7 +117,7 @@ def _converter(op: Overload) -> Callable[[Any], Any]:
 
     def convert(value: Any) -> Any:
         if isinstance(value, Tensor):
-            return _operand(value)
+            return operand(value)
         if type(value) is list:  # Indices may be on the CPU.
             return tuple([uploaded(x) if takes_keys and x is not None and x.is_cpu else convert(x) for x in value])
         return value

@@ -13,8 +13,8 @@ import torch
 
 from . import eager, private, schemas
 from .aten.table import TABLE
-from .eager import Kernel
 from .private import Overload
+from .shortcuts import Kernel, with_shortcuts
 from .tensors import NAME
 
 _MAX_NESTING = 8  # Some decompositions lead back to their own op, and never end.
@@ -45,7 +45,9 @@ def kernel_for(op: Overload) -> Kernel | None:
         return functools.partial(_into_out, op, pure, kernel) if is_out else functools.partial(_into_first, kernel)
     if (decomposition := private.decompositions.get(op)) is None:
         return None
-    return decomposition if private.schema(op).is_mutable or op.is_view else functools.partial(_anew, decomposition)
+    if private.schema(op).is_mutable or op.is_view:
+        return decomposition
+    return with_shortcuts(functools.partial(_anew, decomposition))
 
 
 def _anew(decomposition: Kernel, *arguments: Any, **keywords: Any) -> Any:

@@ -9,13 +9,15 @@ from typing import Any
 import torch
 
 from ..._base.layout import Layout
-from ..._core.array import Array
+from ..._core.array import Array, wrap
 from ..._core.registry import ops
-from ..._primitives.copy import assign
+from ..._core.view import download
+from ..._primitives.copy import assign, copy
 from ..._primitives.fill import fill
 from . import private, schemas
 from .aten.operands import element
 from .dtypes import from_torch
+from .shortcuts import with_shortcuts
 from .tensors import NAME, array_of, as_bytes, device, downloaded, tensor_of, uploaded
 
 # These change only a tensor's sizes, strides or storage, as the CPU's kernels do for any device.
@@ -23,21 +25,31 @@ _AS_ON_THE_CPU = (
     "as_strided view _reshape_alias unfold is_set_to set_.source_Storage set_.source_Storage_storage_offset "
     "set_.source_Tensor"
 )
+# PyTorch makes these of several ops, which one shortcut spans.
+_FACTORIES = "zeros ones full zeros_like ones_like full_like empty_like scalar_tensor"
 
 
 def kernels() -> dict[str, Callable[..., Any]]:
     borrowed = {name: private.cpu_kernel(schemas.named(name)) for name in _AS_ON_THE_CPU.split()}
-    return borrowed | {
+    repeatable: dict[str, Callable[..., Any]] = {
+        **{name: private.cpu_kernel(schemas.named(name)) for name in _FACTORIES.split()},
         "empty.memory_format": _empty,
         "empty_strided": _empty_strided,
-        "set_": lambda tensor: tensor.set_(_empty([0]).untyped_storage()),
-        "resize_": _resize,
         "_copy_from": _copy_from,
         "_to_copy": _to_copy,
-        "_local_scalar_dense": lambda tensor: downloaded(array_of(tensor)._view).item(),
+        "clone": _to_copy,
         "fill_.Scalar": _fill,
         "fill_.Tensor": _fill_with_tensor,
         "zero_": lambda tensor: _fill(tensor, 0),
+    }
+    return {
+        **borrowed,
+        **{name: with_shortcuts(kernel) for name, kernel in repeatable.items()},
+        "set_": lambda tensor: tensor.set_(_empty([0]).untyped_storage()),
+        "resize_": _resize,
+        "_local_scalar_dense": _item,
+        "_assert_async": _assert,
+        "_assert_async.msg": _assert,
         "record_stream": lambda tensor, stream: None,
     }
 
@@ -109,7 +121,24 @@ def _to_copy(
     tensor: torch.Tensor, *, dtype: Any = None, device: Any = None, non_blocking: bool = False, **options: Any
 ) -> torch.Tensor:
     """As PyTorch's own, which would ask for pinned memory if `non_blocking`."""
+    order, place = options.get("memory_format"), device or tensor.device
+    is_in_order = tensor.is_contiguous() if order in (None, torch.preserve_format) else order is torch.contiguous_format
+    if is_in_order and place.type == NAME and not (place.index or tensor.is_neg() or options.get("pin_memory")):
+        if tensor.device.type == NAME:
+            return tensor_of(wrap(copy(array_of(tensor)._view, from_torch(dtype or tensor.dtype))))
+        if dtype in (None, tensor.dtype):
+            return tensor_of(uploaded(tensor))
     return torch.empty_like(tensor, dtype=dtype, device=device, **options).copy_(tensor)
+
+
+def _item(tensor: torch.Tensor) -> Any:
+    value = download(array_of(tensor)._view).item()
+    return float(value) if tensor.is_floating_point() else value
+
+
+def _assert(condition: torch.Tensor, message: str = "Expected a tensor with one value that is not zero") -> None:
+    if not condition:
+        raise RuntimeError(message)
 
 
 def _fill(tensor: torch.Tensor, value: Any) -> torch.Tensor:

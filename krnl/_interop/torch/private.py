@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 from collections.abc import Callable, Sequence
 from importlib.metadata import EntryPoint
 from typing import Any, TypeAlias
@@ -12,15 +13,15 @@ from torch._decomp import _core_aten_decompositions_post_autograd, decomposition
 from torch._dynamo.backends.common import aot_autograd
 from torch._dynamo.backends.registry import _BACKENDS
 from torch._dynamo.types import FrameAction, FrameExecStrategy
-from torch._functorch.partitioners import min_cut_rematerialization_partition as partition
+from torch._functorch.partitioners import min_cut_rematerialization_partition
 from torch.utils.backend_registration import _setup_privateuseone_for_python_backend
+from torch.utils.checkpoint import CheckpointPolicy
 
 Overload: TypeAlias = Any  # Such as `torch.ops.aten.add.Tensor`.
 
 decompositions: dict[Overload, Callable[..., Any]] = decomposition_table
 core_decompositions = _core_aten_decompositions_post_autograd  # Gives those that lead to core ATen.
-storage_at = torch._C._construct_storage_from_data_pointer  # Of an address, a device and a size in bytes.
-tensor_without_memory = torch._C._acc.create_empty_tensor  # Of a shape and a dtype.
+from_dlpack = torch._C._from_dlpack  # Of a capsule.
 
 
 def claim_backend(name: str, module: object) -> None:
@@ -58,6 +59,13 @@ def adapt_storages(device_type: str, as_bytes: Callable[[Any], torch.Tensor]) ->
     replace("_set_from_file", read)
 
 
+def adapt_accelerator(synchronize: Callable[[Any], None], allocated_bytes: Callable[..., int]) -> None:
+    """Answer the functions of `torch.accelerator` that need a guard or an allocator in C++."""
+    torch._C._accelerator_synchronizeDevice = synchronize
+    torch.accelerator.empty_cache = lambda: None  # The pool frees idle memory when it needs room.
+    torch.accelerator.memory_allocated = allocated_bytes
+
+
 def cpu_kernel(op: Overload) -> Callable[..., Any]:
     """The CPU's kernel, to call with tensors of any device. It must be one that touches no element."""
     return functools.partial(op._handle.redispatch_boxed, torch._C.DispatchKeySet(torch._C.DispatchKey.CPU))
@@ -83,6 +91,14 @@ def compile_both_ways(module: Any, inputs: Sequence[Any], compiler: Callable[...
         function = compiler(*arguments)
         function._boxed_call = True
         return function
+
+    def partition(joint: Any, *arguments: Any, **keywords: Any) -> Any:
+        # A checkpoint would draw these again, which PyTorch can do only for the devices that it knows.
+        for node in joint.graph.nodes:
+            if "recompute" in node.meta and torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ()):
+                for each in (node, *(x for x in node.users if x.target is operator.getitem)):
+                    each.meta["recompute"] = CheckpointPolicy.MUST_SAVE
+        return min_cut_rematerialization_partition(joint, *arguments, **keywords)
 
     return aot_autograd(fw_compiler=boxed, decompositions=rules, partition_fn=partition)(module, inputs)
 

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 import torch
 
-from . import autocast, composites, device_module, eager, fallback, memory, private, schemas, tensors
+from . import autocast, composites, device_module, eager, fallback, memory, optimizers, private, schemas, tensors
 from .aten import TABLE
 from .aten.table import TRACED_ONLY
-from .eager import Kernel
 from .private import Overload, untraced
+from .shortcuts import Kernel
 from .tensors import NAME
 
 _KEY = "PrivateUse1"
@@ -21,7 +21,6 @@ _KEY = "PrivateUse1"
 def register() -> tuple[object, ...]:
     """Return the libraries, which the cache keeps: their kernels last only as long as they do."""
     private.claim_backend(NAME, device_module)
-    tensors.state.torch_device = torch.device(NAME, 0)
     own, aten, others = (torch.library.Library(*each) for each in ((NAME, "DEF"), ("aten", "IMPL"), ("_", "IMPL")))
     composites.define_attention(own)
     for op, kernel in dict(_kernels()).items():
@@ -37,6 +36,7 @@ def register() -> tuple[object, ...]:
     others.fallback(torch.library.fallthrough_kernel, f"Autocast{_KEY}")
 
     private.offer_compiler(NAME, "krnl.torch:_compile_graph")
+    private.adapt_accelerator(device_module.synchronize, device_module.memory_allocated)
     private.adapt_storages(NAME, tensors.as_bytes)
     # Priority 19 comes before PyTorch's own way, which needs an allocator in C++.
     torch.serialization.register_package(19, lambda storage: None, memory.restore)
@@ -59,5 +59,5 @@ def _kernels() -> Iterator[tuple[Overload, Kernel]]:
         yield op, eager.updating_batch_norm(op)
     put = torch.ops.aten._index_put_impl_.default
     yield put, eager.in_place(put, TABLE["index_put"])
-    for name, kernel in memory.kernels().items():
+    for name, kernel in (memory.kernels() | optimizers.kernels()).items():
         yield schemas.named(name), kernel

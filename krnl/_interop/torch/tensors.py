@@ -6,8 +6,6 @@ that holds the bytes. So PyTorch itself keeps track of views, strides and aliase
 
 from __future__ import annotations
 
-import threading
-
 import torch
 
 from ..._base.layout import Layout
@@ -15,18 +13,15 @@ from ..._core.array import Array, wrap
 from ..._core.device import Device, default_device
 from ..._core.view import View, download, upload
 from . import private
+from .addresses import new_tensor
 from .dtypes import TO_TORCH, from_torch
 
 NAME = "krnl"
-_ADDRESSES = 1 << 62  # Those from here to twice this are valid on no host, and libraries tell storages apart by them.
 _point_at = private.cpu_kernel(torch.ops.aten.set_.source_Storage_storage_offset)
 
 
 class _State:
     device: Device | None = None
-    torch_device: torch.device = None  # Known once the name is registered.
-    next_address = 0
-    lock = threading.RLock()
 
 
 state = _State()
@@ -102,17 +97,11 @@ def array_of(tensor: torch.Tensor) -> Array:
 def tensor_of(array: Array, layout: Layout | None = None) -> torch.Tensor:
     """A tensor with a new storage over the array's memory, and with the array's layout unless another is given."""
     view = array._view
-    dtype = TO_TORCH[view.dtype]
-    size = (view.size if view.is_whole or not view.size else view.layout.extent[1] + 1) * view.dtype.size
-    with state.lock:
-        address = state.next_address
-        state.next_address = (address + (size | 255) + 1) % _ADDRESSES
-    storage = private.storage_at(_ADDRESSES + address, state.torch_device, size)
-    storage.array, storage.whole_dtype = array, dtype if view.is_whole else None
-    tensor = private.tensor_without_memory((0,), dtype)
-    if layout is None and view.is_whole:
-        _point_at(tensor, storage, 0, view.shape)
-    else:
+    shape = view.shape if view.is_whole or not view.size else (view.layout.extent[1] + 1,)
+    tensor = new_tensor(view.dtype, shape)
+    storage = tensor.untyped_storage()
+    storage.array, storage.whole_dtype = array, tensor.dtype if view.is_whole else None
+    if layout or not view.is_whole:
         shape, strides, offset = layout or view.layout
         _point_at(tensor, storage, offset, shape, strides)
     return tensor

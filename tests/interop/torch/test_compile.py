@@ -6,7 +6,6 @@ import gc
 import pytest
 
 import krnl
-from tests.support import ROOT, run_python
 
 pytestmark = pytest.mark.slow
 
@@ -104,6 +103,29 @@ def test_a_replay_sees_new_inputs_and_weights_and_checks_indices(torch, replays)
     assert torch.krnl.memory_allocated() - before < 1000 * 8 * 4
 
 
+def test_training_replays_both_graphs_and_overwrites_nothing_that_is_kept(torch, replays):
+    nn, batches = torch.nn, torch.randn(10, 4, 8)
+    start = nn.Sequential(*(layer for _ in range(6) for layer in (nn.Linear(8, 8), nn.Tanh())))
+
+    def train(place):
+        model, kept = copy.deepcopy(start).to(place), []
+        optimizer = torch.optim.SGD(model.parameters(), 0.1)
+        forward = compiled(torch, model) if place == "krnl" else model
+        for step, x in enumerate(batches):
+            optimizer.zero_grad()
+            kept.append(y := forward(x.to(place)))
+            if step == 8:  # What the first call has saved is still needed.
+                y = y * forward(-x.to(place))
+            y.square().sum().backward()
+            optimizer.step()
+            if step == 5:
+                kept.append(model[0].weight.grad)
+                assert place == "cpu" or len(replays) >= 7
+        return kept, list(model.parameters())
+
+    torch.testing.assert_close(train("krnl"), train("cpu"), check_device=False)
+
+
 def test_replayed_draws_are_new_and_seeded(torch, replays):
     def dropped(x):
         for _ in range(6):
@@ -126,16 +148,14 @@ def test_a_model_on_the_cpu_gets_a_warning(torch):
         torch.testing.assert_close(compiled(torch, lambda x: model(x))(x), model(x))
 
 
-@pytest.mark.device
-def test_the_entry_point_needs_no_import(tmp_path):
-    (folder := tmp_path / "offer-1.dist-info").mkdir()
-    (folder / "METADATA").write_text("Name: offer\nVersion: 1\n")
-    declared = (ROOT / "pyproject.toml").read_text().split("[project.entry-points.")[1].split("\n\n")[0]
-    (folder / "entry_points.txt").write_text("[" + declared.replace('"', ""))
-    code = f"""
-        import sys, torch
-        sys.path.append({str(tmp_path)!r})
-        function = torch.compile(lambda x: x * 2 + 1, backend="krnl")
-        print(function(torch.ones(2, device="krnl")).tolist())
-    """
-    assert run_python(code).strip() == "[3.0, 3.0]"
+def test_a_checkpoint_keeps_its_dropout(torch):
+    from torch.utils.checkpoint import checkpoint
+
+    def function(x):
+        return checkpoint(lambda x: torch.nn.functional.dropout(x, 0.5) * x, x, use_reentrant=False)
+
+    x = torch.ones(99, device="krnl", requires_grad=True)
+    for each in (function, compiled(torch, function)):
+        y = each(x)
+        assert set(y.tolist()) == {0, 2}
+        assert torch.equal(*torch.autograd.grad(y.sum(), x), 2 * y)

@@ -1,5 +1,6 @@
 """Tensors on the krnl device behave as those on the CPU do."""
 
+import contextlib
 import copy
 import doctest
 import io
@@ -131,6 +132,16 @@ def test_random_numbers_follow_the_seed(torch):
         assert torch.equal(draws(), first)
 
 
+def test_scripts_for_any_accelerator(torch):
+    x = torch.ones(1000, device=torch.accelerator.current_accelerator())
+    torch.accelerator.synchronize()
+    torch.accelerator.empty_cache()
+    assert torch.accelerator.memory_allocated() >= x.nbytes
+    assert torch.distributions.Beta(x, 3 * x).sample().mean().item() == pytest.approx(0.25, abs=0.03)
+    with pytest.raises(RuntimeError, match="why"):
+        torch._assert_async(x[0] < 0, "why")
+
+
 def test_a_loader_may_pin_its_batches(torch):
     loader = torch.utils.data.DataLoader(torch.arange(4), 2, pin_memory=True)
     assert [batch.to("krnl", non_blocking=True).tolist() for batch in loader] == [[0, 1], [2, 3]]
@@ -200,6 +211,61 @@ def test_adam_follows_the_cpu_in_constant_memory(torch, build):
 
     assert_as_on_the_cpu(torch, trained, rtol=1e-3, atol=1e-4)
     assert used[5] <= used[1]
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("AdamW", {"weight_decay": 0.1}),
+        ("Adam", {"weight_decay": 0.1, "amsgrad": True, "maximize": True, "betas": (0.0, 0.5)}),
+        ("SGD", {"weight_decay": 0.1, "momentum": 0.9, "nesterov": True}),
+    ],
+)
+def test_fused_optimizers_and_a_scaler_that_skips_steps(torch, kind, options):
+    start, grads = torch.randn(3, 5), torch.randn(7, 3, 5)
+    grads[0, 1, 2], grads[4, 0, 0] = torch.inf, torch.nan
+
+    def trained(device):
+        weight, scaler = start.to(device, copy=True).requires_grad_(), torch.amp.GradScaler(device, growth_interval=2)
+        optimizer = getattr(torch.optim, kind)([weight], 0.1, fused=device == "krnl", **options)
+        for grad in grads:
+            optimizer.zero_grad()
+            scaler.scale((weight * grad.to(device)).sum()).backward()
+            scaler.step(optimizer)
+            scaler.update()
+        return weight, weight.grad, torch.tensor(scaler.get_scale(), device=device)
+
+    assert_as_on_the_cpu(torch, trained)
+
+
+def test_a_call_that_repeats_sees_new_values_aliases_and_settings(torch, monkeypatch):
+    from krnl._interop.torch import shortcuts
+
+    given, functional = torch.randn(4, 2, 3, 4), torch.nn.functional
+    taken, run = [], shortcuts._Shortcut.run
+    monkeypatch.setattr(shortcuts._Shortcut, "run", lambda *x: (taken.append(None), run(*x))[1])
+
+    def results(device):
+        for step, (x, y) in enumerate(each.to(device, copy=True) for each in given):
+            x, y, is_last = x.clone(), y.clone(), step == len(given) - 1
+            yield from (x[x > 0], x.unique(), x.T + y.T, x[step % 2] * y[2], functional.layer_norm(x, [4], y[0]))
+            yield x - (y if is_last else x)
+            yield 1 / torch.full_like(x, -0.0 if is_last else 0.0)
+            yield x.long() * (1.0 if is_last else 1)
+            torch.set_default_dtype(torch.float64 if is_last else torch.float32)
+            yield x.long() / 2
+            torch.set_default_dtype(torch.float32)
+            yield x.index_add_(0, torch.tensor([step % 3], device=device), y[:1]).clone()
+
+    assert_as_on_the_cpu(torch, lambda device: list(results(device)))
+    assert len(taken) > 20
+    for place in (0, 1, 2, -1):
+        with pytest.raises(IndexError, match="at least 0") if place < 0 else contextlib.nullcontext():
+            torch.embedding(given[0, 0].to("krnl"), torch.tensor([place], device="krnl"))
+    draws = [torch.rand(9, device="krnl").tolist() for _ in range(4)]
+    torch.manual_seed(0)
+    assert len(set(map(str, draws))) == 4
+    assert torch.rand(9, device="krnl").tolist() == draws[0]
 
 
 def test_every_entry_names_an_op_and_entries_can_be_fused(torch):

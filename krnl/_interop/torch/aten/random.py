@@ -75,6 +75,13 @@ def standard_gamma(shape: Array, generator: Any = None) -> Array:
     return ops.maximum(_rng(generator).gamma(shape, dtype=shape.dtype), float(ops.finfo(shape.dtype).tiny))
 
 
+@implements("_sample_dirichlet")
+def dirichlet(concentration: Array, generator: Any = None) -> Array:
+    gammas, limits = standard_gamma(wide(concentration), generator), ops.finfo(concentration.dtype)
+    shares = gammas / gammas.sum(-1, keepdims=True)
+    return like(ops.clip(shares, float(limits.tiny), 1 - float(limits.eps) / 2), concentration)
+
+
 @implements("bernoulli.p bernoulli.Tensor")
 def bernoulli(x: Array, p: Any = 0.5, *, generator: Any = None) -> Array:
     if type(p) is not Array and not 0 <= p <= 1:
