@@ -1,6 +1,7 @@
 """Devices for the tests. Without a device or without Kompute they fail; none is ever skipped."""
 
 import contextlib
+import dataclasses
 import math
 import os
 
@@ -8,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import krnl
+from krnl._base.cache import BoundedCache
 from krnl._codegen import compiler
 from krnl._core import runs
 from krnl._runtime import capabilities, staging
@@ -110,13 +112,21 @@ def fresh_device(request, open_device):
 
 
 @pytest.fixture
+def as_gpu(device, monkeypatch):
+    """A device that plans as a GPU does, even if it is a CPU."""
+    monkeypatch.setattr(device._executor, "caps", dataclasses.replace(device._executor.caps, is_cpu=False))
+    monkeypatch.setattr(device._executor, "plans", BoundedCache(1000))
+    return device
+
+
+@pytest.fixture
 def downloads(monkeypatch):
     """The bytes of each transfer to the host."""
     sizes, download = [], staging.Staging.download
 
-    def counted(self, storage, start, target):
+    def counted(self, storage, start, target, *more):
         sizes.append(target.size)
-        download(self, storage, start, target)
+        download(self, storage, start, target, *more)
 
     monkeypatch.setattr(staging.Staging, "download", counted)
     return sizes

@@ -6,16 +6,17 @@ import functools
 from typing import Literal, NamedTuple, TypeAlias
 
 from .._base.dtypes import F64
+from .._base.shader_interface import Needs
 from .._table import shaders
 from .function import ScalarFunction
-from .kernel import VECTOR_BYTES, KernelSpec, halves, strided_constants
+from .kernel import NARROW_STORAGE, VECTOR_BYTES, KernelSpec, halves, strided_constants
 from .samplers import draw_constants
 
 # The ranks of the prebuilt strided copies. A dispatch has at most 2^31 elements, and so at most 31 axes.
 PREBUILT_RANKS = (2, 4, 31)
 _MAX_FAST_PATH_STATEMENTS = 32
 
-# How the tiled template reads an input: vectors along the last axis or the one before it, one element
+# How a template reads an input: vectors along the last axis or the one before it, one element
 # for a whole row, or element by element. "common" is "row", where all rows are one that is too long to stay cached.
 Read: TypeAlias = Literal["row", "common", "column", "repeated", "element"]
 
@@ -23,19 +24,20 @@ Read: TypeAlias = Literal["row", "common", "column", "repeated", "element"]
 class KernelVariant(NamedTuple):
     """How an elementwise kernel goes through its operands. Each template's file says what it is for."""
 
-    template: Literal["dense", "tiled", "strided_load", "strided_store"]
+    template: Literal["dense", "tiled", "transposed", "strided_load", "strided_store"]
     vector_width: int
     rank: int = 1
     reads: tuple[Read, ...] = ()
+    narrow_storage: bool = False
 
     @property
     def has_tiles(self) -> bool:
-        return "column" in self.reads or "common" in self.reads
+        return self.template == "tiled" and ("column" in self.reads or "common" in self.reads)
 
     @property
     def stores_once(self) -> bool:
-        """Whether a work item is one whole vector of the output."""
-        return self.template in ("dense", "tiled") and "column" not in self.reads
+        """Whether a work item is at most one vector of the output, whose loads all come before its store."""
+        return self.template in ("dense", "tiled", "strided_store") and "column" not in self.reads
 
     def __str__(self) -> str:
         return "" if self.template == "dense" else f"_{self.template}{self.rank}"
@@ -52,11 +54,16 @@ def map_kernel(name: str, function: ScalarFunction, variant: KernelVariant | Non
     """The kernel of a function, by default for contiguous operands."""
     variant = variant or KernelVariant("dense", vector_width(function))
     numbered, count = list(enumerate(operand.dtype for operand in function.operands)), len(function.inputs)
-    constants = ["work_items"]
+    constants, specialization = ["work_items"], {"REPEATS": 1}
     if variant.template != "dense":
         constants += strided_constants(range(len(numbered)), range(variant.rank))
     if variant.template == "strided_load":
         constants += ["elements"]
+    if variant.template == "strided_store":
+        constants += ["last_column"]
+    if variant.template == "transposed":
+        constants += ["height", "width", "tiles_across", "tiles_divider"]
+        specialization |= {"TILE_HEIGHT": 1, "TILE_WIDTH": 1}
     if variant.has_tiles:
         constants += ["vectors_down", "vectors_across", "tile_height_log2", "tile_width_log2"]
     if function.uses_index:
@@ -69,8 +76,9 @@ def map_kernel(name: str, function: ScalarFunction, variant: KernelVariant | Non
         buffers=len(numbered),
         constants=constants,
         scalars=function.parameters,
-        specialization={"REPEATS": 1},
+        specialization=specialization,
         values=values | {"has_fast_path": _has_fast_path(function, variant)},
+        needs=NARROW_STORAGE if variant.narrow_storage else Needs(),
     )
 
 

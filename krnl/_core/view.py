@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy.typing as npt
 from .._base.dtypes import DType, bits_dtype, to_dtype
 from .._base.layout import Layout, Shape, contiguous, merge
 from .._launch.plan import Operand
+from .._runtime import host_arrays
 from .._runtime.blocks import Block
 from .._runtime.pool import Storage
 from .device import Device
@@ -111,11 +112,12 @@ def upload(device: Device, source: npt.NDArray[Any]) -> View:
     return view
 
 
-def download(view: View) -> npt.NDArray[Any]:
-    """A NumPy copy, for which this waits."""
-    target = np.empty(view.shape, view.dtype.numpy)
+def download(view: View, meanwhile: Callable[[], object] | None = None) -> npt.NDArray[Any]:
+    """A NumPy copy, for which this waits. `meanwhile` is as for `Staging.download`."""
+    target = host_arrays.empty(view.shape, view.dtype.numpy)
     if not view.layout.is_contiguous:
         view = hooks.copy_now(view)
     with view.device._engine as engine:
-        engine.staging.download(view.storage, view.layout.offset * view.dtype.size, target.reshape(-1).view(np.uint8))
+        start = view.layout.offset * view.dtype.size
+        engine.staging.download(view.storage, start, target.reshape(-1).view(np.uint8), meanwhile)
     return target

@@ -18,10 +18,10 @@ from .._core.registry import provides
 from .._core.view import View, check_writeable
 from .._primitives.copy import assign, copy
 from .._primitives.fill import fill, full
-from .._primitives.gather import GATHER, from_front
+from .._primitives.gather import GATHER, Selection, from_front
 from .._primitives.map import Input, Scalar, apply
 from .._primitives.scatter import scatter_into
-from .indexing import Mode, Selection, check_mode, checked, resolved, selection
+from .indexing import Mode, check_mode, checked, resolved, selection
 from .indices import along_lines
 from .keys import Indices, Key, index_array, parse, take_indices
 from .masks import Mask, as_mask, coordinates, is_on_device

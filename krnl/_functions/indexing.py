@@ -17,8 +17,9 @@ from .._core.primitive import check_out
 from .._core.registry import provides
 from .._core.view import View, upload
 from .._primitives.check_indices import CHECK_INDICES, check_range
+from .._primitives.checked_gather import can_check_meanwhile, checked_gather
 from .._primitives.copy import assign
-from .._primitives.gather import GATHER, GatherParams, common_shape
+from .._primitives.gather import GATHER, GatherParams, Selection, common_shape
 from .._transforms.trace import current_trace
 from .keys import Indices, Key, parse, take_indices
 from .masks import Mask, as_mask, coordinates, is_on_device
@@ -26,7 +27,6 @@ from .operands import delivered, dense
 from .table_ops import BUILTIN
 
 Mode: TypeAlias = Literal["raise", "clip", "wrap"]
-Selection: TypeAlias = tuple[View, list[View], GatherParams]
 
 _FEW_INDICES = 64  # Looking through so many costs less than one dispatch.
 
@@ -126,8 +126,19 @@ def extract(condition: Any, arr: Any) -> Array:
 def _getitem(x: Array, key: Any) -> Array:
     if type(key) is Array and key._view.dtype is BOOL and key.shape == x.shape != ():  # Too common to parse.
         return wrap(Mask(key, x.device).picked(x._view))
-    parsed = parse(x._view, key)
+    # The usual lookups first: one Array of integers, after any number of whole axes.
+    items, view = key if type(key) is tuple else (key,), x._view
+    axis = len(items) - 1
+    if type(items[-1]) is Array and axis < len(view.shape) and all(_is_whole_axis(item) for item in items[:-1]):
+        indices = items[-1]._view
+        if indices.dtype.is_integer and indices.device is view.device:
+            return wrap(gathered_at(view, indices, GatherParams((axis,), axis, True), "raise"))
+    parsed = parse(view, key)
     return wrap(_gathered(parsed, "raise") if parsed.pickers else parsed.source)
+
+
+def _is_whole_axis(item: Any) -> bool:
+    return type(item) is slice and item.start is item.stop is item.step is None
 
 
 def index(x: View, key: Sequence[Any], mode: Mode) -> View:
@@ -138,8 +149,19 @@ def index(x: View, key: Sequence[Any], mode: Mode) -> View:
 def _gathered(key: Key, mode: Mode) -> View:
     if (lone := key.lone_mask) and lone[1].shape == key.source.shape:
         return lone[1].picked(key.source)
+    if len(key.pickers) == 1 and not lone:
+        ((axis, indices),) = key.pickers.items()
+        assert not isinstance(indices, Mask)
+        return gathered_at(key.source, indices, GatherParams((axis,), key.position, mode != "clip"), mode)
     source, places, params = resolved(key, mode)
     return bind(GATHER, source.device, (source, *places), params)[0]
+
+
+def gathered_at(x: View, indices: Indices, params: GatherParams, mode: Mode) -> View:
+    """Gather at one array of indices, which has not been checked."""
+    if mode == "raise" and isinstance(indices, View) and can_check_meanwhile(x, indices):
+        return checked_gather(x, indices, params)
+    return bind(GATHER, x.device, (x, *checked(x.device, [indices], [x.shape[params.axes[0]]], mode)), params)[0]
 
 
 def selection(x: View, key: Any, mode: Mode) -> Selection:

@@ -10,12 +10,10 @@ import numpy as np
 
 from .._base.layout import ShapeLike, contiguous, to_axis, to_shape
 from .._core.array import Array, wrap
-from .._core.bind import bind
 from .._core.view import View
-from .._primitives.gather import GATHER, GatherParams, common_shape
-from .axes import along
-from .creation import arange, zeros
-from .indexing import Mode, Selection, check_mode, checked
+from .._primitives.gather import GatherParams, Selection, by_coordinates, lines_shape
+from .creation import zeros
+from .indexing import Mode, check_mode, checked, gathered_at
 from .keys import Indices, index_array
 from .operands import dense
 from .table_ops import BUILTIN
@@ -36,27 +34,25 @@ def take_along_axis(arr: Any, indices: Any, axis: SupportsIndex | None = -1) -> 
     """
     (x,) = dense([arr, indices], 1)
     x, at = (x.ravel(), 0) if axis is None else (x, to_axis(axis, x.ndim))
-    source, places, params = along_lines(x._view, index_array(indices, x.device), at)
-    return wrap(bind(GATHER, x.device, (source, *places), params)[0])
+    return wrap(picked_along_lines(x._view, index_array(indices, x.device), at))
+
+
+def picked_along_lines(x: View, indices: Indices, axis: int, mode: Mode = "raise") -> View:
+    """From each line along an axis, the elements that the matching line of `indices` names."""
+    params = GatherParams((axis,), 0, mode != "clip", along_lines=True)
+    return gathered_at(x, _looked_at(x, indices, axis), params, mode)
 
 
 def along_lines(x: View, indices: Indices, axis: int, mode: Mode = "raise") -> Selection:
-    """The selection, from each line along an axis, of the places that the matching line of `indices` names."""
-    ndim = len(x.shape)
-    if len(indices.shape) != ndim:
-        raise ValueError(f"indices must have {ndim} axes, as the array has, not {len(indices.shape)}")
-    lines = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
-    if 0 in (shape := common_shape([lines, indices.shape])):
-        indices = np.empty(shape, np.int64)  # As in NumPy, no index is looked at.
-    places = {axis: checked(x.device, [indices], [x.shape[axis]], mode)[0]}
-    for each, length in enumerate(lines):
-        if length != 1:
-            places[each] = along(arange(length, device=x.device), each, ndim)._view
-    axes = sorted(places)
-    params = GatherParams(
-        tuple(range(len(axes))), 0, mode != "clip", are_distinct=indices.shape[axis] == 1 and shape == lines
-    )
-    return x.with_layout(x.layout.axes(axes)), [places[each] for each in axes], params
+    """The selection of the places that `picked_along_lines` reads."""
+    (places,) = checked(x.device, [_looked_at(x, indices, axis)], [x.shape[axis]], mode)
+    return by_coordinates(x, places, axis, mode != "clip")
+
+
+def _looked_at(x: View, indices: Indices, axis: int) -> Indices:
+    """As in NumPy, no index is looked at if none picks anything."""
+    shape = lines_shape(x.shape, indices.shape, axis)
+    return np.empty(shape, np.int64) if 0 in shape else indices
 
 
 def unravel_index(indices: Any, shape: ShapeLike) -> tuple[Array, ...]:

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any, SupportsIndex
 
-from .._base.dtypes import DTypeLike, common_dtype, to_dtype
-from .._base.layout import ShapeLike, broadcast_shapes, contiguous, to_axis
+from .._base.dtypes import DType, DTypeLike, common_dtype, to_dtype
+from .._base.layout import Shape, ShapeLike, broadcast_shapes, contiguous, to_axis, to_shape
 from .._core import shapes as shaping
 from .._core.array import Array, ArrayBase, asarray, device_of, on_device, out_view, wrap
+from .._core.bind import bind
 from .._core.primitive import Spec, check_out
 from .._core.view import View
-from .._primitives.assemble import joined
+from .._primitives.assemble import ASSEMBLE, AssembleParams
 from .._primitives.copy import assign
 
 
@@ -165,18 +168,30 @@ def _views(arrays: Iterable[Any]) -> list[View]:
 def _concatenated(parts: Sequence[View], axis: Any) -> View:
     if axis is None:
         parts, axis = [shaping.reshape(part, -1, None) for part in parts], 0
-    first = parts[0]
-    axis = to_axis(axis, len(first.shape))
-    if len({(len(part.shape), part.shape[:axis], part.shape[axis + 1 :]) for part in parts}) > 1:
-        raise ValueError(f"the shapes may differ only along axis {axis}: {', '.join(str(p.shape) for p in parts)}")
-    shape = (*first.shape[:axis], sum(part.shape[axis] for part in parts), *first.shape[axis + 1 :])
-    starts = itertools.accumulate((part.shape[axis] for part in parts), initial=0)
-    places = [contiguous(shape).narrow(axis, start, x.shape[axis]) for x, start in zip(parts, starts, strict=False)]
-    return joined(parts, shape, common_dtype([part.dtype for part in parts]), places)
+    return _joined(parts, to_axis(axis, len(parts[0].shape)), is_new_axis=False)
 
 
 def _stacked(parts: Sequence[View], axis: Any) -> View:
-    if len({part.shape for part in parts}) > 1:
-        raise ValueError(f"the shapes must all be the same: {', '.join(str(part.shape) for part in parts)}")
-    axis = to_axis(axis, len(parts[0].shape) + 1)
-    return _concatenated([part.with_layout(part.layout.index((slice(None),) * axis + (None,))) for part in parts], axis)
+    return _joined(parts, to_axis(axis, len(parts[0].shape) + 1), is_new_axis=True)
+
+
+def _joined(parts: Sequence[View], axis: int, is_new_axis: bool) -> View:
+    shapes, dtypes = tuple([x.shape for x in parts]), tuple([x.dtype for x in parts])
+    return bind(ASSEMBLE, parts[0].device, parts, _assembly(shapes, dtypes, axis, is_new_axis))[0]
+
+
+@functools.lru_cache(maxsize=256)
+def _assembly(shapes: tuple[Shape, ...], dtypes: tuple[DType, ...], axis: int, is_new_axis: bool) -> AssembleParams:
+    before, after = shapes[0][:axis], shapes[0][axis + 1 - is_new_axis :]
+    if is_new_axis:
+        if len(set(shapes)) > 1:
+            raise ValueError(f"the shapes must all be the same: {', '.join(map(str, shapes))}")
+        whole = contiguous(to_shape((*before, len(shapes), *after)))
+        places = [whole.index((*[slice(None)] * axis, at)) for at in range(len(shapes))]
+    else:
+        if len({(len(shape), shape[:axis], shape[axis + 1 :]) for shape in shapes}) > 1:
+            raise ValueError(f"the shapes may differ only along axis {axis}: {', '.join(map(str, shapes))}")
+        ends = list(itertools.accumulate((shape[axis] for shape in shapes), initial=0))
+        whole = contiguous((*before, ends[-1], *after))
+        places = [whole.narrow(axis, start, stop - start) for start, stop in itertools.pairwise(ends)]
+    return AssembleParams(whole.shape, common_dtype(dtypes), tuple(places), math.prod(before))

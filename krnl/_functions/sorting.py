@@ -10,15 +10,13 @@ import numpy as np
 from .._base.dtypes import I64, DType, check_real, promote
 from .._base.layout import to_axis
 from .._core.array import Array, wrap
-from .._core.bind import bind
 from .._launch.order import Order
-from .._primitives.gather import GATHER
 from .._primitives.search import search
 from .._primitives.sort import SortParams, sort_rows
 from .axes import moveaxis
 from .creation import zeros
 from .indexing import take
-from .indices import along_lines, within
+from .indices import picked_along_lines, within
 from .operands import dense
 
 _SORT_KINDS = ("quicksort", "mergesort", "heapsort", "stable")
@@ -186,8 +184,7 @@ def searchsorted(a: Any, v: Any, side: Literal["left", "right"] = "left", sorter
 
 def picked(x: Array, indices: Array, axis: int) -> Array:
     """`take_along_axis` for indices that are known to be in range, so that nothing waits."""
-    source, places, params = along_lines(x._view, indices._view, axis, "clip")
-    return wrap(bind(GATHER, x.device, (source, *places), params)[0])
+    return wrap(picked_along_lines(x._view, indices._view, axis, "clip"))
 
 
 def _with_axis(x: Any, axis: SupportsIndex | None) -> tuple[Array, int]:

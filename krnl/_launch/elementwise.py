@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from .._base.layout import broadcast_shapes, contiguous
 from .._codegen.function import ScalarFunction
-from .._codegen.kernel import KernelSpec
+from .._codegen.kernel import VECTOR_BYTES, KernelSpec
 from .._codegen.map_kernels import PREBUILT_RANKS, KernelVariant, map_kernel, vector_width
 from .._codegen.partition import partition
 from . import segments, variants
@@ -89,8 +89,15 @@ def _dispatches(
     block_size = min(policy.block_size, caps.limits.workgroup_invocations)
     element_bytes = sum(x.dtype.size for x in operands)
 
-    def dispatch(variant: KernelVariant, constants: dict[str, int], buffers: Sequence[Operand]) -> Dispatch:
+    def dispatch(choice: variants.Choice, buffers: Sequence[Operand]) -> Dispatch:
+        variant, constants, tile = choice
         kernel, work_items = map_kernel(name, function, variant), constants["work_items"]
+        if tile:
+            area = math.prod(tile)
+            sizes = {"REPEATS": area // block_size, "TILE_HEIGHT": tile[0], "TILE_WIDTH": tile[1]}
+            return Dispatch(
+                kernel, buffers, constants, work_items, block_size, sizes, work_items * area * element_bytes
+            )
         repeats = policy.repeats or _repeats(caps, kernel, function, variant)
         if function.uses_index:
             constants |= wide("first_index", buffers[-1].layout.offset)
@@ -99,12 +106,13 @@ def _dispatches(
 
     # The usual case first, with no layout arithmetic.
     if size <= min(lengths) and all(x.is_whole and x.shape == out.shape for x in operands):
-        return [dispatch(KernelVariant("dense", width), {"work_items": -(-size // width)}, operands)]
+        return [dispatch(variants.Choice(KernelVariant("dense", width), {"work_items": -(-size // width)}), operands)]
     dispatches, choose = [], variants.choose if caps.can_compile else variants.choose_prebuilt
+    task = variants.Task(caps, function, width, block_size)
     layouts = segments.simplify([x.layout.broadcast_to(out.shape) for x in operands])
     for piece in segments.split(layouts, lengths, _max_rank(caps, name, function)):
         owns_tail = out.is_whole and piece[-1].extent[1] == size - 1
-        dispatches.append(dispatch(*choose(piece, width, owns_tail), list(map(Operand.at, operands, piece))))
+        dispatches.append(dispatch(choose(task, piece, owns_tail), list(map(Operand.at, operands, piece))))
     return dispatches
 
 
@@ -124,6 +132,9 @@ def _repeats(caps: Capabilities, kernel: KernelSpec, function: ScalarFunction, v
     """Work items for each invocation, measured on an H100. More hide arithmetic behind loads, but cost registers."""
     if not variant.stores_once:
         return 1
+    if variant.template == "strided_store" and not (caps.is_cpu or kernel.values["has_fast_path"]):
+        loaded = variant.vector_width * sum(x.dtype.size for x in function.inputs)
+        return 1 if loaded >= VECTOR_BYTES else 2 if loaded > 4 else 4
     if kernel.values["has_fast_path"]:
         return 4 if variant.vector_width * len(function.inputs) <= 4 and len(function.statements) <= 8 else 2
     return 1 if caps.is_cpu or any(x.dtype.size >= 8 for x in function.operands) else 2

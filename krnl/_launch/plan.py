@@ -123,10 +123,13 @@ def divided(lengths: Sequence[int], first_axis: int = 0) -> dict[str, int]:
     """The push constants with which the macro `coordinates` takes an index apart."""
     constants = {}
     for axis, length in enumerate(lengths[1:], start=first_axis + 1):
-        # Granlund and Montgomery's multiplier, less its top bit, which `take_remainder` adds back.
-        constants[f"divider{axis}"] = (((1 << (length - 1).bit_length()) - length) << 32) // length + 1
-        constants[f"length{axis}"] = length
+        constants[f"divider{axis}"], constants[f"length{axis}"] = divider(length), length
     return constants
+
+
+def divider(length: int) -> int:
+    """Granlund and Montgomery's multiplier, less its top bit, which `take_remainder` adds back."""
+    return (((1 << (length - 1).bit_length()) - length) << 32) // length + 1
 
 
 def strides_of(operand: object, strides: Sequence[int]) -> dict[str, int]:

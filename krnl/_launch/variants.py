@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import NamedTuple
 
 from .._base.layout import Layout, Shape
+from .._codegen.function import ScalarFunction
 from .._codegen.map_kernels import PREBUILT_RANKS, KernelVariant, Read
-from .plan import divided, strides_of
-
-Choice: TypeAlias = tuple[KernelVariant, dict[str, int]]
+from .._codegen.samplers import samplers_of
+from . import transposes
+from .plan import Capabilities, divided, divider, strides_of
 
 # A work item holds a square of elements in registers, which limits its side.
 _MAX_SQUARE = 8
@@ -19,26 +20,61 @@ TILE_LOG2, TILE_WIDTH_LOG2 = 8, 3
 # A row of more vectors than this falls out of the cache. Each part of it then serves up to 2^8 rows in succession.
 MAX_CACHED_VECTORS = 1 << 12
 COMMON_TILE_LOG2, COMMON_TILE_WIDTH_LOG2 = 16, 8
+# Shorter rows lose more by the partial stores at their ends than they gain by vectors. Half does for rows with no gaps.
+MIN_SPANNED_LENGTH = 256
+TRANSPOSED_REPEATS = 8  # The elements that each invocation takes through shared memory.
 
 
-def choose(layouts: Sequence[Layout], vector_width: int, owns_tail: bool) -> Choice:
+class Choice(NamedTuple):
+    variant: KernelVariant
+    constants: dict[str, int]
+    tile: tuple[int, int] | None = None  # The height and width of what a whole workgroup takes as its work item.
+
+
+class Task(NamedTuple):
+    """What the choice depends on, besides the layouts."""
+
+    caps: Capabilities
+    function: ScalarFunction
+    vector_width: int
+    block_size: int
+
+    @property
+    def narrow_storage(self) -> bool:
+        return self.caps.has_narrow_storage and any(x.dtype.size < 4 for x in self.function.operands)
+
+
+def choose(task: Task, layouts: Sequence[Layout], owns_tail: bool) -> Choice:
     """The fastest variant. `owns_tail` says that the output may be written up to the end of its last vector."""
-    return _dense(layouts, vector_width, owns_tail) or _tiled(layouts, vector_width) or _general(layouts, vector_width)
+    width = task.vector_width
+    if dense := _dense(layouts, width, owns_tail):
+        return dense
+    tiled = _tiled(layouts, width)
+    if samplers_of(task.function):  # Only these make each group of a draw once.
+        return tiled or (
+            _strided_load(layouts, width) if layouts[-1].is_contiguous else _strided_store(task, layouts, 1)
+        )
+    if tiled and "element" not in tiled.variant.reads:
+        return tiled
+    return _transposed(task, layouts) or _by_rows(task, layouts)
 
 
-def choose_prebuilt(layouts: Sequence[Layout], vector_width: int, owns_tail: bool) -> Choice:
+def choose_prebuilt(task: Task, layouts: Sequence[Layout], owns_tail: bool) -> Choice:
     """Choose as `choose` does, among the variants that are prebuilt for copies."""
-    rank = len(layouts[0].shape)
-    padded = [layout.padded(next(ready for ready in PREBUILT_RANKS if ready >= rank)) for layout in layouts]
-    may_load_strided = len(padded[0].shape) < PREBUILT_RANKS[-1]
-    return _dense(layouts, vector_width, owns_tail) or _general(padded, vector_width, may_load_strided)
+    rank = next(ready for ready in PREBUILT_RANKS if ready >= len(layouts[0].shape))
+    padded = [layout.padded(rank) for layout in layouts]
+    if dense := _dense(layouts, task.vector_width, owns_tail):
+        return dense
+    if rank < PREBUILT_RANKS[-1] and layouts[-1].is_contiguous:
+        return _strided_load(padded, task.vector_width)
+    return Choice(KernelVariant("strided_store", 1, rank), span_constants(padded, 1))
 
 
 def _dense(layouts: Sequence[Layout], vector_width: int, owns_tail: bool) -> Choice | None:
     length = layouts[0].shape[0]
     if (length % vector_width and not owns_tail) or any(x.strides != (1,) or x.offset % vector_width for x in layouts):
         return None
-    return KernelVariant("dense", vector_width), {"work_items": -(-length // vector_width)}
+    return Choice(KernelVariant("dense", vector_width), {"work_items": -(-length // vector_width)})
 
 
 def _tiled(layouts: Sequence[Layout], vector_width: int) -> Choice | None:
@@ -56,7 +92,7 @@ def _tiled(layouts: Sequence[Layout], vector_width: int) -> Choice | None:
     )
     grid = (*layouts[0].shape[:-1], layouts[0].shape[-1] // vector_width)
     if not variant.has_tiles:
-        return variant, _strided(math.prod(grid), grid, layouts)
+        return Choice(variant, _strided(math.prod(grid), grid, layouts))
 
     *outer, down, across = grid
     down //= vector_width if columns else 1
@@ -65,18 +101,62 @@ def _tiled(layouts: Sequence[Layout], vector_width: int) -> Choice | None:
     width = min((across - 1).bit_length(), size - height)
     grid = (*outer, -(-down >> height), -(-across >> width))
     tiles = {"vectors_down": down, "vectors_across": across, "tile_height_log2": height, "tile_width_log2": width}
-    return variant, _strided(math.prod(grid) << (height + width), grid, layouts) | tiles
+    return Choice(variant, _strided(math.prod(grid) << (height + width), grid, layouts) | tiles)
 
 
-def _general(layouts: Sequence[Layout], vector_width: int, may_load_strided: bool = True) -> Choice:
-    output = layouts[-1]
-    rank, elements = len(output.shape), math.prod(output.shape)
-    if not (may_load_strided and output.is_contiguous):
-        return KernelVariant("strided_store", 1, rank), element_constants(layouts)
-    vectors = -(-(output.offset % vector_width + elements) // vector_width)
-    return KernelVariant("strided_load", vector_width, rank), _strided(vectors, output.shape, layouts) | {
-        "elements": elements
+def _by_rows(task: Task, layouts: Sequence[Layout]) -> Choice:
+    *inputs, output = layouts
+    width, length = task.vector_width, output.shape[-1]
+    # Where an input steps over elements, a narrower vector keeps the loads of neighbouring work items together.
+    if width >= 8 and any(1 < abs(x.strides[-1]) < width for x in inputs):
+        width //= 2
+    is_long = output.strides[-1] == 1 and length >= MIN_SPANNED_LENGTH >> output.is_contiguous
+    if is_long or has_vectors(output, len(output.shape) - 1, width):
+        return _strided_store(task, layouts, width)
+    return _strided_load(layouts, width) if output.is_contiguous else _strided_store(task, layouts, 1)
+
+
+def _transposed(task: Task, layouts: Sequence[Layout]) -> Choice | None:
+    sizes, rank = [x.dtype.size for x in task.function.inputs], len(layouts[0].shape)
+    columns = [n for n, size in enumerate(sizes) if transposes.is_scattered(layouts[n], size)]
+    if not columns or task.caps.is_cpu or task.block_size.bit_count() > 1:
+        return None
+    matrix = transposes.as_matrix(layouts[columns[0]])
+    (height, width), staged = matrix.sides(layouts[0].shape), sum(max(sizes[n], 4) for n in columns)
+    area = TRANSPOSED_REPEATS * task.block_size
+    while area >= max(task.block_size, 4):
+        down, across = tile = transposes.tile_of(height, width, area)
+        tables = 4 * len(layouts) * (down + across) * (rank > 2)
+        if staged * (area + max(across, 32)) + tables <= task.caps.limits.shared_memory_bytes:
+            break
+        area //= 2
+    else:
+        return None
+    layouts, tiles_across = [layout.axes(matrix.down + matrix.across) for layout in layouts], -(-width // across)
+    constants = _strided(-(-height // down) * tiles_across, layouts[0].shape, layouts)
+    constants |= {
+        "height": height,
+        "width": width,
+        "tiles_across": tiles_across,
+        "tiles_divider": divider(tiles_across),
     }
+    reads: tuple[Read, ...] = tuple("column" if n in columns else "element" for n in range(len(sizes)))
+    return Choice(KernelVariant("transposed", 1, rank, reads, task.narrow_storage), constants, tile)
+
+
+def _strided_load(layouts: Sequence[Layout], vector_width: int) -> Choice:
+    output = layouts[-1]
+    elements = math.prod(output.shape)
+    vectors = -(-(output.offset % vector_width + elements) // vector_width)
+    constants = _strided(vectors, output.shape, layouts) | {"elements": elements}
+    return Choice(KernelVariant("strided_load", vector_width, len(output.shape)), constants)
+
+
+def _strided_store(task: Task, layouts: Sequence[Layout], vector_width: int) -> Choice:
+    by_stride: dict[int, Read] = {0: "repeated", 1: "row"} if vector_width > 1 else {}
+    reads = tuple(by_stride.get(x.strides[-1], "element") for x in layouts[: len(task.function.inputs)])
+    variant = KernelVariant("strided_store", vector_width, len(layouts[0].shape), reads, task.narrow_storage)
+    return Choice(variant, span_constants(layouts, vector_width))
 
 
 def has_vectors(layout: Layout, axis: int, vector_width: int) -> bool:
@@ -97,9 +177,13 @@ def _read(layout: Layout, vector_width: int, transposes: bool) -> Read:
     return "common" if is_common and not transposes else "row"
 
 
-def element_constants(layouts: Sequence[Layout]) -> dict[str, int]:
-    """The push constants of a kernel whose work item is one element."""
-    return _strided(math.prod(layouts[0].shape), layouts[0].shape, layouts)
+def span_constants(layouts: Sequence[Layout], vector_width: int) -> dict[str, int]:
+    """The push constants of a kernel whose work item is one span of a row; see shaders/lib/spans.jinja."""
+    (*outer, length), strides, offset = layouts[-1]
+    step = math.gcd(vector_width, *strides[:-1])  # All rows start at the same place within so many elements.
+    most_before = vector_width - step + offset % step
+    grid = (*outer, -(-(most_before + length) // vector_width))
+    return _strided(math.prod(grid), grid, layouts) | {"last_column": length - 1}
 
 
 def _strided(work_items: int, grid: Shape, layouts: Sequence[Layout]) -> dict[str, int]:

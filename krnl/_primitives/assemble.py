@@ -15,8 +15,9 @@ from .._core.device import Device, default_device
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
 from .._core.view import View
+from .._launch import joins
 from .._launch.plan import Capabilities, KernelPlan, Operand
-from .copy import assign
+from .copy import assign, plan_copy
 from .samples import numbers
 
 
@@ -24,6 +25,7 @@ class AssembleParams(NamedTuple):
     shape: Shape
     dtype: DType
     places: tuple[Layout, ...] = ()  # What none of them covers is undefined.
+    rows: int = 0  # If it is not 0, the places are those of a join: side by side in each of so many rows.
 
 
 class Assemble(Primitive[AssembleParams]):
@@ -36,7 +38,15 @@ class Assemble(Primitive[AssembleParams]):
     def plan(
         self, caps: Capabilities, inputs: Sequence[Operand], outputs: Sequence[Operand], params: AssembleParams
     ) -> KernelPlan | None:
-        return None if inputs else KernelPlan()
+        (out,), plan = outputs, KernelPlan()
+        if not out.is_whole or not (caps.can_compile or all(x.dtype is out.dtype for x in inputs)):
+            return None
+        if params.rows and (in_one_pass := joins.plan(caps, inputs, out, params.rows)):
+            return in_one_pass
+        for part, place in zip(inputs, params.places, strict=True):
+            if 0 not in place.shape:
+                plan.extend(plan_copy(caps, part, out.at(place)))
+        return plan
 
     def decompose(self, inputs: Sequence[Array], params: AssembleParams, scalars: Scalars) -> Sequence[Array]:
         whole = empty(default_device(), params.shape, params.dtype)
@@ -63,10 +73,6 @@ ASSEMBLE = Assemble()
 
 def empty(device: Device, shape: Shape, dtype: DType) -> View:
     return bind(ASSEMBLE, device, (), AssembleParams(shape, dtype))[0]
-
-
-def joined(parts: Sequence[View], shape: Shape, dtype: DType, places: Sequence[Layout]) -> View:
-    return bind(ASSEMBLE, parts[0].device, parts, AssembleParams(shape, dtype, tuple(places)))[0]
 
 
 def _may_cover(params: AssembleParams) -> Iterator[bool]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -92,8 +92,8 @@ class Extremes(Primitive[None]):
 EXTREMES = Extremes()
 
 
-def extremes(inputs: Sequence[View]) -> list[tuple[int, int]]:
-    """Wait for the least and the greatest of each."""
-    found = download(bind(EXTREMES, inputs[0].device, inputs)[0])
+def extremes(inputs: Sequence[View], meanwhile: Callable[[], object] | None = None) -> list[tuple[int, int]]:
+    """Wait for the least and the greatest of each, but not for the work that `meanwhile` starts."""
+    found = download(bind(EXTREMES, inputs[0].device, inputs)[0], meanwhile)
     rows = [found[at].view(np.uint64) if x.dtype is U64 else found[at] for at, x in enumerate(inputs)]
     return [(row.item(row.argmin()), row.item(row.argmax())) for row in rows]  # Quicker than NumPy's min and max.

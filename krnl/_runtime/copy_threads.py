@@ -12,7 +12,7 @@ import queue
 import threading
 from collections.abc import Callable
 
-THREADS = min(os.cpu_count() or 1, 12)
+THREADS = min(os.cpu_count() or 1, 8)  # More were no faster on a machine of 16 cores.
 
 
 class Task:

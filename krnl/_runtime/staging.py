@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import functools
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,17 +52,29 @@ class Staging:
             _fill(source, 0, chunk.contents[at : at + source.nbytes])
             self._send(chunk, at, block.buffer, block.offset, source.nbytes)
 
-    def download(self, storage: Storage, start: int, target: Bytes) -> None:
-        """Fill `target` with the bytes from `start` on."""
+    def download(
+        self, storage: Storage, start: int, target: Bytes, meanwhile: Callable[[], object] | None = None
+    ) -> None:
+        """Fill `target` with the bytes from `start` on.
+
+        `meanwhile` is called once, and may start work but no transfer. That need not end before this returns.
+        """
         captures.refuse_waiting("reading an array's values")
         self.downloads += 1
-        if start % self._chunk_bytes + target.size > self._chunk_bytes:
-            self._download_in_pieces(storage, start, target)
-        elif target.size:
+        if target.size and start % self._chunk_bytes + target.size <= self._chunk_bytes:
             block = storage.blocks[start // self._segment_bytes]
             ticket, staged = self._fetch(block.buffer, block.offset + start % self._segment_bytes, target.size)
+            if meanwhile:
+                self._stream.submit()
+                meanwhile()
+                self._stream.submit()
             self._stream.wait(ticket)
             target[:] = staged
+            return
+        if target.size:
+            self._download_in_pieces(storage, start, target)
+        if meanwhile:
+            meanwhile()
 
     def _upload_in_pieces(self, source: npt.NDArray[Any], storage: Storage) -> None:
         filling: deque[tuple[Task, tuple[_Chunk, int, Buffer, int, int]]] = deque()

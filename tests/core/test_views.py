@@ -291,9 +291,10 @@ PATHS = {
     "column": (lambda x: x[:, 3:4], lambda out: out, "tiled", ("repeated",)),
     "transposed": (lambda x: x.T, lambda out: out, "tiled", ("column",)),
     "transposed output": (lambda x: x[:72], lambda out: out[:, :72].T, "tiled", ("column",)),
-    "stepped": (lambda x: x[:, :128:2], lambda out: out[:, :64], "tiled", ("element",)),
-    "odd offset": (lambda x: x.reshape(-1)[1:-2], lambda out: out.reshape(-1)[2:-1], "strided_load", ()),
-    "stepped output": (lambda x: x[:, :72], lambda out: out[:, ::2], "strided_store", ()),
+    "stepped": (lambda x: x[:, :128:2], lambda out: out[:, :64], "strided_store", ("element",)),
+    "odd offset": (lambda x: x.reshape(-1)[1:-2], lambda out: out.reshape(-1)[2:-1], "strided_store", ("row",)),
+    "short rows": (lambda x: x[:, :9], lambda out: out.reshape(-1)[3:1299].reshape(144, 9), "strided_load", ()),
+    "stepped output": (lambda x: x[:, :72], lambda out: out[:, ::2], "strided_store", ("element",)),
 }
 
 
@@ -306,6 +307,48 @@ def test_each_layout_takes_its_path(full_device, variants, dtype, path):
     target(wanted)[...] = source(values)
     assert [(variant.template, variant.reads) for variant in variants] == [(template, reads)]
     assert_same(out, wanted)
+
+
+@pytest.mark.parametrize("dtype", [U8, U16, U32], ids=str)
+def test_rows_start_anywhere_in_a_vector(as_gpu, variants, dtype):
+    """Each row of the output meets its input at another shift, and ends at another byte."""
+    (x, values), (out, wanted) = twins(dtype, (256, 273)), twins(dtype, (256, 277), 1)
+    for start in range(4):
+        out[:, 3:261] -= x[:, start : start + 258]
+        wanted[:, 3:261] -= values[:, start : start + 258]
+    assert [(variant.template, variant.reads) for variant in variants] == [("strided_store", ("row", "row"))] * 4
+    assert_same(out, wanted)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "shape", "axes"),
+    [
+        (U8, (131, 67), (1, 0)),
+        (U8, (1100, 7), (1, 0)),
+        (U16, (3, 70, 5, 13), (3, 0, 2, 1)),
+        (U16, (21, 70, 3), (1, 0, 2)),
+        (U64, (5, 53, 3), (0, 2, 1)),
+    ],
+    ids=str,
+)
+def test_a_transpose_of_any_shape_goes_by_tiles(as_gpu, variants, dtype, shape, axes):
+    x, values = (each[::-1].transpose(axes) for each in twins(dtype, shape))
+    out, wanted = twins(dtype, (*x.shape[:-1], x.shape[-1] + 1), 1)
+    out[..., 1:] -= x
+    wanted[..., 1:] -= values
+    assert [(variant.template, variant.reads) for variant in variants] == [("transposed", ("element", "column"))]
+    assert_same(out, wanted)
+
+
+@pytest.mark.parametrize("dtype", [U8, U64], ids=str)
+@pytest.mark.parametrize("lengths", [(1, 1, 1), (37, 2, 50)], ids=str)
+def test_a_join_is_one_pass(device, dtype, lengths):
+    parts = [[x[::-1, 1:] for x in twins(dtype, (35, length + 1), seed)] for seed, length in enumerate(lengths)]
+    ours, theirs = zip(*parts, strict=True)
+    before = device.stats.dispatches
+    joined = krnl.concatenate(ours, 1)
+    assert device.stats.dispatches == before + 1
+    assert_same(joined, np.concatenate(theirs, 1))
 
 
 def test_each_input_of_a_tile_is_read_its_own_way(full_device, variants):
@@ -347,7 +390,7 @@ def test_eight_axes_and_sixty_four(full_device, variants):
     key = (slice(1, None),) * 8
     out[key] = x.T
     wanted[key] = values.T
-    assert [(variant.template, variant.rank) for variant in variants] == [("strided_store", 8)]
+    assert [variant.rank for variant in variants] == [8]
     assert_same(out, wanted)
     shape = (3, 1, 1, 1, 1, 1, 1, 1) * 8
     assert_same(x.reshape(shape).T.copy(), values.reshape(shape).T)

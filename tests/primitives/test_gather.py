@@ -67,6 +67,24 @@ def test_indices_on_the_device_cost_one_wait_and_clip_none(fresh_device, monkeyp
     assert len(waits) == 1
 
 
+@pytest.mark.parametrize("dtype", ["u1", "u2", "f4"])
+def test_rows_of_any_width(as_gpu, dtype):
+    indices = np.random.default_rng(0).integers(-50, 50, 70)
+    for width in (3, 37):
+        x, values = (each[:, 1:] for each in twins(dtype, (50, width + 1)))
+        assert_same(x[krnl.asarray(indices)], values[indices])
+
+
+@pytest.mark.parametrize("wrong", [50, -51, 1 << 32, -1 << 63])
+@pytest.mark.parametrize("read", [lambda x, i: x[i], lambda x, i: x[i, 0], lambda x, i: np.take_along_axis(x, i, 0)])
+def test_a_read_that_checks_as_it_goes_still_raises(full_device, read, wrong):
+    (x, values), indices = twins("f4", (50, 40)), np.random.default_rng(0).integers(-50, 50, (99, 40))
+    assert_same(read(x, krnl.asarray(indices)), read(values, indices))
+    indices[-1, -1] = wrong
+    with pytest.raises(IndexError, match=f"index {wrong} is out of range"):
+        read(x, krnl.asarray(indices))
+
+
 def test_an_array_longer_than_a_binding(tiny_device):
     x, values = twins("u2", 30_000)
     indices = np.random.default_rng(0).integers(-30_000, 30_000, 10_000)

@@ -8,12 +8,10 @@ from typing import Any
 
 from ...._base.dtypes import BOOL, I64, U8, DType
 from ...._core.array import Array, wrap
-from ...._core.bind import bind
 from ...._core.registry import ops
 from ...._functions.assignment import apply_at
 from ...._functions.indexing import checked
-from ...._functions.indices import along_lines
-from ...._primitives.gather import GATHER
+from ...._functions.indices import along_lines, picked_along_lines
 from ...._primitives.scatter import scatter_into
 from .operands import along, as_array, axis_of, cast, element, like, lines, same_dtype, wide
 from .table import implements
@@ -35,8 +33,7 @@ def in_range(indices: Array, length: int) -> Array:
 
 def picked(x: Array, indices: Array, axis: int) -> Array:
     """`take_along_axis` with indices that need no check."""
-    source, places, params = along_lines(x._view, indices._view, axis, "clip")
-    return wrap(bind(GATHER, x.device, (source, *places), params)[0])
+    return wrap(picked_along_lines(x._view, indices._view, axis, "clip"))
 
 
 def added_at(shape: Sequence[int], indices: Array, values: Array, axis: int) -> Array:
