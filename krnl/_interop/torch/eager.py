@@ -43,7 +43,7 @@ def functional(op: Overload, entry: Entry) -> Kernel:
         values, is_whole = [], True
         for x in arguments:
             if isinstance(x, Tensor):
-                x = operand(x)
+                x = _operand(x)
                 is_whole = is_whole and x._view.is_whole
             values.append(x)
         try:
@@ -101,7 +101,7 @@ def _draws(op: Overload) -> bool:
     return torch.Tag.nondeterministic_seeded in op.tags
 
 
-def operand(tensor: Tensor) -> Array:
+def _operand(tensor: Tensor) -> Array:
     try:
         return array_of(tensor)
     except AttributeError:
@@ -117,7 +117,7 @@ def _converter(op: Overload) -> Callable[[Any], Any]:
 
     def convert(value: Any) -> Any:
         if isinstance(value, Tensor):
-            return operand(value)
+            return _operand(value)
         if type(value) is list:  # Indices may be on the CPU.
             return tuple([uploaded(x) if takes_keys and x is not None and x.is_cpu else convert(x) for x in value])
         return value

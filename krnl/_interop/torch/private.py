@@ -55,6 +55,7 @@ def adapt_storages(device_type: str, as_bytes: Callable[[Any], torch.Tensor]) ->
 
     torch.UntypedStorage.__new__ = staticmethod(untraced(new))
     replace("clone", lambda storage: as_bytes(storage).clone().untyped_storage())
+    replace("new", lambda storage: new(torch.UntypedStorage, device=storage.device))
     replace("_write_file", lambda storage, *arguments: storage.cpu()._write_file(*arguments))
     replace("_set_from_file", read)
 

@@ -31,7 +31,7 @@ Kernel: TypeAlias = Callable[..., Any]
 Place: TypeAlias = tuple[int, Layout | None, DType]
 
 _REMEMBERED_CALLS = 1024  # For each op.
-_MAX_STEPS = 32
+_MAX_STEPS, _MAX_ITEMS = 64, 32  # Of a shortcut, and of a list among its arguments.
 _SETTINGS = {int, bool, str, type(None), torch.dtype, torch.device, torch.layout, torch.memory_format}
 _SEEN_ONCE, _NO_SHORTCUT = object(), object()
 
@@ -89,7 +89,7 @@ def _describe(values: Sequence[Any], place: Device, key: list[Any], slots: list[
             slots.append(view)
         elif kind is float:
             key += kind, x or str(x)  # The two zeros are equal.
-        elif kind is list and len(x) <= _MAX_STEPS:
+        elif kind is list and len(x) <= _MAX_ITEMS:
             key += kind, len(x)
             if not _describe(x, place, key, slots):
                 return False

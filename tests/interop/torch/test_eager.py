@@ -300,4 +300,5 @@ def test_a_storage_can_be_made_on_the_device(torch):
     assert sizes == [0, 0, 12]
     storage = torch.UntypedStorage([1, 2, 3], device="krnl")
     assert (storage.device.type, storage.cpu().tolist()) == ("krnl", [1, 2, 3])
+    assert (storage.new().device.type, storage.new().nbytes()) == ("krnl", 0)
     assert torch.UntypedStorage(3).device.type == "cpu"

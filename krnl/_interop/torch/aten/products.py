@@ -8,6 +8,7 @@ from typing import Any
 from ...._core.array import Array
 from ...._core.registry import ops
 from ...._primitives import attention as forward
+from ...._primitives import attention_blocks
 from ...._primitives.attention_gradient import GradientParams, attention_gradient
 from .operands import element, fused, like, same_dtype, wide
 from .table import implements
@@ -75,4 +76,6 @@ def attention_backward(
 ) -> list[Array]:
     inputs = [q, k, v] if mask is None else [q, k, v, mask]
     params = GradientParams(_diagonal(k, is_causal), tuple(needed[: len(inputs)]))
+    if not q._view.is_traced:  # A shortcut then sees each call, and spares the work between them.
+        return attention_blocks.gradients(inputs, grad, params.needed, params.diagonal, scale)
     return attention_gradient([*inputs, grad], params, scale)
