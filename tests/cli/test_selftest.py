@@ -11,13 +11,11 @@ from krnl import _cli, _table
 from krnl._base.dtypes import BF16, F16, F32, F64
 from krnl._cli import selftest
 from krnl._cli.selftest import exact, products, run, selection
-from krnl._codegen import compiler
 from krnl._functions.table_ops import BUILTIN
 from krnl._runtime.drivers.interface import DriverError
 from krnl._table.expression import parse
 from tests.support import run_python
 from tools.accuracy import answers
-from tools.accuracy.reference import all_references
 
 
 @pytest.fixture(scope="module")
@@ -46,22 +44,13 @@ def one_place_up(function, dtype):
 
 def test_a_sound_device_passes(full_device, few_answers, capsys, monkeypatch):
     quick = {name: check for name, check in exact.CHECKS.items() if check.__module__ == exact.__name__}
-    monkeypatch.setattr(exact, "CHECKS", quick)  # Slow tests have the others.
+    monkeypatch.setattr(exact, "CHECKS", quick)  # The test of the wheel runs them all.
     assert selftest.selftest(full_device, few_answers) == []
     report = capsys.readouterr().out
     for fact in (krnl.__version__, np.__version__, full_device.name, "driver version", "emulated=", "binding_bytes="):
         assert fact in report
     assert re.search(r"^exp +f16 0\.\d\d +bf16 0\.\d\d +f32 0\.\d\d +f64 0\.\d\d +ok$", report, re.MULTILINE)
     assert "FAILED" not in report
-
-
-@pytest.mark.slow
-def test_every_float_op_is_checked(full_device, tmp_path, capsys, monkeypatch):
-    others = {name: check for name, check in exact.CHECKS.items() if check.__module__ != selection.__name__}
-    monkeypatch.setattr(exact, "CHECKS", others)  # The selections have a test of their own.
-    answers.write(tmp_path / "answers.npz")
-    assert selftest.selftest(full_device, tmp_path / "answers.npz") == []
-    assert set(re.findall(r"^(\w+) .* f64 .*ok$", capsys.readouterr().out, re.MULTILINE)) == set(all_references())
 
 
 @pytest.mark.parametrize("dtype", [F16, BF16, F32, F64], ids=str)
@@ -136,12 +125,8 @@ def test_a_wrong_product_fails_with_its_place(full_device, monkeypatch):
 
 
 @pytest.mark.slow
-def test_the_selections_need_no_compiler(open_device, monkeypatch):
-    monkeypatch.setattr(compiler, "find", lambda: None)
-    with open_device("direct", "full") as device:
-        for name in ("indexing", "scatter", "order", "random numbers", "FFT", "linear algebra"):
-            assert list(exact.CHECKS[name]()) == []
-    device.close()
+def test_the_check_that_a_compiler_changes_passes_with_one(full_device):
+    assert list(exact.CHECKS["FFT"]()) == []
 
 
 def test_a_wrong_transform_is_found(full_device, monkeypatch):

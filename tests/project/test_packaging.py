@@ -2,14 +2,19 @@
 
 import importlib.metadata
 import os
+import re
 import shutil
 import subprocess
 import sys
 import zipfile
 
 import pytest
+from packaging.requirements import Requirement
 
+from krnl._cli.selftest.exact import CHECKS
+from krnl._codegen import compiler
 from tests.support import ROOT, run_python
+from tools.accuracy.reference import all_references
 
 pytestmark = [pytest.mark.slow, pytest.mark.toolchain]
 INTEROP_TESTS = ("array_api", "cli", "dask", "dlpack", "files", "imports", "numpy_protocols")
@@ -54,17 +59,35 @@ def test_a_wheel_carries_the_kernels_for_matrix_units(wheel):
         assert any("/spirv/probe_matrix_bf16." in name for name in archive.namelist()), "run `make compiler`"
 
 
-def test_a_wheel_offers_the_backend_of_torch_compile(wheel):
+def test_a_wheel_trains_the_pytorch_example(wheel, tmp_path):
+    """PyTorch is large, so this takes the checkout's, which must be what the extra asks for."""
     (package,) = importlib.metadata.distributions(path=[str(wheel)])
-    assert package.entry_points.select(group="torch_dynamo_backends")["krnl"].value == "krnl.torch:_compile_graph"
-    assert "torch" in package.metadata.get_all("Provides-Extra")
+    (extra,) = [x for x in map(Requirement, package.requires) if x.marker and x.marker.evaluate({"extra": "torch"})]
+    assert (extra.name, importlib.metadata.version("torch") in extra.specifier) == ("torch", True)
+    run(sys.executable, "-m", "pip", "install", "--quiet", "--no-compile", "--no-deps", "--target", tmp_path, wheel)
+    assert package.entry_points.select(group="torch_dynamo_backends").names == {"krnl"}
+    example = shutil.copy(ROOT / "examples" / "train_with_pytorch.py", tmp_path)
+    code = f"""
+        import runpy, sys, torch
+        doubled = torch.compile(lambda x: x * 2, backend="krnl")  # The entry point needs no import.
+        assert doubled(torch.ones(2, device="krnl")).tolist() == [2, 2]
+        assert sys.modules["krnl"].__file__.startswith({str(tmp_path)!r})
+        sys.argv[1:] = "--steps", "4", "--sample", "0"
+        runpy.run_path({example!r}, run_name="__main__")
+    """
+    printed = run_python(code, cwd=tmp_path, environment={"PYTHONPATH": ""})
+    assert float(re.search(r"4/4 .*loss=([\d.]+)", printed)[1]) < 5.4  # Guessing gives 5.55.
 
 
 def test_a_wheel_runs_with_no_compiler_and_then_builds_kompute(wheel, tmp_path):
     python = installed(tmp_path / "venv", wheel)
     assert gelu_without_compiler(python) == ["direct", "0"]
-    assert "None failed" in run(python.with_name("krnl"), "selftest", cwd=tmp_path, env={**os.environ, "PATH": ""})
-    run(python.with_name("krnl"), "build-kompute", cwd=tmp_path)
+    report = run(python.with_name("krnl"), "selftest", cwd=tmp_path, env={**os.environ, "PATH": ""})
+    assert "None failed" in report
+    assert set(re.findall(r"(?m)^(\w+) .* f64 .*ok$", report)) == set(all_references())
+    assert [name for name in CHECKS if not re.search(rf"(?m)^{name} +ok$", report)] == []
+    # The checkout's own Kompute is the optimized one.
+    run(python.with_name("krnl"), "build-kompute", cwd=tmp_path, env={**os.environ, "CXXFLAGS": "-O0"})
     assert gelu_without_compiler(python) == ["kompute", "0"]
 
 
@@ -72,32 +95,51 @@ def test_a_wheel_runs_with_no_compiler_and_then_builds_kompute(wheel, tmp_path):
 def test_a_wheel_fits_into_each_python(wheel, tmp_path, version):
     base = ROOT / "build" / f"python{version}" / "bin" / "python"
     assert base.exists(), f"run `make {base.relative_to(ROOT)}`"
-    tools = ["array-api-strict", "hypothesis", "mypy", "pytest", "scipy"]
+    # On the checkout's own Python, all these tests have run already, and only the installing is new.
+    is_oldest, is_own = version == "3.10", sys.version.startswith(f"{version}.")
+    tools = ["hypothesis", "pytest", *["array-api-strict", "scipy"] * (not is_own), *["mypy"] * is_oldest]
     python = installed(tmp_path / "venv", f"{wheel}[dask]", *tools, base=base)
     # With the tests alone beside it, only the installed krnl can be found.
     shutil.copytree(ROOT / "tests", tmp_path / "tests")
     (tmp_path / "build").symlink_to(ROOT / "build")  # For the cache of kernels.
-    files = [
-        str(next(ROOT.glob(f"tests/*/test_{name}.py")).relative_to(ROOT)) for name in INTEROP_TESTS + RELEASE_TESTS
-    ]
+    names = ("imports", "files") if is_own else (*INTEROP_TESTS, *RELEASE_TESTS, "exit")
+    files = [str(next(ROOT.glob(f"tests/*/test_{name}.py")).relative_to(ROOT)) for name in names]
     files += [
         f"tests/core/test_array.py::test_{name}"
         for name in ("pickles_keep_every_bit", "repr_downloads_only_what_it_shows")
     ]
-    files.append("tests/runtime/test_exit.py")  # Each Python shuts down in its own order.
-    left_out = "torch or tensor or jax or the_demo or (test_exit.py and kompute)"  # The demo is the checkout's.
-    options = ["--direct-only", "--rootdir=.", "-q", "-k", f"not ({left_out})"]
-    if version != "3.10":  # The slow ones run on the checkout's Python and on the oldest.
-        options += ["-m", "not slow"]
+    left_out = "torch or tensor or jax or (test_exit.py and kompute)"
+    # The other slow ones sweep kernels, which are the same on every Python, or run the checkout's demo.
+    wanted = "not slow or cluster or mypy" if is_oldest else "not slow"
+    options = ["--direct-only", "--rootdir=.", "-q", "-k", f"({wanted}) and not ({left_out})"]
     environment = {**os.environ, "PYTHONPATH": "", "KRNL_DRIVER": "", "PYTHONDONTWRITEBYTECODE": ""}
     assert " passed" in run(python, "-m", "pytest", *options, *files, cwd=tmp_path, env=environment)
     assert "gelu(x)" in run(python.with_name("krnl"), "ops", cwd=tmp_path)
 
 
-def test_pip_installs_from_git(tmp_path):
+def sample_of(kernels):
+    """Kernels that between them have every op, every template and every line of shaders/ that any has."""
+    written = {line.strip() for file in (ROOT / "shaders").rglob("*.*") for line in file.read_text().splitlines()}
+    seen = set()
+    for file in sorted(kernels, key=lambda file: (-file.stat().st_size, file)):
+        own = written.intersection(map(str.strip, file.read_text().splitlines()))
+        own.add(re.sub(r"_?(bf|[fiuc])\d+|bool|\d", "", file.stem))
+        if not own <= seen:
+            seen |= own
+            yield file
+
+
+def test_pip_installs_from_git(wheel, tmp_path):
+    """This build takes the system's compiler. To save time it makes a sample of the kernels, and finds the rest."""
     # A repository of the files as they are now, committed or not.
     source = tmp_path / "source"
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "dist", "__pycache__"))
+    kernels = shutil.copytree(ROOT / "build" / "shaders", source / "build" / "shaders")
+    (kernels / "compiler.stamp").write_text(compiler.identity(shutil.which("glslangValidator")))
+    for file in list(sample_of(kernels.glob("*.comp"))):
+        next(kernels.glob(f"{file.stem}.*.spv")).unlink()
+    for file in kernels.glob("*.comp"):  # The build looks only for their names.
+        file.write_text("")
     git = ["git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for command in (["init"], ["add", "."], ["commit", "--message", "All"]):
         run(*git, *command)
