@@ -12,7 +12,7 @@ import numpy.typing as npt
 from .. import _table
 from .._base import dlpack, host, traced_numbers
 from .._base.dtypes import DType, DTypeLike, ScalarType, to_dtype
-from .._base.layout import MAX_AXES, ShapeLike, is_basic, to_axis
+from .._base.layout import MAX_AXES, ShapeLike, to_axis
 from . import device as devices
 from . import shapes
 from .device import Device, DeviceLike
@@ -234,9 +234,9 @@ class Array(ArrayBase, InPlaceArithmetic, Conversions, _RowMethods):
         return wrap(shapes.reinterpret(self._view, to_dtype(dtype)))
 
     def __getitem__(self, key: Any) -> Array:
-        if not is_basic(key):
+        if (view := self._view.indexed(key)) is None:
             return hooks.getitem(self, key)  # type: ignore[no-any-return]
-        return wrap(self._view.with_layout(self._view.layout.index(key)))
+        return wrap(view)
 
     def __setitem__(self, key: Any, value: Any) -> None:
         hooks.setitem(self, key, value)
@@ -340,8 +340,11 @@ class Array(ArrayBase, InPlaceArithmetic, Conversions, _RowMethods):
         self[...] = ops.partition(self, kth, to_axis(axis, self.ndim), kind)
 
 
+_new = object.__new__
+
+
 def wrap(view: View) -> Array:
-    array = Array.__new__(Array)
+    array = _new(Array)
     array._view = view
     return array
 

@@ -4,22 +4,23 @@ from __future__ import annotations
 
 import contextlib
 import math
+import operator
 from collections.abc import Hashable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any, Protocol
 
 from .._base.errors import CompileError, DeviceError
 from .._base.layout import contiguous
+from .._launch.executor import sizes_of
 from .._launch.plan import Capabilities, KernelPlan, Operand
 from .._runtime.captures import OPEN
 from . import notices
 from .array import wrap
-from .dense import DenseKernel, dense_key
 from .device import Device
 from .prepared import Prepared
 from .primitive import Primitive, Scalars
 from .registry import hooks
-from .view import View, check_writeable
+from .view import View, addresses_of, check_writeable
 
 
 class Tracer(Protocol):
@@ -30,6 +31,11 @@ class Tracer(Protocol):
     ) -> Sequence[View]: ...
 
 
+class _FastTierFailed(CompileError):
+    pass
+
+
+_form_of = operator.attrgetter("form")
 _tracer: ContextVar[Tracer | None] = ContextVar("krnl_tracer", default=None)
 current_tracer = _tracer.get  # For `fuse` and `grad`, which join a trace that is under way.
 
@@ -51,8 +57,12 @@ def bind(
     params: Any = None,
     scalars: Scalars = (),
     out: Sequence[View] = (),
+    shortcut: Hashable = None,
 ) -> Sequence[View]:
-    """The primitive's outputs: `out` if that is given, and else new whole views."""
+    """The primitive's outputs: `out` if that is given, and else new whole views.
+
+    If the call has a plan as it stands, its Prepared can later be found among the device's plans by the `shortcut`.
+    """
     if (tracer := _tracer.get()) is not None:
         return tracer.bind(primitive, inputs, params, scalars, out)
     if primitive.updates and not (out and out[0] is inputs[0]):
@@ -63,57 +73,49 @@ def bind(
             if x.storage is target.storage and _is_hazard(primitive, x, target):
                 return _apart(primitive, device, inputs, params, scalars, out)
 
-    key, executor, operands = [primitive, params, len(out)], device._executor, (*inputs, *out) if out else inputs
-    blocks: list[Any] = []
-    for view in operands:
-        if view.is_whole:
-            key += view.dtype, view.shape
-            blocks.append(view.storage.blocks)
-        else:
-            layout, own = view.rebased()
-            key += view.dtype, layout
-            blocks.append(own)
-    engine = executor.engine
+    operands = [*inputs, *out]
+    key = (primitive, params, len(out), *map(_form_of, operands))
+    if (prepared := device._executor.plans.find(key)) is None:
+        with device._engine.lock:
+            device._executor.plans.put(key, prepared := _prepare_best(primitive, device, inputs, params, out))
+    if prepared.executable is None:
+        return _indirectly(primitive, device, inputs, params, scalars, out)
+    if shortcut:
+        device._executor.plans.put(shortcut, prepared)
+    start(prepared, device, operands, prepared.pack(scalars) if scalars else b"")
+    return out or operands[len(inputs) :]
+
+
+def start(prepared: Prepared, device: Device, operands: list[View], scalars: bytes) -> None:
+    """Queue or launch a call that has a plan. Outputs that it allocates are appended to the operands."""
+    engine = device._engine
     with engine.lock:
         if engine.driver.failure is not None:
             raise DeviceError(engine.driver.failure)
-        if not (prepared := executor.plans.find(frozen := tuple(key))):
-            prepared = _prepare_anew(frozen, prepared is None, primitive, device, inputs, params, out)
-            if executor.pipelines.with_software_f64:
-                notices.check_software_f64(device, prepared, operands)
-        if prepared.executable is None:
-            return _indirectly(primitive, device, inputs, params, scalars, out)
-        packed = prepared.pack(scalars) if scalars else b""
         if not (may_wait := prepared.is_queued and not OPEN) and engine.launch_queued:
             engine.launch_queued()
-        if not out:
-            out = []
-            for shape, dtype, size in prepared.new:
-                out.append(View(device, storage := engine.pool.allocate(size), dtype, shape))
-                blocks.append(storage.blocks)
-        if not (may_wait and device._queue.add(prepared, operands, out[0].storage, blocks, packed)):
-            executor.run(prepared.executable, blocks, packed)
-        return out
+        for shape, dtype, size in prepared.new:
+            operands.append(View(device, engine.pool.allocate(size), dtype, shape))
+        if engine.recorder:
+            engine.recorder.note(prepared, operands, scalars)
+        if not (may_wait and device._queue.add(prepared, operands, scalars)):
+            device._executor.run(prepared.executable, addresses_of(operands), scalars)  # type: ignore[arg-type]
 
 
-def _prepare_anew(
-    key: Hashable,
-    is_first: bool,
-    primitive: Primitive[Any],
-    device: Device,
-    inputs: Sequence[View],
-    params: Any,
-    out: Sequence[View],
+def _prepare_best(
+    primitive: Primitive[Any], device: Device, inputs: Sequence[View], params: Any, out: Sequence[View]
 ) -> Prepared:
-    """Prepare a call that has no plan yet. The first time, a DenseKernel serves if there is one."""
-    plans = device._executor.plans
-    dense = dense_key(params, inputs) if primitive.is_shapeless and inputs and not out else None
-    if is_first and (kernel := plans.find(dense)) and (stopgap := kernel.prepared(inputs[0])):
-        plans.put(key, False)
-        return stopgap  # type: ignore[no-any-return]
-    plans.put(key, prepared := _prepare(primitive, device, inputs, params, out, device._executor.caps))
-    if dense and not plans.find(dense) and DenseKernel.can_model(prepared):
-        plans.put(dense, DenseKernel(prepared, device._executor.caps.segment_bytes))
+    """Prepare a call on the fastest tier that the driver can compile."""
+    executor = device._executor
+    if executor.engine.failure is not None:
+        raise DeviceError(executor.engine.failure)
+    try:
+        prepared = _prepare(primitive, device, inputs, params, out, executor.caps)
+    except _FastTierFailed as failed:
+        prepared = _prepare(primitive, device, inputs, params, out, executor.caps.plain)
+        notices.warn_of_plain_tier(failed)
+    if executor.pipelines.with_software_f64:
+        notices.check_software_f64(device, prepared, [*inputs, *out])
     return prepared
 
 
@@ -148,13 +150,9 @@ def _prepare(
     if plan is None:
         return Prepared(primitive, params, operands, new)
     try:
-        executable = executor.link(plan)
+        executable = executor.link(plan, sizes_of(operands[: len(inputs)]), sizes_of(outputs))
     except CompileError as error:
-        if plan.is_plain or caps is not executor.caps:
-            raise
-        prepared = _prepare(primitive, device, inputs, params, out, caps.plain)
-        notices.warn_of_plain_tier(error)
-        return prepared
+        raise error if plan.is_plain or caps is not executor.caps else _FastTierFailed(error) from None
     # A stock Kompute would have no room for a merged kernel's constants.
     can_merge = device._queue.is_on and executor.caps.can_compile and executor.caps.has_uniform_buffers
     is_queued = can_merge and primitive.is_queued and bool(plan.dispatches)

@@ -66,7 +66,7 @@ class Graph:
             program = Recording(engine.driver)
             # Not at exit, where a later handler may still replay it.
             weakref.finalize(self, engine.stream.discarded.append, program).atexit = False
-            program.record(captured.steps, engine.stream.max_bytes)
+            program.record(captured.steps, engine.stream.max_bytes, engine.stream.always_waits)
             self._replayable = captured, program
 
 

@@ -2,46 +2,61 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from .._launch.executor import Command, Executable
+from .._base.cache import BoundedCache
+from .._runtime.steps import ALL_MEMORY, Launch
+from .device import Device
 from .prepared import Prepared
-from .view import MAX_VECTOR_WIDTH, View
+from .primitive import Scalars
+from .view import View, addresses_of
+
+_REMEMBERED_SHAPES = 256
 
 
-def dense_key(params: Any, inputs: Sequence[View]) -> Hashable | None:
-    """What names the DenseKernel of a call, or None unless its inputs have one shape and consist of whole vectors."""
-    key, shape = [params], inputs[0].shape
-    for x in inputs:
-        if x.shape != shape or not (x.is_whole or (x.layout.offset % MAX_VECTOR_WIDTH == 0 and x.layout.is_contiguous)):
-            return None
-        if len(x.storage.blocks) != 1 or not x.size:
-            return None
-        key += x.dtype, x.is_whole
-    return tuple(key)
+def are_dense(views: Sequence[View]) -> bool:
+    """Whether they have one shape, consist of whole vectors, and each lie in one segment."""
+    shape = views[0].shape
+    for x in views:
+        if x.shape != shape or type(x.address) is not int:
+            return False
+        if not (x.is_whole or (x.form[1].offset == 0 and x.size and x.form[1].is_contiguous)):
+            return False
+    return True
 
 
 class DenseKernel:
-    def __init__(self, model: Prepared, segment_bytes: int) -> None:
-        """`model` is a call that has a `dense_key`."""
-        assert model.executable
-        (dispatch,), (self._command,), self._model = model.plan.dispatches, model.executable.commands, model
+    def __init__(self, model: Prepared) -> None:
+        """`model` is an elementwise call on dense views, which allocates its output."""
+        (dispatch,), self._model = model.plan.dispatches, model
         self._width, self._dtype = dispatch.kernel.values["variant"].vector_width, model.operands[-1].dtype
         self._per_group = dispatch.block_size * dispatch.specialization["REPEATS"]
-        self._item_cost, self._segment_bytes = dispatch.cost // dispatch.constants["work_items"], segment_bytes
+        self._item_cost = dispatch.cost // dispatch.constants["work_items"]
+        self._items_at = 4 * dispatch.kernel.push_layout.index("work_items")
+        self._shapes = BoundedCache(_REMEMBERED_SHAPES)
 
     @staticmethod
-    def can_model(call: Prepared) -> bool:
-        return [list(x.constants) for x in call.plan.dispatches] == [["work_items"]]
+    def can_model(call: Prepared, device: Device) -> bool:
+        """Software f64 is left to `bind`, which warns of it on a large array."""
+        assert call.executable
+        is_slow = any(x.pipeline in device._executor.pipelines.with_software_f64 for x in call.executable.commands)
+        return not is_slow and [list(x.constants) for x in call.plan.dispatches] == [["work_items"]]
 
-    def prepared(self, like: View) -> Prepared | None:
-        """The model's call on inputs of this view's shape. It is not queued."""
-        if (size := like.size * self._dtype.size) > self._segment_bytes:
+    def run(self, inputs: list[View], scalars: Scalars) -> View | None:
+        """Launch the model's call on other dense views. None means that their shape has come before or is too large."""
+        like, at = inputs[0], self._items_at
+        size, items, executor = like.size * self._dtype.size, -(-like.size // self._width), like.device._executor
+        groups = -(-items // self._per_group)
+        if size > executor.caps.segment_bytes or groups > executor.caps.limits.workgroup_count:
             return None
-        model, items = self._model, -(-like.size // self._width)
-        pipeline, buffers, pack_starts, _, scalar_bytes, in_uniform, _, _ = self._command
-        constants, groups, cost = items.to_bytes(4, "little"), -(-items // self._per_group), items * self._item_cost
-        command = Command(pipeline, buffers, pack_starts, constants, scalar_bytes, in_uniform, groups, cost)
-        new, executable = [(like.shape, self._dtype, size)], Executable([command], [], [])
-        return Prepared(model.primitive, model.params, (), new, model.plan, executable, False, cost, model.packed)
+        if self._shapes.find(like.shape) or executor.engine.recorder:
+            return None
+        self._shapes.put(like.shape, True)
+        packed = self._model.pack(scalars) if scalars else b""
+        with executor.engine as engine:
+            output = View(like.device, engine.pool.allocate(size), self._dtype, like.shape)
+            (model,) = executor.launches[(self._model.executable, packed, *addresses_of([*inputs, output]))]
+            constants = model.constants[0][:at] + items.to_bytes(4, "little") + model.constants[0][at + 4 :]
+            cost = items * self._item_cost
+            engine.stream.dispatch([Launch(model.target, (constants, constants), groups, 1, cost, [], ALL_MEMORY)])
+        return output

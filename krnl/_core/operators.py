@@ -26,10 +26,19 @@ def _operator(name: str, reflected: bool = False, in_place: bool = False) -> _Op
             return NotImplemented
         out: Any = self if in_place else None
         if name == "pow" and not reflected and type(example_of(other)) is int and decided(other == 2):
-            return hooks.call(_table.builtin()["square"], (self,), (), out)  # Correctly rounded, as in NumPy.
+            return ops.square(self, out=out)  # Correctly rounded, as in NumPy.
         return hooks.call(op, (other, self) if reflected else (self, other), (), out)
 
-    return method
+    def forward(self: Arithmetic, other: Any) -> Any:
+        return result if (result := hooks.usual_call(op, self, other)) is not None else method(self, other)
+
+    def backward(self: Arithmetic, other: Any) -> Any:
+        return result if (result := hooks.usual_call(op, other, self)) is not None else method(self, other)
+
+    def update(self: Arithmetic, other: Any) -> Any:
+        return self if hooks.usual_update(op, self, other) else method(self, other)
+
+    return backward if reflected else method if name == "pow" else update if in_place else forward
 
 
 def _product(reflected: bool = False, in_place: bool = False) -> _Operator:
@@ -42,8 +51,7 @@ def _product(reflected: bool = False, in_place: bool = False) -> _Operator:
 
 
 def _unary(name: str) -> Callable[[Any], Array]:
-    op = _table.builtin()[name]
-    return lambda self: hooks.call(op, (self,), (), None)
+    return lambda self: getattr(ops, name)(self)
 
 
 def _operators(name: str) -> tuple[_Operator, _Operator]:

@@ -15,7 +15,7 @@ from .._launch.plan import KernelPlan, Operand
 if TYPE_CHECKING:
     from .primitive import Primitive, Scalars
 
-_REMEMBERED_SCALARS = 32
+_REMEMBERED_SCALARS, _KEPT = 32, frozenset({int, type(None)})
 
 
 @dataclass(eq=False, slots=True)
@@ -29,11 +29,15 @@ class Prepared:
     is_queued: bool = False
     cost: int = 0
     packed: dict[Scalars, bytes] = field(default_factory=dict)
+    is_elementwise: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.is_elementwise = self.primitive.is_elementwise
 
     def pack(self, scalars: Scalars) -> bytes:
         """Pack a call's scalars, quickly if they are numbers that it has had lately."""
         for x in scalars:
-            if type(x) is not int and (type(x) is not float or not (x or math.copysign(1, x) > 0)):  # As -0 == 0.
+            if type(x) not in _KEPT and (type(x) is not float or not (x or math.copysign(1, x) > 0)):  # As -0 == 0.
                 return self.primitive.pack(self.params, scalars)
         if (data := self.packed.get(scalars)) is None:
             if len(self.packed) >= _REMEMBERED_SCALARS:

@@ -67,7 +67,6 @@ class Primitive(Generic[P]):
     is_elementwise: ClassVar[bool] = False  # Its inputs broadcast to an `out`, and its plan casts to that.
     works_in_place: ClassVar[bool] = False  # Its plan may be given an output that is one of its inputs.
     is_queued: ClassVar[bool] = False  # Plain calls of it may share a kernel with their neighbours.
-    is_shapeless: ClassVar[bool] = False  # It is elementwise, and the inputs alone give the output's shape.
     # Its output is its first input with some elements changed, so its plan always gets the two as the same memory.
     # Its params have a `window`: None, or the view of that input, which is then contiguous, that it works on.
     updates: ClassVar[bool] = False

@@ -9,24 +9,21 @@ later calls at once, as it does without a queue. That is safe because its value 
 
 from __future__ import annotations
 
-import itertools
-import sys
 import time
-from collections.abc import Callable, Hashable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import Any
 from weakref import ref
 
 from .._base.errors import OutOfMemoryError
-from .._launch.executor import Executor, Launch
+from .._launch.executor import Call, Executor
 from .._runtime import captures, stream
 from .._runtime.background import Worker
-from .._runtime.blocks import Block
+from .._runtime.captures import OPEN
 from .._runtime.pool import Storage
+from .._runtime.steps import Launch
 from .prepared import Prepared
-from .runs import Call, Runs
-
-if TYPE_CHECKING:
-    from .view import View
+from .runs import Queued, Runs, run_starts
+from .view import View
 
 # From the first length on, the queue is launched where it was last time, so that a loop's runs repeat.
 LONG, MAX_CALLS = 48, 128
@@ -34,9 +31,7 @@ _LANDMARK_CALLS = 6
 _MAX_LARGE_RUNS = 8  # Each may hold an input that the program has dropped.
 _IDLE_SECONDS, _LINGERING_STEPS = 0.002, 50
 
-# How the queued calls use an array: the last that wrote it, and the dtype and name of the one view that all take.
-_UNWRITTEN = sys.maxsize
-_READ_IN_SEVERAL_WAYS = (_UNWRITTEN, None, None)
+_CLOSED = object()  # In place of the view by which an array is used, if no call that uses it can be queued.
 
 
 class Queue:
@@ -46,137 +41,170 @@ class Queue:
         self.is_on, self.runs = is_on, Runs(executor, owner)
         self._executor, self._engine, self._owner = executor, executor.engine, owner
         self._stats = executor.engine.stream.stats
-        self._calls: list[Call] = []
-        self._starts: list[int] = []  # The first call of each run.
-        self._uses: dict[ref[Storage], tuple[int, Any, Hashable]] = {}
-        self._bytes = self._counted = 0
+        self._calls: list[Queued] = []
+        self._forget()
         self._landmark: list[Any] = []  # The params of the calls before a good place to launch.
+        self._usual_length = LONG  # At which the landmark last came.
         self._ready: list[Launch] = []
         self._ready_from = 0  # The stream's position at which they begin.
         self._watcher, self._idle_steps = Worker(self._launch_if_idle), 0
         self._engine.pool.before_release = lambda: self.launch(may_merge=False)
 
-    def add(
-        self, kind: Prepared, operands: Sequence[View], output: Storage, blocks: list[Sequence[Block]], scalars: bytes
-    ) -> bool:
-        """Queue a call of one output. If it cannot be, launch the queue and return False."""
-        if self._ready or (len(self._calls) >= LONG and self._is_full()):
-            self.launch()
-        if not (self._calls or kind.primitive.is_elementwise):
-            return False
-        calls, starts, uses = self._calls, self._starts, self._uses
-        first = at = len(calls)
-        names: list[Hashable] = []
-        held, fits = [], True
-        try:
-            for view in operands:
-                lease, dtype = view.storage.lease, view.dtype
-                names.append(name := lease if view.is_whole else (lease, view._layout))
-                if (use := uses.get(lease)) is None:
-                    uses[lease] = _UNWRITTEN, dtype, name
-                    held.append(view.storage)
-                elif use[1] is not dtype or use[2] != name:
-                    fits = fits and use[0] == _UNWRITTEN
-                    uses[lease] = _READ_IN_SEVERAL_WAYS
-                elif use[0] < first:
-                    first = use[0]
-            lease = output.lease
-            if not kind.new:
-                fits = fits and uses[lease] is not _READ_IN_SEVERAL_WAYS
-            if kind.primitive.is_elementwise:
-                if kind.new:
-                    names.append(lease)
-                uses[lease] = at, kind.operands[-1].dtype, names[-1]
-            elif first < at and kind.new and operands[0].is_whole:  # A reduction ends its kernel, so no view fits.
-                names.append(lease)
-                uses[lease] = at, None, None
-            else:
-                self.launch()
-                return False
-            if first == at and self._bytes >= stream.SUBMIT_BYTES and self._has_finished_runs():
-                fits = False
-            if not fits:
-                self.launch()
-                return at > 0 and self.add(kind, operands, output, blocks, scalars)
+    def _forget(self) -> None:
+        # For each array, the first view of it, which keeps it alive; or only its lease, if a queued call made it.
+        self._uses: dict[ref[Storage] | None, Any] = {None: _CLOSED}  # A traced array has no lease.
+        self._written: set[ref[Storage]] = set()  # In place.
+        self._read_in_several_ways: set[ref[Storage]] = set()
+        self._ends: list[int] = []  # The last calls of large runs.
+        self._bytes = 0
+        self._checks_from = 0  # The length from which each call asks `_make_way`.
 
-            commands, temporaries, _ = kind.executable  # type: ignore[misc]
-            if temporaries:
-                scratch = list(map(self._engine.pool.allocate, temporaries))
-                names, blocks = names + [x.lease for x in scratch], blocks + [x.blocks for x in scratch]
-                if calls is not self._calls:  # The pool had to launch the queue.
-                    self.launch()
-                    return False
-            while starts and starts[-1] > first:
-                starts.pop()
-            if first == at:
-                starts.append(at)
-            self._engine.launch_queued = self.launch
-            calls.append((kind, names, blocks, scalars, lease, held))
-        except BaseException:
-            self.launch(may_merge=False)  # What is noted of the runs may be half done.
-            raise
-        self._counted += len(commands)
-        self._stats.dispatches += len(commands)  # For a program that holds on to the Stats.
-        self._bytes += kind.cost
+    def add_usual(self, kind: Prepared, a: View, b: View | None, scalars: bytes) -> View | None:
+        """Do what `bind.start` and `add` would for an elementwise call on one or two arrays, and return its output.
+
+        That is new, or else `a`. Most calls are such, so this is written out with no loop. None means nothing was done.
+        """
+        engine = self._engine
+        with engine.lock:
+            if OPEN or engine.recorder or engine.driver.failure is not None:
+                return None
+            if kind.new:
+                shape, dtype, size = kind.new[0]
+                output = View(a.device, engine.pool.allocate(size), dtype, shape)
+            else:
+                output = a
+            if len(self._calls) >= self._checks_from:
+                self._make_way((a, b or a))
+            uses, lease = self._uses, output.storage.lease
+            fits = (use := uses.setdefault(a.storage.lease, a)) is a.name or use is a or self._fits(a, use)
+            if b is None:
+                call: Call = kind.executable, scalars, a.address, output.address
+                queued: Queued = kind, call, (a.name, output.name), lease
+            else:
+                if (use := uses.setdefault(b.storage.lease, b)) is not b.name and use is not b:
+                    fits = self._fits(b, use) and fits
+                call = kind.executable, scalars, a.address, b.address, output.address
+                queued = kind, call, (a.name, b.name, output.name), lease
+            if not fits or (output is a and lease in self._read_in_several_ways):
+                return output if self._add_anew(kind, [a, b, output] if b else [a, output], scalars) else None
+            if output is a:
+                self._written.add(lease)
+            else:
+                uses[lease] = lease
+            self._append(queued)
+        return output
+
+    def add(self, kind: Prepared, operands: Sequence[View], scalars: bytes) -> bool:
+        """Queue a call whose last operand is its output. If it cannot be, launch the queue and return False."""
+        if len(self._calls) >= self._checks_from:
+            if not (self._calls or self._ready or kind.is_elementwise):
+                return False
+            self._make_way(operands)
+        uses, output, fits = self._uses, operands[-1], True
+        lease, call, names = output.storage.lease, [kind.executable, scalars], []
+        for view in operands:
+            call.append(view.address)  # type: ignore[arg-type]
+            names.append(view.name)
+            if (use := uses.setdefault(view.storage.lease, view)) is not view and use is not view.name:
+                fits = self._fits(view, use) and fits
+        if not kind.is_elementwise:
+            if fits := fits and bool(kind.new) and operands[0].is_whole and self._continues_a_run(operands):
+                scratch = list(map(self._engine.pool.allocate, kind.executable.temporaries))  # type: ignore[union-attr]
+                call += [x.address for x in scratch]  # type: ignore[misc]
+                names += [x.lease for x in scratch]
+                uses[lease], fits = _CLOSED, uses is self._uses  # A reduction ends its kernel. The pool may launch.
+        elif kind.new:
+            uses[lease] = lease
+        elif fits := fits and lease not in self._read_in_several_ways:
+            self._written.add(lease)
+        if fits:
+            self._append((kind, tuple(call), names, lease))
+            return True
+        return self._add_anew(kind, operands, scalars)
+
+    def _add_anew(self, kind: Prepared, operands: Sequence[View], scalars: bytes) -> bool:
+        """Launch the queue, and then try again with a call that did not fit."""
+        had_calls = bool(self._calls)
+        self.launch()
+        return had_calls and self.add(kind, operands, scalars)
+
+    def _append(self, queued: Queued) -> None:
+        self._calls.append(queued)
+        self._stats.dispatches += 1  # For a program that holds on to the Stats.
+        self._bytes += queued[0].cost
         if self._bytes >= stream.SUBMIT_BYTES:
             self._idle_steps = 0
-            self._watcher.wake()
-        return True
+            if self._checks_from:
+                self._checks_from = 0
+                self._watcher.wake()
 
     def launch(self, may_merge: bool = True) -> None:
         """Give the queued calls to the stream. After an interrupt, the next launch goes on where this one stopped."""
         commands = self._engine.stream
         if calls := self._calls:
-            ready = self._merged() if may_merge else self._plain(calls)
+            try:
+                ready = self.runs.launches(calls) if may_merge and len(calls) > 1 else self.runs.unmerged(calls)
+            except OutOfMemoryError:
+                ready = self.runs.unmerged(calls)
             if calls is self._calls:  # Or else the pool has launched them.
-                self._ready, self._ready_from, self._calls, self._starts = ready, commands.position, [], []
-        self._uses = {}
-        self._stats.dispatches, self._counted, self._bytes = self._stats.dispatches - self._counted, 0, 0
-        if captures.OPEN and captures.current():
+                self._ready, self._ready_from, self._calls, self._checks_from = ready, commands.position, [], 0
+                self._stats.dispatches -= len(calls)
+        self._forget()
+        if OPEN and captures.current():
             with captures.paused():  # They were made outside it.
                 return self.launch()
-        for launch in self._ready[commands.position - self._ready_from :]:
-            commands.dispatch(*launch)
+        commands.dispatch(self._ready[commands.position - self._ready_from :])
         self._ready, self._engine.launch_queued = [], None
 
-    def _merged(self) -> list[Launch]:
-        calls, launches = self._calls, []
-        if len(calls) == len(self._starts):
-            return self._plain(calls)
-        try:
-            for start, end in itertools.pairwise([*self._starts, len(calls)]):
-                run = calls[start:end]
-                launches += (end - start > 1 and self.runs.launches(run)) or self._plain(run)
-        except OutOfMemoryError:
-            return self._plain(calls)
-        return launches
+    def _make_way(self, operands: Sequence[View]) -> None:
+        """Before a call on these operands, launch the queue if that is due."""
+        if not self._calls:
+            if self._ready or len(self._uses) > 1:  # A launch was interrupted.
+                self.launch()
+        elif (len(self._calls) >= LONG and self._is_full()) or self._has_finished_runs(operands):
+            self.launch()
+        else:
+            return
+        self._engine.launch_queued, self._checks_from = self.launch, self._usual_length
 
-    def _plain(self, calls: Sequence[Call]) -> list[Launch]:
-        addressed = self._executor.addressed
-        return [
-            addressed(command, blocks, scalars)
-            for kind, _, blocks, scalars, _, _ in calls
-            for command in kind.executable.commands  # type: ignore[union-attr]
-        ]
+    def _fits(self, view: View, use: Any) -> bool:
+        """Whether a call may read an array that others use by another View. What they write has only one name."""
+        if use is _CLOSED or use is (lease := view.storage.lease):
+            return False
+        if use.name != view.name:
+            self._read_in_several_ways.add(lease)
+            return lease not in self._written
+        return True
+
+    def _continues_a_run(self, operands: Sequence[View]) -> bool:
+        for view in operands:
+            if self._uses.get(lease := view.storage.lease) is lease or lease in self._written:
+                return True
+        return False
 
     def _is_full(self) -> bool:
         calls = self._calls
-        if len(calls) < MAX_CALLS:
-            is_likely = self._landmark and calls[-1][0].params is self._landmark[-1]
-            return bool(is_likely) and self._params_before(len(calls)) == self._landmark
-        # The last runs may be unfinished, so one from the middle shows better where runs begin.
-        middle = [start for start in self._starts if _LANDMARK_CALLS <= start <= MAX_CALLS // 2]
-        self._landmark = self._params_before(middle[-1] if middle else len(calls))
-        return True
+        if len(calls) >= MAX_CALLS:
+            # The last runs may be unfinished, so one from the middle shows better where runs begin.
+            middle = [start for start in run_starts(calls) if _LANDMARK_CALLS <= start <= MAX_CALLS // 2]
+            self._landmark, self._usual_length = self._params_before(middle[-1] if middle else len(calls)), LONG
+            return True
+        is_likely = bool(self._landmark) and calls[-1][0].params is self._landmark[-1]
+        if is_there := is_likely and self._params_before(len(calls)) == self._landmark:
+            self._usual_length = len(calls)
+        return is_there
 
     def _params_before(self, end: int) -> list[Any]:
         return [call[0].params for call in self._calls[end - _LANDMARK_CALLS : end]]
 
-    def _has_finished_runs(self) -> bool:
-        """A run is over once its result is dropped, which a program does between its formulas."""
-        starts = self._starts
-        first_result = self._calls[starts[1] - 1 if len(starts) > 1 else -1][4]
-        return first_result() is None or len(starts) >= _MAX_LARGE_RUNS
+    def _has_finished_runs(self, operands: Sequence[View]) -> bool:
+        """Whether large work should start. A run is over once its result is dropped unread, as between formulas."""
+        if self._bytes < stream.SUBMIT_BYTES or self._continues_a_run(operands):
+            return False
+        calls = self._calls
+        self._ends = [at for at in self._ends if not any(calls[at][2][-1] in later[2] for later in calls[at + 1 :])]
+        self._ends.append(len(calls) - 1)
+        return len(self._ends) >= _MAX_LARGE_RUNS or any(calls[at][3]() is None for at in self._ends)
 
     def _launch_if_idle(self) -> bool:
         """Start large work when the program has turned to something else."""

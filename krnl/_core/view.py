@@ -2,39 +2,79 @@
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Callable, Sequence
-from typing import Any
+import operator
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
 
+from .._base.cache import BoundedCache
 from .._base.dtypes import DType, bits_dtype, to_dtype
-from .._base.layout import Layout, Shape, contiguous, merge
+from .._base.layout import Layout, Shape, contiguous, is_basic, merge
 from .._launch.plan import Operand
 from .._runtime import host_arrays
-from .._runtime.blocks import Block
-from .._runtime.pool import Storage
-from .device import Device
+from .._runtime.captures import OPEN
+from .._runtime.pool import Address, Storage
 from .registry import hooks
 
+if TYPE_CHECKING:
+    from .device import Device
+
 MAX_VECTOR_WIDTH = 16  # Of any kernel. Moving a view by a multiple of this keeps its alignment.
+_REMEMBERED_PARTS = 2048
+_NO_LENGTH = 3**39  # Of any axis. So only slices that are alike on every axis are alike on one of this length.
+
+_new, _address_of = object.__new__, operator.attrgetter("address")
+
+
+class Part(NamedTuple):
+    """Some elements of an array, whichever memory that has. Working these out is slow, so they are remembered."""
+
+    layout: Layout
+    dtype: DType
+    size: int
+    is_whole: bool
+    form: tuple[DType, Any]
+    start: int  # In bytes.
 
 
 class View:
-    __slots__ = ("_layout", "device", "dtype", "is_whole", "is_writeable", "shape", "size", "storage")
+    """Besides what its user knows of it, a view has three things ready for a call.
+
+    Its `form` is all that a plan depends on: its dtype, and its shape if it is whole, or else its layout from its
+    `address` on. So views that differ only in where they lie share a plan. Views with one `name` are the same elements.
+    """
+
+    __slots__ = (
+        *("_layout", "device", "dtype", "is_whole", "is_writeable", "shape", "size", "storage"),
+        *("address", "form", "name"),
+    )  # fmt: skip
 
     def __init__(self, device: Device, storage: Storage, dtype: DType, shape: Shape) -> None:
-        self.device, self.storage, self.dtype, self.shape = device, storage, dtype, shape
-        self.size = math.prod(shape)
+        self.device, self.storage = device, storage
+        self.dtype, self.shape, self.size = dtype, shape, math.prod(shape)
         # A whole view is all of its storage, in order. It owns the padding, so kernels may run past its end.
-        self.is_whole = True
-        self.is_writeable = True
+        self.is_whole = self.is_writeable = True
         self._layout: Layout | None = None  # Most views are whole, and never need theirs.
+        self.address: Address = storage.address
+        self.form: tuple[DType, Any] = dtype, shape
+        self.name: Hashable = storage.lease
 
     @property
     def layout(self) -> Layout:
         return self._layout or contiguous(self.shape)
+
+    @property
+    def place(self) -> Hashable:
+        """Its form, and where it lies in its storage."""
+        return self.form if self.is_whole else (self.dtype, self._layout)
+
+    @property
+    def part(self) -> Part:
+        return _part(self.layout, self.dtype, self.size * self.dtype.size if self.is_whole else None)
 
     @property
     def is_traced(self) -> bool:
@@ -43,31 +83,45 @@ class View:
 
     def with_layout(self, layout: Layout, dtype: DType | None = None) -> View:
         """Another view of the same memory."""
-        view = View(self.device, self.storage, dtype or self.dtype, layout.shape)
-        view._layout, view.is_writeable = layout, self.is_writeable
-        covers_self = view.size * view.dtype.size == self.size * self.dtype.size
-        view.is_whole = covers_self and self.is_whole and layout.offset == 0 and layout.is_contiguous
-        return view
+        return self.with_part(
+            _part(layout, dtype or self.dtype, self.size * self.dtype.size if self.is_whole else None)
+        )
 
-    def rebased(self) -> tuple[Layout, Sequence[Block]]:
-        """Locate the elements by a small offset, so that views which differ only in where they lie share a plan."""
-        layout, blocks = self.layout, self.storage.blocks
-        shape, strides, offset = layout
-        if offset < MAX_VECTOR_WIDTH or not self.size:
-            return layout, blocks
-        size, is_usual = self.dtype.size, len(blocks) == 1 and (not strides or min(strides) >= 0)
-        low, high = (offset, offset) if is_usual else layout.extent
-        start, segment_bytes = low - low % MAX_VECTOR_WIDTH, self.device._executor.caps.segment_bytes
-        segment, within = divmod(start * size, segment_bytes)
-        if high * size // segment_bytes != segment:
-            return layout, blocks
-        block = blocks[segment]
-        moved = Block(block.buffer, block.offset + within, block.size - within)
-        return Layout(shape, strides, offset - start), (moved,)
+    def indexed(self, key: Any) -> View | None:
+        """The view that NumPy's basic indexing gives, or None if the key may hold an array."""
+        name: list[Hashable] = [self.form if self.is_whole else (self.dtype, self._layout)]
+        for item in key if type(key) is tuple else (key,):
+            if type(item) is slice:
+                name.append(item.indices(_NO_LENGTH))
+            elif type(item) is int or item is None or item is ...:
+                name.append(item)
+            else:
+                return self.with_layout(self.layout.index(key)) if is_basic(key) else None
+        if (part := _indexed.find(frozen := tuple(name))) is None:
+            whole_bytes = self.size * self.dtype.size if self.is_whole else None
+            _indexed.put(frozen, part := _part.__wrapped__(self.layout.index(key), self.dtype, whole_bytes))
+        return self.with_part(part)
+
+    def with_part(self, part: Part) -> View:
+        view, storage = _new(View), self.storage
+        view._layout, view.dtype, view.size, view.is_whole, view.form, start = part
+        view.device, view.storage, view.shape, view.is_writeable = self.device, storage, part[0][0], self.is_writeable
+        if view.is_whole:
+            view.address = self.address
+            view.name = self.name if view.dtype is self.dtype else (storage.lease, view.dtype)
+            return view
+        if type(address := storage.address) is int:
+            view.address = address + start
+        elif address and (within := _within_segment(part, self.device._executor.caps.segment_bytes)):
+            view.address = address[within[0]] + within[1]  # type: ignore[index]
+        else:
+            view.address, view.form = address, (view.dtype, part.layout)
+        view.name = storage.lease, view.form, start
+        return view
 
     def operand(self, slot: int) -> Operand:
         """What a plan may know of it."""
-        return Operand(slot, contiguous(self.shape) if self.is_whole else self.rebased()[0], self.dtype, self.is_whole)
+        return Operand(slot, contiguous(self.shape) if self.is_whole else self.form[1], self.dtype, self.is_whole)
 
     def as_bits(self) -> View:
         """The elements as a dtype that a copy cannot change."""
@@ -93,6 +147,38 @@ class View:
         (low, high), (other_low, other_high) = self.layout.extent, other.layout.extent
         size, other_size = self.dtype.size, other.dtype.size
         return low * size < (other_high + 1) * other_size and other_low * other_size < (high + 1) * size
+
+
+_indexed = BoundedCache(_REMEMBERED_PARTS)
+
+
+@functools.lru_cache(maxsize=_REMEMBERED_PARTS)
+def _part(layout: Layout, dtype: DType, whole_bytes: int | None) -> Part:
+    """`whole_bytes` are those of the view that it is taken from, if that is whole."""
+    shape, strides, offset = layout
+    size = math.prod(shape)
+    if size * dtype.size == whole_bytes and offset == 0 and layout.is_contiguous:
+        return Part(layout, dtype, size, True, (dtype, shape), 0)
+    if offset < MAX_VECTOR_WIDTH or not size:
+        return Part(layout, dtype, size, False, (dtype, layout), 0)
+    start = (layout.extent[0] if strides and min(strides) < 0 else offset) & -MAX_VECTOR_WIDTH
+    return Part(layout, dtype, size, False, (dtype, Layout(shape, strides, offset - start)), start * dtype.size)
+
+
+def _within_segment(part: Part, segment_bytes: int) -> tuple[int, int] | None:
+    """The segment that holds all of a part, and its start there; or None if there is none."""
+    segment, start = divmod(part.start, segment_bytes)
+    last = part.layout.extent[1] * part.dtype.size
+    return (segment, start) if part.size and last // segment_bytes == segment else None
+
+
+def addresses_of(views: list[View]) -> list[Address]:
+    """Where views lie, for a command. So a capture learns what its graph must keep, and a traced view raises."""
+    addresses = list(map(_address_of, views))
+    if OPEN or None in addresses:
+        for view in views:
+            view.storage.blocks  # noqa: B018
+    return addresses
 
 
 def check_writeable(out: View) -> None:

@@ -40,6 +40,8 @@ AT_REDUCTIONS: dict[str, Reduce] = {
 @provides("setitem")
 def _setitem(array: Array, key: Any, value: Any) -> None:
     check_writeable(array._view)
+    if type(value) is Array and (target := array._view.indexed(key)) and target.shape == value._view.shape:
+        return assign(target, on_device(value, target.device))
     parsed = parse(array._view, key)
     target = parsed.source
     if type(value) is Array:

@@ -9,9 +9,11 @@ from .._base.dtypes import BOOL, common_dtype
 from .._base.layout import Layout, Shape, broadcast_shapes
 from .._base.scalar import to_number
 from .._core.array import Array, device_of, on_device, wrap
+from .._core.shortcuts import with_shortcuts
 from .._primitives.attention import attention
 
 
+@with_shortcuts
 def scaled_dot_product_attention(
     q: Any,
     k: Any,

@@ -9,6 +9,7 @@ from typing import Any
 from .._base.dtypes import BOOL, common_dtype
 from .._base.layout import Shape, to_integers
 from .._core.array import Array
+from .._core.shortcuts import with_shortcuts
 from .._launch.windows import Slide, Window
 from .._primitives.convolve import INPUT, OUTPUT, Convolution, convolve
 from .operands import dense
@@ -16,6 +17,7 @@ from .operands import dense
 _LIMIT = 1 << 30  # Kernels find their places in 32 bits.
 
 
+@with_shortcuts
 def conv1d(
     input: Any,
     weight: Any,
@@ -43,6 +45,7 @@ def conv1d(
     return _convolution("conv1d", 1, input, weight, bias, stride, padding, dilation, groups)
 
 
+@with_shortcuts
 def conv2d(
     input: Any,
     weight: Any,

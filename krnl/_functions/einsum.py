@@ -13,6 +13,7 @@ from .._base.dtypes import BOOL, DType, DTypeLike, can_cast_same_kind, common_dt
 from .._base.layout import Layout, Shape
 from .._core.array import Array, out_view, wrap
 from .._core.primitive import Spec, check_out
+from .._core.shortcuts import with_shortcuts
 from .operands import delivered, dense
 from .pairing import Labels, converted, paired, promoted
 from .subscripts import parse, split_arguments
@@ -42,6 +43,7 @@ class _Recipe(NamedTuple):
     shape: Shape
 
 
+@with_shortcuts
 def einsum(*operands: Any, out: Array | None = None, dtype: DTypeLike | None = None, optimize: Any = True) -> Array:
     """Multiply arrays and sum along axes, as labels say.
 

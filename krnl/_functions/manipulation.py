@@ -14,6 +14,7 @@ from .._core import shapes as shaping
 from .._core.array import Array, ArrayBase, asarray, device_of, on_device, out_view, wrap
 from .._core.bind import bind
 from .._core.primitive import Spec, check_out
+from .._core.shortcuts import with_shortcuts
 from .._core.view import View
 from .._primitives.assemble import ASSEMBLE, AssembleParams
 from .._primitives.copy import assign
@@ -129,6 +130,7 @@ def broadcast_to(x: Any, shape: ShapeLike) -> Array:
     return wrap(shaping.broadcast_to(asarray(x)._view, shape))
 
 
+@with_shortcuts
 def concatenate(arrays: Iterable[Any], axis: SupportsIndex | None = 0) -> Array:
     """Join arrays along an axis.
 
@@ -143,6 +145,7 @@ def concatenate(arrays: Iterable[Any], axis: SupportsIndex | None = 0) -> Array:
     return wrap(_concatenated(_views(arrays), axis))
 
 
+@with_shortcuts
 def stack(arrays: Iterable[Any], axis: SupportsIndex = 0) -> Array:
     """Join arrays along a new axis.
 

@@ -10,6 +10,7 @@ from .. import _table
 from .._base.dtypes import BF16, F16
 from .._base.layout import to_axes, to_axis
 from .._core.array import Array, asarray
+from .._core.shortcuts import shortened_call
 from .._launch import reduce_config
 from .._primitives.catalog import public_functions
 from .._transforms.fused import Fused
@@ -23,9 +24,16 @@ stop_gradient: Callable[[Array], Array] = public_functions()["stop_gradient"]
 _LONGEST_UNCORRECTED = {F16: 1 << 9, BF16: 1 << 12}
 
 
+class _Layer(Fused):
+    """It reads nothing but its arguments, so it can take a shortcut."""
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return shortened_call(super().__call__, arguments, keywords)
+
+
 def _fused(function: F) -> F:
     function.__module__ = "krnl"
-    return cast(F, Fused(function, ["axis"]))
+    return cast(F, _Layer(function, ["axis"]))
 
 
 def _array(x: Any) -> Array:

@@ -11,6 +11,7 @@ from .._base.layout import to_axis
 from .._base.traced_numbers import TracedNumber
 from .._core.array import Array
 from .._core.registry import ops
+from .._core.shortcuts import with_shortcuts
 from .axes import sliced
 from .creation import empty
 from .grids import linspace
@@ -31,6 +32,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
+@with_shortcuts
 def pad(array: Any, pad_width: Any, mode: str = "constant", **kwargs: Any) -> Array:
     """Copy an array with a border, which may be wider than the array.
 

@@ -11,6 +11,7 @@ import numpy as np
 from .._base.layout import Shape, broadcast_shapes, to_axes, to_axis, to_integers
 from .._core.array import Array, Compressed
 from .._core.registry import hooks
+from .._core.shortcuts import remembered, with_shortcuts
 from .._primitives.contract import contract
 from .axes import moveaxis
 from .operands import conjugated, delivered, dense, operand
@@ -34,14 +35,15 @@ def matmul(x1: Any, x2: Any, /, out: Array | None = None) -> Array:
             return _sparse("matmul", x1, x2, out)
         x1, x2 = dense([x1, x2, out], 2)
     a, b = x1._view, x2._view
-    if out is None and a.dtype is b.dtype:  # The commonest products need no views.
+    if out is None and a.dtype is b.dtype and a.device is b.device:  # The commonest products need no views.
         if len(b.shape) in (1, 2) and a.shape[-1:] == b.shape[:1]:
-            return contract(x1, x2, 0, 1)
+            return remembered((contract, a.place, b.place, a.storage is b.storage), [a, b], contract, x1, x2, 0, 1)
         if len(a.shape) > 2 and a.shape[:-2] + a.shape[-1:] == b.shape[:-1]:
             return contract(x1, x2, len(a.shape) - 2, 1)
     return paired("matmul", x1, x2, _matmul_labels(a.shape, b.shape), out)
 
 
+@with_shortcuts
 def dot(a: Any, b: Any, out: Array | None = None) -> Array:
     """Multiply along the last axis of `a` and the second last of `b`, or its only one.
 
@@ -97,6 +99,7 @@ def vdot(a: Any, b: Any, /) -> Array:
     return contract(*promoted(conjugated(x), y), 0, x.ndim)
 
 
+@with_shortcuts
 def vecdot(x1: Any, x2: Any, /, out: Array | None = None, *, axis: int = -1) -> Array:
     """Return the dot product of each pair of vectors.
 
@@ -150,6 +153,7 @@ def vecmat(x1: Any, x2: Any, /, out: Array | None = None) -> Array:
     return paired("vecmat", conjugated(a), b, _stacked_labels("vecmat", a.shape, b.shape, "k", "kn"), out)
 
 
+@with_shortcuts
 def tensordot(a: Any, b: Any, axes: Any = 2) -> Array:
     """Multiply along pairs of axes.
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from .._base.layout import ShapeLike, to_axis, to_integers, to_shape
 from .._core.array import Array, asarray
+from .._core.shortcuts import with_shortcuts
 from .._transforms.present import needed_on_host
 from .axes import expand_dims, sliced
 from .creation import arange
@@ -19,6 +20,7 @@ from .sorting import searchsorted
 _REMEDY = "give repeat its counts as a number, a list or a NumPy array"
 
 
+@with_shortcuts
 def roll(a: Any, shift: ShapeLike, axis: ShapeLike | None = None) -> Array:
     """Move the elements along axes, so that those which leave one end come in at the other.
 

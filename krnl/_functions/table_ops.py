@@ -13,10 +13,11 @@ from .._base.layout import to_axes, to_axis
 from .._core import shapes
 from .._core.array import Array, ArrayBase, device_of, on_device, out_view, wrap
 from .._core.registry import provides
-from .._primitives.map import call
+from .._core.shortcuts import remembered
 from .._primitives.reduce import reduce
 from .._primitives.scan import scan
 from .._table.op import Argument, Op, Reduction
+from .calls import call, usual_call
 
 _KEEPDIMS = "keepdims: Whether the reduced axes stay, with length 1."
 _DTYPE = "dtype: The dtype of the result."
@@ -71,6 +72,8 @@ def _function_of(op: Op) -> Callable[..., Array]:
 
     def function(*arguments: Any, out: Array | None = None, **keywords: Any) -> Array:
         if len(arguments) == inputs == most and not keywords:
+            if out is None and most < 3 and (result := usual_call(op, *arguments)) is not None:
+                return result
             return call(op, arguments, (), out)
         if keywords or not least <= len(arguments) <= most:
             try:
@@ -98,10 +101,13 @@ def _reduction_function(op: Reduction) -> Callable[..., Array]:
     )
 
     defaults = None if any(x.required for x in op.parameters) else [x.default for x in op.parameters]
+    usual_options = options.keys() & {"keepdims"}
 
     def function(x: Any, axis: Any = None, **keywords: Any) -> Array:
-        if type(x) is Array and not keywords and defaults is not None:
-            return reduced(op, x, axis, False, None, defaults)
+        is_usual = type(x) is Array and defaults is not None and (axis is None or type(axis) is int)
+        if is_usual and (not keywords or keywords.keys() <= usual_options):
+            keeps, view = bool(keywords and keywords["keepdims"]), x._view
+            return remembered((op, view.place, axis, keeps), [view], reduced, op, x, axis, keeps, None, defaults)
         given: dict[str, Any] = options | keywords
         if len(given) > len(options) or any(value is inspect.Parameter.empty for value in given.values()):
             raise TypeError(f"{op.name} takes {signature}, not {', '.join(keywords) or 'only those two'}")

@@ -45,7 +45,7 @@ def gives_right_results(engine: Engine, features: Features) -> bool:
         source, target = engine.pool.allocate(keys.nbytes), engine.pool.allocate(found.nbytes)
         engine.staging.upload(keys, source)
         engine.staging.upload(found, target)
-        executor.run(executor.link(planner.plan), [source.blocks, target.blocks], b"")
+        executor.run(executor.link(planner.plan), [source.address, target.address], b"")
         engine.staging.download(target, 0, found.view(np.uint8))
         stats.dispatches, stats.submits = before
 

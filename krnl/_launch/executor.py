@@ -3,25 +3,30 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
 
 from .._base.cache import BoundedCache
 from .._base.dtypes import DType
 from .._base.errors import DeviceError
-from .._runtime.blocks import Block
 from .._runtime.capabilities import Features
-from .._runtime.drivers.interface import Buffer
 from .._runtime.engine import Engine
-from .._runtime.stream import Pipeline
+from .._runtime.pool import ALIGNMENT, OFFSET_BITS, Address
+from .._runtime.steps import ALL_MEMORY, Launch, Pipeline, Spans
 from .matrix_units import MatrixUnits
 from .pipelines import Pipelines
-from .plan import Capabilities, Dispatch, KernelPlan
+from .plan import Capabilities, Dispatch, KernelPlan, Operand
 
 _REMEMBERED_PLANS = 4096
+_REMEMBERED_LAUNCHES = 16384
+_OFFSETS = (1 << OFFSET_BITS) - 1
+# Up to so many bytes, a call's temporaries all exist at once. Larger ones take turns, and a barrier is nothing to them.
+_SMALL_TEMPORARIES = 4 << 20
 
-# The arguments of `Stream.dispatch`.
-Launch: TypeAlias = tuple[Pipeline, tuple[Buffer, ...], bytes, int, int]
+# An Executable, its packed scalars, and the Address of each slot. It is flat, since it is hashed for each call.
+Call: TypeAlias = tuple[Any, ...]
+Sizes: TypeAlias = Sequence[tuple[int, int]]  # Slots, each with the bytes that it spans.
 
 
 class Command(NamedTuple):
@@ -37,10 +42,72 @@ class Command(NamedTuple):
     cost: int
 
 
-class Executable(NamedTuple):
-    commands: list[Command]
-    temporaries: list[int]  # Their bytes, in the order of their slots, which end with -1.
-    lifetimes: list[tuple[list[int], list[int]]]  # For each command, the temporaries that begin and end with it.
+@dataclass(eq=False, slots=True)
+class Executable:
+    commands: Sequence[Command]
+    reads: Sizes = ()
+    writes: Sizes | None = None  # None if they are not known.
+    temporaries: Sequence[int] = ()  # Their bytes, in the order of their slots, which end with -1.
+    # If they take turns: for each command, the temporaries that begin and end with it.
+    lifetimes: Sequence[tuple[list[int], list[int]]] = ()
+
+
+class Launches(dict[Call, list[Launch]]):
+    """The launches of each call, worked out when it is first looked up. A loop's arrays soon repeat their addresses."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._count = engine, 0
+
+    def __missing__(self, call: Call) -> list[Launch]:
+        if self._count >= _REMEMBERED_LAUNCHES:
+            self.clear()
+            self._count = 0
+        executable, scalars, *addresses = call
+        if scalars:  # They may change when nothing else does.
+            pairs = zip(self[(executable, b"", *addresses)], executable.commands, strict=True)
+            launches = [_with_scalars(launch, scalars[: command.scalar_bytes]) for launch, command in pairs]
+        else:
+            reads = self._spans(executable.reads, addresses)
+            writes = ALL_MEMORY if executable.writes is None else self._spans(executable.writes, addresses)
+            launches = [self.addressed(command, addresses, reads, writes) for command in executable.commands]
+        self[call] = launches
+        self._count += len(launches) + 1
+        return launches
+
+    def addressed(self, command: Command, addresses: Sequence[Any], reads: Spans, writes: Spans) -> Launch:
+        """Give a command its memory. The grid may get a few more groups; kernels check their index."""
+        pipeline, places, pack_starts, constants, _, in_uniform, groups, cost = command
+        engine, buffers, starts = self._engine, [], []
+        for slot, segment, start, size in places:
+            if type(address := addresses[slot]) is not int:
+                address = address[segment]
+            buffers.append(engine.pool.buffers[address >> OFFSET_BITS])
+            starts.append(start + (address & _OFFSETS) // size)
+        if in_uniform:
+            buffers.append(engine.uniform_buffer)
+            writes = ALL_MEMORY
+        both = pack_starts(*starts, False) + constants, pack_starts(*starts, True) + constants
+        rows = -(-groups // engine.limits.workgroup_count) or 1
+        return Launch((pipeline, tuple(buffers)), both, -(-groups // rows), rows, cost, reads, writes)
+
+    def _spans(self, sizes: Sizes, addresses: Sequence[Address]) -> Spans:
+        """Return whole multiples of the pool's alignment, since a kernel may touch all of a word or of a vector."""
+        spans = []
+        for slot, size in sizes:
+            if isinstance(start := addresses[slot], int):
+                spans.append((start & -ALIGNMENT, start + size + ALIGNMENT - 1 & -ALIGNMENT))
+            else:
+                spans += [(each, each + self._engine.pool.segment_bytes) for each in start]
+        return spans
+
+
+def _with_scalars(x: Launch, scalars: bytes) -> Launch:
+    forward, backward = x.constants
+    return Launch(x.target, (forward + scalars, backward + scalars), x.groups_x, x.groups_y, x.cost, x.reads, x.writes)
+
+
+def sizes_of(operands: Iterable[Operand]) -> Sizes:
+    return [(x.slot, (x.layout.extent[1] + 1) * x.dtype.size) for x in operands]
 
 
 class Executor:
@@ -53,53 +120,43 @@ class Executor:
         matrix_units: Callable[[DType], MatrixUnits | None] = lambda _: None,
         ranks_by_ballot: Callable[[], bool] = lambda: False,
     ) -> None:
-        self.engine, self.pipelines = engine, Pipelines(engine, features)
+        self.engine, self.pipelines, self.launches = engine, Pipelines(engine, features), Launches(engine)
         segment_bytes, has_uniform = engine.pool.segment_bytes, engine.driver.has_uniform_buffers
         self.caps = Capabilities(
             features, engine.limits, segment_bytes, engine.is_cpu, has_uniform, matrix_units, ranks_by_ballot
         )
         self.plans = BoundedCache(_REMEMBERED_PLANS)  # For the layers above to remember how they launch a call.
-        self._runs_backward = True
 
-    def link(self, plan: KernelPlan) -> Executable:
+    def link(self, plan: KernelPlan, reads: Sizes = (), writes: Sizes | None = None) -> Executable:
         """Make a plan ready to run, which compiles the kernels that are new."""
-        lifetimes: list[tuple[list[int], list[int]]] = [([], []) for _ in plan.dispatches]
-        for slot in range(-len(plan.temporaries), 0):
-            users = [at for at, each in enumerate(plan.dispatches) if any(x.slot == slot for x in each.buffers)]
-            lifetimes[users[0]][0].append(slot)
-            lifetimes[users[-1]][1].append(slot)
-        return Executable(list(map(self._linked, plan.dispatches)), plan.temporaries[::-1], lifetimes)
+        temporaries = plan.temporaries[::-1]
+        lifetimes: list[tuple[list[int], list[int]]] = []
+        if len(temporaries) > 1 and sum(temporaries) > _SMALL_TEMPORARIES:
+            lifetimes += [([], []) for _ in plan.dispatches]
+            for slot in range(-len(temporaries), 0):
+                users = [at for at, each in enumerate(plan.dispatches) if any(x.slot == slot for x in each.buffers)]
+                lifetimes[users[0]][0].append(slot)
+                lifetimes[users[-1]][1].append(slot)
+        if writes is not None:
+            writes = [*writes, *enumerate(temporaries, -len(temporaries))]
+        return Executable(list(map(self._linked, plan.dispatches)), reads, writes, temporaries, lifetimes)
 
-    def run(self, executable: Executable, blocks: list[Sequence[Block]], scalars: bytes) -> None:
+    def run(self, executable: Executable, addresses: Sequence[Address], scalars: bytes) -> None:
         """Start the dispatches on the memory of each slot."""
-        (commands, temporaries, lifetimes), dispatch, held = executable, self.engine.stream.dispatch, {}
-        if not temporaries:
-            for command in commands:
-                dispatch(*self.addressed(command, blocks, scalars))
-            return
-        blocks += [()] * len(temporaries)
-        for command, (begin, end) in zip(commands, lifetimes, strict=True):
+        allocate, dispatch = self.engine.pool.allocate, self.engine.stream.dispatch
+        if not executable.lifetimes:
+            if temporaries := list(map(allocate, executable.temporaries)):
+                addresses = [*addresses, *[x.address for x in temporaries]]
+            return dispatch(self.launches[(executable, scalars, *addresses)])
+        addresses, held = [*addresses, *[0] * len(executable.temporaries)], {}
+        for command, (begin, end) in zip(executable.commands, executable.lifetimes, strict=True):
             for slot in begin:
-                held[slot] = self.engine.pool.allocate(temporaries[slot])
-                blocks[slot] = held[slot].blocks
-            dispatch(*self.addressed(command, blocks, scalars))
+                held[slot] = allocate(executable.temporaries[slot])
+                addresses[slot] = held[slot].address
+            launch = self.launches.addressed(command, addresses, [], ALL_MEMORY)
+            dispatch([_with_scalars(launch, scalars[: command.scalar_bytes])])
             for slot in end:
                 del held[slot]
-
-    def addressed(self, command: Command, blocks: Sequence[Sequence[Block]], scalars: bytes) -> Launch:
-        """Give a command its memory and its scalars. This starts nothing."""
-        pipeline, places, pack_starts, constants, scalar_bytes, in_uniform, groups, cost = command
-        buffers, starts = [], []
-        for slot, segment, start, size in places:
-            block = blocks[slot][segment]
-            buffers.append(block.buffer)
-            starts.append(start + block.offset // size)
-        if in_uniform:
-            buffers.append(self.engine.uniform_buffer)
-        # Every other dispatch runs backward, and so starts with memory that is still cached.
-        self._runs_backward = backward = not self._runs_backward
-        data = pack_starts(*starts, backward) + constants + scalars[:scalar_bytes]
-        return pipeline, tuple(buffers), data, groups, cost
 
     def _linked(self, dispatch: Dispatch) -> Command:
         spec, segment_bytes = dispatch.kernel, self.caps.segment_bytes

@@ -76,7 +76,7 @@ def gives_right_results(engine: Engine, features: Features, units: MatrixUnits, 
         source, target = engine.pool.allocate(inputs.nbytes), engine.pool.allocate(sums.nbytes)
         engine.staging.upload(inputs, source)
         engine.staging.upload(sums, target)
-        executor.run(executor.link(plan), [source.blocks, target.blocks], b"")
+        executor.run(executor.link(plan), [source.address, target.address], b"")
         engine.staging.download(target, 0, sums.reshape(-1).view(np.uint8))
         stats.dispatches, stats.submits = before
 

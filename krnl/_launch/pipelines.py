@@ -10,7 +10,7 @@ from .._codegen.kernel import KernelSpec
 from .._runtime import background
 from .._runtime.capabilities import Features, lacking, pipeline_signature
 from .._runtime.engine import Engine
-from .._runtime.stream import Pipeline
+from .._runtime.steps import Pipeline
 
 
 def adapted(code: bytes, features: Features, is_moltenvk: bool = False) -> bytes:

@@ -56,7 +56,7 @@ def _failures(engine: Engine, features: Features) -> int:
         return _ALL_FAILED
     storage = engine.pool.allocate(words.nbytes)
     engine.staging.upload(words, storage)
-    executor.run(executable, [storage.blocks], b"")
+    executor.run(executable, [storage.address], b"")
     engine.staging.download(storage, 0, words.view(np.uint8))
     failures, finished = map(int, words)
     return failures if finished >= _INVOCATIONS else _ALL_FAILED

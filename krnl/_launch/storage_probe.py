@@ -39,7 +39,7 @@ def gives_right_results(engine: Engine, features: Features) -> bool:
     source, target = engine.pool.allocate(given.nbytes), engine.pool.allocate(found.nbytes)
     engine.staging.upload(given, source)
     engine.staging.upload(found, target)
-    executor.run(executable, [source.blocks, target.blocks], b"")
+    executor.run(executable, [source.address, target.address], b"")
     engine.staging.download(target, 0, found)
     stats.dispatches, stats.submits = before
     return found.tobytes() == given[:_COUNT][::-1].tobytes() + given[_COUNT:].view(np.uint16)[::-1].tobytes()

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator, Sequence
+import struct
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
@@ -11,19 +12,18 @@ import numpy as np
 
 from .. import _table
 from .._base import encoding, host
-from .._base.dtypes import DType, comparable_number
+from .._base.dtypes import F32, F64, DType, comparable_number
 from .._base.layout import broadcast_shapes
-from .._base.scalar import to_any_number
 from .._base.traced_numbers import example_of
 from .._codegen.elementwise import op_function, op_kernel_name, result_dtype
 from .._codegen.function import ScalarFunction
 from .._codegen.kernel import KernelSpec
 from .._codegen.map_kernels import map_kernel
-from .._core.array import Array, ArrayBase, device_of, on_device, out_view, wrap
+from .._core.array import Array, wrap
 from .._core.bind import bind
 from .._core.device import Device, default_device
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
-from .._core.registry import ops, provides
+from .._core.registry import ops
 from .._core.view import View
 from .._launch.elementwise import plan_elementwise
 from .._launch.plan import Capabilities, KernelPlan, Operand
@@ -34,6 +34,8 @@ from .complex_parts import part_ops
 from .copy import copy
 from .fill import full
 from .samples import numbers
+
+_HELD_BY_F32 = 1e38
 
 
 class Scalar(NamedTuple):
@@ -52,6 +54,15 @@ class MapParams:
     loop: Loop
     scalar_names: tuple[str, ...]  # Of the inputs that are no arrays.
 
+    @functools.cached_property
+    def packs_floats(self) -> Callable[..., bytes] | None:
+        """A quick way to pack Python's floats, if the op has no more to do with them than to round them."""
+        loop = dict(zip(self.op.input_names, self.loop.inputs, strict=True))
+        dtypes = [loop[name] for name in self.scalar_names]
+        if self.op.parameters or self.op.requires or not {F32, F64}.issuperset(dtypes):
+            return None
+        return struct.Struct("<" + "".join(dtype.numpy.char for dtype in dtypes)).pack
+
     def split(self, scalars: Scalars) -> tuple[dict[str, Any], Scalars]:
         """The scalar inputs by name, and the parameters."""
         return dict(zip(self.scalar_names, scalars, strict=False)), scalars[len(self.scalar_names) :]
@@ -59,7 +70,7 @@ class MapParams:
 
 class Map(Primitive[MapParams]):
     name, fusion = "map", "map"
-    takes_views = takes_segments = is_elementwise = works_in_place = is_queued = is_shapeless = True
+    takes_views = takes_segments = is_elementwise = works_in_place = is_queued = True
 
     def infer(self, inputs: Sequence[Shaped], params: MapParams) -> Sequence[Spec]:
         return [Spec(broadcast_shapes([x.shape for x in inputs]), result_dtype(params.op, params.loop))]
@@ -75,6 +86,8 @@ class Map(Primitive[MapParams]):
         )
 
     def pack(self, params: MapParams, scalars: Scalars) -> bytes:
+        if params.packs_floats and all(type(x) is float and abs(x) < _HELD_BY_F32 for x in scalars):
+            return params.packs_floats(*scalars)
         return for_kernel(params.op, params.loop, *params.split(scalars))
 
     def decompose(self, inputs: Sequence[Array], params: MapParams, scalars: Scalars) -> Sequence[Array]:
@@ -139,7 +152,14 @@ def _function(params: MapParams, dtypes: tuple[DType, ...], output: DType) -> tu
     return f"{op_kernel_name(op, inputs)}_to_{output}", op_function(op, loop, inputs, output), False
 
 
-def apply(op: Op, operands: Sequence[Input], values: Sequence[object], out: View | None, device: Device) -> View:
+def apply(
+    op: Op,
+    operands: Sequence[Input],
+    values: Sequence[object],
+    out: View | None,
+    device: Device,
+    shortcut: Hashable = None,
+) -> View:
     """Run `op` on views and scalars, with `values` for its parameters."""
     views, scalars = [], []
     key: list[object] = [op]
@@ -155,54 +175,7 @@ def apply(op: Op, operands: Sequence[Input], values: Sequence[object], out: View
         loop = op.loop([x.dtype or (example_of(x.value) if isinstance(x, Scalar) else None) for x in given])
         names = tuple(name for name, x in zip(op.input_names, given, strict=True) if isinstance(x, Scalar))
         params = _KNOWN_CALLS[frozen] = map_params(op, loop, names)
-    return bind(MAP, device, views, params, (*scalars, *values), (out,) if out else ())[0]
-
-
-@provides("call")
-def call(op: Op, operands: Sequence[Any], values: Sequence[object], out: Array | None) -> Array:
-    """Run a table op on whatever a user passed."""
-    # The usual call first: Arrays on one device and Python's numbers, of kinds that were seen before.
-    key: list[object] = [op]
-    views, scalars = [], []
-    for x in operands:
-        if (kind := type(x)) is Array:
-            views.append(view := x._view)
-            key.append(view.dtype)
-            if view.device is not views[0].device:
-                break
-        elif kind is float or (kind is int and (not op.compares or 0 <= x <= 1)):  # Any dtype holds those two.
-            scalars.append(x)
-            key.append((None, kind))
-        else:
-            break
-    else:
-        if views and (params := _KNOWN_CALLS.get(tuple(key))):
-            device = views[0].device
-            if out is None:
-                return wrap(bind(MAP, device, views, params, (*scalars, *values))[0])
-            bind(MAP, device, views, params, (*scalars, *values), (out_view(out, device),))
-            return out
-    return _convert_and_call(op, operands, values, out)
-
-
-def _convert_and_call(op: Op, operands: Sequence[Any], values: Sequence[object], out: Array | None) -> Array:
-    device = device_of((*operands, out))
-    converted: list[Input] = []
-    for declared, operand in zip(op.inputs, operands, strict=True):
-        if type(operand) is Array:
-            converted.append(on_device(operand, device))
-        elif type(operand) in (bool, int, float) or (operand is None and not declared.required):
-            converted.append(Scalar(operand))
-        elif host.is_scalar(operand):
-            converted.append(Scalar(to_any_number(operand), host.scalar_dtype(operand)))
-        elif isinstance(operand, ArrayBase) and hasattr(operand, "_call"):
-            return operand._call(op, operands, values, out)  # type: ignore[no-any-return]
-        else:
-            converted.append(on_device(operand, device))
-    if out is None:
-        return wrap(apply(op, converted, values, None, device))
-    apply(op, converted, values, out_view(out, device), device)
-    return out
+    return bind(MAP, device, views, params, (*scalars, *values), (out,) if out else (), shortcut)[0]
 
 
 def _comparable(first: Input, second: Input) -> tuple[Input, Input]:

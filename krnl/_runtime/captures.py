@@ -7,26 +7,16 @@ import threading
 import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from .._base.errors import CaptureError
-from .drivers.interface import Buffer, Copy, Handle
-
-
-class Launch(NamedTuple):
-    """A dispatch without its binding, which the stream may forget before the graph is dropped."""
-
-    pipeline: Handle
-    buffers: tuple[Buffer, ...]
-    push_constants: bytes
-    groups_x: int
-    groups_y: int
+from .steps import Step
 
 
 @dataclass(eq=False)
 class Capture:
     stream: object
-    steps: list[tuple[Launch | Copy, int]] = field(default_factory=list)  # Each with the bytes that it moves.
+    steps: list[Step] = field(default_factory=list)
     held: set[Any] = field(default_factory=set)  # The Storage that they touch.
     # Arrays made inside borrow held memory, which later ones borrow again: a replay keeps the same order.
     lent: dict[weakref.ref[Any], tuple[int, Any]] = field(default_factory=dict)

@@ -8,7 +8,7 @@ import functools
 import operator
 import threading
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from .._base.errors import DeviceError
 from .._base.shader_interface import UNIFORM_BYTES, Signature
@@ -18,7 +18,8 @@ from .drivers.interface import Buffer, Driver, WatchedDriver
 from .forks import FORKED
 from .pool import Pool
 from .staging import Staging
-from .stream import Pipeline, Stream
+from .steps import Pipeline
+from .stream import Stream
 from .timeline import Clock
 
 
@@ -38,12 +39,13 @@ class Engine:
         self.name, self.limits, self.is_moltenvk, self.clock = info.name, limits, is_moltenvk, clock
         self.driver = watched = WatchedDriver(driver)
         self.is_cpu = info.kind == "cpu"
-        self.stream = Stream(watched, limits.workgroup_count, watchdog.burst_bytes(info), polls=not self.is_cpu)
+        self.stream = Stream(watched, watchdog.burst_bytes(info), polls=not self.is_cpu)
         self.pool = Pool(watched, self.stream, limits, memory_limit, info, overflow_bytes)
         self.staging = Staging(watched, self.stream, self.pool)
         self.lock = threading.RLock()
         self.background_lock = threading.RLock()  # Keeps the device open, and holds up no call.
         self.launch_queued: Callable[[], None] | None = None  # Set while calls wait in a queue above.
+        self.recorder: Any = None  # What notes each call for a shortcut. It holds the lock meanwhile.
         self._is_open = True
 
     @property

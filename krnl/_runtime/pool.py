@@ -6,9 +6,11 @@ Commands run in order, so a block can be reused as soon as its array is dropped,
 from __future__ import annotations
 
 import gc
+import itertools
 import mmap
 from collections import defaultdict
 from collections.abc import Callable
+from typing import TypeAlias
 from weakref import ref
 
 from .._base.errors import OutOfMemoryError
@@ -27,13 +29,21 @@ _MAX_BUFFER_BYTES = 1 << 31
 # A block that is this many times smaller than a buffer does not keep it from being released.
 _MAX_PINNING = 16
 _OTHER_ALLOCATIONS = 32  # Left for staging and the driver.
-_MAX_SPARE_SIZES = 16
+# Past so many sizes of dropped arrays, small sizes are rounded up to a few steps an octave, so that they repeat.
+_MANY_SIZES, _MAX_SPARE_SIZES = 16, 256
+_ROUNDED_BYTES, _SIZE_BITS = 1 << 20, 4
+
+# Where memory starts: its buffer's number above these bits, and its offset in them. Several segments have one each.
+OFFSET_BITS = 32
+Address: TypeAlias = int | tuple[int, ...]
+_Lease: TypeAlias = tuple[int, list[Block], Address]  # It starts with the bytes.
 
 
 class Storage:
     """The memory of an array. Every block but the last is one whole segment."""
 
-    __slots__ = ("__weakref__", "_blocks", "_lender", "lease")
+    __slots__ = ("__weakref__", "_blocks", "_lender", "address", "lease")
+    address: Address
     lease: ref[Storage]  # Names it without keeping it alive.
     _blocks: list[Block]
     _lender: Storage  # The owner of the blocks, if the array was made in a capture.
@@ -76,15 +86,16 @@ class Pool:
         self._small_bytes = self._slab_bytes // 11
         self._max_buffers = limits.allocations - _OTHER_ALLOCATIONS
         # These two are the truth. After an interrupt, all else is made again from them.
-        self._buffers: set[Buffer] = set()
-        self._leases: dict[ref[Storage], tuple[int, list[Block]]] = {}
+        self.buffers: dict[int, Buffer] = {}  # By number. None is used twice.
+        self._leases: dict[ref[Storage], _Lease] = {}
+        self._numbers = itertools.count(1)
         self._is_torn = False
         self._free = FreeList()
         # An array can be dropped on any thread, in the middle of anything, so that only leaves a note.
         self._dropped: list[ref[Storage]] = []
         self._note_dropped = self._dropped.append
         # Dropped arrays by size, not yet merged: the next array is most often of one of these sizes.
-        self._spare: defaultdict[int, list[ref[Storage]]] = defaultdict(list)
+        self._spare: defaultdict[int, list[_Lease]] = defaultdict(list)
 
     def allocate(self, size: int, may_borrow: bool = True) -> Storage:
         size += -size % ALIGNMENT
@@ -93,13 +104,10 @@ class Pool:
         storage, leases, dropped = Storage(), self._leases, self._dropped
         try:
             while dropped:
-                if lease := leases.get(dead := dropped.pop()):
-                    self._spare[lease[0]].append(dead)
-            if size <= self._small_bytes and (spare := self._spare.get(size)):
-                lease = leases.pop(spare.pop())
-            else:
-                lease = size, self._cut_or_raise(size)
-            storage._blocks = lease[1]
+                if lease := leases.pop(dropped.pop(), None):
+                    self._spare[lease[0]].append(lease)
+            lease = spare.pop() if (spare := self._spare.get(size)) else self._new_lease(size)
+            _, storage._blocks, storage.address = lease
             self._leases[name := ref(storage, self._note_dropped)] = lease  # Hashed at once, as a dead one cannot be.
             storage.lease = name
             return storage
@@ -127,10 +135,9 @@ class Pool:
         if self._is_torn:
             self._rebuild()
         self._is_torn = True
-        while self._spare:
-            self._dropped += self._spare.popitem()[1]
-        while self._dropped:
-            size, blocks = self._leases.pop(self._dropped.pop(), (0, ()))
+        ended = [lease for _ in range(len(self._spare)) for lease in self._spare.popitem()[1]]
+        while self._dropped or ended:
+            size, blocks, _ = ended.pop() if ended else self._leases.pop(self._dropped.pop(), (0, [], 0))
             self.used -= size
             for block in blocks:
                 self._free.give_back(block)
@@ -145,7 +152,7 @@ class Pool:
                 self._stream.unbind(block.buffer)
                 self._is_torn = True
                 self._free.remove(block)
-                self._buffers.remove(block.buffer)
+                del self.buffers[block.buffer.address >> OFFSET_BITS]
                 self._driver.free(block.buffer)
                 self.reserved -= block.size
                 self._is_torn = False
@@ -156,10 +163,19 @@ class Pool:
             capture.spare.setdefault(returned_size, []).append(lender)
         storage = Storage()
         storage._lender = spare.pop() if (spare := capture.spare.get(size)) else self.hold(capture, size)
-        storage._blocks = storage._lender._blocks
+        storage._blocks, storage.address = storage._lender._blocks, storage._lender.address
         storage.lease = ref(storage, capture.returned.append)
         capture.lent[storage.lease] = size, storage._lender
         return storage
+
+    def _new_lease(self, size: int) -> _Lease:
+        if len(self._spare) > _MANY_SIZES and size < _ROUNDED_BYTES and self.used + _ROUNDED_BYTES <= self.limit:
+            size += -size % (1 << max(size.bit_length() - _SIZE_BITS, 0))
+            if spare := self._spare.get(size):
+                return spare.pop()
+        blocks = self._cut_or_raise(size)
+        addresses = tuple([block.buffer.address + block.offset for block in blocks])
+        return size, blocks, addresses[0] if len(addresses) == 1 else addresses
 
     def _cut_or_raise(self, size: int) -> list[Block]:
         self.check_limit(size)
@@ -218,7 +234,7 @@ class Pool:
         self.release_idle(keep=min(budget, self.limit) - wanted)
         room = self.limit - self.reserved
         wanted = min(wanted, room - room % ALIGNMENT)
-        if wanted < size or len(self._buffers) >= self._max_buffers:
+        if wanted < size or len(self.buffers) >= self._max_buffers:
             raise OutOfMemoryError
         try:
             buffer = self._new_buffer(wanted)
@@ -226,7 +242,8 @@ class Pool:
             if wanted == size:
                 raise
             buffer = self._new_buffer(size)  # There may be room for less than a slab.
-        self._buffers.add(buffer)
+        buffer.address = (number := next(self._numbers)) << OFFSET_BITS
+        self.buffers[number] = buffer
         self.reserved += buffer.size
         self._free.add_buffer(buffer)
 
@@ -246,7 +263,7 @@ class Pool:
 
         This counts the bytes, since a driver may page rather than refuse.
         """
-        local = size + sum(buffer.size for buffer in self._buffers if buffer.mapped is None)
+        local = size + sum(buffer.size for buffer in self.buffers.values() if buffer.mapped is None)
         on_host = local > self._local_bytes * 3 // 4
         try:
             return self._driver.allocate(size, on_host)
@@ -258,15 +275,15 @@ class Pool:
     def _rebuild(self) -> None:
         self._spare.clear()
         self._leases = {key: lease for key, lease in self._leases.items() if key() is not None}
-        in_use: dict[Buffer, list[Block]] = {buffer: [] for buffer in self._buffers}
-        for _, blocks in self._leases.values():
+        in_use: dict[Buffer, list[Block]] = {buffer: [] for buffer in self.buffers.values()}
+        for _, blocks, _ in self._leases.values():
             for block in blocks:
                 in_use[block.buffer].append(block)
         self._free = FreeList()
         for buffer, blocks in in_use.items():
             self._free.add_buffer(buffer, blocks)
-        self.used = sum(size for size, _ in self._leases.values())
-        self.reserved = sum(buffer.size for buffer in self._buffers)
+        self.used = sum(size for size, _, _ in self._leases.values())
+        self.reserved = sum(buffer.size for buffer in self.buffers.values())
 
 
 def _host_can_map(size: int) -> bool:

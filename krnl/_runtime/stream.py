@@ -1,18 +1,21 @@
 """The command stream: commands run in order, are submitted in batches, and are waited for only on demand.
 
-A command is a tuple in a list until its batch is submitted. So an interrupt cannot leave half of one.
+A command is a step in a list until its batch is submitted. So an interrupt cannot leave half of one.
 """
 
 from __future__ import annotations
 
 import time
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from . import captures
-from .captures import OPEN, Launch
-from .drivers.interface import Batch, Buffer, Command, DriverError, Handle, WatchedDriver
+from .bindings import Bindings
+from .captures import OPEN
+from .drivers.interface import Batch, Buffer, DriverError, Handle, WatchedDriver
 from .recording import Recording
+from .steps import Launch, Step, Transfer, encode, is_validated
 from .timeline import Timeline
 
 # A batch that moves this much is worth starting at once, while the host goes on.
@@ -37,26 +40,20 @@ class Stats:
     """Runs of the shader compiler that a call waited for. Prebuilt and cached kernels need none."""
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class Pipeline:
-    handle: Handle
-    name: str
-
-
 class Stream:
-    def __init__(self, driver: WatchedDriver, max_groups: int, max_burst_bytes: int, polls: bool) -> None:
+    def __init__(self, driver: WatchedDriver, max_burst_bytes: int, polls: bool) -> None:
         self.stats = Stats()
         self.max_bytes = max(max_burst_bytes, SUBMIT_BYTES)  # No batch grows once it moves this much.
         self.discarded: deque[Recording] = deque()  # Any thread may add to it. They are freed once they are idle.
         self.timeline: Timeline | None = None  # While it is set, commands are timed.
-        self._driver = driver
-        self._max_groups, self._max_commands = max_groups, driver.commands_per_batch
+        self.always_waits = is_validated()
+        self._driver, self._max_commands = driver, driver.commands_per_batch
         self._poll_seconds = POLL_SECONDS if polls else 0
         self._burst_bytes, self._burst_ends = 0, 0.0
-        self._bindings: dict[tuple[Pipeline, tuple[Buffer, ...]], Handle] = {}
+        self._bindings = Bindings(driver)
         self._idle: list[Batch] = []
         self._in_flight: dict[int, Batch] = {}  # By ticket, which counts submits from 1.
-        self._pending: list[Command] = []
+        self._pending: list[Step] = []
         self._bytes = self._submitted = self._finished = self._taken = 0
 
     @property
@@ -69,45 +66,25 @@ class Stream:
         """How many commands it has been given. After an interrupt, this tells whether one was taken."""
         return self._taken + len(self._pending)
 
-    def dispatch(
-        self,
-        pipeline: Pipeline,
-        buffers: tuple[Buffer, ...],
-        push_constants: bytes,
-        groups: int,
-        moved_bytes: int,
-    ) -> None:
-        """The grid may hold a few more groups than asked for; kernels check their index."""
-        binding = self._bindings.get((pipeline, buffers))
-        if binding is None:
-            if len(self._bindings) >= MAX_BINDINGS:
-                self.unbind()
-            binding = self._bindings[pipeline, buffers] = self._driver.bind(pipeline.handle, buffers)
-        rows = 1
-        if groups > self._max_groups:
-            rows = -(-groups // self._max_groups)
-            groups = -(-groups // rows)
+    def dispatch(self, launches: Sequence[Launch]) -> None:
         if OPEN and (capture := captures.current_on(self)):
-            capture.steps.append((Launch(pipeline.handle, buffers, push_constants, groups, rows), moved_bytes))
-        if self.timeline:
-            self.timeline.labels[self.position] = pipeline.name, moved_bytes
-        self._pending.append((binding, push_constants, groups, rows))
-        self.stats.dispatches += 1
-        self._bytes += moved_bytes
-        if self._bytes >= SUBMIT_BYTES or len(self._pending) >= self._max_commands:
-            self._submit_if_due()
+            capture.steps += launches
+        self.stats.dispatches += len(launches)
+        for launch in launches:
+            self._pending.append(launch)
+            self._bytes += launch.cost
+            if self._bytes >= SUBMIT_BYTES or len(self._pending) >= self._max_commands:
+                self._submit_if_due()
 
     def copy(self, source: Buffer, source_offset: int, target: Buffer, target_offset: int, size: int) -> None:
         if OPEN and (capture := captures.current_on(self)):
-            capture.steps.append(((source, source_offset, target, target_offset, size), 2 * size))
+            capture.steps.append(Transfer((source, target, (source_offset, target_offset, size)), 2 * size))
         self.copy_uncaptured(source, source_offset, target, target_offset, size)
 
     def copy_uncaptured(
         self, source: Buffer, source_offset: int, target: Buffer, target_offset: int, size: int
     ) -> None:
-        if self.timeline:
-            self.timeline.labels[self.position] = _name_of_copy(source, target), size
-        self._pending.append((source, source_offset, target, target_offset, size))
+        self._pending.append(Transfer((source, target, (source_offset, target_offset, size)), 2 * size))
         self._bytes += 2 * size
         self._submit_if_due()
 
@@ -141,8 +118,7 @@ class Stream:
     def unbind(self, buffer: Buffer | None = None) -> None:
         """Finish all work, and forget the bindings of a buffer or of all."""
         self.synchronize()
-        for key in [key for key in self._bindings if buffer is None or buffer in key[1]]:
-            self._driver.unbind(self._bindings.pop(key))
+        self._bindings.free(buffer)
 
     def _submit_if_due(self) -> None:
         if len(self._pending) >= self._max_commands or (
@@ -156,6 +132,9 @@ class Stream:
             self.wait(self._submitted - MAX_IN_FLIGHT + 1)
         elif not self._idle and self._finished < self._submitted:
             self._retire_oldest(0)
+        if len(self._bindings) >= MAX_BINDINGS:
+            self.wait(self._submitted)
+            self._bindings.free()
         if self.discarded:
             self._free_discarded()
         ticket, taken = self._submitted + 1, self.position
@@ -163,8 +142,9 @@ class Stream:
         try:
             if recording is None:
                 if self.timeline:
-                    self.timeline.batches[ticket] = range(self._taken, taken)
-                batch.record(self._pending, self.timeline is not None)
+                    self.timeline.batches[ticket] = self._pending
+                commands = encode(self._pending, self._bindings, self._taken, self.always_waits or bool(self.timeline))
+                batch.record(commands, self.timeline is not None)
                 batch.submit()
             else:
                 batch.submit_recording(recording)
@@ -185,15 +165,11 @@ class Stream:
             self._driver.failure = str(error)
             raise
         if is_done:
-            if self.timeline and (positions := self.timeline.batches.pop(oldest, None)):
-                self.timeline.add(positions, self._in_flight[oldest].timestamps(len(positions) + 1))
+            if self.timeline and (steps := self.timeline.batches.pop(oldest, None)):
+                self.timeline.add(steps, self._in_flight[oldest].timestamps(len(steps) + 1))
             self._finished = oldest
             self._idle.append(self._in_flight.pop(oldest))
 
     def _free_discarded(self) -> None:
         while self.discarded and self.discarded[0].ticket <= self._finished:
             self.discarded.popleft().free()
-
-
-def _name_of_copy(source: Buffer, target: Buffer) -> str:
-    return "download" if target.mapped is not None else "upload" if source.mapped is not None else "copy"

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from .steps import Step
+
 
 class Clock(NamedTuple):
     """A queue's counter. It has no bits if the queue cannot write timestamps."""
@@ -23,17 +25,15 @@ class Span(NamedTuple):
 class Timeline:
     def __init__(self, clock: Clock) -> None:
         self.spans: list[Span] = []
-        self.labels: dict[int, tuple[str, int]] = {}  # Of unfinished commands, by their position in the stream.
-        self.batches: dict[int, range] = {}  # The positions of their commands, by ticket.
+        self.batches: dict[int, Sequence[Step]] = {}  # The unfinished ones, by ticket.
         self._clock = clock
         self._origin: int | None = None
 
-    def add(self, positions: range, ticks: Sequence[int]) -> None:
+    def add(self, steps: Sequence[Step], ticks: Sequence[int]) -> None:
         """Note a finished batch, which has a timestamp before its first command and after each."""
         if self._origin is None:
             self._origin = ticks[0]
         bits, period = self._clock
         times = [(tick - self._origin) % (1 << bits) * period * 1e-9 for tick in ticks]
-        for position, start, end in zip(positions, times, times[1:], strict=False):
-            if label := self.labels.pop(position, None):
-                self.spans.append(Span(*label, start, end - start))
+        for step, start, end in zip(steps, times, times[1:], strict=False):
+            self.spans.append(Span(step.name, step.cost, start, end - start))

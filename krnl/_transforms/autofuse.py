@@ -12,8 +12,8 @@ from .._base.errors import KrnlError
 from .._base.layout import Layout, contiguous
 from .._core.prepared import Prepared
 from .._core.registry import provides
-from .._core.runs import Merged, Run, Step
-from .._launch.executor import Executor
+from .._core.runs import Merged, Run
+from .._launch.executor import Executable, Executor, sizes_of
 from .._launch.plan import KernelPlan, Operand
 from .._launch.rows import DoesNotFit
 from .._primitives.assemble import ASSEMBLE, AssembleParams
@@ -172,12 +172,18 @@ class _Draft:
 
     def linked(self) -> Merged:
         slots = [self._places.get(slot, 0) for slot in range(self._slot_count)]
-        steps = [self._step(_plan_of(step), slots, _scalars_of(step)) for step in self._steps]
+        steps = []
+        for step in self._steps:
+            reads, writes = ([(slot, self._bytes(slots[slot])) for slot in x] for x in (step.reads, step.outputs))
+            with self._executor.engine.background_lock:
+                executable = self._executor.link(_plan_of(step), reads, writes)
+            steps.append((executable, self._with_temporaries(executable, slots), _scalars_of(step)))
         for number, source, place in self._graph.apart:
             kind = self._kinds[number]
-            output = self._new_scratch(kind.new[0][2]) if place is None else place
-            steps.append(self._step(kind.plan, [self._places[self._slots[source]], output], [number]))
-        return Merged(steps, self._scratch)
+            assert kind.executable
+            own = [self._places[self._slots[source]], self._new_scratch(kind.new[0][2]) if place is None else place]
+            steps.append((kind.executable, self._with_temporaries(kind.executable, own), [number]))
+        return Merged.of(self._graph.run, steps, self._scratch)
 
     def _is_update(self, step: schedule.Step, read: int, read_at: Layout, written: int, written_at: Layout) -> bool:
         """Whether each element is stored where it was loaded, and after that, since its value needs the load."""
@@ -187,10 +193,13 @@ class _Draft:
         needs_load = any(x.primitive is None and x.params == read for x in toposort([node]))
         return step.params.axes is None and needs_load and read_at.canonical() == written_at.canonical()
 
-    def _step(self, plan: KernelPlan, slots: Sequence[int], scalars: Sequence[int | bytes]) -> Step:
-        with self._executor.engine.background_lock:
-            executable = self._executor.link(plan)
-        return Step(executable, [*slots, *map(self._new_scratch, executable.temporaries)], scalars)
+    def _with_temporaries(self, executable: Executable, slots: Sequence[int]) -> list[int]:
+        return [*slots, *map(self._new_scratch, executable.temporaries)]
+
+    def _bytes(self, place: int) -> int:
+        """How far the array in a place reaches."""
+        sizes = [x for kind in self._kinds for x in (*(n for _, n in sizes_of(kind.operands)), *kind.plan.temporaries)]
+        return [*sizes, *self._scratch][place]
 
     def _new_scratch(self, size: int) -> int:
         self._scratch.append(size)

@@ -47,7 +47,7 @@ def program_for(device: Device, leaves: Sequence[View], results: Sequence[Ref], 
 
 def position(view: View) -> int | None:
     """A leaf's offset, if that can change its schedule: if it is a view that spans segments."""
-    return None if view.is_whole or len(view.storage.blocks) < 2 or len(view.rebased()[1]) < 2 else view.layout.offset
+    return None if view.is_whole or type(view.address) is int or not view.address else view.layout.offset
 
 
 def _placed(view: View) -> Layout:

@@ -29,6 +29,8 @@ class Symbol:
     `base` is then where the node's elements lie.
     """
 
+    address = lease = None
+
     def __init__(self, trace: Trace, node: Node, base: Layout | None = None) -> None:
         self.trace, self.node, self.base = trace, node, base
         self.is_written = False

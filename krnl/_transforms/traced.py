@@ -221,7 +221,7 @@ def _found(view: View, has_owner: bool) -> Callable[[], View | None]:
         if (alive := storage()) is None:
             return None
         found = View(device, alive, dtype, layout.shape)
-        found._layout, found.is_whole = layout, is_whole
-        return found
+        found.is_whole, found.name = is_whole, (alive.lease, dtype)
+        return found.with_layout(layout)
 
     return again

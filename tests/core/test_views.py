@@ -14,6 +14,7 @@ from hypothesis.extra import numpy as hnp
 import krnl
 from krnl._base.cache import BoundedCache
 from krnl._launch.executor import Executor
+from krnl._runtime.stream import Stream
 from tests.support import BF16, DTYPES, assert_same, cast_reference, random_bits
 from tests.support.strategies import LENGTHS, broadcastable, placements, shapes, twins
 
@@ -49,20 +50,20 @@ def check_assignment(data, dtype, max_axes):
 @pytest.fixture
 def variants(monkeypatch):
     """The variant of each elementwise dispatch from now on."""
-    seen, known, link, address = [], {}, Executor.link, Executor.addressed
+    seen, known, link, dispatch = [], {}, Executor.link, Stream.dispatch
 
-    def linked(self, plan):
-        executable = link(self, plan)
-        for command, dispatch in zip(executable.commands, plan.dispatches, strict=True):
-            known[command.pipeline] = dispatch.kernel.values.get("variant")
+    def linked(self, plan, *sizes):
+        executable = link(self, plan, *sizes)
+        for command, planned in zip(executable.commands, plan.dispatches, strict=True):
+            known[command.pipeline] = planned.kernel.values.get("variant")
         return executable
 
-    def addressed(self, command, *arguments):
-        seen.append(known[command.pipeline])
-        return address(self, command, *arguments)
+    def dispatched(self, launches):
+        seen.extend(known[launch.target[0]] for launch in launches)
+        dispatch(self, launches)
 
     monkeypatch.setattr(Executor, "link", linked)
-    monkeypatch.setattr(Executor, "addressed", addressed)
+    monkeypatch.setattr(Stream, "dispatch", dispatched)
     monkeypatch.setattr(krnl.default_device()._queue, "is_on", False)
     monkeypatch.setattr(krnl.default_device()._executor, "plans", BoundedCache(1000))
     return seen

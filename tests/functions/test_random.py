@@ -142,7 +142,7 @@ def test_words_of_all_zeros_and_all_ones_give_finite_normals(full_device, dtype,
     executor, out = full_device._executor, krnl.empty(2, dtype.name)
     with full_device._engine:
         plan = plan_elementwise(executor.caps, "normal", function, [words.operand(0), out._view.operand(1)])
-        executor.run(executor.link(plan), [words.storage.blocks, out._view.storage.blocks], b"")
+        executor.run(executor.link(plan), [words.storage.address, out._view.storage.address], b"")
     assert np.isfinite(out.numpy()).all()
     assert abs(out.numpy()).max() > 1e-20
 

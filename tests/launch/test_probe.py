@@ -66,8 +66,8 @@ def test_a_probe_that_did_not_run_enables_nothing(full_device, monkeypatch, faul
     def refuse(*arguments):
         raise krnl.CompileError("refused")
 
-    def half(pipeline, buffers, constants, groups, cost, dispatch=full_device._engine.stream.dispatch):
-        dispatch(pipeline, buffers, constants, groups // 2, cost)
+    def half(launches, dispatch=full_device._engine.stream.dispatch):
+        dispatch([dataclasses.replace(x, groups_x=x.groups_x // 2) for x in launches])
 
     assert any(shortcuts(full_device.features))
     monkeypatch.setattr(

@@ -35,5 +35,5 @@ def check(device):
         x = krnl.asarray(values, device=device)
         with device._engine:
             plan = KernelPlan([Dispatch(kernel(version), [x._view.operand(0)], {}, 1, INVOCATIONS)])
-            executor.run(executor.link(plan), [x._view.storage.blocks], b"")
+            executor.run(executor.link(plan), [x._view.storage.address], b"")
         assert x.tolist() == values.reshape(-1, features.subgroup_size).sum(1).repeat(features.subgroup_size).tolist()

@@ -11,8 +11,8 @@ from ..._base.layout import Shape
 from ..._core.array import Array, asarray
 from ..._core.registry import ops
 from ..._primitives.draw import draw, sampling_ops
-from ..._primitives.map import call
 from ..._transforms.fused import Fused
+from ..calls import call
 
 F = TypeVar("F", bound=Callable[..., Array])
 _ALIGNMENT = 16  # Elements. Every kernel reads vectors from an array that starts at a multiple of this.

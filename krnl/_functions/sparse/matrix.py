@@ -19,11 +19,11 @@ from ..._core.device import Device, DeviceLike
 from ..._core.primitive import Spec, check_out
 from ..._core.view import View, upload
 from ..._primitives import copy, gather, reduce
-from ..._primitives.map import call
 from ..._primitives.scatter import scattered
 from ..._runtime import captures
 from ..._table.op import Op, Reduction
 from .. import indexing
+from ..calls import call
 from ..creation import arange, zeros
 from ..indexing import Mode
 from ..keys import Indices, expanded, index_array, key_items

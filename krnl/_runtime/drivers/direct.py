@@ -240,9 +240,10 @@ class _CommandBuffer:
         for at, command in enumerate(commands):
             if queries:
                 lib.vkCmdWriteTimestamp(handle, _AFTER_ALL, queries, at)
-            barrier(handle, _WORK, _WORK, 0, 1, _AFTER_EARLIER_WORK, 0, NULL, 0, NULL)
-            if len(command) == 4:
-                binding, constants, groups_x, groups_y = command
+            if len(command) == 3 or command[4]:
+                barrier(handle, _WORK, _WORK, 0, 1, _AFTER_EARLIER_WORK, 0, NULL, 0, NULL)
+            if len(command) == 5:
+                binding, constants, groups_x, groups_y, _ = command
                 pipeline = binding.pipeline
                 if binding is not bound:
                     lib.vkCmdBindPipeline(handle, _COMPUTE, pipeline.handle)
@@ -255,9 +256,8 @@ class _CommandBuffer:
                     barrier(handle, _WORK, _WORK, 0, 1, _AFTER_EARLIER_WORK, 0, NULL, 0, NULL)
                 dispatch(handle, groups_x, groups_y, 1)
             else:
-                source, source_offset, target, target_offset, size = command
-                region = ffi.new("VkBufferCopy *", (source_offset, target_offset, size))
-                lib.vkCmdCopyBuffer(handle, source.handle[0], target.handle[0], 1, region)
+                source, target, region = command
+                lib.vkCmdCopyBuffer(handle, source.handle[0], target.handle[0], 1, ffi.new("VkBufferCopy *", region))
                 if target.mapped is not None:
                     barrier(handle, _WORK, lib.VK_PIPELINE_STAGE_HOST_BIT, 0, 1, _BEFORE_HOST_READS, 0, NULL, 0, NULL)
         if queries:

@@ -36,13 +36,15 @@ class Buffer:
     handle: Handle
     size: int
     mapped: Bytes | None = None  # The contents, if it is in host memory.
+    address: int = 0  # The pool gives each of its buffers a range of addresses.
 
 
-# Plain tuples, as one is made for each op. Each command sees the writes of all that were submitted before it.
-# A dispatch has a binding, constants, and the groups along x and y. If the binding has a uniform buffer, the constants
-# are written to that, and else they are pushed.
-Dispatch: TypeAlias = tuple[Handle, bytes, int, int]
-Copy: TypeAlias = tuple[Buffer, int, Buffer, int, int]  # Source, offset, target, offset, size: multiples of 4 bytes.
+# Plain tuples, as one is made for each op. A dispatch has a binding, constants, the groups along x and y, and whether
+# it waits for all that was submitted before it, as a copy always does. If the binding has a uniform buffer, the
+# constants are written to that, and else they are pushed.
+Dispatch: TypeAlias = tuple[Handle, bytes, int, int, bool]
+# A source, a target, and the offset in each with the size, which are multiples of 4 bytes.
+Copy: TypeAlias = tuple[Buffer, Buffer, tuple[int, int, int]]
 Command: TypeAlias = Dispatch | Copy
 
 

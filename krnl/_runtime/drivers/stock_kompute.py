@@ -95,7 +95,7 @@ class StockKomputeDriver:
         # A Sequence cannot validly be recorded twice.
         self._manager.sequence().eval(self._kp.OpAlgoDispatch(binding.algorithms[groups_x, groups_y], words))
 
-    def copy(self, source: Buffer, source_offset: int, target: Buffer, target_offset: int, size: int) -> None:
+    def copy(self, source: Buffer, target: Buffer, source_offset: int, target_offset: int, size: int) -> None:
         if (source, target) not in self._copies:
             self._copies[source, target] = self.bind(self._copier, (source, target))
         push_constants = struct.pack("3I", size // 4, source_offset // 4, target_offset // 4)
@@ -125,10 +125,10 @@ class _StockBatch:
     def submit_recording(self, recording: list[Command]) -> None:
         self._is_running = True  # An interrupted call may lose its command, but must not run it twice.
         for command in recording:
-            if len(command) == 4:
-                self._driver.dispatch(*command)
+            if len(command) == 5:
+                self._driver.dispatch(*command[:4])
             else:
-                self._driver.copy(*command)
+                self._driver.copy(*command[:2], *command[2])
 
     def is_running(self) -> bool:
         return self._is_running

@@ -83,7 +83,7 @@ struct Access {
         for (const py::handle item : commands) {
             stamp();
             const auto command = item.cast<py::tuple>();
-            if (command.size() == 4) {
+            if (command.size() == 5) {
                 const auto algorithm = command[0].cast<std::shared_ptr<kp::Algorithm>>();
                 algorithm->setWorkgroup({command[2].cast<uint32_t>(), command[3].cast<uint32_t>(), 1});
                 Words constants = toWords(command[1].cast<py::bytes>());
@@ -93,12 +93,12 @@ struct Access {
                                         4 * constants.size(), constants.data());
                     constants = {0};
                 }
+                skipsBarrier = !command[4].cast<bool>();
                 kp::OpAlgoDispatch(algorithm, constants).record(buffer);
             } else {
-                const vk::BufferCopy range(command[1].cast<uint64_t>(), command[3].cast<uint64_t>(),
-                                           command[4].cast<uint64_t>());
+                const auto [from, to, size] = command[2].cast<std::array<uint64_t, 3>>();
                 OpCopyRange(command[0].attr("handle").cast<TensorPointer>(),
-                            command[2].attr("handle").cast<TensorPointer>(), range)
+                            command[1].attr("handle").cast<TensorPointer>(), {from, to, size})
                     .record(buffer);
             }
         }

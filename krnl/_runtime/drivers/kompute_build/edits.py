@@ -47,7 +47,7 @@ EDITS = (
     Edit(
         "src/OpAlgoDispatch.cpp",
         "for (const std::shared_ptr<Tensor>& tensor",
-        "krnl::afterEarlierWork(commandBuffer);",
+        "krnl::beforeDispatch(commandBuffer);",
         through="}",
     ),
     # A Sequence is recorded again and again, which its pool must allow.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstring>
+#include <utility>
 #include <vulkan/vulkan.hpp>
 
 namespace krnl {
@@ -68,6 +69,13 @@ inline const vk::AccessFlags reads =
 
 inline void afterEarlierWork(const vk::CommandBuffer& commands) {
     commands.pipelineBarrier(work, work, {}, vk::MemoryBarrier(writes, reads | writes), nullptr, nullptr);
+}
+
+// Set for one dispatch that conflicts with no earlier one. Kompute's own callers always get the barrier.
+inline thread_local bool skipsBarrier = false;
+
+inline void beforeDispatch(const vk::CommandBuffer& commands) {
+    if (!std::exchange(skipsBarrier, false)) afterEarlierWork(commands);
 }
 
 inline void beforeHostReads(const vk::CommandBuffer& commands) {
