@@ -15,12 +15,12 @@ MERGE_ITEMS = 8  # The elements of one invocation. Like the next two, it must be
 RADIX_ITEMS = 16  # At least 8, so that the plain tier's masks fit where the tile is staged.
 SECTION_LANES = 8
 
-BALLOT_NEEDS = Needs(frozenset({"computeFullSubgroups"}), subgroup_operations=frozenset({"basic", "ballot", "shuffle"}))
+BALLOT_NEEDS = Needs(frozenset({"computeFullSubgroups"}), subgroup_operations=frozenset({"basic", "ballot"}))
 _ORDER = [*halves("flip"), "mask", "sign", "infinity", "source_packing"]
 _RESULTS = ["count", "writes_values", "target_packing", "index_words"]
-_PASS = ["rows", "columns", "tiles", "shift"]
+_PASS = ["rows", "columns", "tiles", "stretch", "stretches", "shift", *halves("last")]
 
-OFFSETS = KernelSpec("sort_offsets", "sort/offsets", 1, ["rows", "tiles", "width"])
+OFFSETS = KernelSpec("sort_offsets", "sort/offsets", 1, ["rows", "tiles", "stretches", "width"])
 ORIGINS = KernelSpec("sort_origins", "sort/origins", 3, ["rows", "count", "section", "index_words"])
 
 
@@ -42,7 +42,7 @@ def count(wide: bool) -> KernelSpec:
 
 @functools.cache
 def distribute(wide: bool, by_ballot: bool) -> KernelSpec:
-    spec = _spec("distribute", wide, 4, [*_PASS, *_RESULTS, "earlier_indices"], TEAM=32)
+    spec = _spec("distribute", wide, 4, [*_PASS, *_RESULTS, "earlier_indices"], TEAM=32, HAS_INDICES=False)
     name, needs = (f"{spec.name}_ballot", BALLOT_NEEDS) if by_ballot else (spec.name, spec.needs)
     return dataclasses.replace(spec, name=name, needs=needs, values={**spec.values, "by_ballot": by_ballot})
 

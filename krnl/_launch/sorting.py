@@ -16,11 +16,14 @@ from .order import Order, packed, packing
 from .plan import Capabilities, Dispatch, KernelPlan, Operand, floor_power_of_two, wide
 
 MAX_MERGE_BLOCK = 512  # Times MERGE_ITEMS, the longest row that one workgroup sorts.
-MAX_TEAMS = 8  # In a workgroup of a radix pass. Each has DIGITS counters.
+RADIX_BLOCK = 128  # Small workgroups hide each other's barriers.
+MAX_TEAMS = 8  # In such a workgroup. Each has DIGITS counters.
 PLAIN_TEAM = 32  # The bits of a mask.
 MAX_OFFSETS_BLOCK = 1024
 MIN_OFFSETS_WIDTH = 8  # The digits of a workgroup, whose counts are neighbours in memory.
-OFFSETS_SHARE = 32  # The tiles of one invocation, while there are invocations to spare.
+STRETCHES, MAX_STRETCH = 2048, 64  # Counting aims at so many workgroups, each with at most so many tiles.
+MIN_NARROW_STRETCH = 4  # With fewer tiles, the counts would take too much memory beside elements of 8 or 16 bits.
+OFFSETS_SHARE = 8  # The stretches of one invocation, while there are invocations to spare.
 MIN_SELECTION_RATIO = 32  # Selection pays for a row that is so many times longer than what is kept of it.
 MAX_SECTION = 64
 
@@ -119,36 +122,39 @@ class SortPlanner:
     def _pass(self, source: Operand, order: Order, digit: int, target: Results, idle: Operand | None) -> None:
         (rows, length), (by_ballot, team, block) = source.shape, self._teams()
         tiles, total = -(-length // (block * RADIX_ITEMS)), rows * length
-        shape = (rows, tiles + 1, DIGITS)
+        least = MIN_NARROW_STRETCH if order.dtype.size < 4 else 1
+        stretch = min(max(-(-rows * tiles // STRETCHES), least), MAX_STRETCH)
+        stretches = -(-tiles // stretch)
+        shape = (rows, tiles + stretches + 1, DIGITS)
         if idle and _bytes(idle) >= math.prod(shape) * U32.size:
             counts = Operand(idle.slot, contiguous(shape), U32)
         else:
             counts = self._temporary(shape, U32)
 
-        constants = order.constants(source) | target.constants
-        constants |= {"rows": rows, "columns": length, "tiles": tiles, "shift": digit * DIGIT_BITS}
+        constants = order.constants(source) | target.constants | wide("last", order.last)
+        constants |= {"rows": rows, "columns": length, "shift": digit * DIGIT_BITS}
+        constants |= {"tiles": tiles, "stretch": stretch, "stretches": stretches}
         constants["earlier_indices"] = total * order.word.size // 4 if digit else 0
         counter, mover = kernels.count(order.is_wide), kernels.distribute(order.is_wide, by_ballot)
-        moving = packed(source, target.values) | {"TEAM": team}
+        moving = packed(source, target.values) | {"TEAM": team, "HAS_INDICES": target.indices is not None}
         self.plan.dispatches += [
-            Dispatch(counter, [source, counts], constants, rows * tiles, block, packed(source), 8 * total),
-            self._offsets(counts),
+            Dispatch(counter, [source, counts], constants, rows * stretches, block, packed(source), 8 * total),
+            self._offsets(counts, tiles, stretches),
             Dispatch(mover, [source, counts, *target.buffers], constants, rows * tiles, block, moving, 32 * total),
         ]
 
     def _teams(self) -> tuple[bool, int, int]:
         """Whether teams are subgroups, and the invocations of a team and of a workgroup."""
         by_ballot = self.caps.ranks_by_ballot() if self._by_ballot is None else self._by_ballot
-        team, limits = self.caps.features.subgroup_size if by_ballot else PLAIN_TEAM, self.caps.limits
-        fitting = (limits.shared_memory_bytes // 4 - 4 * DIGITS) // (team * RADIX_ITEMS + DIGITS)
-        return by_ballot, team, team * floor_power_of_two(min(MAX_TEAMS, limits.workgroup_invocations // team, fitting))
+        team = self.caps.features.subgroup_size if by_ballot else PLAIN_TEAM
+        fitting = (self.caps.limits.shared_memory_bytes // 4 - 4 * DIGITS) // (team * RADIX_ITEMS + DIGITS)
+        return by_ballot, team, team * floor_power_of_two(min(MAX_TEAMS, RADIX_BLOCK // team, fitting))
 
-    def _offsets(self, counts: Operand) -> Dispatch:
-        rows, tiles = counts.shape[0], counts.shape[1] - 1
-        most = floor_power_of_two(min(MAX_OFFSETS_BLOCK, self.caps.limits.workgroup_invocations))
-        parts = min(floor_power_of_two(max(1, tiles // OFFSETS_SHARE)), most // MIN_OFFSETS_WIDTH)
+    def _offsets(self, counts: Operand, tiles: int, stretches: int) -> Dispatch:
+        rows, most = counts.shape[0], floor_power_of_two(min(MAX_OFFSETS_BLOCK, self.caps.limits.workgroup_invocations))
+        parts = min(floor_power_of_two(max(1, stretches // OFFSETS_SHARE)), most // MIN_OFFSETS_WIDTH)
         block = most if parts * MIN_OFFSETS_WIDTH > self.caps.block_size else floor_power_of_two(self.caps.block_size)
-        constants = {"rows": rows, "tiles": tiles, "width": block // parts}
+        constants = {"rows": rows, "tiles": tiles, "stretches": stretches, "width": block // parts}
         return Dispatch(
             kernels.OFFSETS, [counts], constants, rows * DIGITS * parts // block, block, cost=3 * _bytes(counts)
         )

@@ -70,6 +70,11 @@ def test_many_tiles_and_repeated_selection(device):
     check(random_bits(F32, 700_001), (1, 40, 3000), [True])
 
 
+def test_stretches_of_several_tiles(device, monkeypatch):
+    monkeypatch.setattr(sorting, "STRETCHES", 5)
+    check(random_bits(F32, (2, 13_001)), (), [False])
+
+
 def test_only_the_low_bits(device):
     for length, count in ((50, 3), (LONG, 1), (LONG, 11), (LONG, 20)):
         x = random_bits(np.dtype("u4"), length)

@@ -4,6 +4,7 @@
 {% import "kernels/sort/access.jinja" as access %}
 {% block sorting %}
 {{ access.reader(0, wide) }}
+{{ access.padded_reader(wide) }}
 layout(binding = 1) readonly buffer Chosen { uint chosen[]; };
 layout(binding = 2) writeonly buffer Candidates { Bits candidates[]; };
 
@@ -11,7 +12,6 @@ void main() {
     uint at = invocation_index(), choice = at / launch.section, row = choice / launch.count;
     if (row >= launch.rows) return;
     uint column = chosen[launch.start1 + choice] * launch.section + at % launch.section;
-    Bits last = {{ "uvec2(launch.last_low, launch.last_high)" if wide else "launch.last_low" }};
-    candidates[launch.start2 + at] = column < launch.columns ? load0(row * launch.columns + column) : last;
+    candidates[launch.start2 + at] = padded(row * launch.columns, column);
 }
 {% endblock %}
