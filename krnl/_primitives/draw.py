@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import struct
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -23,7 +24,6 @@ from .._core.primitive import Primitive, Sample, Scalars, Shaped, Spec
 from .._launch.draws import STATE_SHAPE, draw_policy, with_states
 from .._launch.elementwise import plan_elementwise
 from .._launch.plan import Capabilities, Dispatch, KernelPlan, Operand
-from .._launch.scalars import pack
 from .._table.op import Op
 
 # Elementwise ops that turn bits into other distributions. They are rows like those of ops.yaml, but not public.
@@ -98,7 +98,7 @@ class Advance(Primitive[None]):
         return KernelPlan([Dispatch(_ADVANCE, [*inputs, *outputs], {}, groups=1, block_size=1)])
 
     def pack(self, params: None, scalars: Scalars) -> bytes:
-        return b"".join(pack(count, U64) for count in scalars)
+        return struct.pack("<2Q", *scalars)
 
     def samples(self, dtype: DType) -> Iterator[Sample]:
         def after_five(state: Any) -> Any:
@@ -126,8 +126,8 @@ def draw(state: Array, distribution: str, shape: Shape, dtype: DType) -> Array:
 
 def advance(state: Array, shape: Shape, uniforms: DType | None) -> None:
     """Move a state past a draw of this shape. `uniforms` is the dtype of the uniforms that it took, if any."""
-    counts = tuple(math.prod(shape) * (uniforms is dtype) for dtype in (F32, F64))
-    bind(ADVANCE, state.device, (state._view,), None, counts, (state._view,))
+    words, count = (state._view,), math.prod(shape)
+    bind(ADVANCE, words[0].device, words, None, (count * (uniforms is F32), count * (uniforms is F64)), words)
 
 
 def _sample_state() -> Any:

@@ -37,7 +37,8 @@ FEW_ENTRIES, MAX_DIRECT_ENTRIES, MAX_COMPARISONS = 4, 512, 1 << 24
 # The private and atomic kernels aim at this many workgroups, with this range of entries for each invocation.
 GROUPS, MIN_ENTRIES_EACH, MAX_ENTRIES_EACH = 2048, 32, 512
 MIN_PRIVATE_BLOCK, MAX_PRIVATE_BYTES = 32, 32 << 10
-ATOMIC_SLOTS, MAX_ATOMIC_SLOTS = 1024, 4096  # More are used only where each place then has its own.
+# Atomics on few places queue up, so those get more slots. Few such workgroups run at once, so they are larger.
+FEW_PLACES, MIN_SLOTS, MAX_SLOTS, SLOTS_EACH = 8192, 1024, 4096, 4
 _SLOT_BYTES = 12
 MIN_FIXED_POINT_SHARE = 2  # With fewer entries for each place, its words take much more memory than a sort.
 MAX_KEYS = 1 << 31  # A longer axis is taken in parts.
@@ -132,14 +133,15 @@ class _Planner:
     def add(self) -> None:
         dtype, reduce, entries = self.target.dtype, self.method.reduce, self.entries
         is_small = entries <= MAX_DIRECT_ENTRIES and entries * entries * self.columns <= MAX_COMPARISONS
+        adds_singles, block = self.columns == 1 and reduce == "add", self._private_block()
         if self.method.are_distinct or entries <= FEW_ENTRIES or is_small:
             self._direct()
-        elif self.columns == 1 and reduce == "add" and dtype.is_integer and dtype.size >= 4:
+        elif adds_singles and dtype.is_integer and dtype.size >= 4:
             self._atomic()
-        elif self.columns == 1 and reduce and (block := self._private_block()) >= MIN_PRIVATE_BLOCK:
-            self._private(reduce, block)
-        elif self.columns == 1 and reduce == "add" and dtype.is_float and self._fits_fixed_point():
+        elif adds_singles and dtype.is_float and self._fits_fixed_point() and block < self._power_of_two_block():
             self._fixed_point()
+        elif self.columns == 1 and reduce and block >= MIN_PRIVATE_BLOCK:
+            self._private(reduce, block)
         else:
             self._sorted()
 
@@ -167,11 +169,13 @@ class _Planner:
 
     def _tally(self, template: str, sums: Operand, constants: dict[str, int]) -> None:
         """Dispatch a kernel that adds by atomics."""
-        tile, slots = self._tile(self.caps.block_size), 1 << (constants["addresses"] - 1).bit_length()
-        if not ATOMIC_SLOTS <= slots <= min(MAX_ATOMIC_SLOTS, self.caps.limits.shared_memory_bytes // _SLOT_BYTES):
-            slots = ATOMIC_SLOTS
+        limits, slots = self.caps.limits, MIN_SLOTS
+        if self.places <= FEW_PLACES:
+            most = min(MAX_SLOTS, floor_power_of_two(limits.shared_memory_bytes // _SLOT_BYTES))
+            slots = min(max(1 << (constants["addresses"] - 1).bit_length(), MIN_SLOTS), most)
+        tile = self._tile(block := min(slots // SLOTS_EACH, limits.workgroup_invocations))
         buffers, groups = [self.indices, self.values, sums], -(-self.entries // tile)
-        self._dispatch(template, buffers, constants | {"tile": tile}, groups, slots=slots)
+        self._dispatch(template, buffers, constants | {"tile": tile}, groups, block, slots)
 
     def _private_block(self) -> int:
         """The invocations for which shared memory can hold a total of every place. It is a power of two."""

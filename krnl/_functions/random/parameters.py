@@ -50,6 +50,8 @@ def float_dtype(dtype: DTypeLike | None) -> DType:
 
 def result_shape(size: Any, *parameters: Any) -> Shape:
     """The shape `size`, to which the parameters must broadcast, or else theirs."""
+    if not parameters:
+        return () if size is None else to_shape(size)
     common = broadcast_shapes([x.shape for x in parameters if isinstance(x, Array | np.ndarray)])
     if size is None:
         return common
