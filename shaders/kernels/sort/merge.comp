@@ -62,7 +62,7 @@ void main() {
     uint padded = 1u << launch.log_padded, first_row = group_in_order() * (TILE >> launch.log_padded);
     uint lane = gl_LocalInvocationID.x, first = lane * ITEMS;
 
-    // The padding ties at most with the last key, and so stays behind every element.
+    // The padding ties at most with the last key, and so stays behind every element, and needs no sorting.
     [[unroll]] for (uint i = 0; i < ITEMS; i++) {
         uint at = i * BLOCK + lane, row = first_row + (at >> launch.log_padded), column = at & (padded - 1);
         bool exists = row < launch.rows && column < launch.columns;
@@ -74,7 +74,8 @@ void main() {
         keys[i] = tile_keys[spread(first + i)];
         columns[i] = (first + i) & (padded - 1);
     }
-    sort_own(padded);
+    bool is_padding = (first & (padded - 1)) >= launch.columns;
+    if (!is_padding) sort_own(padded);
 
     for (uint run = ITEMS; run < padded; run *= 2) {
         [[unroll]] for (uint i = 0; i < ITEMS; i++) {
@@ -82,7 +83,7 @@ void main() {
             tile_columns[spread(first + i)] = columns[i];
         }
         barrier();
-        merge(first, run);
+        if (!is_padding) merge(first, run);
         barrier();
     }
     [[unroll]] for (uint i = 0; i < ITEMS; i++) tile_columns[spread(first + i)] = columns[i];
