@@ -6,7 +6,7 @@ import math
 from typing import NamedTuple
 
 from .._base.dtypes import I64, U32, DType
-from .._base.layout import contiguous
+from .._base.layout import Shape, contiguous
 from .._codegen import sort_kernels as kernels
 from .._codegen.elementwise import cast_function, kernel_name
 from .._codegen.kernel import KernelSpec
@@ -49,6 +49,17 @@ class Results(NamedTuple):
             "target_packing": packing(self.values) if self.values else 0,
             "index_words": self.indices.dtype.size // 4 if self.indices else 0,
         }
+
+
+class _Tiling(NamedTuple):
+    """How the passes of a radix sort divide their work."""
+
+    by_ballot: bool  # Whether teams are subgroups.
+    team: int  # Its invocations.
+    block: int
+    tiles: int  # Of a row.
+    stretch: int  # Its tiles.
+    stretches: int  # Of a row.
 
 
 def record_bytes(order: Order, has_indices: bool) -> int:
@@ -102,15 +113,21 @@ class SortPlanner:
         homes = [last_home.slot if last_home else self.plan.temporary(size)] if passes > 1 else []
         if passes > 2:
             homes.append(roomy[0].slot if roomy else self.plan.temporary(size))
-        # With two temporaries the counts would be too much scratch, but the results then lie idle until the last pass.
-        idle = results.buffers[-1] if passes > 2 and not roomy else None
+        tiling = self._tiling(x.shape, order)
+        shape = (x.shape[0], tiling.tiles + tiling.stretches + 1, DIGITS)
+        # With two temporaries the counts would be too much scratch. But the results then lie idle until the last pass,
+        # and in that one the second home does.
+        if passes > 2 and not roomy and _bytes(idle := results.buffers[-1]) >= math.prod(shape) * U32.size:
+            counts, last_counts = (Operand(slot, contiguous(shape), U32) for slot in (idle.slot, homes[1]))
+        else:
+            counts = last_counts = self._temporary(shape, U32)
 
         source = x
         for done in range(passes - 1):
             target = _records(homes[(passes - done) % 2], x, order, has_indices)
-            self._pass(source, order, done, target, idle)
+            self._pass(source, order, done, target, tiling, counts)
             source = target.buffers[0]
-        self._pass(source, order, passes - 1, results, None)
+        self._pass(source, order, passes - 1, results, tiling, last_counts)
 
     def _radix_within_indices(self, x: Operand, order: Order, results: Results) -> None:
         """Records would be four times as large as elements of 16 bits, so they lie where the indices will."""
@@ -119,18 +136,20 @@ class SortPlanner:
         cast = plan_elementwise(self.caps, kernel_name("cast", U32, I64), cast_function(U32, I64), (narrow, final))
         self.plan.dispatches += cast.dispatches
 
-    def _pass(self, source: Operand, order: Order, digit: int, target: Results, idle: Operand | None) -> None:
-        (rows, length), (by_ballot, team, block) = source.shape, self._teams()
-        tiles, total = -(-length // (block * RADIX_ITEMS)), rows * length
-        least = MIN_NARROW_STRETCH if order.dtype.size < 4 else 1
-        stretch = min(max(-(-rows * tiles // STRETCHES), least), MAX_STRETCH)
-        stretches = -(-tiles // stretch)
-        shape = (rows, tiles + stretches + 1, DIGITS)
-        if idle and _bytes(idle) >= math.prod(shape) * U32.size:
-            counts = Operand(idle.slot, contiguous(shape), U32)
-        else:
-            counts = self._temporary(shape, U32)
+    def _tiling(self, shape: Shape, order: Order) -> _Tiling:
+        by_ballot = self.caps.ranks_by_ballot() if self._by_ballot is None else self._by_ballot
+        team = self.caps.features.subgroup_size if by_ballot else PLAIN_TEAM
+        fitting = (self.caps.limits.shared_memory_bytes // 4 - 4 * DIGITS) // (team * RADIX_ITEMS + DIGITS)
+        block = team * floor_power_of_two(min(MAX_TEAMS, RADIX_BLOCK // team, fitting))
+        tiles, least = -(-shape[1] // (block * RADIX_ITEMS)), MIN_NARROW_STRETCH if order.dtype.size < 4 else 1
+        stretch = min(max(-(-shape[0] * tiles // STRETCHES), least), MAX_STRETCH)
+        return _Tiling(by_ballot, team, block, tiles, stretch, -(-tiles // stretch))
 
+    def _pass(
+        self, source: Operand, order: Order, digit: int, target: Results, tiling: _Tiling, counts: Operand
+    ) -> None:
+        (rows, length), (by_ballot, team, block, tiles, stretch, stretches) = source.shape, tiling
+        total = rows * length
         constants = order.constants(source) | target.constants | wide("last", order.last)
         constants |= {"rows": rows, "columns": length, "shift": digit * DIGIT_BITS}
         constants |= {"tiles": tiles, "stretch": stretch, "stretches": stretches}
@@ -142,13 +161,6 @@ class SortPlanner:
             self._offsets(counts, tiles, stretches),
             Dispatch(mover, [source, counts, *target.buffers], constants, rows * tiles, block, moving, 32 * total),
         ]
-
-    def _teams(self) -> tuple[bool, int, int]:
-        """Whether teams are subgroups, and the invocations of a team and of a workgroup."""
-        by_ballot = self.caps.ranks_by_ballot() if self._by_ballot is None else self._by_ballot
-        team = self.caps.features.subgroup_size if by_ballot else PLAIN_TEAM
-        fitting = (self.caps.limits.shared_memory_bytes // 4 - 4 * DIGITS) // (team * RADIX_ITEMS + DIGITS)
-        return by_ballot, team, team * floor_power_of_two(min(MAX_TEAMS, RADIX_BLOCK // team, fitting))
 
     def _offsets(self, counts: Operand, tiles: int, stretches: int) -> Dispatch:
         rows, most = counts.shape[0], floor_power_of_two(min(MAX_OFFSETS_BLOCK, self.caps.limits.workgroup_invocations))
@@ -189,7 +201,7 @@ class SortPlanner:
         if winners and results.indices:
             run(kernels.ORIGINS, [winners, chosen, results.indices], rows * count, 4 * _bytes(winners))
 
-    def _temporary(self, shape: tuple[int, ...], dtype: DType) -> Operand:
+    def _temporary(self, shape: Shape, dtype: DType) -> Operand:
         return Operand(self.plan.temporary(math.prod(shape) * dtype.size), contiguous(shape), dtype, True)
 
 
