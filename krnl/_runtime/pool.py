@@ -63,7 +63,7 @@ class Storage:
     def loan(self) -> Storage:
         """Another name for the memory, whose lease tells when its borrower is done."""
         other = Storage()
-        other._lender, other._blocks, other.lease = self.owner, self._blocks, ref(other)
+        other._lender, other._blocks, other.address, other.lease = self.owner, self._blocks, self.address, ref(other)
         return other
 
 

@@ -15,6 +15,7 @@ from torch import Tensor
 from ..._base.cache import BoundedCache
 from ..._core.array import Array, wrap
 from ..._core.capture import Graph, capture
+from ..._core.view import View
 from ..._primitives.copy import assign
 from ..._runtime import captures
 from ..._runtime.pool import Storage
@@ -118,6 +119,7 @@ class _History:
 
 def _over(storage: Storage, model: Array) -> Array:
     """The same elements, through another name for their memory."""
-    view = model._view.with_layout(model._view.layout)
-    view.storage = storage
-    return wrap(view)
+    old = model._view
+    view = View(old.device, storage, old.dtype, old.shape)
+    view.is_whole = old.is_whole
+    return wrap(view if old.is_whole else view.with_layout(old.layout))

@@ -242,8 +242,8 @@ def test_a_call_that_repeats_sees_new_values_aliases_and_settings(torch, monkeyp
     from krnl._interop.torch import shortcuts
 
     given, functional = torch.randn(4, 2, 3, 4), torch.nn.functional
-    taken, run = [], shortcuts._Shortcut.run
-    monkeypatch.setattr(shortcuts._Shortcut, "run", lambda *x: (taken.append(None), run(*x))[1])
+    taken, run = [], shortcuts._Known.run
+    monkeypatch.setattr(shortcuts._Known, "run", lambda *x: (taken.append(None), run(*x))[1])
 
     def results(device):
         for step, (x, y) in enumerate(each.to(device, copy=True) for each in given):
