@@ -28,6 +28,7 @@ SLAB_BYTES = 64 << 20
 _MAX_BUFFER_BYTES = 1 << 31
 # A block that is this many times smaller than a buffer does not keep it from being released.
 _MAX_PINNING = 16
+_MAX_SLACK = 32  # A large block may serve an array that is smaller by this part.
 _OTHER_ALLOCATIONS = 32  # Left for staging and the driver.
 # Past so many sizes of dropped arrays, small sizes are rounded up to a few steps an octave, so that they repeat.
 _MANY_SIZES, _MAX_SPARE_SIZES = 16, 256
@@ -130,12 +131,12 @@ class Pool:
         """The storages that exist now, weakly."""
         return set(self._leases)
 
-    def collect(self) -> None:
-        """Take back the blocks of dropped arrays."""
+    def collect(self, above: int = -1) -> None:
+        """Take back the blocks of dropped arrays, but leave the spare ones of up to so many bytes."""
         if self._is_torn:
             self._rebuild()
         self._is_torn = True
-        ended = [lease for _ in range(len(self._spare)) for lease in self._spare.popitem()[1]]
+        ended = [lease for size in list(self._spare) if size > above for lease in self._spare.pop(size)]
         while self._dropped or ended:
             size, blocks, _ = ended.pop() if ended else self._leases.pop(self._dropped.pop(), (0, [], 0))
             self.used -= size
@@ -173,9 +174,21 @@ class Pool:
             size += -size % (1 << max(size.bit_length() - _SIZE_BITS, 0))
             if spare := self._spare.get(size):
                 return spare.pop()
+        if self._small_bytes < size <= self.segment_bytes and (lease := self._spare_of_about(size)):
+            return lease
         blocks = self._cut_or_raise(size)
         addresses = tuple([block.buffer.address + block.offset for block in blocks])
         return size, blocks, addresses[0] if len(addresses) == 1 else addresses
+
+    def _spare_of_about(self, size: int) -> _Lease | None:
+        """A large block that is hardly too large, since slices make arrays of nearly one size."""
+        for booked, spare in self._spare.items():
+            fits = spare and booked > self._small_bytes and size <= spare[-1][1][0].size <= size + size // _MAX_SLACK
+            if fits and len(spare[-1][1]) == 1 and self.used + size - booked <= self.limit:
+                _, blocks, address = spare.pop()
+                self.used += size - booked
+                return size, blocks, address
+        return None
 
     def _cut_or_raise(self, size: int) -> list[Block]:
         self.check_limit(size)
@@ -198,9 +211,10 @@ class Pool:
         )
 
     def _try_to_cut(self, size: int) -> list[Block] | None:
-        is_usual = size <= self._small_bytes and len(self._spare) <= _MAX_SPARE_SIZES
-        if self._is_torn or not is_usual or self.used + size > self.limit:
+        if self._is_torn or len(self._spare) > _MAX_SPARE_SIZES or self.used + size > self.limit:
             self.collect()
+        elif size > self._small_bytes:
+            self.collect(above=self._small_bytes)
         if self.used + size > self.limit:
             return None
         blocks = []
@@ -210,7 +224,7 @@ class Pool:
         except OutOfMemoryError:
             self._is_torn = True  # Rebuilding takes back the blocks so far, which have no lease.
             return None
-        if self.used > self._peak and not self._spare:
+        if self.used > self._peak and (size > self._small_bytes or not self._spare):
             self._peak = self.used
         return blocks
 
