@@ -16,6 +16,7 @@ from ._base.scalar import ScalarElem as ScalarElem
 from ._core.array import Array as Array, asarray as asarray, from_dlpack as from_dlpack
 from ._core.capture import Graph as Graph, capture as capture
 from ._core.device import Device as Device, default_device as default_device, devices as devices, synchronize as synchronize
+from ._core.profile import Profile as Profile, profile as profile
 from ._functions.assignment import place as place, put as put, put_along_axis as put_along_axis, putmask as putmask, scatter as scatter
 from ._functions.attention import scaled_dot_product_attention as scaled_dot_product_attention
 from ._functions.axes import atleast_1d as atleast_1d, atleast_2d as atleast_2d, broadcast_arrays as broadcast_arrays, broadcast_shapes as broadcast_shapes, expand_dims as expand_dims, fliplr as fliplr, flipud as flipud, matrix_transpose as matrix_transpose, moveaxis as moveaxis, ravel as ravel, swapaxes as swapaxes

@@ -16,6 +16,7 @@ from ._core import registry as _registry
 from ._core.array import Array, asarray, from_dlpack
 from ._core.capture import Graph, capture
 from ._core.device import Device, default_device, devices, synchronize
+from ._core.profile import Profile, profile
 from ._functions.assignment import place, put, put_along_axis, putmask, scatter
 from ._functions.attention import scaled_dot_product_attention
 from ._functions.axes import (

@@ -14,11 +14,12 @@ COMMANDS_PER_RECORDING = 4096
 class Recording:
     def __init__(self, driver: Driver) -> None:
         self.recordings: list[tuple[Handle, int]] = []  # One a submit, each with its number of dispatches.
+        self.steps: Sequence[Step] = ()
         self.ticket = 0  # The last submit that uses it.
         self._driver, self._bindings = driver, Bindings(driver)
 
     def record(self, steps: Sequence[Step], bytes_per_recording: int, always_waits: bool) -> None:
-        start = moved = 0
+        self.steps, start, moved = steps, 0, 0
         for end, step in enumerate(steps, start=1):
             moved += step.cost
             if moved >= bytes_per_recording or end - start == COMMANDS_PER_RECORDING or end == len(steps):

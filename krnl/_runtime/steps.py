@@ -40,6 +40,11 @@ class Launch:
     def name(self) -> str:
         return self.target[0].name
 
+    @property
+    def moved_bytes(self) -> int:
+        """What it moves. Its cost may count arithmetic too, and its spans may hold more than it touches."""
+        return min(self.cost, sum(end - start for start, end in self.reads + self.writes))
+
 
 @dataclass(eq=False, slots=True)
 class Transfer:
@@ -50,6 +55,10 @@ class Transfer:
     def name(self) -> str:
         source, target, _ = self.copy
         return "download" if target.mapped is not None else "upload" if source.mapped is not None else "copy"
+
+    @property
+    def moved_bytes(self) -> int:
+        return self.cost if self.name == "copy" else self.cost // 2
 
 
 Step: TypeAlias = Launch | Transfer

@@ -95,6 +95,13 @@ class Stream:
             self._burst_ends = time.monotonic() + _BURST_SECONDS
 
     def replay(self, program: Recording) -> None:
+        if self.timeline:  # Its recordings have no timestamps.
+            for step in program.steps:
+                self._pending.append(step)
+                self._bytes += step.cost
+                self.stats.dispatches += type(step) is Launch
+                self._submit_if_due()
+            return self.submit()
         self.submit()
         for recording, dispatches in program.recordings:
             program.ticket = self._submitted + 1

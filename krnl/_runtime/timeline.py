@@ -17,7 +17,7 @@ class Clock(NamedTuple):
 
 class Span(NamedTuple):
     name: str
-    cost: int
+    bytes: int
     start: float  # In seconds, from the first command's.
     seconds: float
 
@@ -36,4 +36,4 @@ class Timeline:
         bits, period = self._clock
         times = [(tick - self._origin) % (1 << bits) * period * 1e-9 for tick in ticks]
         for step, start, end in zip(steps, times, times[1:], strict=False):
-            self.spans.append(Span(step.name, step.cost, start, end - start))
+            self.spans.append(Span(step.name, step.moved_bytes, start, end - start))

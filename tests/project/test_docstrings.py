@@ -58,7 +58,7 @@ def test_everything_public_has_an_example():
 
 
 def test_every_argument_is_described():
-    made_by_krnl = (krnl.Array, krnl.Graph, krnl.sparse.Matrix, krnl.random.Generator)
+    made_by_krnl = (krnl.Array, krnl.Graph, krnl.Profile, krnl.sparse.Matrix, krnl.random.Generator)
     missing = {
         path: sorted(names)
         for path, value in exported()

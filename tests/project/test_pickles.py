@@ -87,7 +87,13 @@ def test_instances_and_their_bound_methods(full_device):
         *(*errors, raised(krnl.asarray, 256, "u8"), raised(krnl.load_ops, krnl.__file__), raised(krnl.empty, 1 << 60)),
     ]
     # A new class needs an instance above, unless it holds a device.
-    assert {kind.__name__ for kind in set(classes()) - set(map(type, values))} == {"Device", "Graph", "Memory"}
+    missing = {kind.__name__ for kind in set(classes()) - set(map(type, values))}
+    assert missing == {
+        "Device",
+        "Graph",
+        "Memory",
+        "Profile",
+    }
     for value in values:
         for copy in copies(value):
             assert_alike(copy, value, value)
