@@ -11,6 +11,7 @@ import numpy.typing as npt
 from .._base.dtypes import BF16, BOOL
 from .._core.array import Array, asarray, on_host
 from .._core.bind import tracing
+from .._core.shortcuts import with_shortcuts
 from .._primitives.extremes import extremes
 from .._primitives.scatter import add_in_range
 from .._transforms.present import known_on_host, needed_on_host, present_values
@@ -178,6 +179,7 @@ def _weights(weights: Any, x: Array) -> Array:
     return amounts
 
 
+@with_shortcuts
 def _totals(indices: Array, amounts: Array | None, length: int) -> Array:
     amounts = ones((), "i64", indices.device) if amounts is None else amounts
     totals = zeros(length, amounts.dtype, indices.device)

@@ -12,10 +12,10 @@ import numpy.typing as npt
 from .._base.layout import Shape
 from .._core import shapes
 from .._core.array import Array, asarray, is_joined, on_device, on_host, wrap
-from .._core.bind import bind, tracing
+from .._core.bind import bind, current_tracer, tracing
 from .._core.device import Device, default_device
-from .._core.view import View, download
-from .._primitives.compact import COMPACT, CompactParams, compacted, tile_ends
+from .._core.view import View
+from .._primitives.compact import COMPACT, CompactParams, compacted_at_once, tile_ends, true_count
 from .._primitives.copy import copy
 from .._transforms.present import present_values
 from .manipulation import stack
@@ -56,15 +56,20 @@ class Mask:
             (flat, ends), count = _scanned(self.view), self._known_count or 0
         else:
             present = present_values(self.view, _REMEDY)
+            if current_tracer() is None:
+                return compacted_at_once(_as_whole_vector(present), values)
             with tracing(None):
                 flat, ends = _scanned(present)
-            count = int(download(ends.with_layout(ends.layout.index(-1))))
-        return compacted(flat, ends, values, count)
+            count = true_count(ends)
+        return bind(COMPACT, self.view.device, (flat, ends, *values), CompactParams(count))[0]
 
 
 def _scanned(mask: View) -> tuple[View, View]:
-    flat = _as_vector(mask if mask.is_whole else copy(mask))
-    return flat, tile_ends(flat)
+    return (flat := _as_whole_vector(mask)), tile_ends(flat)
+
+
+def _as_whole_vector(x: View) -> View:
+    return _as_vector(x if x.is_whole else copy(x))
 
 
 def _as_vector(x: View) -> View:

@@ -7,7 +7,7 @@ second writes those parts. So no workgroup waits for another.
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,10 +17,11 @@ from .._base.dtypes import BITS_DTYPES, BOOL, I64, U64, DType, bits_dtype
 from .._base.layout import Layout
 from .._codegen.kernel import VECTOR_BYTES, KernelSpec, halves
 from .._core.array import Array, wrap
-from .._core.bind import bind, current_tracer
+from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
-from .._core.view import View
+from .._core.shortcuts import remembered
+from .._core.view import View, download
 from .._launch.plan import Capabilities, Dispatch, KernelPlan, Operand, wide
 from .copy import copy
 from .fill import FILL
@@ -31,7 +32,8 @@ from .scatter import scatter_into
 
 INVOCATIONS = 128  # As many as every device has. A tile's places then take half of the least shared memory.
 TILE = INVOCATIONS * VECTOR_BYTES
-_SIZE_BITS = 5  # The significant bits of a result's room, which is so at most a 16th too large.
+MIN_GUESSED = 1 << 20  # A shorter mask is compacted in less time than an early start costs the host.
+_ROOM_BITS = 5  # The significant bits of a result's room, which is so at most a 16th too large.
 
 _SHARED = {"invocations": INVOCATIONS, "count_dtype": I64}
 _COUNT_KERNEL = KernelSpec("compact_count", "compact/count", 2, ["elements"], values=_SHARED)
@@ -134,18 +136,39 @@ COUNT_TILES, COMPACT = CountTiles(), Compact()
 
 def tile_ends(mask: View) -> View:
     """For each tile of a vector of bools, how many are true up to its end."""
+    return remembered((tile_ends, mask.place), [mask], _scanned_counts, mask)._view
+
+
+def _scanned_counts(mask: View) -> Array:
     (counts,) = bind(COUNT_TILES, mask.device, (mask,))
-    return scan(_table.builtin_reductions()["cumsum"], counts, 0, None, (), None) if counts.size > 1 else counts
+    return wrap(scan(_table.builtin_reductions()["cumsum"], counts, 0, None, (), None) if counts.size > 1 else counts)
 
 
-def compacted(mask: View, ends: View, values: Sequence[View], count: int) -> View:
-    """The result for a mask that has so many true elements."""
-    if current_tracer() is not None:
-        return bind(COMPACT, mask.device, (mask, ends, *values), CompactParams(count))[0]
-    # Each mask has another count. With a little room to spare, those that are near share a plan and their memory.
-    step = 1 << max(count.bit_length() - _SIZE_BITS, _SIZE_BITS)
-    (roomy,) = bind(COMPACT, mask.device, (mask, ends, *values), CompactParams(count + -count % step))
-    return View(mask.device, roomy.storage, roomy.dtype, (count,))
+def true_count(ends: View, meanwhile: Callable[[], object] | None = None) -> int:
+    """Wait for the last of a mask's `tile_ends`."""
+    return int(download(ends.with_layout(Layout((), (), ends.size - 1)), meanwhile))
+
+
+def compacted_at_once(mask: View, values: Sequence[View]) -> View:
+    """Count and compact a vector of bools that is not empty, outside any trace or capture.
+
+    Each mask has another count. So a result gets a little room to spare, and near counts share a plan and their memory.
+    Where the last two masks of this length took the same room, the device fills that while the host waits.
+    """
+    inputs, plans, early = (mask, ends := tile_ends(mask), *values), mask.device._executor.plans, list[View]()
+    last, before = plans.find(key := (compacted_at_once, mask.size)) or (0, 0)
+
+    def fill(room: int) -> View:
+        return bind(COMPACT, mask.device, inputs, CompactParams(room))[0]
+
+    is_guessed = last and last == before and mask.size >= MIN_GUESSED
+    count = true_count(ends, (lambda: early.append(fill(last))) if is_guessed else None)
+    room = count + -count % (1 << max(count.bit_length() - _ROOM_BITS, _ROOM_BITS))
+    plans.put(key, (room, last))
+    if room != last:
+        early.clear()
+    result = early[0] if early else fill(room)
+    return View(mask.device, result.storage, result.dtype, (count,))
 
 
 @functools.cache

@@ -346,3 +346,13 @@ def test_threads_share_one_stream(full_device):
     with ThreadPoolExecutor(4) as pool:
         parts = pool.map(lambda turn: (fused(one) if turn % 2 else rng.random(5, "f64")).numpy(), range(200))
     assert sorted(np.concatenate(list(parts))) == sorted(philox(23).random(1000))
+
+
+def test_calls_that_repeat_draw_what_they_would_the_first_time(full_device):
+    def draws(rng):
+        return [rng.random(7, "f32"), rng.normal(-0.0, 0, 3), rng.normal(0.0, 0, 3), rng.integers(9, size=5)]
+
+    runs = [krnl.random.default_rng(3) for _ in range(2)]
+    first, again = ([x.numpy().tobytes() for _ in range(3) for x in draws(rng)] for rng in runs)
+    assert first == again
+    assert b"".join(first[::4]) == np.random.Generator(np.random.Philox(3)).random(21, "f4").tobytes()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -12,9 +13,12 @@ from ..._base.dtypes import DType
 from ..._base.layout import Shape
 from ..._core.array import Array, wrap
 from ..._core.device import Device, default_device
+from ..._core.shortcuts import remembered
 from ..._core.view import upload
 from ..._primitives.draw import advance
 from ..._transforms.trace import current_trace
+
+_SETTINGS = frozenset({DType, str, bool, int, float, np.uint64, type(None)})  # What a shortcut can tell apart.
 
 
 class GeneratorState:
@@ -56,12 +60,23 @@ class GeneratorState:
         self, function: Callable[..., Array], shape: Shape, *arguments: Any, uniforms: DType | None = None
     ) -> Array:
         """Call `function(words, shape, *arguments)`, and move on. `uniforms` is the dtype of those that it draws."""
-        device = self.words.device
-        with device, device._engine:  # No other thread may draw in between.
-            values = function(words := self._current(), shape, *arguments)
-            advance(words, shape, uniforms)
-        return values
+        with self.words.device._engine.lock:  # No other thread may draw in between.
+            words, kinds = self._current(), tuple(map(type, arguments))
+            call = function, words, shape, arguments, uniforms
+            if not _SETTINGS.issuperset(kinds):
+                return _drawn(*call)
+            signs = [math.copysign(1, x) for x in arguments if type(x) is float]  # The two zeros are equal.
+            return remembered((function, shape, uniforms, arguments, kinds, *signs), [words._view], _drawn, *call)
 
     def _current(self) -> Array:
         trace = current_trace()
         return self.words if trace is None or self.words._view.is_traced else wrap(trace.carry(self.words._view))
+
+
+def _drawn(
+    function: Callable[..., Array], words: Array, shape: Shape, arguments: tuple[Any, ...], uniforms: DType | None
+) -> Array:
+    with words.device:
+        values = function(words, shape, *arguments)
+        advance(words, shape, uniforms)
+    return values
