@@ -259,6 +259,8 @@ def to_axes(axes: Any, count: int) -> tuple[int, ...]:
         return tuple(range(count))
     if type(axes) is int and -count <= axes < count:
         return (axes % count,)
+    if type(axes) is tuple and len({x for x in axes if type(x) is int and 0 <= x < count}) == len(axes):
+        return axes
     return np.lib.array_utils.normalize_axis_tuple(tuple(to_integers(axes, "an axis")), count)
 
 

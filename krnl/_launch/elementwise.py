@@ -94,7 +94,7 @@ def _dispatches(
         kernel, work_items = map_kernel(name, function, variant), constants["work_items"]
         if tile:
             area = math.prod(tile)
-            sizes = {"REPEATS": area // block_size, "TILE_HEIGHT": tile[0], "TILE_WIDTH": tile[1]}
+            sizes = {"REPEATS": area // block_size, "TILE_HEIGHT": tile.height, "TILE_WIDTH": tile.width}
             return Dispatch(
                 kernel, buffers, constants, work_items, block_size, sizes, work_items * area * element_bytes
             )

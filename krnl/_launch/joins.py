@@ -11,6 +11,7 @@ from .._base.shader_interface import Needs
 from .._codegen.kernel import NARROW_STORAGE, VECTOR_BYTES, KernelSpec
 from .plan import Capabilities, Dispatch, KernelPlan, Operand, divider
 
+_SHORT_PART = 8  # Parts with fewer elements in a row than this, on average, are read one element at a time.
 _MAX_PARTS = 6  # Each costs every work item a test. The push constants of so many fit any device.
 
 
@@ -20,7 +21,7 @@ def _kernel(dtype: DType, count: int, narrow_storage: bool) -> KernelSpec:
     constants += [f"{name}{n}" for n in range(count) for name in ("first", "length", "stride")]
     values = {"dtype": dtype, "count": count, "vector_width": VECTOR_BYTES // dtype.size}
     needs = NARROW_STORAGE if narrow_storage else Needs()
-    return KernelSpec(f"join{count}_{dtype}", "join", count + 1, constants, values=values, needs=needs)
+    return KernelSpec(f"join{count}_{dtype}", "join", count + 1, constants, (), {"SHORT_PARTS": False}, values, needs)
 
 
 def plan(caps: Capabilities, parts: Sequence[Operand], out: Operand, rows: int) -> KernelPlan | None:
@@ -41,4 +42,5 @@ def plan(caps: Capabilities, parts: Sequence[Operand], out: Operand, rows: int) 
     constants |= {"work_items": work_items, "row_length": first, "row_divider": divider(first)}
     kernel = _kernel(dtype, len(parts), caps.has_narrow_storage and dtype.size < 4)
     groups, cost = -(-work_items // caps.block_size), 2 * size * dtype.size
-    return KernelPlan([Dispatch(kernel, [*parts, out], constants, groups, caps.block_size, cost=cost)])
+    choice = {"SHORT_PARTS": first < _SHORT_PART * len(parts)}
+    return KernelPlan([Dispatch(kernel, [*parts, out], constants, groups, caps.block_size, choice, cost)])

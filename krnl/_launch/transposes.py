@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from .._base.layout import Layout, Shape
@@ -10,6 +11,7 @@ from .._base.layout import Layout, Shape
 _NEAR_BYTES, _SOON = 6, 48  # Measured: a step this short, or a return within so many elements, needs no tile.
 _SECTOR_BYTES = 32  # The least that a GPU reads of its memory.
 _LONG_RUN = 128  # More neighbours than this in a row make memory no faster.
+_REPEATS = 8, 4, 2, 1  # The elements that each invocation takes: the most for which shared memory has room.
 _SHORTEST_SIDE = 32  # Of a tile, where the matrix is that long.
 
 
@@ -21,6 +23,17 @@ class Matrix(NamedTuple):
 
     def sides(self, shape: Shape) -> tuple[int, int]:
         return math.prod(shape[axis] for axis in self.down), math.prod(shape[axis] for axis in self.across)
+
+
+class Tile(NamedTuple):
+    """Its sides are powers of two."""
+
+    height: int
+    width: int
+
+    def shared_bytes(self, per_element: int, per_line: int) -> int:
+        """What shaders/kernels/map/transposed.comp needs for it, with its padding."""
+        return per_element * (self.height * self.width + max(self.width, 32)) + per_line * (self.height + self.width)
 
 
 def _finest_first(layout: Layout) -> list[int]:
@@ -59,12 +72,15 @@ def as_matrix(source: Layout) -> Matrix:
     return matrix
 
 
-def tile_of(height: int, width: int, area: int) -> tuple[int, int]:
-    """The height and width, in powers of two, of the tile of this area that reaches least far past a matrix."""
+def tiles(height: int, width: int, block_size: int) -> Iterator[Tile]:
+    """For a matrix, the best tile of each area that a workgroup of this size can share out, from the largest down."""
 
-    def waste(tile: tuple[int, int]) -> tuple[bool, int]:
-        is_thin = any(side < min(length, _SHORTEST_SIDE) for side, length in zip(tile, (height, width), strict=True))
-        covered = (height + -height % tile[0]) * (width + -width % tile[1])
-        return is_thin, covered * (16 + abs(tile[0].bit_length() - tile[1].bit_length()))
+    def waste(tile: Tile) -> tuple[bool, int]:
+        is_thin = tile.height < min(height, _SHORTEST_SIDE) or tile.width < min(width, _SHORTEST_SIDE)
+        covered = (height + -height % tile.height) * (width + -width % tile.width)
+        lopsidedness = abs(tile.height.bit_length() - tile.width.bit_length())
+        return is_thin, covered * (16 + lopsidedness)
 
-    return min(((1 << log2, area >> log2) for log2 in range(1, area.bit_length() - 1)), key=waste)
+    for area in (block_size * repeats for repeats in _REPEATS):
+        if area >= 4 and area.bit_count() == 1:
+            yield min((Tile(1 << log2, area >> log2) for log2 in range(1, area.bit_length() - 1)), key=waste)

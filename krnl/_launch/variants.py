@@ -20,15 +20,14 @@ TILE_LOG2, TILE_WIDTH_LOG2 = 8, 3
 # A row of more vectors than this falls out of the cache. Each part of it then serves up to 2^8 rows in succession.
 MAX_CACHED_VECTORS = 1 << 12
 COMMON_TILE_LOG2, COMMON_TILE_WIDTH_LOG2 = 16, 8
-# Shorter rows lose more by the partial stores at their ends than they gain by vectors. Half does for rows with no gaps.
-MIN_SPANNED_LENGTH = 256
-TRANSPOSED_REPEATS = 8  # The elements that each invocation takes through shared memory.
+# Shorter rows lose more by the partial stores at their ends than they gain by vectors, with gaps between them or none.
+MIN_SPANNED_LENGTH, MIN_SPANNED_WITHOUT_GAPS = 256, 128
 
 
 class Choice(NamedTuple):
     variant: KernelVariant
     constants: dict[str, int]
-    tile: tuple[int, int] | None = None  # The height and width of what a whole workgroup takes as its work item.
+    tile: transposes.Tile | None = None  # If it is set, a whole workgroup takes one as its work item.
 
 
 class Task(NamedTuple):
@@ -51,9 +50,7 @@ def choose(task: Task, layouts: Sequence[Layout], owns_tail: bool) -> Choice:
         return dense
     tiled = _tiled(layouts, width)
     if samplers_of(task.function):  # Only these make each group of a draw once.
-        return tiled or (
-            _strided_load(layouts, width) if layouts[-1].is_contiguous else _strided_store(task, layouts, 1)
-        )
+        return tiled or _by_elements(task, layouts, width)
     if tiled and "element" not in tiled.variant.reads:
         return tiled
     return _transposed(task, layouts) or _by_rows(task, layouts)
@@ -92,7 +89,7 @@ def _tiled(layouts: Sequence[Layout], vector_width: int) -> Choice | None:
     )
     grid = (*layouts[0].shape[:-1], layouts[0].shape[-1] // vector_width)
     if not variant.has_tiles:
-        return Choice(variant, _strided(math.prod(grid), grid, layouts))
+        return Choice(variant, grid_constants(math.prod(grid), grid, layouts))
 
     *outer, down, across = grid
     down //= vector_width if columns else 1
@@ -101,7 +98,7 @@ def _tiled(layouts: Sequence[Layout], vector_width: int) -> Choice | None:
     width = min((across - 1).bit_length(), size - height)
     grid = (*outer, -(-down >> height), -(-across >> width))
     tiles = {"vectors_down": down, "vectors_across": across, "tile_height_log2": height, "tile_width_log2": width}
-    return Choice(variant, _strided(math.prod(grid) << (height + width), grid, layouts) | tiles)
+    return Choice(variant, grid_constants(math.prod(grid) << (height + width), grid, layouts) | tiles)
 
 
 def _by_rows(task: Task, layouts: Sequence[Layout]) -> Choice:
@@ -110,36 +107,32 @@ def _by_rows(task: Task, layouts: Sequence[Layout]) -> Choice:
     # Where an input steps over elements, a narrower vector keeps the loads of neighbouring work items together.
     if width >= 8 and any(1 < abs(x.strides[-1]) < width for x in inputs):
         width //= 2
-    is_long = output.strides[-1] == 1 and length >= MIN_SPANNED_LENGTH >> output.is_contiguous
-    if is_long or has_vectors(output, len(output.shape) - 1, width):
+    is_long = length >= (MIN_SPANNED_WITHOUT_GAPS if output.is_contiguous else MIN_SPANNED_LENGTH)
+    if (is_long and output.strides[-1] == 1) or has_vectors(output, len(output.shape) - 1, width):
         return _strided_store(task, layouts, width)
-    return _strided_load(layouts, width) if output.is_contiguous else _strided_store(task, layouts, 1)
+    return _by_elements(task, layouts, width)
+
+
+def _by_elements(task: Task, layouts: Sequence[Layout], vector_width: int) -> Choice:
+    return _strided_load(layouts, vector_width) if layouts[-1].is_contiguous else _strided_store(task, layouts, 1)
 
 
 def _transposed(task: Task, layouts: Sequence[Layout]) -> Choice | None:
-    sizes, rank = [x.dtype.size for x in task.function.inputs], len(layouts[0].shape)
+    sizes, output = [x.dtype.size for x in task.function.inputs], layouts[-1]
     columns = [n for n, size in enumerate(sizes) if transposes.is_scattered(layouts[n], size)]
-    if not columns or task.caps.is_cpu or task.block_size.bit_count() > 1:
+    takes_atomics = not task.narrow_storage and any(x.dtype.size < 4 for x in task.function.results)
+    if not columns or task.caps.is_cpu or (takes_atomics and output.is_contiguous):
         return None
-    matrix = transposes.as_matrix(layouts[columns[0]])
-    (height, width), staged = matrix.sides(layouts[0].shape), sum(max(sizes[n], 4) for n in columns)
-    area = TRANSPOSED_REPEATS * task.block_size
-    while area >= max(task.block_size, 4):
-        down, across = tile = transposes.tile_of(height, width, area)
-        tables = 4 * len(layouts) * (down + across) * (rank > 2)
-        if staged * (area + max(across, 32)) + tables <= task.caps.limits.shared_memory_bytes:
-            break
-        area //= 2
-    else:
+    matrix, rank = transposes.as_matrix(layouts[columns[0]]), len(output.shape)
+    height, width = matrix.sides(output.shape)
+    per_element, per_line = sum(max(sizes[n], 4) for n in columns), 4 * len(layouts) * (rank > 2)
+    tiles = transposes.tiles(height, width, task.block_size)
+    fitting = (x for x in tiles if x.shared_bytes(per_element, per_line) <= task.caps.limits.shared_memory_bytes)
+    if not (tile := next(fitting, None)):
         return None
-    layouts, tiles_across = [layout.axes(matrix.down + matrix.across) for layout in layouts], -(-width // across)
-    constants = _strided(-(-height // down) * tiles_across, layouts[0].shape, layouts)
-    constants |= {
-        "height": height,
-        "width": width,
-        "tiles_across": tiles_across,
-        "tiles_divider": divider(tiles_across),
-    }
+    layouts, across = [layout.axes(matrix.down + matrix.across) for layout in layouts], -(-width // tile.width)
+    constants = grid_constants(-(-height // tile.height) * across, layouts[0].shape, layouts)
+    constants |= {"height": height, "width": width, "tiles_across": across, "tiles_divider": divider(across)}
     reads: tuple[Read, ...] = tuple("column" if n in columns else "element" for n in range(len(sizes)))
     return Choice(KernelVariant("transposed", 1, rank, reads, task.narrow_storage), constants, tile)
 
@@ -148,7 +141,7 @@ def _strided_load(layouts: Sequence[Layout], vector_width: int) -> Choice:
     output = layouts[-1]
     elements = math.prod(output.shape)
     vectors = -(-(output.offset % vector_width + elements) // vector_width)
-    constants = _strided(vectors, output.shape, layouts) | {"elements": elements}
+    constants = grid_constants(vectors, output.shape, layouts) | {"elements": elements}
     return Choice(KernelVariant("strided_load", vector_width, len(output.shape)), constants)
 
 
@@ -183,10 +176,11 @@ def span_constants(layouts: Sequence[Layout], vector_width: int) -> dict[str, in
     step = math.gcd(vector_width, *strides[:-1])  # All rows start at the same place within so many elements.
     most_before = vector_width - step + offset % step
     grid = (*outer, -(-(most_before + length) // vector_width))
-    return _strided(math.prod(grid), grid, layouts) | {"last_column": length - 1}
+    return grid_constants(math.prod(grid), grid, layouts) | {"last_column": length - 1}
 
 
-def _strided(work_items: int, grid: Shape, layouts: Sequence[Layout]) -> dict[str, int]:
+def grid_constants(work_items: int, grid: Shape, layouts: Sequence[Layout]) -> dict[str, int]:
+    """The push constants with which a kernel finds a work item's place in a grid, and so in each operand."""
     constants = {"work_items": work_items, **divided(grid)}
     for operand, layout in enumerate(layouts):
         constants |= strides_of(operand, layout.strides)

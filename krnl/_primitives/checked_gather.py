@@ -1,4 +1,4 @@
-"""A gather that does not wait for the check of its indices. It writes only its result, which an error discards."""
+"""A gather that starts before its indices are known to be in range. It writes only a result that an error discards."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from .copy import copy
 from .extremes import extremes
 from .gather import GATHER, GatherParams
 
-# Where an index picks more bytes than this, a pass over the indices costs less than waiting for the whole gather.
-_FEW_BYTES = 64
+# A pass over fewer indices than this costs less than the time for which the device idles after a wait for the gather.
+MANY_INDICES = 1 << 24
 
 
 def can_check_meanwhile(x: View, indices: View) -> bool:
@@ -24,8 +24,7 @@ def checked_gather(x: View, indices: View, params: GatherParams) -> View:
     """Gather at one array of indices, or raise IndexError."""
     length, results = x.shape[params.axes[0]], list[View]()
     inputs = x, indices if indices.dtype is I64 else copy(indices, I64)
-    picked = x.size // length * (indices.shape[params.axes[0]] if params.along_lines else indices.size)
-    if picked * x.dtype.size > _FEW_BYTES * indices.size:
+    if indices.size < MANY_INDICES:
         check_range(extremes([indices], lambda: results.extend(bind(GATHER, x.device, inputs, params)))[0], length)
         return results[0]
     result, fault = bind(GATHER, x.device, inputs, params._replace(checks=True), (0,))

@@ -14,7 +14,7 @@ from .._codegen.elementwise import cast_function, kernel_name
 from .._codegen.kernel import VECTOR_BYTES, KernelSpec
 from .._codegen.map_kernels import PREBUILT_RANKS, KernelVariant, map_kernel
 from .._core.array import Array, wrap
-from .._core.bind import bind, tracing
+from .._core.bind import bind, current_tracer, tracing
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops, provides
 from .._core.view import View, check_writeable
@@ -90,8 +90,17 @@ def _kernel(source: DType, target: DType, variant: KernelVariant | None = None) 
 @provides("copy")
 def copy(source: View, dtype: DType | None = None, shape: Shape | None = None) -> View:
     """A new, whole view, cast to `dtype` and broadcast to `shape`."""
+    device, shortcut = source.device, (COPY, source.form, dtype, shape)
+    kind = device._executor.plans.find(shortcut)
+    if (
+        kind
+        and kind.is_queued
+        and current_tracer() is None
+        and (view := device._queue.add_usual(kind, source, None, b""))
+    ):
+        return view
     params = CopyParams(source.shape if shape is None else shape, dtype or source.dtype, bool(dtype and dtype.is_half))
-    return bind(COPY, source.device, (source,), params)[0]
+    return bind(COPY, device, (source,), params, shortcut=shortcut)[0]
 
 
 @provides("copy_now")

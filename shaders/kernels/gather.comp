@@ -1,5 +1,7 @@
 {# Gathers elements from an array, at the indices in a second array. A work item moves one span of a row (see
    lib/spans.jinja), which is a single element unless the whole row has one index and no gaps.
+   Where each column picks from itself, the work goes down strips of STRIP columns, so that those stay in the cache.
+   The middle coordinate then counts strips.
    Operand 0 has the indices, 1 is one segment of the array, and 2 gets the elements. An index out of range takes the
    nearest end, and a dispatch skips the places that lie outside its segment, so none can reach outside a buffer. #}
 {% extends "lib/base.jinja" %}
@@ -34,7 +36,13 @@ void main() {
     // Each loop's loads are under way together. A work item past the end repeats the last one's, and stores nothing.
     [[unroll]] for (uint repeat = 0; repeat < REPEATS; repeat++) {
         uint work_item = (group_in_order() * REPEATS + repeat) * gl_WorkGroupSize.x + gl_LocalInvocationID.x;
-        uint at[] = coordinates(min(work_item, launch.work_items - 1)), number = 0;
+        uint at[] = coordinates(min(work_item, launch.work_items - 1) / STRIP), number = 0;
+        bool is_live = work_item < launch.work_items;
+        if (STRIP > 1) {
+            at[1] = at[1] * STRIP + work_item % STRIP;
+            is_live = is_live && at[1] <= launch.last_column;
+            at[1] = min(at[1], launch.last_column);
+        }
 {% if vector_width > 1 %}
         number = at[{{ rank - 1 }}];
         at[{{ rank - 1 }}] = 0;
@@ -43,7 +51,7 @@ void main() {
         others[repeat] = launch.rest + {{ parts.distance(1, range(rank)) }};
         targets[repeat] = launch.start2 + {{ parts.distance(2, range(rank)) }};
         spans[repeat] = span_of(number, targets[repeat]);
-        if (work_item >= launch.work_items) spans[repeat].count = 0;
+        if (!is_live) spans[repeat].count = 0;
     }
     [[unroll]] for (uint repeat = 0; repeat < REPEATS; repeat++) {
         uvec2 place = multiply64(in_range(indices[repeat]), uvec2(launch.step_low, launch.step_high));

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import krnl
+from krnl._primitives import checked_gather
 from tests.support import DTYPES, INTEGERS, assert_same
 from tests.support.strategies import placements, shapes, twins
 
@@ -75,9 +76,16 @@ def test_rows_of_any_width(as_gpu, dtype):
         assert_same(x[krnl.asarray(indices)], values[indices])
 
 
+def test_columns_pick_from_themselves(as_gpu):
+    (x, values), indices = twins("f4", (2, 9, 201)), np.random.default_rng(0).integers(-9, 9, (2, 11, 201))
+    assert_same(np.take_along_axis(x, krnl.asarray(indices), 1), np.take_along_axis(values, indices, 1))
+
+
 @pytest.mark.parametrize("wrong", [50, -51, 1 << 32, -1 << 63])
 @pytest.mark.parametrize("read", [lambda x, i: x[i], lambda x, i: x[i, 0], lambda x, i: np.take_along_axis(x, i, 0)])
-def test_a_read_that_checks_as_it_goes_still_raises(full_device, read, wrong):
+@pytest.mark.parametrize("many", [2, 1 << 24])
+def test_a_read_that_checks_as_it_goes_still_raises(full_device, monkeypatch, read, wrong, many):
+    monkeypatch.setattr(checked_gather, "MANY_INDICES", many)
     (x, values), indices = twins("f4", (50, 40)), np.random.default_rng(0).integers(-50, 50, (99, 40))
     assert_same(read(x, krnl.asarray(indices)), read(values, indices))
     indices[-1, -1] = wrong
