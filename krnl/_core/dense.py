@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Sequence
 
-from .._base.cache import BoundedCache
+from .._base.layout import Shape
 from .._runtime.steps import ALL_MEMORY, Launch
 from .device import Device
 from .prepared import Prepared
 from .primitive import Scalars
 from .view import View, addresses_of
 
-_REMEMBERED_SHAPES = 256
+_REMEMBERED_SHAPES = 512
 
 
 def are_dense(views: Sequence[View]) -> bool:
@@ -26,14 +27,17 @@ def are_dense(views: Sequence[View]) -> bool:
 
 
 class DenseKernel:
-    def __init__(self, model: Prepared) -> None:
+    def __init__(self, model: Prepared, device: Device) -> None:
         """`model` is an elementwise call on dense views, which allocates its output."""
-        (dispatch,), self._model = model.plan.dispatches, model
+        assert model.executable
+        (dispatch,), (self._command,), self._model = model.plan.dispatches, model.executable.commands, model
         self._width, self._dtype = dispatch.kernel.values["variant"].vector_width, model.operands[-1].dtype
         self._per_group = dispatch.block_size * dispatch.specialization["REPEATS"]
         self._item_cost = dispatch.cost // dispatch.constants["work_items"]
-        self._items_at = 4 * dispatch.kernel.push_layout.index("work_items")
-        self._shapes = BoundedCache(_REMEMBERED_SHAPES)
+        self._pack = struct.Struct(f"{len(dispatch.buffers) + 2}I").pack  # The starts, `backward` and `work_items`.
+        in_one_row = device.limits.workgroup_count * self._per_group * self._width
+        self._most_elements = min(device._executor.caps.segment_bytes // self._dtype.size, in_one_row)
+        self._shapes: set[Shape] = set()
 
     @staticmethod
     def can_model(call: Prepared, device: Device) -> bool:
@@ -44,19 +48,18 @@ class DenseKernel:
 
     def run(self, inputs: list[View], scalars: Scalars) -> View | None:
         """Launch the model's call on other dense views. None means that their shape has come before or is too large."""
-        like, at = inputs[0], self._items_at
-        size, items, executor = like.size * self._dtype.size, -(-like.size // self._width), like.device._executor
-        groups = -(-items // self._per_group)
-        if size > executor.caps.segment_bytes or groups > executor.caps.limits.workgroup_count:
+        like = inputs[0]
+        if like.shape in self._shapes or like.size > self._most_elements:
             return None
-        if self._shapes.find(like.shape) or executor.engine.recorder:
-            return None
-        self._shapes.put(like.shape, True)
-        packed = self._model.pack(scalars) if scalars else b""
-        with executor.engine as engine:
-            output = View(like.device, engine.pool.allocate(size), self._dtype, like.shape)
-            (model,) = executor.launches[(self._model.executable, packed, *addresses_of([*inputs, output]))]
-            constants = model.constants[0][:at] + items.to_bytes(4, "little") + model.constants[0][at + 4 :]
-            cost = items * self._item_cost
-            engine.stream.dispatch([Launch(model.target, (constants, constants), groups, 1, cost, [], ALL_MEMORY)])
+        if len(self._shapes) == _REMEMBERED_SHAPES:
+            self._shapes.clear()
+        self._shapes.add(like.shape)
+        items, packed = -(-like.size // self._width), self._model.pack(scalars) if scalars else b""
+        with like.device._engine as engine:
+            if engine.recorder:
+                return None
+            output = View(like.device, engine.pool.allocate(like.size * self._dtype.size), self._dtype, like.shape)
+            target, starts = like.device._executor.launches.located(self._command, addresses_of([*inputs, output]))
+            constants, groups = (self._pack(*starts, False, items) + packed,) * 2, -(-items // self._per_group)
+            engine.stream.dispatch([Launch(target, constants, groups, 1, items * self._item_cost, [], ALL_MEMORY)])
         return output

@@ -68,30 +68,32 @@ class Queue:
         with engine.lock:
             if OPEN or engine.recorder or engine.driver.failure is not None:
                 return None
-            if kind.new:
-                shape, dtype, size = kind.new[0]
-                output = View(a.device, engine.pool.allocate(size), dtype, shape)
-            else:
-                output = a
             if len(self._calls) >= self._checks_from:
                 self._make_way((a, b or a))
-            uses, lease = self._uses, output.storage.lease
+            uses = self._uses
             fits = (use := uses.setdefault(a.storage.lease, a)) is a.name or use is a or self._fits(a, use)
+            if b is not None and (use := uses.setdefault(b.storage.lease, b)) is not b.name and use is not b:
+                fits = self._fits(b, use) and fits
+            if fits and kind.new:
+                shape, dtype, size = kind.new[0]
+                output = View(a.device, engine.pool.allocate(size), dtype, shape)
+                if uses is not self._uses:  # The pool had to launch the queue.
+                    return None
+                lease = output.storage.lease
+                uses[lease] = lease
+            elif fits and (lease := a.storage.lease) not in self._read_in_several_ways:
+                self._written.add(lease)
+                output = a
+            else:
+                had_calls = bool(self._calls)
+                self.launch()
+                return self.add_usual(kind, a, b, scalars) if had_calls else None
             if b is None:
                 call: Call = kind.executable, scalars, a.address, output.address
-                queued: Queued = kind, call, (a.name, output.name), lease
+                self._append((kind, call, (a.name, output.name), lease))
             else:
-                if (use := uses.setdefault(b.storage.lease, b)) is not b.name and use is not b:
-                    fits = self._fits(b, use) and fits
                 call = kind.executable, scalars, a.address, b.address, output.address
-                queued = kind, call, (a.name, b.name, output.name), lease
-            if not fits or (output is a and lease in self._read_in_several_ways):
-                return output if self._add_anew(kind, [a, b, output] if b else [a, output], scalars) else None
-            if output is a:
-                self._written.add(lease)
-            else:
-                uses[lease] = lease
-            self._append(queued)
+                self._append((kind, call, (a.name, b.name, output.name), lease))
         return output
 
     def add(self, kind: Prepared, operands: Sequence[View], scalars: bytes) -> bool:
@@ -120,10 +122,6 @@ class Queue:
         if fits:
             self._append((kind, tuple(call), names, lease))
             return True
-        return self._add_anew(kind, operands, scalars)
-
-    def _add_anew(self, kind: Prepared, operands: Sequence[View], scalars: bytes) -> bool:
-        """Launch the queue, and then try again with a call that did not fit."""
         had_calls = bool(self._calls)
         self.launch()
         return had_calls and self.add(kind, operands, scalars)

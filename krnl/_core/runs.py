@@ -94,7 +94,7 @@ class Runs:
         self.worker = Worker(self._merge_one)
 
     def unmerged(self, queued: Sequence[Queued]) -> list[Launch]:
-        launches, of_call = list[Launch](), self._executor.launches
+        launches, of_call = [], self._executor.launches
         for each in queued:
             launches += of_call[each[1]]
         return launches
@@ -104,12 +104,13 @@ class Runs:
 
         A loop fills the queue in the same way each time, so it is cut into runs only once.
         """
-        kinds, calls, names, weak_outputs = zip(*queued, strict=True)
-        outputs = list(map(ref.__call__, weak_outputs))  # Held, so that no scratch array takes the place of one.
+        kinds, calls, names, weak_outputs = zip(*queued)  # noqa: B905 (a keyword makes it much slower)
+        outputs = [output() for output in weak_outputs]  # Held, so that no scratch array takes the place of one.
         whole = kinds, _wiring(_flat(names)), tuple(map(operator.not_, outputs))
         if (pieces := self._pieces.find(whole)) is None:
             self._pieces.put(whole, pieces := self._cut(Run(*whole)))
-        launches, of_call = list[Launch](), self._executor.launches
+        launches: list[Launch] = []
+        of_call = self._executor.launches
         for piece, known in pieces:
             if known is None or known.merged is None:
                 launches += _flat(map(of_call.__getitem__, calls[piece]))

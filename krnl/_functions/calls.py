@@ -22,7 +22,7 @@ _ABSENT: Any = object()
 
 @provides("usual_call")
 def usual_call(op: Op, x: Any, y: Any = _ABSENT) -> Array | None:
-    """Queue a call of one or two operands that needs nothing new, not even its number; or else return None."""
+    """Queue a call of one or two operands that needs nothing new; or else return None."""
     b, number = None, _ABSENT
     if type(x) is Array:
         a = x._view
@@ -38,7 +38,12 @@ def usual_call(op: Op, x: Any, y: Any = _ABSENT) -> Array | None:
         key, number = (op, type(x), (a := y._view).form), x
     else:
         return None
-    if (kind := a.device._executor.plans.find(key)) is None or not kind.is_queued or current_tracer() is not None:
+    if current_tracer() is not None:
+        return None
+    if (kind := a.device._executor.plans.find(key)) is None:
+        scalars = () if number is _ABSENT else (number,)
+        return None if scalars and op.compares else _by_dense_kernel(key, [a, b] if b else [a], scalars)
+    if not kind.is_queued:
         return None
     if number is _ABSENT:
         view = a.device._queue.add_usual(kind, a, b, b"")
@@ -96,9 +101,12 @@ def call(op: Op, operands: Sequence[Any], values: Sequence[object], out: Array |
         key += None, target.form
 
     if (prepared := device._executor.plans.find(shortcut := tuple(key))) is None:
-        if out is None and are_dense(views):
-            return _dense_call(op, operands, values, shortcut, views, scalars)
-        return _converted(op, operands, values, out, shortcut)
+        if out is not None:
+            return _converted(op, operands, values, out, shortcut)
+        if (result := _by_dense_kernel(shortcut, views, (*scalars, *values))) is None:
+            result = _converted(op, operands, values, None, shortcut)
+            _keep_as_dense_kernel(shortcut, views)
+        return result
     packed = b""
     if values or (scalars and (0 in scalars or (packed := prepared.packed.get(scalars)) is None)):  # As -0 == 0.
         packed = prepared.pack((*scalars, *values))
@@ -106,23 +114,23 @@ def call(op: Op, operands: Sequence[Any], values: Sequence[object], out: Array |
     return wrap(views[-1]) if out is None else out
 
 
-def _dense_call(
-    op: Op,
-    operands: Sequence[Any],
-    values: Sequence[object],
-    shortcut: tuple[Any, ...],
-    views: list[View],
-    scalars: Scalars,
-) -> Array:
-    """Run a call that has no plan yet with that of another shape; or else plan it, for other shapes too."""
-    plans = views[0].device._executor.plans
-    shapeless: Any = tuple([(x[0], type(x[1])) if type(x) is tuple else x for x in shortcut])  # Of forms, the kind.
-    if (kernel := plans.find(shapeless)) and (output := kernel.run(views, (*scalars, *values))):
-        return wrap(output)
-    result = _converted(op, operands, values, None, shortcut)
-    if not kernel and (prepared := plans.find(shortcut)) and DenseKernel.can_model(prepared, result.device):
-        plans.put(shapeless, DenseKernel(prepared))
-    return result
+def _by_dense_kernel(shortcut: tuple[Any, ...], views: list[View], scalars: Scalars) -> Array | None:
+    """Run a call that has no plan yet with that of another shape, if there is one that serves."""
+    kernel: DenseKernel | None = views[0].device._executor.plans.find(_shapeless(shortcut))
+    return wrap(output) if kernel and are_dense(views) and (output := kernel.run(views, scalars)) else None
+
+
+def _keep_as_dense_kernel(shortcut: tuple[Any, ...], views: list[View]) -> None:
+    device, key = views[0].device, _shapeless(shortcut)
+    plans = device._executor.plans
+    prepared = None if plans.find(key) or not are_dense(views) else plans.find(shortcut)
+    if prepared and DenseKernel.can_model(prepared, device):
+        plans.put(key, DenseKernel(prepared, device))
+
+
+def _shapeless(shortcut: tuple[Any, ...]) -> Any:
+    """Keep of each form the dtype, and whether it is whole."""
+    return tuple([(x[0], type(x[1])) if type(x) is tuple else x for x in shortcut])
 
 
 def _converted(

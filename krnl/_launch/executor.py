@@ -13,7 +13,7 @@ from .._base.errors import DeviceError
 from .._runtime.capabilities import Features
 from .._runtime.engine import Engine
 from .._runtime.pool import ALIGNMENT, OFFSET_BITS, Address
-from .._runtime.steps import ALL_MEMORY, Launch, Pipeline, Spans
+from .._runtime.steps import ALL_MEMORY, Launch, Pipeline, Spans, Target
 from .matrix_units import MatrixUnits
 from .pipelines import Pipelines
 from .plan import Capabilities, Dispatch, KernelPlan, Operand
@@ -76,19 +76,23 @@ class Launches(dict[Call, list[Launch]]):
 
     def addressed(self, command: Command, addresses: Sequence[Any], reads: Spans, writes: Spans) -> Launch:
         """Give a command its memory. The grid may get a few more groups; kernels check their index."""
-        pipeline, places, pack_starts, constants, _, in_uniform, groups, cost = command
-        engine, buffers, starts = self._engine, [], []
-        for slot, segment, start, size in places:
+        _, _, pack_starts, constants, _, in_uniform, groups, cost = command
+        target, starts = self.located(command, addresses)
+        both = pack_starts(*starts, False) + constants, pack_starts(*starts, True) + constants
+        rows = -(-groups // self._engine.limits.workgroup_count) or 1
+        return Launch(target, both, -(-groups // rows), rows, cost, reads, ALL_MEMORY if in_uniform else writes)
+
+    def located(self, command: Command, addresses: Sequence[Any]) -> tuple[Target, list[int]]:
+        """A command's pipeline with its buffers, and the element of each at which it starts."""
+        numbered, buffers, starts = self._engine.pool.buffers, [], []
+        for slot, segment, start, size in command.buffers:
             if type(address := addresses[slot]) is not int:
                 address = address[segment]
-            buffers.append(engine.pool.buffers[address >> OFFSET_BITS])
+            buffers.append(numbered[address >> OFFSET_BITS])
             starts.append(start + (address & _OFFSETS) // size)
-        if in_uniform:
-            buffers.append(engine.uniform_buffer)
-            writes = ALL_MEMORY
-        both = pack_starts(*starts, False) + constants, pack_starts(*starts, True) + constants
-        rows = -(-groups // engine.limits.workgroup_count) or 1
-        return Launch((pipeline, tuple(buffers)), both, -(-groups // rows), rows, cost, reads, writes)
+        if command.in_uniform:
+            buffers.append(self._engine.uniform_buffer)
+        return (command.pipeline, tuple(buffers)), starts
 
     def _spans(self, sizes: Sizes, addresses: Sequence[Address]) -> Spans:
         """Return whole multiples of the pool's alignment, since a kernel may touch all of a word or of a vector."""

@@ -30,8 +30,8 @@ _MAX_BUFFER_BYTES = 1 << 31
 _MAX_PINNING = 16
 _MAX_SLACK = 32  # A large block may serve an array that is smaller by this part.
 _OTHER_ALLOCATIONS = 32  # Left for staging and the driver.
-# Past so many sizes of dropped arrays, small sizes are rounded up to a few steps an octave, so that they repeat.
-_MANY_SIZES, _MAX_SPARE_SIZES = 16, 256
+# Past so many sizes of dropped arrays, a new small size is rounded up to a few steps an octave, so that it repeats.
+_MANY_SIZES, _MAX_SPARE_SIZES, _MAX_SIZES_SEEN = 16, 256, 128
 _ROUNDED_BYTES, _SIZE_BITS = 1 << 20, 4
 
 # Where memory starts: its buffer's number above these bits, and its offset in them. Several segments have one each.
@@ -97,6 +97,7 @@ class Pool:
         self._note_dropped = self._dropped.append
         # Dropped arrays by size, not yet merged: the next array is most often of one of these sizes.
         self._spare: defaultdict[int, list[_Lease]] = defaultdict(list)
+        self._sizes_seen: set[int] = set()
 
     def allocate(self, size: int, may_borrow: bool = True) -> Storage:
         size += -size % ALIGNMENT
@@ -170,10 +171,14 @@ class Pool:
         return storage
 
     def _new_lease(self, size: int) -> _Lease:
-        if len(self._spare) > _MANY_SIZES and size < _ROUNDED_BYTES and self.used + _ROUNDED_BYTES <= self.limit:
-            size += -size % (1 << max(size.bit_length() - _SIZE_BITS, 0))
-            if spare := self._spare.get(size):
-                return spare.pop()
+        if size < _ROUNDED_BYTES and size not in self._sizes_seen:
+            if len(self._sizes_seen) == _MAX_SIZES_SEEN:
+                self._sizes_seen.clear()
+            self._sizes_seen.add(size)
+            if len(self._spare) > _MANY_SIZES and self.used + _ROUNDED_BYTES <= self.limit:
+                size += -size % (1 << max(size.bit_length() - _SIZE_BITS, 0))
+                if spare := self._spare.get(size):
+                    return spare.pop()
         if self._small_bytes < size <= self.segment_bytes and (lease := self._spare_of_about(size)):
             return lease
         blocks = self._cut_or_raise(size)
@@ -230,13 +235,14 @@ class Pool:
 
     def _cut(self, size: int) -> Block:
         largest_buffer = max(self._slab_bytes, _MAX_PINNING * size)
-        block = self._free.cut(size, largest_buffer)
+        slack = size // _MAX_SLACK if size > self._small_bytes else 0
+        block = self._free.cut(size, largest_buffer, slack)
         if block is None:
             self.collect()
-            block = self._free.cut(size, largest_buffer)
+            block = self._free.cut(size, largest_buffer, slack)
         if block is None:
             self._grow(size)
-            block = self._free.cut(size, largest_buffer)
+            block = self._free.cut(size, largest_buffer, slack)
         assert block is not None
         self.used += size
         return block
