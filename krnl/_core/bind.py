@@ -152,7 +152,9 @@ def _prepare(
     try:
         executable = executor.link(plan, sizes_of(operands[: len(inputs)]), sizes_of(outputs))
     except CompileError as error:
-        raise error if plan.is_plain or caps is not executor.caps else _FastTierFailed(error) from None
+        if plan.is_plain or caps is not executor.caps:
+            raise
+        raise _FastTierFailed(error) from None
     # A stock Kompute would have no room for a merged kernel's constants.
     can_merge = device._queue.is_on and executor.caps.can_compile and executor.caps.has_uniform_buffers
     is_queued = can_merge and primitive.is_queued and bool(plan.dispatches)

@@ -126,11 +126,14 @@ def extract(condition: Any, arr: Any) -> Array:
 def _getitem(x: Array, key: Any) -> Array:
     if type(key) is Array and key._view.dtype is BOOL and key.shape == x.shape != ():  # Too common to parse.
         return wrap(Mask(key, x.device).picked(x._view))
-    # The usual lookups first: one Array of integers, after any number of whole axes.
+    # The usual lookups first: one Array of integers or a vector of bools, after any number of whole axes.
     items, view = key if type(key) is tuple else (key,), x._view
     axis = len(items) - 1
     if type(items[-1]) is Array and axis < len(view.shape) and all(_is_whole_axis(item) for item in items[:-1]):
         indices = items[-1]._view
+        if indices.dtype is BOOL and indices.shape == view.shape[axis : axis + 1] and indices.device is view.device:
+            places = Mask(items[-1], view.device).places()
+            return wrap(bind(GATHER, view.device, (view, places), GatherParams((axis,), axis, False, True))[0])
         if indices.dtype.is_integer and indices.device is view.device:
             return wrap(gathered_at(view, indices, GatherParams((axis,), axis, True), "raise"))
     parsed = parse(view, key)
