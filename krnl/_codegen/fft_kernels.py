@@ -1,9 +1,10 @@
-"""The two kernels of a Fourier transform's pass: one that takes any length, and one that is written for a length."""
+"""The kernels of a Fourier transform: a pass of any length, a pass that is written for one, and a fold."""
 
 from __future__ import annotations
 
 import enum
 import functools
+import itertools
 import math
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -11,7 +12,8 @@ from typing import Any, NamedTuple
 from .._base.dtypes import F64, DType
 from .kernel import KernelSpec, halves
 
-MIN_GAPPED_RADIX = 8  # A gap in shared memory after each butterfly of a smaller one would take too much room.
+_BANK_BYTES = 128  # Of shared memory: the accesses that are served at once if no two share a bank.
+_MAX_GAP = 1 / 8  # Of the run that it follows.
 
 _PI = Fraction(math.pi) + Fraction(math.sin(math.pi))  # The second is what the first lacks.
 _SERIES_TERMS = {4: 5, 8: 8}  # By the bytes of a real number. They leave under a twentieth of an ULP at π/4.
@@ -39,6 +41,14 @@ class Factor(enum.IntEnum):
     SPECTRUM = 3  # The chirp's.
 
 
+class Fold(enum.IntEnum):
+    """Real signals run as complex ones of half the length. A fold turns the one's spectrum into the other's."""
+
+    NEVER = 0
+    FIRST = 1  # Before a transform to real points.
+    LAST = 2  # After one from real points.
+
+
 class Modes(NamedTuple):
     """The work that rides on a pass's loads and stores."""
 
@@ -49,27 +59,32 @@ class Modes(NamedTuple):
     scales: bool = False
     swaps_target: bool = False
     target: Form = Form.COMPLEX
+    conjugates: bool = False  # A fold's Hermitian side.
+    pads: bool = False  # The source is too short.
+    cuts: bool = False  # The target is.
 
 
 class Stage(NamedTuple):
-    number: int
-    radix: int
-    span: int  # The product of the earlier radices of its transform.
-    is_across: bool  # Whether neighbouring invocations take neighbouring lines, or else points of one line.
+    """A step of the unrolled kernel, in which each of a line's `width` butterflies takes `radix` points."""
 
-    @property
-    def has_gaps(self) -> bool:
-        """A first stage's invocations write `radix` apart, which a gap makes odd, so that they use all banks."""
-        return self.span == 1 and self.radix >= MIN_GAPPED_RADIX and self.radix % 2 == 0
+    radix: int  # With 1 it only moves points.
+    width: int
+    span: int = 1  # The product of the earlier radices of its transform.
+    is_fold: bool = False
+    filters: bool = False  # It starts a convolution's second transform, from the registers of the first.
 
 
 class Tile(NamedTuple):
     """The lines that a workgroup of the unrolled kernel transforms."""
 
+    real: DType
     radices: tuple[int, ...]
-    loads_across: bool
+    loads_across: bool  # Whether neighbouring invocations take neighbouring lines, or else points of one line.
     stores_across: bool
-    convolves: bool
+    convolves: bool = False
+    fold: Fold = Fold.NEVER
+    is_staged: bool = False  # Rows go to and from memory by way of shared memory.
+    windows: int = 1  # The pieces of a line that take turns in shared memory, as its real and imaginary parts do.
     lines: int = 1
     block: int = 1
 
@@ -78,16 +93,59 @@ class Tile(NamedTuple):
         return math.prod(self.radices)
 
     @property
+    def is_plain(self) -> bool:
+        return not self.convolves and self.fold is Fold.NEVER
+
+    @property
     def stages(self) -> list[Stage]:
         runs = [self.radices, self.radices[::-1]][: 1 + self.convolves]
-        steps = [(radix, math.prod(run[:at])) for run in runs for at, radix in enumerate(run)]
-        across = [self.loads_across] * max(1, len(steps) - 1) + [self.stores_across]
-        return [Stage(at, *step, across[at]) for at, step in enumerate(steps)]
+        stages = [
+            Stage(radix, self.length // radix, math.prod(run[:at]), filters=is_second == 1 and at == 0)
+            for is_second, run in enumerate(runs)
+            for at, radix in enumerate(run)
+        ]
+
+        def edge(fold: Fold, is_across: bool) -> list[Stage]:
+            if self.fold is fold:
+                return [Stage(2, self.length // 2 + 1, is_fold=True)]
+            return [Stage(1, self.length)] * (self.is_staged and not is_across)
+
+        return [*edge(Fold.FIRST, self.loads_across), *stages, *edge(Fold.LAST, self.stores_across)]
+
+    def rounds(self, stage: Stage) -> int:
+        """The butterflies that an invocation takes."""
+        return -(-self.lines * stage.width // self.block)
+
+    def gap(self, stage: Stage) -> int:
+        """The unused places after each run of `span` butterflies' results, so that neighbours write to other banks."""
+        run = stage.span * stage.radix
+        if stage.is_fold or run == self.length or stage.span >= self._banks:
+            return 0
+        gap = (stage.span - run) % self._banks if stage.span > 1 else 1 - run % 2
+        return gap if gap <= _MAX_GAP * run else 0
+
+    def spacing(self, earlier: Stage, stage: Stage) -> int:
+        """The distance between a butterfly's points, as the earlier stage leaves them."""
+        return stage.width + stage.width // (earlier.span * earlier.radix) * self.gap(earlier)
+
+    def window(self, earlier: Stage, stage: Stage) -> int:
+        """The places of a window between two stages. Each of the later one's points `t` lies in one window."""
+        return -(-stage.radix // self.windows) * self.spacing(earlier, stage)
 
     @property
     def pitch(self) -> int:
-        """The distance between lines in shared memory. An odd one puts them into different banks."""
-        return (self.length + max(self.length // x.radix * x.has_gaps for x in self.stages)) | 1
+        """The distance between lines in shared memory, which spreads those that are read at once over the banks."""
+        used = max((self.window(*pair) for pair in itertools.pairwise(self.stages) if not pair[1].filters), default=1)
+        step = max(self._banks // self.lines, 1) if self.loads_across else 1
+        return (-(-used // step) | 1) * step
+
+    @property
+    def shared_bytes(self) -> int:
+        return self.lines * self.pitch * self.real.size
+
+    @property
+    def _banks(self) -> int:
+        return _BANK_BYTES // self.real.size
 
 
 def quarter_step(steps: int, real: DType) -> tuple[float, float]:
@@ -126,7 +184,7 @@ def _values(real: DType, **own: Any) -> dict[str, Any]:
     return shared | {"literal": functools.partial(_literal, real), **own}
 
 
-_CIRCLES = [f"{name}_{part}" for name in ("axis", "chirp") for part in ("steps", *halves("high"), *halves("low"))]
+_CIRCLES = [f"{name}_{part}" for name in ("axis", "fine") for part in ("steps", *halves("high"), *halves("low"))]
 _CONSTANTS = ["lines", "inner", "parts", "done", "points", "source_length", "target_length"]
 _CONSTANTS += [*_CIRCLES, *halves("reciprocal"), *halves("scale")]
 
@@ -137,8 +195,17 @@ def looped(real: DType) -> KernelSpec:
     return KernelSpec(f"fft_looped_{real}", "fft/looped", 3, constants, (), {"TILE": 256}, values)
 
 
+_MODES = {name.upper(): 0 for name in Modes._fields}
+
+
 @functools.lru_cache(maxsize=256)
-def unrolled(real: DType, tile: Tile) -> KernelSpec:
+def unrolled(tile: Tile) -> KernelSpec:
     own = {"tile": tile, "stages": tile.stages, "butterflies": _butterflies(tile.radices), "quarter_step": quarter_step}
-    modes, values = {name.upper(): 0 for name in Modes._fields}, _values(real, is_unrolled=True, **own)
-    return KernelSpec(f"fft_{tile.length}_{real}", "fft/unrolled", 3, _CONSTANTS, (), modes, values)
+    values = _values(tile.real, is_unrolled=True, **own)
+    return KernelSpec(f"fft_{tile.length}_{tile.real}", "fft/unrolled", 3, _CONSTANTS, (), _MODES, values)
+
+
+@functools.cache
+def folding(real: DType) -> KernelSpec:
+    specialization, values = _MODES | {"IS_FIRST": False}, _values(real, is_unrolled=True)
+    return KernelSpec(f"fft_fold_{real}", "fft/fold", 3, _CONSTANTS, (), specialization, values)

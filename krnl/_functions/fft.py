@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 from collections.abc import Sequence
 from typing import Any, Literal, SupportsIndex, TypeAlias
 
 from .._base.dtypes import C128, DType
-from .._base.layout import to_axis, to_integers
+from .._base.layout import Shape, to_axis, to_integers
 from .._codegen.fft_kernels import Form
 from .._core.array import Array
 from .._launch.fft import Transform
@@ -210,17 +211,29 @@ def irfft2(a: Any, s: Lengths = None, axes: Lengths = (-2, -1), norm: Norm = Non
 
 
 def _along(a: Any, n: int | None, axis: int, norm: Norm, is_inverse: bool, target: Form = Form.COMPLEX) -> Array:
-    (x,) = dense([a])
-    axis, is_complex = to_axis(axis, x.ndim), x.dtype.kind == "c"
-    if is_complex and target is Form.HERMITIAN:
-        raise TypeError(f"a real transform does not take {x.dtype}; use fft, or pass the array's real part")
-    own = 2 * (x.shape[axis] - 1) if target is Form.REAL else x.shape[axis]
-    if (points := own if n is None else operator.index(n)) < 1:
+    x = a if type(a) is Array else dense([a])[0]
+    view, n, axis = x._view, n if n is None else operator.index(n), axis if type(axis) is int else to_axis(axis, x.ndim)
+    dtype, axis, transform = _interpreted(view.dtype, view.shape, n, axis, norm, is_inverse, target)
+    return transformed(x if dtype is view.dtype else x.astype(dtype.numpy), axis, transform)
+
+
+@functools.lru_cache(maxsize=256)
+def _interpreted(
+    dtype: DType, shape: Shape, n: int | None, axis: int, norm: Norm, is_inverse: bool, target: Form
+) -> tuple[DType, int, Transform]:
+    """The dtype to cast the input to, the axis from the front, and the transform."""
+    axis = to_axis(axis, len(shape))
+    if dtype.is_complex and target is Form.HERMITIAN:
+        raise TypeError(f"a real transform does not take {dtype.numpy}; use fft, or pass the array's real part")
+    own = 2 * (shape[axis] - 1) if target is Form.REAL else shape[axis]
+    if (points := own if n is None else n) < 1:
         raise ValueError(f"a Fourier transform needs at least one point, not {points}")
-    source = Form.HERMITIAN if target is Form.REAL else Form.COMPLEX if is_complex else Form.REAL
-    dtype = _complex_dtype(x)
-    x = x.astype((dtype.real_dtype if source is Form.REAL else dtype).numpy, copy=False)
-    return transformed(x, axis, Transform(points, is_inverse, source, target, _scale(norm, points, is_inverse)))
+    source = Form.HERMITIAN if target is Form.REAL else Form.COMPLEX if dtype.is_complex else Form.REAL
+    computed, transform = (
+        _complex_dtype(dtype),
+        Transform(points, is_inverse, source, target, _scale(norm, points, is_inverse)),
+    )
+    return computed.real_dtype if source is Form.REAL else computed, axis, transform
 
 
 def _along_each(a: Any, s: Lengths, axes: Lengths, norm: Norm, is_inverse: bool, target: Form = Form.COMPLEX) -> Array:
@@ -234,7 +247,7 @@ def _along_each(a: Any, s: Lengths, axes: Lengths, norm: Norm, is_inverse: bool,
         if target is not Form.COMPLEX:
             raise IndexError("a real transform needs an axis")
         _scale(norm, 1, is_inverse)
-        return x.astype(_complex_dtype(x).numpy)
+        return x.astype(_complex_dtype(x._view.dtype).numpy)
 
     own = [x.shape[to_axis(axis, x.ndim)] for axis in chosen]
     lengths: list[Any] = own if given is None else [m if n == -1 else n for n, m in zip(given, own, strict=True)]
@@ -245,8 +258,8 @@ def _along_each(a: Any, s: Lengths, axes: Lengths, norm: Norm, is_inverse: bool,
     return x
 
 
-def _complex_dtype(x: Array) -> DType:
-    return x._view.dtype.complex_dtype if x._view.dtype.is_inexact else C128
+def _complex_dtype(dtype: DType) -> DType:
+    return dtype.complex_dtype if dtype.is_inexact else C128
 
 
 def _scale(norm: Norm, points: int, is_inverse: bool) -> float:

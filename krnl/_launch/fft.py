@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-import functools
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from .._base import encoding
 from .._base.dtypes import F64, DType
 from .._base.layout import contiguous
 from .._codegen import fft_kernels as kernels
-from .._codegen.fft_kernels import MIN_GAPPED_RADIX, Factor, Form, Modes, Tile
-from .plan import Capabilities, Dispatch, KernelPlan, Operand, floor_power_of_two, wide
+from .._codegen.fft_kernels import Factor, Fold, Form, Modes, Tile
+from .fft_tiles import MAX_PRIME, MAX_RADIX, factors, fitted, longest, radices
+from .plan import Capabilities, Dispatch, KernelPlan, Operand, wide
 
 MIN_UNROLLED_POINTS = 1 << 16  # A smaller call takes the looped kernel, and so needs no compile for its length.
-MAX_RADIX = 16  # Of the unrolled kernel. Bluestein's method takes a length with a larger prime factor.
-MAX_LOOPED_RADIX = 31
-MIN_BLOCK, MAX_BLOCK = 128, 512  # The invocations that an unrolled workgroup aims for, and may have.
-MAX_TILE_BYTES = 48 << 10
 MAX_LOOPED_TILE = 1024  # Points. The kernel divides no larger number exactly.
-# The neighbouring bytes that a pass across lines moves at least, and where there is room.
-MIN_RUN_BYTES, RUN_BYTES = 32, 128
+MIN_LOOPED_RUN_BYTES = 32  # The neighbouring bytes that it moves in a pass across lines.
+_SECTOR_BYTES = 32  # The least that memory moves.
 _LOOPED_COST, _SOFTWARE_COST = 8, 256  # Of a pass, in copies.
+
+Constants: TypeAlias = dict[str, int]
 
 
 class Transform(NamedTuple):
@@ -32,24 +30,9 @@ class Transform(NamedTuple):
     scale: float = 1.0
 
 
-@functools.lru_cache(maxsize=256)
-def factors(number: int, most: int) -> tuple[int, ...] | None:
-    """The fewest factors up to `most`, as alike as they can be and the largest first; or None if there are none."""
-    divisors = [x for x in range(2, min(number, most) + 1) if number % x == 0]
-
-    @functools.cache
-    def split(rest: int, count: int, largest: int) -> tuple[int, ...] | None:
-        if rest <= largest:
-            return (rest,)
-        firsts = (x for x in divisors if x <= largest and rest % x == 0 and x**count >= rest)
-        return next(((x, *tail) for x in firsts if (tail := split(rest // x, count - 1, x))), None)
-
-    return next(filter(None, (split(number, count, most) for count in range(1, number.bit_length() + 1))), None)
-
-
 def padded_length(points: int) -> int:
-    """The length of Bluestein's convolution. There are few to choose from, so that many primes share a kernel."""
-    return min(odd << (-(-(2 * points - 1) // odd) - 1).bit_length() for odd in (1, 3, 5))
+    """The length of Bluestein's convolution. There are eight to an octave, so that many primes share a kernel."""
+    return min(odd << (-(-(2 * points - 1) // odd) - 1).bit_length() for odd in range(1, MAX_RADIX, 2))
 
 
 def should_unroll(caps: Capabilities, real: DType, lines: int, points: int) -> bool:
@@ -63,56 +46,107 @@ class FftPlanner:
 
     def __init__(self, caps: Capabilities, real: DType, unrolls: bool) -> None:
         self.caps, self.real, self.unrolls, self.plan = caps, real, unrolls, KernelPlan()
-        self.dtype, shared = real.complex_dtype, caps.limits.shared_memory_bytes
-        looped_room = min(MAX_LOOPED_TILE, shared // (3 * self.dtype.size))  # Two tiles and the roots.
-        self._room = min(shared, MAX_TILE_BYTES) // self.dtype.size if unrolls else looped_room
+        self.dtype = real.complex_dtype
+        # The looped kernel keeps two tiles and the roots.
+        self._looped_tile = min(MAX_LOOPED_TILE, caps.limits.shared_memory_bytes // (3 * self.dtype.size))
 
     def transform(self, x: Operand, out: Operand, transform: Transform) -> None:
         points, is_inverse, source, target, scale = transform
-        modes = Modes(source, is_inverse, scales=scale != 1, swaps_target=is_inverse, target=target)
-        constants = {"points": points} | self._number("scale", scale) | self._circle("chirp", 2 * points)
-        constants |= wide("reciprocal", (1 << 63) // points)
-        if factors(points, MAX_RADIX if self.unrolls else MAX_LOOPED_RADIX):
-            self._passes(x, out, points, modes, constants)
+        if self._can_halve(x, transform):
+            self._halved(x, out, transform)
+        else:
+            modes = Modes(source, is_inverse, scales=scale != 1, swaps_target=is_inverse, target=target)
+            self._lines(x, out, points, modes, self._constants(points, scale))
+
+    def _can_halve(self, x: Operand, transform: Transform) -> bool:
+        """Whether real points lie in pairs, and only half of their spectrum is there."""
+        points, _, source, target, _ = transform
+        is_paired = source is Form.HERMITIAN or (target is Form.HERMITIAN and x.shape[1] % 2 == 0)
+        return self.unrolls and is_paired and x.shape[2] == 1 and points % 2 == 0 and points > 2
+
+    def _halved(self, x: Operand, out: Operand, transform: Transform) -> None:
+        """Take pairs of real points as complex ones, with a fold between their spectrum and the Hermitian one."""
+        points, fold = transform.points // 2, Fold.FIRST if transform.target is Form.REAL else Fold.LAST
+        x, out = (x, self._paired(out)) if fold is Fold.FIRST else (self._paired(x), out)
+        constants = self._constants(points, transform.scale / (1 if fold is Fold.FIRST else 2))
+        modes = Modes(scales=True, conjugates=transform.is_inverse)
+        if factors(points, MAX_PRIME) and points <= self._longest(False, is_plain=False):
+            self._pass([x, out, x], points, points, 1, modes, constants, fold=fold)
+            return
+        half = self._temporary(x.shape[0], points, 1)
+        if fold is Fold.FIRST:
+            self._fold(x, half, points, fold, modes, constants)
+            self._lines(half, out, points, Modes(), constants)
+        else:
+            self._lines(x, half, points, Modes(), constants)
+            self._fold(half, out, points, fold, modes, constants)
+
+    def _fold(self, x: Operand, out: Operand, points: int, fold: Fold, modes: Modes, constants: Constants) -> None:
+        lines, block = x.shape[0], self.caps.block_size
+        constants = constants | self._geometry(x, out, points, points, 1)
+        specialization = _named(modes._replace(pads=True, cuts=True)) | {"IS_FIRST": fold is Fold.FIRST}
+        groups, cost = -(-lines * (points // 2 + 1) // block), 2 * lines * points * self.dtype.size
+        spec = kernels.folding(self.real)
+        self.plan.dispatches.append(Dispatch(spec, [x, out, x], constants, groups, block, specialization, cost))
+
+    def _lines(self, x: Operand, out: Operand, points: int, modes: Modes, constants: Constants) -> None:
+        if factors(points, MAX_PRIME):
+            self._passes(x, out, self._lengths(points, x.shape[2]), modes, constants)
         else:
             self._convolve(x, out, padded_length(points), modes, constants)
 
-    def _convolve(self, x: Operand, out: Operand, padded: int, modes: Modes, constants: dict[str, int]) -> None:
+    def _convolve(self, x: Operand, out: Operand, padded: int, modes: Modes, constants: Constants) -> None:
         """With the chirp c[j] = exp(-πi j² / points), the transform of x is c times the convolution of c x and c*."""
         spectrum, chirped = self._temporary(1, padded, 1), Modes(Form.ONES, before=Factor.CHIRP, scales=True)
-        self._passes(spectrum, spectrum, padded, chirped, constants | self._number("scale", 1 / padded))
+        scaled = constants | self._number("scale", 1 / padded)
+        self._passes(spectrum, spectrum, self._lengths(padded, 1), chirped, scaled)
         (outer, _, inner), modes = x.shape, modes._replace(before=Factor.CHIRP, after=Factor.CHIRP)
-        if self.unrolls and padded <= self._longest(inner > 1):
-            self._pass([x, out, spectrum], padded, padded, 1, modes, constants, convolves=True)
+        lengths = self._lengths(padded, inner, is_plain=False)
+        if self.unrolls:
+            self._passes(x, out, lengths, modes, constants, spectrum, convolves=True)
             return
         product = self._temporary(outer, padded, inner)
-        self._passes(x, product, padded, _loading(modes)._replace(after=Factor.SPECTRUM), constants, spectrum)
-        self._passes(product, out, padded, _storing(modes), constants)
+        self._passes(x, product, lengths, _loading(modes)._replace(after=Factor.SPECTRUM), constants, spectrum)
+        self._passes(product, out, lengths, _storing(modes), constants)
 
     def _passes(
         self,
         x: Operand,
         out: Operand,
-        points: int,
+        lengths: tuple[int, ...],
         modes: Modes,
-        constants: dict[str, int],
+        constants: Constants,
         spectrum: Operand | None = None,
+        convolves: bool = False,
     ) -> None:
-        (outer, _, inner), done = x.shape, 1
-        lengths = (points,) if points <= self._longest(inner > 1) else factors(points, self._longest(True))
-        assert lengths is not None
+        """A convolution takes the lengths again in reverse. Its middle pass ends one transform and starts the other."""
+        (outer, _, inner), points = x.shape, math.prod(lengths)
+        steps = [(length, math.prod(lengths[:at])) for at, length in enumerate(lengths)]
+        if convolves:
+            steps += [(length, points // (done * length)) for length, done in reversed(steps[:-1])]
         is_roomy = out.dtype is self.dtype and out.shape[1] == points
-        for later, length in zip(reversed(range(len(lengths))), lengths, strict=True):
+        for at, (length, done) in enumerate(steps):
+            later = len(steps) - 1 - at
             target = out if later == 0 or (later % 2 == 0 and is_roomy) else self._temporary(outer, points, inner)
-            own = _loading(modes) if done == 1 else Modes(before=Factor.TWIDDLE)
+            own = _loading(modes) if at == 0 else Modes(before=Factor.TWIDDLE)
             own = own if later else _storing(modes, own)
-            self._pass([x, target, spectrum or x], points, length, done, own, constants)
-            x, done = target, done * length
+            is_middle = convolves and at == later
+            self._pass([x, target, spectrum or x], points, length, done, own, constants, is_middle)
+            x = target
 
-    def _longest(self, is_across: bool) -> int:
+    def _lengths(self, points: int, inner: int, is_plain: bool = True) -> tuple[int, ...]:
+        """Those of the passes."""
+        if points <= self._longest(inner > 1, is_plain):
+            return (points,)
+        lengths = factors(points, self._longest(True, is_plain))
+        assert lengths is not None
+        return lengths
+
+    def _longest(self, is_across: bool, is_plain: bool) -> int:
         """The most points of a line that a workgroup has room for."""
-        room = self._room // (MIN_RUN_BYTES // self.dtype.size if is_across else 1)
-        return (room - 1) * MIN_GAPPED_RADIX // (MIN_GAPPED_RADIX + 1) if self.unrolls else room
+        if self.unrolls:
+            return longest(self.caps.limits, self.real, is_across, is_plain)
+        return self._looped_tile // (MIN_LOOPED_RUN_BYTES // self.dtype.size if is_across else 1)
 
     def _pass(
         self,
@@ -121,43 +155,54 @@ class FftPlanner:
         length: int,
         done: int,
         modes: Modes,
-        constants: dict[str, int],
+        constants: Constants,
         convolves: bool = False,
+        fold: Fold = Fold.NEVER,
     ) -> None:
-        (outer, source_length, inner), parts = buffers[0].shape, points // length
+        (x, out, _), parts = buffers, points // length
+        outer, _, inner = x.shape
         lines, cost = outer * parts * inner, 2 * outer * points * inner * self.dtype.size
-        constants = constants | self._circle("axis", points) | {"lines": lines, "inner": inner, "parts": parts}
-        constants |= {"done": done, "source_length": source_length, "target_length": buffers[1].shape[1]}
+        constants = constants | self._geometry(x, out, points, length, done)
+        modes = modes._replace(pads=x.shape[1] < points + (fold is Fold.FIRST), cuts=out.shape[1] < points)
         if self.unrolls:
-            tile = self._tile(Tile(factors(length, MAX_RADIX) or (), parts * inner > 1, done * inner > 1, convolves))
-            spec, group_lines, block = kernels.unrolled(self.real, tile), tile.lines, tile.block
-            specialization = {name.upper(): int(mode) for name, mode in modes._asdict().items()}
+            across = parts * inner > 1, inner > 1 or (done > 1 and not convolves)
+            tile = Tile(self.real, radices(length, self.real), *across, convolves, fold)
+            tile = fitted(self.caps.limits, tile, is_aligned=inner == 1 or inner * self.dtype.size % _SECTOR_BYTES == 0)
+            spec, group_lines, block, specialization = kernels.unrolled(tile), tile.lines, tile.block, _named(modes)
+            cost *= 1 + convolves
         else:
-            spec, group_lines, block = kernels.looped(self.real), self._room // length, self.caps.block_size
-            specialization, packed = {"TILE": self._room}, sum(mode << 2 * at for at, mode in enumerate(modes))
+            spec, group_lines, block = kernels.looped(self.real), self._looped_tile // length, self.caps.block_size
+            specialization, packed = {"TILE": self._looped_tile}, sum(mode << 2 * at for at, mode in enumerate(modes))
             constants |= {"line_length": length, "group_lines": group_lines, "modes": packed}
             cost *= _SOFTWARE_COST if self.real is F64 and not self.caps.features.float64 else _LOOPED_COST
         groups = -(-lines // group_lines)
         self.plan.dispatches.append(Dispatch(spec, buffers, constants, groups, block, specialization, cost))
 
-    def _tile(self, tile: Tile) -> Tile:
-        """Give a workgroup enough lines to keep it busy, and an invocation for each butterfly of the largest radix."""
-        butterflies, fitting = tile.length // max(tile.radices), self._room // tile.pitch
-        lines = min(-(-MIN_BLOCK // butterflies), fitting)
-        if tile.loads_across:
-            lines = floor_power_of_two(min(max(2 * lines - 1, RUN_BYTES // self.dtype.size), fitting))
-        rounds = -(-lines * butterflies // min(MAX_BLOCK, self.caps.limits.workgroup_invocations))
-        return tile._replace(lines=lines, block=-(-lines * butterflies // rounds))
+    def _constants(self, points: int, scale: float) -> Constants:
+        constants = {"points": points} | self._number("scale", scale) | self._circle("fine", 2 * points)
+        return constants | wide("reciprocal", (1 << 63) // points)
+
+    def _geometry(self, x: Operand, out: Operand, points: int, length: int, done: int) -> Constants:
+        (outer, source_length, inner), parts = x.shape, points // length
+        constants = self._circle("axis", points) | {"lines": outer * parts * inner, "inner": inner, "parts": parts}
+        return constants | {"done": done, "source_length": source_length, "target_length": out.shape[1]}
+
+    def _paired(self, x: Operand) -> Operand:
+        return Operand(x.slot, contiguous((x.shape[0], x.shape[1] // 2, 1)), self.dtype)
 
     def _temporary(self, *shape: int) -> Operand:
         return Operand(self.plan.temporary(math.prod(shape) * self.dtype.size), contiguous(shape), self.dtype, True)
 
-    def _number(self, name: str, value: float) -> dict[str, int]:
+    def _number(self, name: str, value: float) -> Constants:
         return wide(name, encoding.encode(value, self.real))
 
-    def _circle(self, name: str, steps: int) -> dict[str, int]:
+    def _circle(self, name: str, steps: int) -> Constants:
         high, low = kernels.quarter_step(steps, self.real)
         return {f"{name}_steps": steps} | self._number(f"{name}_high", high) | self._number(f"{name}_low", low)
+
+
+def _named(modes: Modes) -> Constants:
+    return {name.upper(): int(mode) for name, mode in modes._asdict().items()}
 
 
 def _loading(modes: Modes) -> Modes:

@@ -8,6 +8,7 @@ import krnl
 from krnl._base.dtypes import F32, F64
 from krnl._base.layout import contiguous
 from krnl._launch import fft as planning
+from krnl._launch.fft_tiles import factors, radices
 from krnl._launch.plan import Operand
 from krnl._primitives.fft import transformed
 from krnl._primitives.fft_long import long_transform
@@ -63,12 +64,20 @@ def test_three_passes(shared_devices, points):
     ("name", "dtype", "shape", "points", "axis"),
     [
         ("fft", "c8", (11, 1000), None, 1),
-        ("irfft", "c8", (23, 11), 19, 1),
+        ("irfft", "c8", (23, 11), 37, 1),
+        ("rfft", "f4", (23, 20), 24, 1),
+        ("irfft", "c8", (23, 9), 18, 1),
+        pytest.param("ihfft", "f4", (3, 512), None, 1, marks=slow),
+        pytest.param("hfft", "c8", (3, 501), None, 1, marks=slow),
+        pytest.param("ihfft", "f4", (7, 70), 74, 1, marks=slow),
+        pytest.param("irfft", "c8", (7, 37), 74, 1, marks=slow),
+        pytest.param("rfft", "f4", (7, 23), 24, 1, marks=slow),
         pytest.param("ifft", "c8", (7, 2048), None, 1, marks=slow),
+        pytest.param("fft", "c8", (3, 5**5), None, 1, marks=slow),
         pytest.param("fft", "c8", (7, 1009), None, 1, marks=slow),
         pytest.param("rfft", "f4", (7, 130, 5), 143, 1, marks=slow),
-        pytest.param("fft", "c8", (7, 17, 3), None, 1, marks=slow),
-        pytest.param("fft", "c8", (301, 14), None, 1, marks=slow),
+        pytest.param("fft", "c8", (7, 37, 3), None, 1, marks=slow),
+        pytest.param("fft", "c8", (301, 34), None, 1, marks=slow),
         pytest.param("hfft", "c8", (7, 3000), 6075, 1, marks=slow),
         pytest.param("ifft", "c16", (7, 360), None, 1, marks=slow),
     ],
@@ -78,10 +87,21 @@ def test_unrolled_kernels(full_device, unrolling, name, dtype, shape, points, ax
 
 
 @slow
-@pytest.mark.parametrize("points", [5**4, 1201])
+@pytest.mark.parametrize("points", [3**8, 2053])
 def test_unrolled_kernels_within_the_least_limits(shared_devices, unrolling, points):
     with shared_devices["minimal"]:
         check("fft", "c8", (7, points))
+
+
+def test_a_fold_keeps_the_ends_of_a_spectrum_real(full_device, unrolling):
+    spectrum = signal("c8", 22, 10)
+    spectrum.imag[:, ::9] = math.nan
+    assert_close(krnl.fft.irfft(spectrum), "irfft", spectrum)
+    values = signal("f4", 22, 24)
+    values[5, 1] = math.inf
+    result = krnl.fft.rfft(values)
+    assert not result.imag[:, ::12].any()
+    assert krnl.isfinite(result).all(1).tolist() == [row != 5 for row in range(22)]
 
 
 @slow
@@ -92,20 +112,24 @@ def test_a_long_row(full_device):
 @pytest.mark.parametrize("real", [F32, F64], ids=str)
 def test_every_unrolled_plan_fits_its_device(device, real):
     caps, dtype = device._executor.caps, real.complex_dtype
-    for points in (*range(2, 300), *range(300, 7000, 25), 1 << 23, 10**7, 10**7 + 19):
+    for points in (*range(2, 300), *range(300, 24_000, 125), 1 << 23, 10**7, 10**7 + 19):
         for inner in (1, 5):
             planner, layout = planning.FftPlanner(caps, real, True), contiguous((2, points, inner))
             planner.transform(Operand(0, layout, dtype), Operand(1, layout, dtype), planning.Transform(points))
             for dispatch in planner.plan.dispatches:
                 tile = dispatch.kernel.values["tile"]
-                assert 0 < tile.lines * tile.pitch * dtype.size <= caps.limits.shared_memory_bytes
+                assert 0 < tile.shared_bytes <= caps.limits.shared_memory_bytes
                 assert dispatch.block_size <= caps.limits.workgroup_invocations
 
 
 def test_factors_are_few_and_alike():
-    assert [planning.factors(n, 16) for n in (1000, 2048, 13, 34)] == [(10, 10, 10), (16, 16, 8), (13,), None]
-    assert planning.factors(1 << 23, 1343) == (256, 256, 128)
-    assert all(math.prod(planning.factors(n, 300)) == n for n in range(1, 600) if n < 300 or n % 2 == 0)
+    assert [factors(n, 16) for n in (1000, 2048, 13, 34)] == [(10, 10, 10), (16, 16, 8), (13,), None]
+    assert factors(1 << 23, 1343) == (256, 256, 128)
+    assert all(math.prod(factors(n, 300)) == n for n in range(1, 600) if n < 300 or n % 2 == 0)
+
+
+def test_a_large_prime_is_a_stage_of_its_own():
+    assert [radices(n, F32) for n in (17, 31 * 31, 19 * 200)] == [(17,), (31, 31), (19, 8, 5, 5)]
 
 
 def test_a_new_length_of_a_small_call_compiles_nothing(full_device):

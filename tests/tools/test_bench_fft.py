@@ -18,7 +18,7 @@ def untimed(full_device, monkeypatch):
 @pytest.mark.slow
 def test_each_family_is_measured(tmp_path):
     files = ["--json", str(tmp_path / "out.json"), "--markdown", str(tmp_path / "out.md")]
-    fft.main([*ARGUMENTS, "rows of 1000 |long rows rfft|images fft2", *files])
+    fft.main([*ARGUMENTS, "rows of 1000 fft complex64|long rows rfft|images fft2", *files])
     assert [row["agrees"] for row in json.loads((tmp_path / "out.json").read_text())["fft"]] == [True] * 3
     assert "| rows of 1000 fft complex64 | 0.60× | 1.00× |" in (tmp_path / "out.md").read_text(encoding="utf-8")
 

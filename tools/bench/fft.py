@@ -62,16 +62,16 @@ HEADER = ["Case", "Shape", "krnl, µs", "Peer, µs", "GB/s", "Ratio"]
 
 
 def _rows(shrink: int) -> Iterator[Case]:
-    for length in (64, 1000, 1009, 2048, 10_007):
+    for length in (16, 64, 1000, 1009, 1500, 2048, 3001, 8192, 10_007, 16_384):
         group, shape = f"rows of {length}", (max(_POINTS // shrink**2 // length, 1), length)
-        yield Case(group, "fft", "complex64", shape, _TARGET if 1000 <= length <= 2048 else None)
-        if length == 2048:
-            yield from (Case(group, "rfft", "float32", shape), Case(group, "fft", "complex128", shape))
+        yield Case(group, "fft", "complex64", shape, _TARGET)
+        if length in (1000, 2048):
+            yield from (Case(group, "rfft", "float32", shape, _TARGET), Case(group, "fft", "complex128", shape))
 
 
 def _long(shrink: int) -> Iterator[Case]:
     yield Case("long rows", "fft", "complex64", (4, _POINTS // shrink**2 // 4), _TARGET)
-    yield Case("long rows", "rfft", "float32", (4, _POINTS // shrink**2 // 4))
+    yield Case("long rows", "rfft", "float32", (4, _POINTS // shrink**2 // 4), _TARGET)
 
 
 def _images(shrink: int) -> Iterator[Case]:

@@ -10,9 +10,9 @@ import numpy as np
 from ... import fft
 
 _MAX_ERROR = 8  # The norm of the error over the result's, in epsilons. In f64 that counts NumPy's own as well.
-# Small calls share one kernel. With a compiler, large ones get their own: in one pass, as a convolution, and in two.
+# Small calls share one kernel. With a compiler, large ones get their own: with a fold, as a convolution, and in passes.
 _SMALL = ((np.float32, (5, 1000)), (np.float32, (3, 1009)), (np.float64, (3, 1009)))
-_LARGE = ((np.float32, (66, 1000)), (np.float32, (1800, 37)), (np.float32, (1, 1 << 16)))
+_LARGE = ((np.float32, (66, 1000)), (np.float32, (1800, 37)), (np.float32, (1, 1 << 17)))
 
 
 def transforms() -> Iterator[str]:
