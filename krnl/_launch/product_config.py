@@ -79,14 +79,15 @@ def direct(caps: Capabilities, sizes: Sizes, dtype: DType, along_depth: bool) ->
     """Configure the kernel that reads straight from memory. `along_depth` says how the first operand lies."""
     columns = min(sizes.columns, MAX_DIRECT_COLUMNS if dtype.size < 8 or sizes.rows > 64 else 4)
     # Each row of a tile spares a read of all its columns.
-    is_tall = columns > 4 and sizes.rows >= 256 and dtype.size < 8 and not caps.is_cpu
+    is_tall = columns > 4 and sizes.rows >= 8192 and sizes.depth >= 256 and dtype.size < 8 and not caps.is_cpu
     config = _direct_tile(
         caps, sizes, 8 if is_tall else 1 if along_depth and sizes.rows < 4 else 4, columns, along_depth
     )
     spare = (
         cores(caps) * _threads_per_core(columns) * config.tiles_per_group // (config.tiles(sizes) * config.block_size)
     )
-    return config.sliced(sizes, min(spare, sizes.depth // (8 * config.step)))
+    steps = sizes.depth // config.step  # Joining takes as long as about 8 do, and longer for very many slices.
+    return config.sliced(sizes, min(spare, max(steps // 8, min(steps // 2, 128))) if steps >= 16 else 1)
 
 
 def join(caps: Capabilities, sizes: Sizes) -> Config:
@@ -126,9 +127,13 @@ def _direct_tile(caps: Capabilities, sizes: Sizes, rows: int, columns: int, alon
     config = Config("direct", threads, rows, columns, 0, {})
     spare = cores(caps) * _threads_per_core(columns) // config.tiles(sizes)  # Invocations for each tile.
     if along_depth:
-        most = min(max(spare, 32), sizes.depth // 16)
+        # Sharing gives longer runs of memory, but the sums of many columns take long to add up.
+        wanted = 32 if columns <= 4 else min(max(sizes.depth // 16, 4), 32)
+        most = min(max(spare, wanted), sizes.depth // 4 if sizes.depth >= 16 else 1)
     else:
-        most = min(spare, sizes.depth // 8, max(threads // -(-sizes.rows // rows), 8))
+        # Here it gives shorter runs, which matter less than the wait for each load only in a small matrix.
+        wanted = 32 if sizes.batches * sizes.rows * sizes.depth <= 1 << 23 else 8
+        most = min(spare, sizes.depth // 8, max(threads // -(-sizes.rows // rows), wanted))
     sharing = 1 << max(min(most, threads), 1).bit_length() - 1
     repeats = 2 if columns <= 2 and not caps.is_cpu else 1
     shape = {"THREADS": threads, "DEPTH_THREADS": sharing, "ROWS": rows, "COLUMNS": columns, "REPEATS": repeats}

@@ -18,6 +18,7 @@ from .elementwise import plan_elementwise
 from .plan import Capabilities, Dispatch, KernelPlan, Operand, divided
 from .product_config import MAX_DIRECT_COLUMNS, Config, Sizes
 
+_PACKING_PAYS = 1 << 21  # From so many elements of the larger operand on.
 _MAX_DEPTH = 1 << 30  # Kernels count in 31 bits.
 # In the time that a device moves a byte, it does about so many f32 multiplications.
 _PRODUCTS_PER_BYTE = 8
@@ -183,7 +184,7 @@ class _Planner:
         if rows < columns and (columns > MAX_DIRECT_COLUMNS or rows == 1):
             product = product.transposed().merged()
         along_depth = _is_along_depth(product, 0)
-        if along_depth and is_large and not _is_along_depth(product, 1):
+        if along_depth and is_large and many * depth >= _PACKING_PAYS and not _is_along_depth(product, 1):
             product = self._with_packed_columns(product)
         return product, product_config.direct(caps, product.sizes, self._dtype, along_depth)
 
