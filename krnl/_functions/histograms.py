@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from typing import Any, SupportsIndex
 
 import numpy as np
-import numpy.typing as npt
 
 from .._base.dtypes import BF16, BOOL
 from .._core.array import Array, asarray, on_host
-from .._core.bind import tracing
+from .._core.bind import current_tracer, tracing
+from .._core.guesses import Meanwhile, at_guessed_size
 from .._core.shortcuts import with_shortcuts
 from .._primitives.extremes import extremes
 from .._primitives.scatter import add_in_range
@@ -51,8 +52,20 @@ def bincount(
     amounts = None if weights is None else _weights(weights, indices).astype("f64", copy=False)
     if length is not None:
         return _totals(indices, amounts, max(least, _length("length", length)))
-    largest = _largest(given if isinstance(given, np.ndarray) else indices) if indices.size else -1
-    return _totals(indices, amounts, max(least, largest + 1))
+    if not indices.size:
+        return _totals(indices, amounts, least)
+    if isinstance(given, np.ndarray):
+        return _totals(indices, amounts, max(least, _bins(int(given.min()), int(given.max()))))
+    present = present_values(indices._view, "give bincount a length=")
+
+    def wait_for_length(meanwhile: Meanwhile) -> int:
+        return max(least, _bins(*extremes([present], meanwhile)[0]))
+
+    if current_tracer() is None:
+        return at_guessed_size(bincount, present, wait_for_length, functools.partial(_totals, indices, amounts))
+    with tracing(None):
+        length = wait_for_length(None)
+    return _totals(indices, amounts, length)
 
 
 def _length(name: str, length: SupportsIndex) -> int:
@@ -61,16 +74,10 @@ def _length(name: str, length: SupportsIndex) -> int:
     return length
 
 
-def _largest(indices: Array | npt.NDArray[Any]) -> int:
-    if isinstance(indices, Array):
-        present = present_values(indices._view, "give bincount a length=")
-        with tracing(None):
-            ((least, largest),) = extremes([present])
-    else:
-        least, largest = int(indices.min()), int(indices.max())
-    if least < 0:
+def _bins(smallest: int, largest: int) -> int:
+    if smallest < 0:
         raise ValueError("bincount takes no negative integers")
-    return largest
+    return largest + 1
 
 
 def histogram(

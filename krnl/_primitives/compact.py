@@ -7,7 +7,7 @@ second writes those parts. So no workgroup waits for another.
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from .._base.layout import Layout
 from .._codegen.kernel import VECTOR_BYTES, KernelSpec, halves
 from .._core.array import Array, wrap
 from .._core.bind import bind
+from .._core.guesses import Meanwhile, at_guessed_size
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
 from .._core.shortcuts import remembered
@@ -32,7 +33,6 @@ from .scatter import scatter_into
 
 INVOCATIONS = 128  # As many as every device has. A tile's places then take half of the least shared memory.
 TILE = INVOCATIONS * VECTOR_BYTES
-MIN_GUESSED = 1 << 20  # A shorter mask is compacted in less time than an early start costs the host.
 _ROOM_BITS = 5  # The significant bits of a result's room, which is so at most a 16th too large.
 
 _SHARED = {"invocations": INVOCATIONS, "count_dtype": I64}
@@ -144,7 +144,7 @@ def _scanned_counts(mask: View) -> Array:
     return wrap(scan(_table.builtin_reductions()["cumsum"], counts, 0, None, (), None) if counts.size > 1 else counts)
 
 
-def true_count(ends: View, meanwhile: Callable[[], object] | None = None) -> int:
+def true_count(ends: View, meanwhile: Meanwhile = None) -> int:
     """Wait for the last of a mask's `tile_ends`."""
     return int(download(ends.with_layout(Layout((), (), ends.size - 1)), meanwhile))
 
@@ -153,21 +153,17 @@ def compacted_at_once(mask: View, values: Sequence[View]) -> View:
     """Count and compact a vector of bools that is not empty, outside any trace or capture.
 
     Each mask has another count. So a result gets a little room to spare, and near counts share a plan and their memory.
-    Where the last two masks of this length took the same room, the device fills that while the host waits.
     """
-    inputs, plans, early = (mask, ends := tile_ends(mask), *values), mask.device._executor.plans, list[View]()
-    last, before = plans.find(key := (compacted_at_once, mask.size)) or (0, 0)
+    inputs, count = (mask, ends := tile_ends(mask), *values), 0
 
-    def fill(room: int) -> View:
-        return bind(COMPACT, mask.device, inputs, CompactParams(room))[0]
+    def wait_for_room(meanwhile: Meanwhile) -> int:
+        nonlocal count
+        count = true_count(ends, meanwhile)
+        return count + -count % (1 << max(count.bit_length() - _ROOM_BITS, _ROOM_BITS))
 
-    is_guessed = last and last == before and mask.size >= MIN_GUESSED
-    count = true_count(ends, (lambda: early.append(fill(last))) if is_guessed else None)
-    room = count + -count % (1 << max(count.bit_length() - _ROOM_BITS, _ROOM_BITS))
-    plans.put(key, (room, last))
-    if room != last:
-        early.clear()
-    result = early[0] if early else fill(room)
+    (result,) = at_guessed_size(
+        COMPACT, mask, wait_for_room, lambda room: bind(COMPACT, mask.device, inputs, CompactParams(room))
+    )
     return View(mask.device, result.storage, result.dtype, (count,))
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import krnl
+from krnl._core import guesses
 from tests.support import assert_same
 
 RANDOM = np.random.default_rng(0)
@@ -149,3 +150,11 @@ def test_mistakes_raise_what_numpy_does(full_device, call):
 def test_a_rule_for_bins_is_refused(full_device):
     with pytest.raises(TypeError, match="give their number"):
         krnl.histogram([1.0], "auto")
+
+
+def test_a_guess_of_bincounts_length_may_be_wrong(full_device, monkeypatch):
+    monkeypatch.setattr(guesses, "MIN_ELEMENTS", 0)
+    for largest in (5, 5, 5, 9, 9, 9, 2, 2):
+        assert krnl.bincount(krnl.asarray([1, largest, 1])).tolist() == np.bincount([1, largest, 1]).tolist()
+    with pytest.raises(ValueError, match="negative"):
+        krnl.bincount(krnl.asarray([1, 2, -1]))

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import krnl
-from krnl._primitives import compact
-from krnl._primitives.compact import TILE
+from krnl._core import guesses
+from krnl._primitives.compact import TILE, Compact
 from tests.support import assert_same
 from tests.support.strategies import twins
 
@@ -58,12 +58,12 @@ def test_masks_with_nearly_the_same_count_share_a_plan(full_device, monkeypatch)
     x = krnl.arange(5000)
     masks = [x < count for count in (2949, 2950, 3001)]
     x[masks[0]]
-    monkeypatch.setattr(compact.Compact, "plan", None)
+    monkeypatch.setattr(Compact, "plan", None)
     assert [x[mask].tolist() for mask in masks[1:]] == [list(range(2950)), list(range(3001))]
 
 
 def test_a_guess_of_the_count_may_be_too_small_or_too_large(full_device, monkeypatch):
-    monkeypatch.setattr(compact, "MIN_GUESSED", 0)
+    monkeypatch.setattr(guesses, "MIN_ELEMENTS", 0)
     x = krnl.arange(5001)
     for count in (2949, 2950, 3001, 4000, 4000, 4001, 7, 7, 7, 0, 0, 0):
         assert x[x >= 5001 - count].tolist() == list(range(5001 - count, 5001))
