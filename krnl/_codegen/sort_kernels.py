@@ -14,6 +14,7 @@ DIGITS = 1 << DIGIT_BITS
 MERGE_ITEMS = 8  # The elements of one invocation. Like the next two, it must be a power of two.
 RADIX_ITEMS = 16  # At least 8, so that the plain tier's masks fit where the tile is staged.
 SECTION_LANES = 8
+SEARCH_ITEMS = 8
 
 BALLOT_NEEDS = Needs(frozenset({"computeFullSubgroups"}), subgroup_operations=frozenset({"basic", "ballot"}))
 _ORDER = [*halves("flip"), "mask", "sign", "infinity", "source_packing"]
@@ -25,7 +26,11 @@ ORIGINS = KernelSpec("sort_origins", "sort/origins", 3, ["rows", "count", "secti
 
 
 def _spec(name: str, wide: bool, buffers: int, constants: list[str], **specialization: int) -> KernelSpec:
-    values = {"wide": wide, "items": MERGE_ITEMS if name == "merge" else RADIX_ITEMS, "lanes": SECTION_LANES}
+    values = {
+        "wide": wide,
+        "items": {"merge": MERGE_ITEMS, "search": SEARCH_ITEMS}.get(name, RADIX_ITEMS),
+        "lanes": SECTION_LANES,
+    }
     name, template = f"sort_{name}_{64 if wide else 32}", f"sort/{name}"
     return KernelSpec(name, template, buffers, [*_ORDER, *constants], (), {"PACKED": False, **specialization}, values)
 
@@ -59,7 +64,7 @@ def candidates(wide: bool) -> KernelSpec:
 
 @functools.cache
 def search(wide: bool) -> KernelSpec:
-    return _spec("search", wide, 3, ["columns", "count", "counts_ties"])
+    return _spec("search", wide, 3, ["columns", "count", "counts_ties", "merges"])
 
 
 def for_sorting() -> Iterator[KernelSpec]:

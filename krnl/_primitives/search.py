@@ -16,13 +16,14 @@ from .._core.bind import bind
 from .._core.primitive import Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
 from .._launch.order import Order, packed
-from .._launch.plan import Capabilities, Dispatch, KernelPlan, Operand
+from .._launch.plan import Capabilities, Dispatch, KernelPlan, Operand, floor_power_of_two
 from .samples import numbers
 
 
 class SearchParams(NamedTuple):
     order: Order
     counts_ties: bool
+    merges: bool = False  # Each value's own index is added, which for sorted values gives its place among both.
 
 
 class Search(Primitive[SearchParams]):
@@ -40,22 +41,21 @@ class Search(Primitive[SearchParams]):
         (vector, values), (length,) = inputs, inputs[0].shape
         count, spec = math.prod(values.shape), sort_kernels.search(params.order.is_wide)
         constants = params.order.constants(vector) | {"columns": length, "count": count}
-        constants["counts_ties"] = params.counts_ties
-        groups, cost = -(-count // caps.block_size), 32 * length.bit_length() * count
-        return KernelPlan(
-            [Dispatch(spec, [*inputs, *outputs], constants, groups, caps.block_size, packed(vector), cost)]
-        )
+        constants |= {"counts_ties": params.counts_ties, "merges": params.merges}
+        block, cost = floor_power_of_two(caps.block_size), 32 * length.bit_length() * count
+        groups = -(-count // (block * sort_kernels.SEARCH_ITEMS))
+        return KernelPlan([Dispatch(spec, [*inputs, *outputs], constants, groups, block, packed(vector), cost)])
 
     def decompose(self, inputs: Sequence[Array], params: SearchParams, scalars: Scalars) -> Sequence[Array]:
         """Add up the counts in each segment of the vector, for a segment's worth of results at a time."""
         vector, values = inputs[0], inputs[1].reshape(-1)
         segment_bytes = vector.device._executor.caps.segment_bytes
         span, batch = segment_bytes // vector.itemsize, segment_bytes // I64.size
-        places = ops.zeros(values.size, "i64")
+        places = ops.arange(values.size) if params.merges else ops.zeros(values.size, "i64")
         for start in range(0, vector.size, span):
             piece = vector if vector.size <= span else vector[start : start + span].copy()
             for first in range(0, values.size, batch):
-                places[first : first + batch] += search(piece, values[first : first + batch], *params)
+                places[first : first + batch] += search(piece, values[first : first + batch], *params[:2])
         return [places.reshape(inputs[1].shape)]
 
     def samples(self, dtype: DType) -> Iterator[Sample]:
@@ -79,5 +79,5 @@ class Search(Primitive[SearchParams]):
 SEARCH = Search()
 
 
-def search(vector: Array, values: Array, order: Order, counts_ties: bool) -> Array:
-    return wrap(bind(SEARCH, vector.device, (vector._view, values._view), SearchParams(order, counts_ties))[0])
+def search(vector: Array, values: Array, order: Order, counts_ties: bool, merges: bool = False) -> Array:
+    return wrap(bind(SEARCH, vector.device, (vector._view, values._view), SearchParams(order, counts_ties, merges))[0])

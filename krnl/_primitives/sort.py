@@ -17,6 +17,7 @@ from .._core.array import Array, wrap
 from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
+from .._core.view import MAX_VECTOR_WIDTH
 from .._launch.order import Order
 from .._launch.plan import Capabilities, KernelPlan, Operand
 from .._launch.sorting import Results, SortPlanner, record_bytes
@@ -134,17 +135,17 @@ def _merged(runs: Sequence[_Run], params: SortParams) -> list[Array]:
     total = sum(run.values.size for run in runs)
     values = ops.empty(total, params.order.dtype.name) if params.has_values else None
     indices = ops.empty(total, params.index_dtype.name) if params.index_dtype else None
-    batch = -(-total // _MIN_BATCHES)
+    batch = -(-total // (_MIN_BATCHES * MAX_VECTOR_WIDTH)) * MAX_VECTOR_WIDTH
     for run in runs:
+        nearest, *others = (other for other in runs if other is not run)
         for first in range(0, run.values.size, batch):
             part = run.values[first : first + batch].copy()
-            places = ops.arange(first, first + part.size)
-            for other in runs:
-                if other is not run:
-                    places += search(other.values, part, params.order, other.start < run.start)
+            places = search(nearest.values, part, params.order, nearest.start < run.start, merges=True)
+            for other in others:
+                places += search(other.values, part, params.order, other.start < run.start)
             if values is not None:
-                _put(values, places, part)
+                _put(values[first:], places, part)
             if indices is not None and run.indices is not None:
                 own = run.indices[first : first + batch].astype(indices.dtype)
-                _put(indices, places, own + run.start)
+                _put(indices[first:], places, own + run.start if run.start else own)
     return [x[: params.kept] for x in (values, indices) if x is not None]

@@ -75,6 +75,13 @@ def test_stretches_of_several_tiles(device, monkeypatch):
     check(random_bits(F32, (2, 13_001)), (), [False])
 
 
+def test_searching_for_values_in_any_order(device):
+    vector = np.arange(3001, dtype=F32) // 3
+    for values in (np.linspace(-9, 1009, LONG, dtype=F32).round(), np.full(LONG, 500, F32), with_ties(F32, LONG)):
+        for side in ("left", "right"):
+            assert_same(krnl.searchsorted(vector, values, side), np.searchsorted(vector, values, side))
+
+
 def test_only_the_low_bits(device):
     for length, count in ((50, 3), (LONG, 1), (LONG, 11), (LONG, 20)):
         x = random_bits(np.dtype("u4"), length)
