@@ -131,21 +131,28 @@ def _sorted_pieces(row: Array, params: SortParams, room: int) -> list[_Run]:
 
 
 def _merged(runs: Sequence[_Run], params: SortParams) -> list[Array]:
-    """An element's place is the number of those before it in all runs. Ties in earlier runs are before it."""
     total = sum(run.values.size for run in runs)
     values = ops.empty(total, params.order.dtype.name) if params.has_values else None
     indices = ops.empty(total, params.index_dtype.name) if params.index_dtype else None
     batch = -(-total // (_MIN_BATCHES * MAX_VECTOR_WIDTH)) * MAX_VECTOR_WIDTH
     for run in runs:
-        nearest, *others = (other for other in runs if other is not run)
         for first in range(0, run.values.size, batch):
             part = run.values[first : first + batch].copy()
-            places = search(nearest.values, part, params.order, nearest.start < run.start, merges=True)
-            for other in others:
-                places += search(other.values, part, params.order, other.start < run.start)
+            places = _places(part, run, runs, params.order)
             if values is not None:
                 _put(values[first:], places, part)
             if indices is not None and run.indices is not None:
                 own = run.indices[first : first + batch].astype(indices.dtype)
-                _put(indices[first:], places, own + run.start if run.start else own)
+                _put(indices[first:], places, ops.add(own, run.start, out=own))
+                del own
+            del part, places  # The next batch takes their memory.
     return [x[: params.kept] for x in (values, indices) if x is not None]
+
+
+def _places(part: Array, run: _Run, runs: Sequence[_Run], order: Order) -> Array:
+    """How many come before each element, in this part of a run and in all other runs. Ties in earlier runs do."""
+    first, *others = (other for other in runs if other is not run)
+    places = search(first.values, part, order, first.start < run.start, merges=True)
+    for other in others:
+        places += search(other.values, part, order, other.start < run.start)
+    return places
