@@ -10,7 +10,7 @@ from .._base.dtypes import F64, DType
 from .._base.layout import contiguous
 from .._codegen import fft_kernels as kernels
 from .._codegen.fft_kernels import Factor, Fold, Form, Modes, Tile
-from .fft_tiles import MAX_PRIME, MAX_RADIX, factors, fitted, longest, radices
+from .fft_tiles import MAX_PRIME, MAX_RADIX, factors, fitted, longest_across, radices, room
 from .plan import Capabilities, Dispatch, KernelPlan, Operand, wide
 
 MIN_UNROLLED_POINTS = 1 << 16  # A smaller call takes the looped kernel, and so needs no compile for its length.
@@ -70,7 +70,7 @@ class FftPlanner:
         x, out = (x, self._paired(out)) if fold is Fold.FIRST else (self._paired(x), out)
         constants = self._constants(points, transform.scale / (1 if fold is Fold.FIRST else 2))
         modes = Modes(scales=True, conjugates=transform.is_inverse)
-        if factors(points, MAX_PRIME) and points <= self._longest(False, is_plain=False):
+        if factors(points, MAX_PRIME) and points <= room(self.caps.limits, self.real, is_plain=False):
             self._pass([x, out, x], points, points, 1, modes, constants, fold=fold)
             return
         half = self._temporary(x.shape[0], points, 1)
@@ -145,7 +145,8 @@ class FftPlanner:
     def _longest(self, is_across: bool, is_plain: bool) -> int:
         """The most points of a line that a workgroup has room for."""
         if self.unrolls:
-            return longest(self.caps.limits, self.real, is_across, is_plain)
+            limits = self.caps.limits
+            return longest_across(limits, self.real) if is_across else room(limits, self.real, is_plain)
         return self._looped_tile // (MIN_LOOPED_RUN_BYTES // self.dtype.size if is_across else 1)
 
     def _pass(
@@ -167,7 +168,8 @@ class FftPlanner:
         if self.unrolls:
             across = parts * inner > 1, inner > 1 or (done > 1 and not convolves)
             tile = Tile(self.real, radices(length, self.real), *across, convolves, fold)
-            tile = fitted(self.caps.limits, tile, is_aligned=inner == 1 or inner * self.dtype.size % _SECTOR_BYTES == 0)
+            straddles = inner > 1 and inner * x.dtype.size % _SECTOR_BYTES != 0 and x.dtype.is_complex
+            tile = fitted(self.caps.limits, tile, straddles)
             spec, group_lines, block, specialization = kernels.unrolled(tile), tile.lines, tile.block, _named(modes)
             cost *= 1 + convolves
         else:

@@ -14,7 +14,7 @@ MAX_RADIX, MAX_LONG_RADIX = 16, 32  # Of the other stages; and in f32, where tha
 MIN_BLOCK, MAX_BLOCK = 128, 512  # The invocations that a workgroup aims for, and may have.
 MAX_REGISTER_BYTES = 256  # Of an invocation's share of the points.
 MAX_WINDOW_BYTES = 12 << 10  # More than this passes through shared memory in two windows.
-MIN_RUN_BYTES, RUN_BYTES = 64, 128  # The neighbouring bytes that a pass across lines moves, and where there is room.
+RUN_BYTES = 64  # The neighbouring bytes that a pass across lines moves.
 MIN_ROW_BYTES = 32  # Rows whose stages would move fewer at once go by way of shared memory.
 
 
@@ -42,22 +42,28 @@ def radices(length: int, real: DType) -> tuple[int, ...]:
     return larger if real is not F64 and len(usual) > max(3, len(larger)) else usual
 
 
-def longest(limits: Limits, real: DType, is_across: bool, is_plain: bool) -> int:
-    """The most points of a line that a workgroup has room for. Only a plain pass gains by two windows."""
+def room(limits: Limits, real: DType, is_plain: bool) -> int:
+    """The most points of a tile. Two windows double that, but would slow a convolution or a fold."""
     in_registers = min(MAX_BLOCK, limits.workgroup_invocations) * MAX_REGISTER_BYTES
-    # A turn in shared memory takes a quarter of the bytes, or with gaps and an odd radix up to 3/8.
-    room = min(in_registers, limits.shared_memory_bytes * 8 // 3) // (1 if is_plain else 2)
-    return room // (MIN_RUN_BYTES if is_across else 2 * real.size)
+    # With two, a turn in shared memory takes a quarter of the bytes, or with gaps and an odd radix up to 3/8.
+    return min(in_registers, limits.shared_memory_bytes * 8 // 3) // (2 * real.size * (1 if is_plain else 2))
 
 
-def fitted(limits: Limits, tile: Tile, is_aligned: bool) -> Tile:
-    """Give a workgroup enough lines to keep it busy, and an invocation for each butterfly of the larger radices."""
+def longest_across(limits: Limits, real: DType) -> int:
+    """The most points of a line in a pass across lines. A convolution that long makes do with half a run."""
+    return room(limits, real, is_plain=True) * 2 * real.size // RUN_BYTES
+
+
+def fitted(limits: Limits, tile: Tile, straddles: bool) -> Tile:
+    """Give a workgroup enough lines to keep it busy, and an invocation for each butterfly of the larger radices.
+
+    A pass that `straddles` sectors of memory with its runs wastes less with longer ones.
+    """
     width, point_bytes = tile.length // min(x for x in tile.radices if 2 * x > max(tile.radices)), 2 * tile.real.size
     lines = -(-MIN_BLOCK // width)
     if tile.loads_across:
-        # Long runs make a large tile, which is slower unless the short ones would straddle sectors of memory.
-        has_room = tile.length * (8 if is_aligned else 2) <= longest(limits, tile.real, True, tile.is_plain)
-        lines = floor_power_of_two(max(2 * lines - 1, (RUN_BYTES if has_room else MIN_RUN_BYTES) // point_bytes))
+        wanted = max(2 * lines - 1, RUN_BYTES * (2 if straddles else 1) // point_bytes)
+        lines = floor_power_of_two(min(wanted, room(limits, tile.real, tile.is_plain) // tile.length))
     tile = tile._replace(lines=lines, is_staged=width * point_bytes < MIN_ROW_BYTES)
     if tile.shared_bytes > MAX_WINDOW_BYTES and tile.is_plain and not tile.is_staged:
         tile = tile._replace(windows=2)
