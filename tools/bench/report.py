@@ -2,7 +2,8 @@
 
     python -m tools.bench.report FILE ...
 
-Where several files have a case, the last figure of each library counts.
+Where several files of the main benchmark have a case, the last figure of each library counts. The files of another
+suite are taken as parts of one run.
 """
 
 from __future__ import annotations
@@ -12,12 +13,13 @@ import statistics
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from tools import pages
 
-from . import products
+from . import summaries
 from .cases import FAMILIES, HEADLINE
 
 Speeds = Mapping[tuple[str, str], Mapping[str, float]]  # By case and dtype, then by library.
@@ -139,12 +141,13 @@ def main() -> None:
         sys.exit(__doc__)
     page = pages.ROOT / "docs" / "performance.md"
     parts: dict[str, dict[str, dict[tuple[str, str], dict[str, float]]]] = {}  # By part of the page, then by column.
+    suites: dict[str, list[Any]] = {suite: [] for suite, _ in summaries.PARTS.values()}
     for run in (json.loads(Path(name).read_text()) for name in sys.argv[1:]):
         is_lavapipe = run.get("device", "").startswith("llvmpipe")
         if "overheads" in run and not is_lavapipe:
             pages.write_part(page, "overheads", overheads(run["overheads"]))
-        if "products" in run and not is_lavapipe:
-            pages.write_part(page, "products", products.summary([products.Row(**row) for row in run["products"]]))
+        for suite in () if is_lavapipe else run.keys() & suites.keys():
+            suites[suite] += run[suite]
         for row in run.get("rows", []):
             if count := row.get("elements"):
                 part, column = "ignored" if is_lavapipe else "sizes", f"2^{count.bit_length() - 1} elements"
@@ -152,6 +155,9 @@ def main() -> None:
                 part, column = ("lavapipe", run["device"]) if is_lavapipe else ("full", "")
             speeds = parts.setdefault(part, {}).setdefault(column, {})
             speeds.setdefault((row["case"], row["dtype"]), {}).update(row["speeds"])
+    for name, (suite, summarize) in summaries.PARTS.items():
+        if suites[suite]:
+            pages.write_part(page, name, summarize(suites[suite]))
     for name in parts.keys() & {"sizes", "lavapipe"}:
         pages.write_part(page, name, by_family(parts[name]))
     for results in parts.get("full", {}).values():

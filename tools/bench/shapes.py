@@ -66,7 +66,7 @@ def measure(seed: int, case: Case, ours: Library, peer: Library) -> Row:
     return Row(seed, family, call, dtype, layout, seconds, peer_seconds, agrees)
 
 
-def summary(rows: Sequence[Row]) -> str:
+def spread(rows: Sequence[Row]) -> str:
     def line(name: str, own: Sequence[Row]) -> list[str]:
         ratios = [runner.ratio(row) for row in own]
         figures = statistics.geometric_mean(ratios), float(np.percentile(ratios, 5)), min(ratios)
@@ -77,8 +77,12 @@ def summary(rows: Sequence[Row]) -> str:
     lines += [line(x, [row for row in rows if row.dtype == x]) for x in sorted({row.dtype for row in rows})]
     header = [f"Seed {rows[0].seed}", "Cases", "Geometric mean", "Fifth percentile", "Worst"]
     header += [f"Under {threshold}×" for threshold in _THRESHOLDS]
+    return pages.table(header, [*lines, line("all", rows)])
+
+
+def summary(rows: Sequence[Row]) -> str:
     worst = pages.table(HEADER, [row.cells() for row in sorted(rows, key=runner.ratio)[:_WORST_SHOWN]])
-    return f"The worst cases:\n\n{worst}\n\n{pages.table(header, [*lines, line('all', rows)])}"
+    return f"The worst cases:\n\n{worst}\n\n{spread(rows)}"
 
 
 def _line(cells: Sequence[str]) -> str:
