@@ -42,8 +42,7 @@ class FreeList:
         for first, second in itertools.pairwise(blocks):
             first.after, second.before = second, first
 
-    def cut(self, size: int, largest_buffer: int, slack: int) -> Block | None:
-        """A block of this size, or of up to `slack` bytes more."""
+    def cut(self, size: int, largest_buffer: int) -> Block | None:
         for index in range(bisect.bisect_left(self._keys, (size, 0)), len(self._keys)):
             block = self._blocks[self._keys[index]]
             if block.buffer.size <= largest_buffer:
@@ -51,7 +50,7 @@ class FreeList:
         else:
             return None
         self.remove(block)
-        if block.size > size + slack:
+        if block.size > size:
             rest = Block(block.buffer, block.offset + size, block.size - size, block, block.after)
             if block.after is not None:
                 block.after.before = rest

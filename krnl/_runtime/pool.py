@@ -5,11 +5,13 @@ Commands run in order, so a block can be reused as soon as its array is dropped,
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import itertools
 import mmap
 from collections import defaultdict
 from collections.abc import Callable
+from heapq import heappop, heappush
 from typing import TypeAlias
 from weakref import ref
 
@@ -28,16 +30,17 @@ SLAB_BYTES = 64 << 20
 _MAX_BUFFER_BYTES = 1 << 31
 # A block that is this many times smaller than a buffer does not keep it from being released.
 _MAX_PINNING = 16
-_MAX_SLACK = 32  # A large block may serve an array that is smaller by this part.
+_LARGE_SIZE_BITS = 6  # Blocks of some MB are cut in such steps, as slices make arrays of nearly one size.
+_MAX_RECUTS = 32  # A loop that keeps cutting the same memory into other sizes is given more, within the budget.
 _OTHER_ALLOCATIONS = 32  # Left for staging and the driver.
-# Past so many sizes of dropped arrays, a new small size is rounded up to a few steps an octave, so that it repeats.
-_MANY_SIZES, _MAX_SPARE_SIZES, _MAX_SIZES_SEEN = 16, 256, 128
+# Past so many sizes of dropped arrays, small sizes are rounded up to a few steps an octave, so that they repeat.
+_MANY_SIZES, _MAX_SPARE_SIZES = 16, 256
 _ROUNDED_BYTES, _SIZE_BITS = 1 << 20, 4
 
 # Where memory starts: its buffer's number above these bits, and its offset in them. Several segments have one each.
 OFFSET_BITS = 32
 Address: TypeAlias = int | tuple[int, ...]
-_Lease: TypeAlias = tuple[int, list[Block], Address]  # It starts with the bytes.
+_Lease: TypeAlias = tuple[int, Address, list[Block]]  # It starts with the bytes.
 
 
 class Storage:
@@ -95,9 +98,10 @@ class Pool:
         # An array can be dropped on any thread, in the middle of anything, so that only leaves a note.
         self._dropped: list[ref[Storage]] = []
         self._note_dropped = self._dropped.append
-        # Dropped arrays by size, not yet merged: the next array is most often of one of these sizes.
+        # Dropped arrays by size, not yet merged: the next array is most often of one of these sizes. It gets the lowest
+        # address, so that a loop soon uses the same ones in each turn.
         self._spare: defaultdict[int, list[_Lease]] = defaultdict(list)
-        self._sizes_seen: set[int] = set()
+        self._recuts = 0
 
     def allocate(self, size: int, may_borrow: bool = True) -> Storage:
         size += -size % ALIGNMENT
@@ -107,9 +111,9 @@ class Pool:
         try:
             while dropped:
                 if lease := leases.pop(dropped.pop(), None):
-                    self._spare[lease[0]].append(lease)
-            lease = spare.pop() if (spare := self._spare.get(size)) else self._new_lease(size)
-            _, storage._blocks, storage.address = lease
+                    heappush(self._spare[lease[0]], lease)
+            lease = heappop(spare) if (spare := self._spare.get(size)) else self._new_lease(size)
+            _, storage.address, storage._blocks = lease
             self._leases[name := ref(storage, self._note_dropped)] = lease  # Hashed at once, as a dead one cannot be.
             storage.lease = name
             return storage
@@ -139,7 +143,7 @@ class Pool:
         self._is_torn = True
         ended = [lease for size in list(self._spare) if size > above for lease in self._spare.pop(size)]
         while self._dropped or ended:
-            size, blocks, _ = ended.pop() if ended else self._leases.pop(self._dropped.pop(), (0, [], 0))
+            size, _, blocks = ended.pop() if ended else self._leases.pop(self._dropped.pop(), (0, 0, []))
             self.used -= size
             for block in blocks:
                 self._free.give_back(block)
@@ -171,28 +175,23 @@ class Pool:
         return storage
 
     def _new_lease(self, size: int) -> _Lease:
-        if size < _ROUNDED_BYTES and size not in self._sizes_seen:
-            if len(self._sizes_seen) == _MAX_SIZES_SEEN:
-                self._sizes_seen.clear()
-            self._sizes_seen.add(size)
-            if len(self._spare) > _MANY_SIZES and self.used + _ROUNDED_BYTES <= self.limit:
-                size += -size % (1 << max(size.bit_length() - _SIZE_BITS, 0))
-                if spare := self._spare.get(size):
-                    return spare.pop()
-        if self._small_bytes < size <= self.segment_bytes and (lease := self._spare_of_about(size)):
+        if size < _ROUNDED_BYTES and len(self._spare) > _MANY_SIZES and self.used + _ROUNDED_BYTES <= self.limit:
+            if spare := self._spare.get(size := _rounded(size, _SIZE_BITS)):
+                return heappop(spare)
+        elif self._small_bytes < size < self._slab_bytes and (lease := self._spare_of_about(size)):
             return lease
         blocks = self._cut_or_raise(size)
         addresses = tuple([block.buffer.address + block.offset for block in blocks])
-        return size, blocks, addresses[0] if len(addresses) == 1 else addresses
+        return size, addresses[0] if len(addresses) == 1 else addresses, blocks
 
     def _spare_of_about(self, size: int) -> _Lease | None:
-        """A large block that is hardly too large, since slices make arrays of nearly one size."""
+        """A large block of the same step of sizes, which is booked at this one."""
+        room = _rounded(size, _LARGE_SIZE_BITS)
         for booked, spare in self._spare.items():
-            fits = spare and booked > self._small_bytes and size <= spare[-1][1][0].size <= size + size // _MAX_SLACK
-            if fits and len(spare[-1][1]) == 1 and self.used + size - booked <= self.limit:
-                _, blocks, address = spare.pop()
+            if spare and 0 < booked <= room == spare[0][2][0].size and self.used + size <= self.limit:
+                _, address, blocks = heappop(spare)
                 self.used += size - booked
-                return size, blocks, address
+                return size, address, blocks
         return None
 
     def _cut_or_raise(self, size: int) -> list[Block]:
@@ -218,7 +217,7 @@ class Pool:
     def _try_to_cut(self, size: int) -> list[Block] | None:
         if self._is_torn or len(self._spare) > _MAX_SPARE_SIZES or self.used + size > self.limit:
             self.collect()
-        elif size > self._small_bytes:
+        elif size >= self._slab_bytes:
             self.collect(above=self._small_bytes)
         if self.used + size > self.limit:
             return None
@@ -229,29 +228,39 @@ class Pool:
         except OutOfMemoryError:
             self._is_torn = True  # Rebuilding takes back the blocks so far, which have no lease.
             return None
-        if self.used > self._peak and (size > self._small_bytes or not self._spare):
+        if self.used > self._peak and (size >= self._slab_bytes or not self._spare):
             self._peak = self.used
         return blocks
 
     def _cut(self, size: int) -> Block:
         largest_buffer = max(self._slab_bytes, _MAX_PINNING * size)
-        slack = size // _MAX_SLACK if size > self._small_bytes else 0
-        block = self._free.cut(size, largest_buffer, slack)
+        has_slack = self._small_bytes < size < self._slab_bytes and self.reserved + self._slab_bytes <= self.limit
+        room = _rounded(size, _LARGE_SIZE_BITS) if has_slack else size
+        block = self._free.cut(room, largest_buffer)
+        if block is None and has_slack and self._recuts >= _MAX_RECUTS and self.reserved + room <= self._budget(0):
+            self._recuts = 0
+            with contextlib.suppress(OutOfMemoryError):
+                self._grow(room)
+        for above in (self._small_bytes, -1) if size > self._small_bytes else (-1,):
+            if block is None:
+                self._recuts += has_slack
+                self.collect(above)
+                block = self._free.cut(room, largest_buffer)
         if block is None:
-            self.collect()
-            block = self._free.cut(size, largest_buffer, slack)
-        if block is None:
-            self._grow(size)
-            block = self._free.cut(size, largest_buffer, slack)
+            self._grow(room)
+            block = self._free.cut(room, largest_buffer)
         assert block is not None
         self.used += size
         return block
 
+    def _budget(self, needed: int) -> int:
+        """Idle memory is kept only while the total stays near the most that was ever needed."""
+        return min(max(self._peak, needed) * 11 // 10 + self._slab_bytes, self.limit)
+
     def _grow(self, size: int) -> None:
         wanted = self._slab_bytes if size <= self._small_bytes else size
-        # Idle buffers are kept only while the total stays near the most that was ever needed.
-        budget = max(self._peak, self.used + size) * 11 // 10 + self._slab_bytes
-        self.release_idle(keep=min(budget, self.limit) - wanted)
+        self.collect()
+        self.release_idle(keep=self._budget(self.used + size) - wanted)
         room = self.limit - self.reserved
         wanted = min(wanted, room - room % ALIGNMENT)
         if wanted < size or len(self.buffers) >= self._max_buffers:
@@ -296,7 +305,7 @@ class Pool:
         self._spare.clear()
         self._leases = {key: lease for key, lease in self._leases.items() if key() is not None}
         in_use: dict[Buffer, list[Block]] = {buffer: [] for buffer in self.buffers.values()}
-        for _, blocks, _ in self._leases.values():
+        for _, _, blocks in self._leases.values():
             for block in blocks:
                 in_use[block.buffer].append(block)
         self._free = FreeList()
@@ -304,6 +313,11 @@ class Pool:
             self._free.add_buffer(buffer, blocks)
         self.used = sum(size for size, _, _ in self._leases.values())
         self.reserved = sum(buffer.size for buffer in self.buffers.values())
+
+
+def _rounded(size: int, bits: int) -> int:
+    """Round up to so many significant bits."""
+    return size + -size % (1 << max(size.bit_length() - bits, 0))
 
 
 def _host_can_map(size: int) -> bool:

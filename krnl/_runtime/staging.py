@@ -69,7 +69,7 @@ class Staging:
                 meanwhile()
                 self._stream.submit()
             self._stream.wait(ticket)
-            target[:] = staged
+            target[:], self._ring[-1].filled = staged, 0  # The chunk is idle, and a loop's next batch is the same.
             return
         if target.size:
             self._download_in_pieces(storage, start, target)

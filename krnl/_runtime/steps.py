@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from .drivers.interface import Buffer, Command, Copy, Handle
 
@@ -46,8 +46,7 @@ class Launch:
         return min(self.cost, sum(end - start for start, end in self.reads + self.writes))
 
 
-@dataclass(eq=False, slots=True)
-class Transfer:
+class Transfer(NamedTuple):
     copy: Copy
     cost: int
 

@@ -15,6 +15,7 @@ from .bindings import Bindings
 from .captures import OPEN
 from .drivers.interface import Batch, Buffer, DriverError, Handle, WatchedDriver
 from .recording import Recording
+from .repeats import Repeats
 from .steps import Launch, Step, Transfer, encode, is_validated
 from .timeline import Timeline
 
@@ -51,6 +52,7 @@ class Stream:
         self._poll_seconds = POLL_SECONDS if polls else 0
         self._burst_bytes, self._burst_ends = 0, 0.0
         self._bindings = Bindings(driver)
+        self._repeats = Repeats(driver, self._bindings)
         self._idle: list[Batch] = []
         self._in_flight: dict[int, Batch] = {}  # By ticket, which counts submits from 1.
         self._pending: list[Step] = []
@@ -110,12 +112,15 @@ class Stream:
 
     def wait(self, ticket: int) -> None:
         if ticket > self._submitted:
-            self.submit()
+            if self._pending:
+                self._start(None, may_repeat=not self.timeline)
             ticket = self._submitted
         self._burst_bytes = 0
         poll_until = time.monotonic() + self._poll_seconds
         while self._finished < ticket:
             self._retire_oldest(0 if time.monotonic() < poll_until else _WAIT_SLICE_NANOSECONDS)
+        if self._repeats.is_full and self._finished == self._submitted:
+            self._repeats.free()
         if self.discarded:
             self._free_discarded()
 
@@ -125,6 +130,7 @@ class Stream:
     def unbind(self, buffer: Buffer | None = None) -> None:
         """Finish all work, and forget the bindings of a buffer or of all."""
         self.synchronize()
+        self._repeats.free()
         self._bindings.free(buffer)
 
     def _submit_if_due(self) -> None:
@@ -133,7 +139,7 @@ class Stream:
         ):
             self.submit()
 
-    def _start(self, recording: Handle | None) -> None:
+    def _start(self, recording: Handle | None, may_repeat: bool = False) -> None:
         """Submit a recording, or else the pending commands. If this fails, they are either started or still pending."""
         if self._submitted - self._finished >= MAX_IN_FLIGHT:
             self.wait(self._submitted - MAX_IN_FLIGHT + 1)
@@ -141,9 +147,12 @@ class Stream:
             self._retire_oldest(0)
         if len(self._bindings) >= MAX_BINDINGS:
             self.wait(self._submitted)
+            self._repeats.free()
             self._bindings.free()
         if self.discarded:
             self._free_discarded()
+        if may_repeat:  # The device is idle meanwhile, so the time to record counts in full.
+            recording = self._repeats.recording(self._pending, self.always_waits)
         ticket, taken = self._submitted + 1, self.position
         batch = self._in_flight[ticket] = self._idle.pop() if self._idle else self._driver.create_batch()
         try:

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 import krnl
-from krnl._runtime import recording, steps, stream
+from krnl._runtime import recording, repeats, steps, stream
 from tests.support import VALIDATION, assert_same, plain_programs, run_python
 from tests.support.devices import DRIVERS
 
 
 def patch_encode(monkeypatch, change):
-    for module in (stream, recording):
+    for module in (stream, recording, repeats):
         monkeypatch.setattr(module, "encode", lambda *arguments: change(steps.encode(*arguments)))
 
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import krnl
-from krnl._runtime import pool, staging, stream
+from krnl._runtime import pool, repeats, staging, stream
 from krnl._runtime.drivers import interface as driver
 from tests.support import DTYPES, assert_same, cast_reference, random_bits
 from tests.support.devices import TINY_LIMITS
@@ -143,3 +143,21 @@ def test_threads_get_serial_results(fresh_device):
 
     with ThreadPoolExecutor(8) as threads:
         assert list(threads.map(count_up, range(8))) == [{100 + start} for start in range(8)]
+
+
+def test_a_batch_that_a_loop_waits_for_is_recorded_once_and_runs_each_time(fresh_device, monkeypatch):
+    recorded, encode = [], stream.encode
+    monkeypatch.setattr(stream, "encode", lambda *arguments: recorded.append(1) or encode(*arguments))
+    x, large = krnl.zeros(100, "i32"), krnl.zeros(1 << 22, "i32")
+
+    def turns(steps):
+        return [x.__iadd__(step).sum().item() // 100 for step in steps]
+
+    assert turns([1] * 40) == list(range(1, 41))
+    assert len(recorded) < 15
+    assert turns(range(2 * repeats.MAX_BATCHES))[-1] == (total := 40 + sum(range(2 * repeats.MAX_BATCHES)))
+    for _ in range(10):
+        large[-1].item()
+    del large
+    fresh_device.memory.limit = fresh_device.memory.reserved - 1  # Frees a buffer that a recording has used.
+    assert turns([1] * 10) == list(range(total + 1, total + 11))
