@@ -200,6 +200,8 @@ class Queue:
         if self._bytes < stream.SUBMIT_BYTES or self._continues_a_run(operands):
             return False
         calls = self._calls
+        if calls[-1][3]() is None:
+            return True
         self._ends = [at for at in self._ends if not any(calls[at][2][-1] in later[2] for later in calls[at + 1 :])]
         self._ends.append(len(calls) - 1)
         return len(self._ends) >= _MAX_LARGE_RUNS or any(calls[at][3]() is None for at in self._ends)

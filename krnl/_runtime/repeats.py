@@ -1,4 +1,4 @@
-"""Repeats: batches that a loop waits for again and again, which are then recorded only once."""
+"""Repeats: batches that a loop submits again and again, which are then recorded only once."""
 
 from __future__ import annotations
 
@@ -9,25 +9,25 @@ from .drivers.interface import Driver, Handle
 from .steps import Step, encode
 
 MAX_BATCHES = 128
-_SIGHTINGS = 4  # A recording that lasts costs as much as several that do not.
+_SIGHTINGS = 3  # A recording that lasts costs as much as several that do not.
 
 
 class Repeats:
     def __init__(self, driver: Driver, bindings: Bindings) -> None:
         self._driver, self._bindings = driver, bindings
-        self._counts: dict[tuple[Step, ...], int] = {}
-        self._recordings: dict[tuple[Step, ...], Handle] = {}
+        self._counts: dict[tuple[object, ...], int] = {}
+        self._recordings: dict[tuple[object, ...], Handle] = {}
 
     @property
     def is_full(self) -> bool:
         return len(self._counts) >= MAX_BATCHES
 
-    def recording(self, steps: Sequence[Step], always_waits: bool) -> Handle | None:
-        """A recording of these steps, if they have come often enough."""
-        if (found := self._recordings.get(key := tuple(steps))) is None and not self.is_full:
+    def recording(self, steps: Sequence[Step], first: int, always_waits: bool) -> Handle | None:
+        """A recording of these steps, if they have come often enough. `first` is as for `encode`."""
+        if (found := self._recordings.get(key := (first % 2, *steps))) is None and not self.is_full:
             self._counts[key] = count = self._counts.get(key, 0) + 1
             if count >= _SIGHTINGS:
-                commands = encode(steps, self._bindings, 0, always_waits)
+                commands = encode(steps, self._bindings, first, always_waits)
                 found = self._recordings[key] = self._driver.create_recording(commands)
         return found
 

@@ -22,8 +22,8 @@ from .timeline import Timeline
 # A batch that moves this much is worth starting at once, while the host goes on.
 SUBMIT_BYTES = 64 << 20
 # A submit can cost the host 50 µs and the device 10, so in a burst of calls each batch may be a few times the
-# size of the one that keeps the device busy meanwhile.
-_BURST_SECONDS, _BURST_GROWTH = 0.001, 3
+# size of the one that keeps the device busy meanwhile. Small batches grow slowly, as the device is soon done with one.
+_BURST_SECONDS, _BURST_GROWTH, _SLOW_GROWTH = 0.001, 3, 1.25
 MAX_IN_FLIGHT = 32
 MAX_BINDINGS = 4096
 # A thread that sleeps on a fence can wake 0.3 ms late, so a short wait polls instead, as CUDA's does.
@@ -92,7 +92,8 @@ class Stream:
 
     def submit(self) -> None:
         if self._pending:
-            self._burst_bytes = min(_BURST_GROWTH * self._bytes, self.max_bytes)
+            growth = _BURST_GROWTH if self._bytes >= 4 * SUBMIT_BYTES else _SLOW_GROWTH
+            self._burst_bytes = min(int(growth * self._bytes), self.max_bytes)
             self._start(None)
             self._burst_ends = time.monotonic() + _BURST_SECONDS
 
@@ -113,7 +114,7 @@ class Stream:
     def wait(self, ticket: int) -> None:
         if ticket > self._submitted:
             if self._pending:
-                self._start(None, may_repeat=not self.timeline)
+                self._start(None)
             ticket = self._submitted
         self._burst_bytes = 0
         poll_until = time.monotonic() + self._poll_seconds
@@ -139,7 +140,7 @@ class Stream:
         ):
             self.submit()
 
-    def _start(self, recording: Handle | None, may_repeat: bool = False) -> None:
+    def _start(self, recording: Handle | None) -> None:
         """Submit a recording, or else the pending commands. If this fails, they are either started or still pending."""
         if self._submitted - self._finished >= MAX_IN_FLIGHT:
             self.wait(self._submitted - MAX_IN_FLIGHT + 1)
@@ -151,8 +152,8 @@ class Stream:
             self._bindings.free()
         if self.discarded:
             self._free_discarded()
-        if may_repeat:  # The device is idle meanwhile, so the time to record counts in full.
-            recording = self._repeats.recording(self._pending, self.always_waits)
+        if recording is None and len(self._pending) < self._max_commands and not self.timeline:
+            recording = self._repeats.recording(self._pending, self._taken, self.always_waits)
         ticket, taken = self._submitted + 1, self.position
         batch = self._in_flight[ticket] = self._idle.pop() if self._idle else self._driver.create_batch()
         try:

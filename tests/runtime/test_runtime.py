@@ -154,7 +154,7 @@ def test_a_batch_that_a_loop_waits_for_is_recorded_once_and_runs_each_time(fresh
         return [x.__iadd__(step).sum().item() // 100 for step in steps]
 
     assert turns([1] * 40) == list(range(1, 41))
-    assert len(recorded) < 15
+    assert len(recorded) < 20
     assert turns(range(2 * repeats.MAX_BATCHES))[-1] == (total := 40 + sum(range(2 * repeats.MAX_BATCHES)))
     for _ in range(10):
         large[-1].item()
