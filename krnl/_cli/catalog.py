@@ -83,6 +83,6 @@ def glsl(name: str, spelling: str) -> str:
     """The kernel for contiguous inputs, after promotion."""
     op, dtype = find(name), to_dtype(spelling)
     if isinstance(op, Reduction):
-        return reduce_program(op, dtype, dtype, None).kernel(ReduceVariant()).kernel.source
+        return reduce_program(op, dtype, dtype, None).kernel(ReduceVariant(holds=op.is_scan)).kernel.source
     loop = op.loop([operand.dtype or dtype for operand in op.inputs])
     return map_kernel(op_kernel_name(op, loop.inputs), op_function(op, loop)).kernel.source

@@ -1,4 +1,4 @@
-"""ReduceProgram: a function that reduces along rows, laid out in the phases that reduce.comp and scan.comp run."""
+"""ReduceProgram: a function that reduces along rows, laid out in the phases that the row kernels run."""
 
 from __future__ import annotations
 
@@ -9,14 +9,22 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from .._base.dtypes import F64, record_dtype
+from .._base.shader_interface import Needs
 from .function import ScalarFunction, Statement, Value
-from .kernel import VECTOR_BYTES, KernelSpec, halves, strided_constants
+from .kernel import NARROW_STORAGE, VECTOR_BYTES, KernelSpec, halves, strided_constants
 from .samplers import DRAW_WORK, draw_constants, samplers_of
 
-MAX_REPEATS = 8
+MAX_REPEATS, MAX_ELEMENTS = 16, 64  # The vectors and the elements for which an invocation has room.
 # The ports through which one dispatch passes states to the next.
 PARTIAL, EARLIER, CARRY = "partial", "earlier", "carry"
 RUNS = "runs"  # The table of a listed variant.
+# With their defaults. shaders/lib/rows.jinja and held_rows.jinja explain them.
+_SPECIALIZATION = {
+    **dict.fromkeys(["WIDTH", "REPEATS", "ELEMENTS", "STEPS", "SUBGROUP_SIZE"], 1),
+    **dict.fromkeys(["GROUP_SIZE", "INTERLEAVED", "SURE_ELEMENTS"], 0),
+    **dict.fromkeys(["ALONG_MEMORY", "ALIGNED", "SHIFTED", "SPREAD", "HAS_LEFT_OVER", "STARTS_ROW"], False),
+}
+_SHUFFLES = Needs(frozenset({"computeFullSubgroups"}), subgroup_operations=frozenset({"basic", "shuffle"}))
 
 
 @dataclass(frozen=True)
@@ -54,6 +62,15 @@ class ReduceVariant(NamedTuple):
     grid_rank: int = 2
     row_rank: int = 1
     is_listed: bool = False
+    holds: bool = False  # Whether a chunk stays in registers, as a scan's always does. Otherwise it is swept.
+    has_narrow_storage: bool = False
+    shuffles: bool = False  # Whether row groups combine their states by subgroup shuffles.
+
+    @property
+    def needs(self) -> Needs:
+        needs = _SHUFFLES if self.shuffles else Needs()
+        storage = NARROW_STORAGE.features if self.has_narrow_storage else frozenset()
+        return dataclasses.replace(needs, features=needs.features | storage)
 
 
 class ReduceProgram:
@@ -79,6 +96,7 @@ class ReduceProgram:
         self.ports += outputs
         self.state_words = max((accumulator.item.dtype.size // 4 for accumulator in accumulators), default=0)
         self.element_ports = [port for port in self.ports if not port.per_row]
+        self.element_outputs = [port for port in self.element_ports if port.is_output]
         sizes = [port.value.dtype.size for port in self.element_ports] or [4]
         functions = [self.function, *(accumulator.combine for accumulator in accumulators)]
         work = [
@@ -101,11 +119,19 @@ class ReduceProgram:
         return depths
 
     def _stores(self, phase: int) -> list[Port]:
-        return [x for x in self.element_ports if x.is_output and self._depths.get(x.value.glsl, 0) == phase]
+        return [x for x in self.element_outputs if self._depths.get(x.value.glsl, 0) == phase]
 
     @cached_property
     def phases(self) -> list[Phase]:
         """The statements in phases. Each value is computed as late as it can be, so that few stay in registers."""
+        return self._phases(holds=True)
+
+    @cached_property
+    def sweeps(self) -> list[Phase]:
+        """Phases that keep nothing of an element, and so load and compute again what they need."""
+        return self._phases(holds=False)
+
+    def _phases(self, holds: bool) -> list[Phase]:
         statements = {statement.value.glsl: statement for statement in self.function.statements.values()}
         totals = {accumulator.total.glsl for accumulator in self.accumulators}
         inputs = {port.value.glsl: port for port in self.element_ports if not port.is_output}
@@ -117,7 +143,12 @@ class ReduceProgram:
         phases: list[Phase] = []
         computed_in: dict[str, Phase] = {}
         for number, accumulator in enumerate([*self.accumulators, None]):
-            phases.append(phase := Phase(accumulator, self._stores(number)))
+            stores = self._stores(number)
+            if not holds:
+                computed_in = {name: phase for name, phase in computed_in.items() if name not in each_element}
+                if not self.can_split:  # An output may take the place of an input, which each sweep reads.
+                    stores = [] if accumulator else self.element_outputs
+            phases.append(phase := Phase(accumulator, stores))
             wanted = [port.value for port in phase.stores]
             wanted += (
                 [accumulator.item]
@@ -143,11 +174,6 @@ class ReduceProgram:
                     computed_in[name] = phase
                     (phase.element_statements if name in each_element else phase.row_statements).append(statement)
         return phases
-
-    @property
-    def held(self) -> list[Value]:
-        """The values of which an invocation keeps one for each of its elements."""
-        return list(dict.fromkeys(value for phase in self.phases for value in phase.reads))
 
     @property
     def can_split(self) -> bool:
@@ -189,18 +215,20 @@ class ReduceProgram:
     def kernel(self, variant: ReduceVariant) -> KernelSpec:
         if variant not in self._kernels:
             ports, grid = range(len(self.ports)), range(variant.grid_rank)
-            constants = ["row_groups", "group_size_log2", "interleaved_log2", "row_length"]
+            constants = ["row_groups", "group_size_log2", "interleaved_log2", "row_length", "chunk"]
             constants += strided_constants([*ports, "_position"], grid)
             constants += strided_constants(ports, range(len(grid), len(grid) + variant.row_rank))
             constants += ["has_carry"] * self.is_scan + halves("first_index") * self.function.uses_index
             constants += draw_constants(port.value.dtype for port in self.ports)
+            room = {"max_repeats": MAX_REPEATS, "max_elements": MAX_ELEMENTS}
             self._kernels[variant] = KernelSpec(
                 self.name,
-                "scan" if self.is_scan else "reduce",
+                "scan" if self.is_scan else "reduce_held" if variant.holds else "reduce",
                 buffers=len(ports),
                 constants=constants,
                 scalars=self.function.parameters,
-                specialization={"REPEATS": 1, "ALIGNED": True, "SMALL_GROUP": 0},
-                values={"program": self, "function": self.function, "variant": variant, "max_repeats": MAX_REPEATS},
+                specialization=_SPECIALIZATION,
+                values={"program": self, "function": self.function, "variant": variant, **room},
+                needs=variant.needs,
             )
         return self._kernels[variant]

@@ -124,9 +124,7 @@ def _standardized(x: Array, eps: Any, axis: Any) -> Array:
     # The mean is rounded, and coarsely if the pivot is an outlier. The second round of sums finds by how much.
     centred = x - stop_gradient(pivot + shift)
     excess = centred.mean(axes, keepdims=True)
-    if (
-        length > reduce_config.MAX_BLOCK * reduce_config.MAX_ELEMENTS
-    ):  # No workgroup holds it, so all rounds are made into one.
+    if length > reduce_config.LONGEST_HELD_ROW:  # No workgroup holds it, so all rounds are made into one.
         return _over_rms(centred - excess, eps, axes)
     return _over_root(centred - excess, (centred**2).mean(axes, keepdims=True) - excess**2, eps)
 

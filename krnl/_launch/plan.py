@@ -41,6 +41,11 @@ class Capabilities:
         """Whether a kernel may need `NARROW_STORAGE`. Without a compiler it must be prebuilt, as any other."""
         return not lacking(self.features, NARROW_STORAGE)
 
+    @property
+    def shuffle_size(self) -> int:
+        """The size of the full subgroups within which kernels may shuffle, or 0. The radix sort's trial covers both."""
+        return self.features.subgroup_size if self.ranks_by_ballot() else 0
+
     @functools.cached_property
     def plain(self) -> Capabilities:
         """The same device for a plan that may use no optional feature."""

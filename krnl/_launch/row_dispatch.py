@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from .._base.layout import Layout, Shape, contiguous
 from .._codegen.program import CARRY, RUNS, ReduceProgram, ReduceVariant
-from . import variants
-from .plan import Dispatch, Operand, divided, strides_of, wide
+from . import reduce_config
+from .plan import Capabilities, Dispatch, Operand, divided, strides_of, wide
 from .reduce_config import ReduceConfig
 
 
@@ -47,7 +47,11 @@ class IterationSpace:
 
 
 def row_dispatch(
-    program: ReduceProgram, space: IterationSpace, config: ReduceConfig, chunk_strides: Mapping[str, int] = {}
+    caps: Capabilities,
+    program: ReduceProgram,
+    space: IterationSpace,
+    config: ReduceConfig,
+    chunk_strides: Mapping[str, int] = {},
 ) -> Dispatch:
     """A dispatch in which each row group takes a chunk of a row. No operand may cross a segment."""
 
@@ -61,6 +65,7 @@ def row_dispatch(
         "group_size_log2": config.size.bit_length() - 1,
         "interleaved_log2": config.rows_interleaved.bit_length() - 1,
         "row_length": space.length,
+        "chunk": config.chunk,
         "has_carry": CARRY in space.operands,
         **divided(grid),
         **divided(space.shape[space.kept :], len(grid)),
@@ -75,25 +80,40 @@ def row_dispatch(
         buffers.append(Operand(slot, layout, port.value.dtype))
         constants |= strides_of(number, with_chunks(layout.strides, chunk_strides.get(port.name, 0)))
         cost += port.value.dtype.size * math.prod(space.shape[: space.kept] if port.per_row else space.shape)
-    variant = ReduceVariant(len(grid), len(space.shape) - space.kept, is_listed=RUNS in space.operands)
-    # The smallest row groups spend much of their time on finding their place, unless the compiler knows their size.
-    small_group = config.size if config.size <= 2 and config.rows_interleaved == 1 else 0
-    specialization = {"REPEATS": config.repeats, "ALIGNED": is_aligned(program, space), "SMALL_GROUP": small_group}
+    is_narrow = any(port.value.dtype.size < 4 for port in program.ports)
+    variant = ReduceVariant(
+        len(grid),
+        len(space.shape) - space.kept,
+        is_listed=RUNS in space.operands,
+        holds=config.holds and (program.is_scan or not program.can_split),  # A scan's head shares the scan's config.
+        has_narrow_storage=is_narrow and caps.has_narrow_storage and caps.can_compile,
+        shuffles=reduce_config.shuffles(program, caps, config),
+    )
     groups = -(-math.prod(grid) // (config.block_size // config.size))
+    specialization = _specialization(caps, space, config, variant)
     return Dispatch(program.kernel(variant), buffers, constants, groups, config.block_size, specialization, cost)
 
 
-def is_aligned(program: ReduceProgram, space: IterationSpace) -> bool:
-    """Whether every row of every operand consists of whole vectors."""
-
-    def has_vectors(layout: Layout) -> bool:
-        return variants.has_vectors(layout.canonical(), len(layout.shape) - 1, program.vector_width)
-
-    # The length counts by itself, as there may be no operand that changes along the row.
-    counts = (space.length, space.first_index if program.function.uses_index else 0)
-    if RUNS in space.operands or any(count % program.vector_width for count in counts):
-        return False
-    return all(
-        port.value.dtype.kind != "record" and has_vectors(space.operands[port.name].layout)
-        for port in program.element_ports
-    )
+def _specialization(
+    caps: Capabilities, space: IterationSpace, config: ReduceConfig, variant: ReduceVariant
+) -> dict[str, int]:
+    """Only what a kernel reads, and only for large rows their exact shape, since each new set costs a pipeline."""
+    constants = {
+        "WIDTH": config.width,
+        "REPEATS": config.repeats,
+        "ALONG_MEMORY": config.rows.is_along_memory,
+        "ALIGNED": config.rows.is_aligned,
+        "STARTS_ROW": space.first_index == 0,
+    }
+    if variant.holds:
+        elements = min(config.chunk // config.size, config.repeats * config.width)
+        step, run = config.size * elements, 1 if config.is_spread else config.width
+        sure = ((space.length - 1) % step + 1) // (config.size * run) * run if config.rows.is_large else 0
+        constants |= {"ELEMENTS": elements, "SURE_ELEMENTS": sure, "STEPS": config.chunk // step}
+        constants["SPREAD"] = config.is_spread
+    else:
+        has_left_over = config.is_shifted or space.length % config.width > 0
+        constants |= {"SHIFTED": config.is_shifted, "HAS_LEFT_OVER": has_left_over}
+    if config.rows.is_large:
+        constants |= {"GROUP_SIZE": config.size, "INTERLEAVED": config.rows_interleaved}
+    return constants | ({"SUBGROUP_SIZE": caps.shuffle_size} if variant.shuffles else {})

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 
 from .._base.layout import Layout, contiguous, merge
 from .._codegen.program import CARRY, EARLIER, PARTIAL, ReduceProgram
-from . import reduce_config, segments
+from . import reduce_config, segments, variants
 from .plan import Capabilities, KernelPlan, Operand
-from .reduce_config import ReduceConfig
-from .row_dispatch import IterationSpace, Placed, is_aligned, row_dispatch
+from .reduce_config import ReduceConfig, Rows
+from .row_dispatch import IterationSpace, Placed, row_dispatch
 
 _MAX_ELEMENTS = 1 << 30  # Of a dispatch, whose indices must stay below 2^31. Only broadcasting gives more.
 
@@ -48,11 +48,10 @@ class _Planner:
 
     def add(self, program: ReduceProgram, space: IterationSpace) -> None:
         path, space = _path_along_row(program, space), _simplified(program, space)
-        aligned = is_aligned(program, space)
-        config = reduce_config.choose(program, self.caps, space.length, _neighbours(program, space), aligned)
+        config = reduce_config.choose(program, self.caps, _rows(program, space))
         chunks, rows = -(-space.length // config.chunk), math.prod(space.shape[: space.kept])
         cut = self._cut(program, space)
-        row_group = program.vector_width, config.size, config.repeats, aligned
+        row_group = config.width, config.size, config.repeats, config.chunk, config.holds
         self.plan.order.append((path, rows, space.length, row_group, cut and (cut, space.shape)))
         parts = list(self._parts(program, space, *cut)) if cut else []
         states = 1 if cut and cut[0] < space.kept else len(parts) or chunks
@@ -68,7 +67,7 @@ class _Planner:
             for part in parts:
                 self.add(program, part)
         elif not cut and chunks == 1:
-            self.plan.dispatches.append(row_dispatch(program, space, config))
+            self.plan.dispatches.append(row_dispatch(self.caps, program, space, config))
         elif program.can_split:
             self._add_in_parts(program, space, parts, config, len(parts) or chunks)
         else:
@@ -97,7 +96,7 @@ class _Planner:
                 self.add(stage, part.with_operand(port, slot, row_strides, number * part_stride))
             if not parts:
                 whole = space.with_operand(port, slot, row_strides)
-                self.plan.dispatches.append(row_dispatch(stage, whole, config, {port: part_stride}))
+                self.plan.dispatches.append(row_dispatch(self.caps, stage, whole, config, {port: part_stride}))
 
         on_each_part(program.head, PARTIAL)
         per_row = space.changed(lambda x: Layout(states.shape, (*x.strides[: space.kept], 0), x.offset)).operands
@@ -171,6 +170,24 @@ def _path_along_row(program: ReduceProgram, space: IterationSpace) -> list[tuple
     return [(axis - space.kept, strides[axis] < 0) for axis in sorted(axes, key=lambda axis: -abs(strides[axis]))]
 
 
-def _neighbours(program: ReduceProgram, space: IterationSpace) -> int:
-    strides = _leading(program, space).strides
-    return space.shape[space.kept - 1] if 0 < strides[space.kept - 1] < abs(strides[-1]) else 1
+def _rows(program: ReduceProgram, space: IterationSpace) -> Rows:
+    """What a config depends on, of a simplified space."""
+    kept, strides = space.kept, _leading(program, space).strides
+    layouts = [space.operands[port.name].layout.canonical() for port in program.element_ports]
+    has_vectors = all(port.value.dtype.kind != "record" for port in program.element_ports)
+    return Rows(
+        math.prod(space.shape[:kept]),
+        space.length,
+        neighbours=space.shape[kept - 1] if 0 < strides[kept - 1] < abs(strides[-1]) else 1,
+        is_aligned=has_vectors and _is_aligned(program, space, layouts),
+        is_along_memory=has_vectors and bool(layouts) and all(x.strides[kept:] == (1,) for x in layouts),
+    )
+
+
+def _is_aligned(program: ReduceProgram, space: IterationSpace, layouts: Sequence[Layout]) -> bool:
+    """Whether every row of every operand consists of whole vectors, but for what a sweep can leave over."""
+    width, last = program.vector_width, len(space.shape) - 1
+    may_leave_over = program.can_split and not program.is_scan and space.kept == last and space.length > width
+    length = space.shape[last] - space.length % width * may_leave_over
+    # The length counts by itself, as there may be no operand that changes along the row.
+    return length % width == 0 and all(variants.has_vectors(x.narrow(last, 0, length), last, width) for x in layouts)

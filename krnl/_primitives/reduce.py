@@ -186,7 +186,7 @@ def row_kernels(is_scan: bool) -> Iterator[tuple[str, KernelSpec]]:
         for dtype in dict.fromkeys(dtype.wide for dtype in op.dtypes) if op.is_scan == is_scan else ():
             program = reduce_program(op, dtype, dtype, None)
             for stage in (program, program.head, program.tail, program.tail.head):
-                yield op.name, stage.kernel(ReduceVariant())
+                yield op.name, stage.kernel(ReduceVariant(holds=stage.is_scan))
 
 
 def can_plan(caps: Capabilities, x: Operand, out: Operand, params: ReduceParams) -> bool:

@@ -80,8 +80,9 @@ class ReduceRuns(Primitive[_Params]):
             program, shape = of_states if runs.of_states else of_entries, (runs.size, runs.longest)
             sources = {x.name: Placed(slots[x.name], Layout(shape, (0, 1), runs.source)) for x in program.element_ports}
             space = IterationSpace(sources, shape, 1).with_operand(RUNS, table.slot, [1])
-            config = reduce_config.choose(program, caps, runs.longest, 1, is_aligned=False)
-            plan.dispatches.append(row_dispatch(program, space.with_operand(PARTIAL, states, [0], runs.target), config))
+            config = reduce_config.choose(program, caps, reduce_config.Rows(*shape))._replace(chunk=runs.longest)
+            space = space.with_operand(PARTIAL, states, [0], runs.target)
+            plan.dispatches.append(row_dispatch(caps, program, space, config))
         each_row = {
             x.name: Operand(slots[x.name], Layout((params.rows, 1), (1, 0)), x.value.dtype) for x in finish.ports
         }
@@ -128,11 +129,10 @@ def _programs(source: DType, reduction: ReduceParams) -> tuple[ReduceProgram, Re
 
 def _prepared(pattern: Pattern, source: DType, reduction: ReduceParams) -> tuple[_Params, list[View]]:
     """The params of a pattern's reduction, and the inputs that follow its entries."""
-    (of_entries, of_states, finish), caps = _programs(source, reduction), pattern.device._executor.caps
+    (of_entries, _, finish), caps = _programs(source, reduction), pattern.device._executor.caps
     # Within a granule, no operand crosses into another segment.
     granule = caps.segment_bytes // max(port.value.dtype.size for port in of_entries.ports[1:])
-    longest = min(reduce_config.choose(x, caps, _LONGEST, 1, is_aligned=False).chunk for x in (of_entries, of_states))
-    sizes = (min(longest, granule), granule, caps.segment_bytes // _RUN_BYTES)
+    sizes = (min(_LONGEST, granule), granule, caps.segment_bytes // _RUN_BYTES)
     schedule, state_count = pattern.derived(sizes, lambda: _schedule(pattern, *sizes))
     names = [x.name for x in (*of_entries.element_ports, *finish.ports) if x.name not in ("x", EARLIER, "out")]
     params = _Params(reduction, pattern.shape[0], names, [runs for runs, _ in schedule], state_count)
