@@ -237,7 +237,7 @@ def _check(device: Device, indices: list[View], lengths: tuple[int, ...]) -> Seq
         return bind(CHECK_INDICES, device, indices, lengths)
     places = [wrap(x).astype("i64", copy=False) for x in indices]
     clipped = [BUILTIN["clip"](x, -length, length - 1) for x, length in zip(places, lengths, strict=True)]
-    trace.index_faults += [(x != y).any()._view for x, y in zip(places, clipped, strict=True)]
+    trace.index_faults += [(x != y)._view for x, y in zip(places, clipped, strict=True)]
     return [x._view for x in clipped]
 
 

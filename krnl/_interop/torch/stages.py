@@ -47,7 +47,7 @@ class FusedStage:
         inputs = list(zip(self.inputs, self._is_tensor, strict=True))
         numbers_first = [x for wanted in (False, True) for x, is_tensor in inputs if is_tensor is wanted]
 
-        def compute(numbers: tuple[Any, ...], *arrays: Array) -> Outcome:
+        def compute(numbers: tuple[Any, ...], *arrays: Array) -> tuple[list[Any], list[Array], int]:
             faults: list[Any] = []
             if trace := current_trace():
                 trace.index_faults = faults
@@ -57,10 +57,9 @@ class FusedStage:
                 ops.transpose(values[x], order) if order else values[x]
                 for x, order in zip(results, orders, strict=True)
             ]
-            fault = functools.reduce(operator.or_, map(wrap, faults)) if faults else None
-            return found, fault, sum(x.nbytes for x in made if type(x) is Array)
+            return found, list(map(wrap, faults)), sum(x.nbytes for x in made if type(x) is Array)
 
-        self._replayer = Replayer(Fused(compute, ["numbers"]))
+        self._replayer = Replayer(functools.partial(_outcome, Fused(compute, ["numbers"])))
 
     def run(self, arguments: Sequence[Any]) -> Sequence[Any]:
         tensors = [x for x, is_tensor in zip(arguments, self._is_tensor, strict=True) if is_tensor]
@@ -75,6 +74,12 @@ class FusedStage:
         if fault is not None and captures.current() is None and fault:
             raise IndexError("an index is out of range; run the model without torch.compile to see where")
         return results
+
+
+def _outcome(function: Fused, *arguments: Any) -> Outcome:
+    results, faults, size = function(*arguments)
+    # Not fused: in one kernel with the clipping of strided indices, NVIDIA's driver 580 finds a fault where none is.
+    return results, functools.reduce(operator.or_, [x.any() for x in faults]) if faults else None, size
 
 
 def _tensor(array: Array | None, order: list[int] | None, taken: set[Any]) -> Tensor | None:
