@@ -8,8 +8,8 @@ from __future__ import annotations
 import itertools
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple, TypeVar
 
 from .._base.dtypes import DType
 from .._base.layout import Shape, compose, contiguous
@@ -30,6 +30,8 @@ from .in_place import update_in_place
 from .lowering import MAX_WORK, Lowered, MustStore, Store, lower, work_of
 from .residuals import residuals
 from .schedule import Schedule, Step
+
+T = TypeVar("T")
 
 _MAX_TRIES = 4  # Kernels that a store is offered to, so that planning stays linear.
 _REDUCTION_WORK = 64  # Each round of reductions has barriers and a loop, over which drivers take long.
@@ -56,12 +58,13 @@ def plan(
     cut = residuals(nodes, _is_fused).union(stored)
     cut |= _ends_of_long_chains(nodes, cut)
     while True:
+        count = len(cut)
         try:
-            return _Attempt(caps, leaves, results, cut).schedule(homes)
-        except MustStore as needed:
-            if cut.issuperset(needed.nodes):
+            if (attempt := _Attempt(caps, leaves, results, cut)).is_sound:
+                return attempt.schedule(homes)
+        except MustStore:
+            if len(cut) == count:
                 raise
-            cut.update(needed.nodes)
 
 
 def _ends_of_long_chains(nodes: Sequence[Node], cut: set[Node]) -> set[Node]:
@@ -86,7 +89,11 @@ def _ends_of_long_chains(nodes: Sequence[Node], cut: set[Node]) -> set[Node]:
 
 
 class _Attempt:
-    """An Operand here is some elements of a slot's array, counted from its first."""
+    """An Operand here is some elements of a slot's array, counted from its first.
+
+    One that has to add to `cut` is no longer sound. It goes on only to find the other such nodes, which would otherwise
+    take an attempt each.
+    """
 
     def __init__(self, caps: Capabilities, leaves: Sequence[Operand], results: Sequence[Ref], cut: set[Node]) -> None:
         self._caps = caps
@@ -99,23 +106,15 @@ class _Attempt:
         self._products: dict[int, Step] = {}  # By the slots of their outputs.
         self._single: list[tuple[int, Step]] = []  # Steps that share with no other, with their levels.
 
-        for node in toposort([ref.node for ref in results], lambda x: [ref.node for ref in x.inputs if _size(ref)]):
-            if node.primitive is ASSEMBLE:
-                self._add_assembly(node)
-            elif node.primitive is DRAW and node not in cut:
-                state = self._in_memory(node.inputs[0])
-                self._stored[node] = Operand(state.slot, node.whole.layout.canonical(), node.params.sampler)
-            elif node.primitive and not _is_fused(node):
-                self._add_call(node)
-            elif node in cut:
-                self._stored[node] = self._add_store(node.whole, node.dtype.compute, is_own=True)
         self._results: list[int] = []
-        for node, layout in results:
-            place = self._stored.get(node)
-            is_whole = layout.canonical() == node.whole.layout.canonical()
-            if not (place and place.dtype is node.dtype and is_whole and place.slot not in self._results):
-                place = self._add_store(Ref(node, layout), node.dtype)
-            self._results.append(place.slot)
+        self._cut, self.is_sound = cut, True
+
+        nodes = toposort([ref.node for ref in results], lambda x: [ref.node for ref in x.inputs if _size(ref)])
+        self._ranks = {node: rank for rank, node in enumerate(nodes)}
+        for node in nodes:
+            self._storing_what_it_needs(self._add_node, node)
+        for ref in results:
+            self._storing_what_it_needs(self._add_result, ref)
 
     def schedule(self, homes: Mapping[int, int]) -> Schedule:
         grouped = [(level, group.step) for level, groups in self._groups.items() for group in groups]
@@ -125,6 +124,37 @@ class _Attempt:
         for slot in last_uses.keys() - self._results:
             last_uses[slot].frees.append(slot)
         return Schedule(steps, len(self._arrays), self._results)
+
+    def _storing_what_it_needs(self, add: Callable[[T], None], item: T) -> None:
+        while True:
+            try:
+                return add(item)
+            except MustStore as needed:
+                if self._cut.issuperset(needed.nodes):
+                    raise
+                nodes, self.is_sound = needed.nodes, False
+            for node in sorted(nodes, key=lambda x: self._ranks.get(x, 0)):
+                if node not in self._cut:
+                    self._cut.add(node)
+                    self._storing_what_it_needs(self._add_node, node)
+
+    def _add_node(self, node: Node) -> None:
+        if node.primitive is ASSEMBLE:
+            self._add_assembly(node)
+        elif node.primitive is DRAW and node not in self._cut:
+            state = self._in_memory(node.inputs[0])
+            self._stored[node] = Operand(state.slot, node.whole.layout.canonical(), node.params.sampler)
+        elif node.primitive and not _is_fused(node):
+            self._add_call(node)
+        elif node in self._cut:
+            self._stored[node] = self._add_store(node.whole, node.dtype.compute, is_own=True)
+
+    def _add_result(self, ref: Ref) -> None:
+        node, place = ref.node, self._stored.get(ref.node)
+        is_whole = ref.layout.canonical() == node.whole.layout.canonical()
+        if not (place and place.dtype is node.dtype and is_whole and place.slot not in self._results):
+            place = self._add_store(ref, node.dtype)
+        self._results.append(place.slot)
 
     def _with_epilogues(self, steps: list[Step]) -> list[Step]:
         """Move each product that only one elementwise kernel reads into that kernel's place."""
@@ -201,7 +231,7 @@ class _Attempt:
         if group.lowered.axes is None and any(self._is_all_of_product(x) for x in group.lowered.inputs):
             self._single.append((level, group.step))  # Shared with other stores, it could be no epilogue.
             return array
-        groups = self._groups.setdefault(level, [])
+        groups = self._groups.setdefault(level, []) if self.is_sound else []
         candidates = (at for at in reversed(range(len(groups))) if _may_share(groups[at].lowered, group.lowered))
         for at in itertools.islice(candidates, _MAX_TRIES):
             if joined := self._together(groups[at].stores + group.stores):

@@ -62,7 +62,7 @@ class Trace:
         self.primals: list[Node] = []  # Those of the functions that are being differentiated now.
         self.with_scalars: list[Node] = []
         self.carried: dict[Storage, tuple[int, View]] = {}  # What `carry` gave, with its leaf's slot.
-        # If this is a list, indices are clipped with no wait, and each check adds a bool: whether one was out of range.
+        # If this is a list, indices are clipped with no wait, and each check adds bools: which were out of range.
         self.index_faults: list[View] | None = None
         self._known: dict[Hashable, Any] = {}  # So that a common subexpression is one node.
         self._read: set[Node] = set()

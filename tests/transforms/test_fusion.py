@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import krnl
 from krnl._base.layout import Layout, compose
+from krnl._transforms import planner
 from tests.support import BF16, assert_same
 from tests.support.calls import counted, normal
 from tests.support.strategies import placements, shapes
@@ -394,3 +395,30 @@ def test_a_traced_array_cannot_escape(full_device):
             use(escaped[0])
     with pytest.raises(ValueError, match="'axes' is none"):
         krnl.fuse(lambda x, axis: x, static="axes")
+
+
+def test_planning_takes_no_attempt_for_each_node_that_must_be_stored(full_device, monkeypatch):
+    attempts, attempt = [], planner._Attempt
+    monkeypatch.setattr(planner, "_Attempt", lambda *given: attempts.append(None) or attempt(*given))
+
+    def layers(x, w):
+        for _ in range(9):
+            x = (x - x.mean(0) - x.mean(1, keepdims=True)) @ w
+        return x
+
+    x, w = np.arange(12, dtype="f4").reshape(3, 4) ** 2, np.eye(4, dtype="f4")[::-1].copy()
+    np.testing.assert_allclose(krnl.fuse(layers)(x, w).numpy(), layers(x, w), atol=1e-3)
+    assert len(attempts) == 2
+
+
+def test_any_beside_a_result_that_it_compares(full_device):
+    """NVIDIA's driver 580 has given True."""
+
+    @krnl.fuse
+    def clipped(x):
+        x = krnl.where(x < 0, 256, x)
+        return (x != (y := krnl.clip(x, -256, 255))).any(), y
+
+    x = np.arange(264).reshape(8, 33) % 100
+    differs, y = clipped(krnl.asarray(x)[:, :-1])
+    assert (differs.item(), y.tolist()) == (False, x[:, :-1].tolist())
