@@ -1,7 +1,16 @@
-"""The standard's linear algebra extension. It has NumPy's `lstsq`, `norm` and `LinAlgError` too."""
+"""The standard's linear algebra extension. It has the names of `krnl.linalg`, some with other arguments."""
 
-from ..linalg import (
+from __future__ import annotations
+
+from typing import Literal
+
+from .._core.array import Array
+from .._functions.linalg import eigen, rank
+from .._functions.linalg import qr as _qr
+from .._functions.linalg import svd as _svd
+from ..linalg import (  # noqa: F401
     LinAlgError,
+    __all__,
     cholesky,
     cross,
     det,
@@ -18,37 +27,45 @@ from ..linalg import (
     trace,
     vector_norm,
 )
-from ._factorizations import eig, eigh, eigvals, eigvalsh, matrix_rank, pinv, qr, svd
-from ._manipulation import matrix_transpose
-from ._products import matmul, tensordot, vecdot
+from ._manipulation import matrix_transpose  # noqa: F401
+from ._products import matmul, tensordot, vecdot  # noqa: F401
 
-__all__ = [
-    "LinAlgError",
-    "cholesky",
-    "cross",
-    "det",
-    "diagonal",
-    "eig",
-    "eigh",
-    "eigvals",
-    "eigvalsh",
-    "inv",
-    "lstsq",
-    "matmul",
-    "matrix_norm",
-    "matrix_power",
-    "matrix_rank",
-    "matrix_transpose",
-    "norm",
-    "outer",
-    "pinv",
-    "qr",
-    "slogdet",
-    "solve",
-    "svd",
-    "svdvals",
-    "tensordot",
-    "trace",
-    "vecdot",
-    "vector_norm",
-]
+
+def qr(x: Array, /, *, mode: Literal["reduced", "complete"] = "reduced") -> _qr.QRResult:
+    """Q, whose columns are orthonormal, and an upper triangular R."""
+    return _qr.qr(x, mode)
+
+
+def eigh(x: Array, /) -> eigen.EighResult:
+    """The eigenvalues of each Hermitian matrix in ascending order, and orthonormal eigenvectors."""
+    return eigen.eigh(x)
+
+
+def eigvalsh(x: Array, /) -> Array:
+    """The eigenvalues of each Hermitian matrix, in ascending order."""
+    return eigen.eigvalsh(x)
+
+
+def eig(x: Array, /) -> eigen.EigResult:
+    """The complex eigenvalues and right eigenvectors of each matrix, found on the host."""
+    return eigen.eig(x)
+
+
+def eigvals(x: Array, /) -> Array:
+    """The complex eigenvalues of each matrix, found on the host."""
+    return eigen.eigvals(x)
+
+
+def svd(x: Array, /, *, full_matrices: bool = True) -> _svd.SVDResult:
+    """U, the singular values in descending order, and Vh."""
+    return _svd.singular_factors("svd", x, is_full=full_matrices)
+
+
+def matrix_rank(x: Array, /, *, rtol: float | Array | None = None) -> Array:
+    """The number of singular values above `rtol` times the largest. By default that is max(m, n) times epsilon."""
+    return rank.matrix_rank(x, rtol=rtol)
+
+
+def pinv(x: Array, /, *, rtol: float | Array | None = None) -> Array:
+    """The pseudo-inverse, in which `rtol` is as for `matrix_rank`."""
+    return rank.pinv(x, rtol=rtol)
