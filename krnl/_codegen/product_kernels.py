@@ -33,17 +33,16 @@ def no_epilogue(dtype: DType) -> ScalarFunction:
     return function.returning(function.input("sum", dtype))
 
 
-@dataclasses.dataclass(eq=False)
-class _Accumulation(ScalarFunction):
-    operation: str = ""
+class _Subtraction(ScalarFunction):
+    """Its kernels are prebuilt, so they need names of their own."""
 
 
 @functools.cache
-def accumulation(operation: str, dtype: DType) -> ScalarFunction:
-    """The epilogue that does an "add" or a "subtract" of the sum to its other input."""
-    function = _Accumulation(operation=operation)
+def subtraction(dtype: DType) -> ScalarFunction:
+    """The epilogue that subtracts the sum from its other input."""
+    function = _Subtraction()
     total, start = function.input("sum", dtype), function.input("start", dtype)
-    return function.returning(function.operator(operation, [start, total]))
+    return function.returning(function.operator("subtract", [start, total]))
 
 
 def operands_along(index: str, buffers: int) -> list[int]:
@@ -64,7 +63,7 @@ def product_kernel(
     specialization = _SHAPES[template] | dict.fromkeys(_FLAGS, False) | {f"{x.upper()}_RANK": rank for x in INDICES}
     values = {"dtype": dtype, "function": epilogue, "rank": rank, "indices": indices, "element": element}
     name = f"product_{template}_{dtype}_to_{epilogue.result.dtype}_rank{rank}" + "_native" * (needs is NATIVE_F64)
-    name += f"_{epilogue.operation}" if isinstance(epilogue, _Accumulation) else ""
+    name += "_subtract" * isinstance(epilogue, _Subtraction)
     # An epilogue's routines are exact only without contraction.
     needs = dataclasses.replace(needs or Needs(), allows_contraction=False)
     return KernelSpec(

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import functools
-import math
 
 from .._base.dtypes import U32, DType
-from .._base.layout import contiguous
 from .._codegen.kernel import KernelSpec
 from .._codegen.linalg_kernels import linalg_kernel
 from .householder import unrolls
@@ -23,9 +21,9 @@ _PRODUCTS_PER_BYTE = 2  # In the time that a device moves a byte, these kernels 
 
 @functools.cache
 def kernel(template: str, dtype: DType) -> KernelSpec:
-    constants = ["order", "pairs", "reach", "turn", "slots", "tasks", "sweeps"]
+    constants = ["order", "pairs", "turn", "slots", "tasks", "sweeps"]
     buffers = 4 if template == "jacobi_pivot" else 3
-    return linalg_kernel(template, dtype, buffers, constants, {"PLANES": 2, "UNROLLED": False})
+    return linalg_kernel(template, dtype, buffers, constants, {"PLANES": 2, "REACH": 8, "UNROLLED": False})
 
 
 def pair_count(caps: Capabilities, order: int, dtype: DType) -> int:
@@ -33,16 +31,21 @@ def pair_count(caps: Capabilities, order: int, dtype: DType) -> int:
     return -(-order // (2 * _max_reach(caps, dtype)))
 
 
+def unchecked_sweeps(caps: Capabilities, pairs: int) -> int:
+    """The sweeps that most matrices outlast. A GPU would idle at each check, and a needless sweep costs it little."""
+    return 0 if caps.is_cpu else pairs.bit_length() + 3
+
+
 def add_sweep(caps: Capabilities, plan: KernelPlan, state: Operand, unsettled: Operand) -> None:
     """Add the dispatches in which each block meets every other. They change `state` in place."""
     (count, planes, order, _), dtype, pairs = state.shape, state.dtype, unsettled.shape[1]
     threads, reach = _max_reach(caps, dtype) ** 2, -(-order // (2 * pairs))
     slots, tile = threads // (reach * max(reach, 4)), 4 * reach**2
-    rotations = _temporary(plan, (count, pairs, planes - 1, tile), dtype)
-    moved = _temporary(plan, (count, pairs), U32)
-    special = {"PLANES": planes, "UNROLLED": unrolls(caps, dtype)}
+    rotations = plan.temporary_array((count, pairs, planes - 1, tile), dtype)
+    moved = plan.temporary_array((count, pairs), U32)
+    special = {"PLANES": planes, "REACH": reach, "UNROLLED": unrolls(caps, dtype)}
     sweeps = _MAX_TILE_SWEEPS if pairs == 1 else 1
-    shared = {"order": order, "pairs": pairs, "reach": reach, "slots": slots, "sweeps": sweeps}
+    shared = {"order": order, "pairs": pairs, "slots": slots, "sweeps": sweeps}
     kinds = [
         ("jacobi_pivot", count * pairs, [state, rotations, moved, unsettled], 4 * planes * sweeps),
         ("jacobi_apply", count * planes * pairs**2, [state, rotations, moved], 2),
@@ -59,7 +62,3 @@ def add_sweep(caps: Capabilities, plan: KernelPlan, state: Operand, unsettled: O
 def _max_reach(caps: Capabilities, dtype: DType) -> int:
     threads = min(caps.block_size, caps.limits.shared_memory_bytes // (_SHARED_PER_THREAD * dtype.size))
     return next(reach for reach in _REACHES if reach**2 <= threads)
-
-
-def _temporary(plan: KernelPlan, shape: tuple[int, ...], dtype: DType) -> Operand:
-    return Operand(plan.temporary(math.prod(shape) * dtype.size), contiguous(shape), dtype)

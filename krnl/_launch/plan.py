@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from .._base.dtypes import DType
-from .._base.layout import Layout, Shape
+from .._base.layout import Layout, Shape, contiguous
 from .._codegen import compiler
 from .._codegen.kernel import NARROW_STORAGE, KernelSpec, halves
 from .._runtime.capabilities import Features, Limits, lacking
@@ -109,6 +110,10 @@ class KernelPlan:
         """The slot of so many bytes, which exist from the first dispatch that names them to the last."""
         self.temporaries.append(size)
         return -len(self.temporaries)
+
+    def temporary_array(self, shape: Shape, dtype: DType) -> Operand:
+        """A contiguous array in a new temporary."""
+        return Operand(self.temporary(math.prod(shape) * dtype.size), contiguous(shape), dtype)
 
     def extend(self, other: KernelPlan) -> None:
         """Append a plan that was made apart, and so names none of this one's temporaries."""

@@ -1,29 +1,32 @@
-"""Planning Cholesky's and the LU factorization and triangular solves: kernels for blocks, and products for the rest."""
+"""Planning Cholesky's and the LU factorization and triangular solves: kernels for panels, and products between them."""
 
 from __future__ import annotations
 
-import math
+from collections.abc import Mapping
 
 from .._base.dtypes import U32, DType
-from .._base.layout import Layout, contiguous
-from .._codegen.product_kernels import accumulation
-from .._codegen.solving_kernels import TILE_BYTES, kernel, panel_width
+from .._base.errors import DeviceError
+from .._codegen.product_kernels import subtraction
+from .._codegen.solving_kernels import LINES_BYTES, MAX_ROW_BYTES, UPDATE_SIDE, kernel, panel_width
+from .householder import unrolls
 from .plan import Capabilities, Dispatch, KernelPlan, Operand, floor_power_of_two, strides_of
 from .products import plan_product
 
-MAX_SMALL_ROWS = 32  # The bits of a mask.
-MAX_TEAM_BLOCK = 256  # TILE_BYTES leaves room for so many words.
-MIN_PANEL_BLOCK, MAX_PANEL_BLOCK = 64, 1024
-PANEL_LOADS = 8  # That an invocation has under way.
-SWAP_BLOCK = 64  # Small, to spread the scattered loads over many cores.
-_CPU_BLOCK = 128
-# Of one invocation. lavapipe silently ends a shader after 65,535 iterations of all its loops together.
-_MAX_STEPS = 40_000
+_MAX_SMALL_ROWS = 32  # The bits of a mask.
+_SMALL_BLOCK = _CPU_BLOCK = 128
+_TINY_ROWS, _TINY_BLOCK = 8, 32  # Each triangle has a workgroup, so those of a stack of tiny ones are small.
+_MIN_PANEL_BLOCK, _MAX_PANEL_BLOCK = 64, 1024
+_PANEL_BYTES = 128  # Of an LU panel, in the registers of one invocation.
+_MAX_OWN_ROWS = 1024  # Of one invocation, which has them in memory once they are too many for that.
+_STEP_BYTES, _CPU_STEP = 64, 4  # The depth that update.comp takes at a time.
+_MAX_SHALLOW = 128  # A deeper update is a matrix product, where that can do it.
+_MAX_DEPTH = 512  # Of one dispatch of update.comp in single precision, which keeps it short of a watchdog's time.
+_LATENCY_BYTES = 8 << 20  # However little a dispatch does, a GPU could move this much in its time.
 
 
-def fits_tile(rows: int, columns: int, dtype: DType) -> bool:
-    """Whether one workgroup can eliminate a whole matrix."""
-    return rows <= min(columns, MAX_SMALL_ROWS) and rows * (columns | 1) * dtype.size <= TILE_BYTES
+def is_small(rows: int, columns: int, dtype: DType) -> bool:
+    """Whether one workgroup can eliminate a whole matrix in its registers."""
+    return rows <= min(columns, _MAX_SMALL_ROWS) and columns * dtype.size <= MAX_ROW_BYTES
 
 
 def part(x: Operand, rows: range, columns: range) -> Operand:
@@ -39,45 +42,50 @@ class SolvePlanner:
 
     def __init__(self, caps: Capabilities, plan: KernelPlan | None = None) -> None:
         self.caps, self.plan = caps, plan or KernelPlan()
-        self._team_block = _CPU_BLOCK if caps.is_cpu else min(caps.limits.workgroup_invocations, MAX_TEAM_BLOCK)
+        self._block = _CPU_BLOCK if caps.is_cpu else floor_power_of_two(caps.block_size)
 
     # ---- Whole matrices in a workgroup
 
-    def small_cholesky(self, a: Operand, factor: Operand, failed: Operand, is_first: bool = True) -> None:
-        """`factor` may have more columns, which get zeros."""
-        self._teams("cholesky", [a, factor, failed], a.shape[2], columns=factor.shape[2], is_first=is_first)
-
     def small_lu(self, a: Operand, factors: Operand, order: Operand, status: Operand) -> None:
-        self._teams("lu_small", [a, factors, order, status], a.shape[2])
+        self._small("lu_small", [a, factors, order, status], a.shape[2])
 
     def small_solve(self, a: Operand, b: Operand, x: Operand, failed: Operand) -> None:
-        self._teams("solve_small", [a, b, x, failed], a.shape[2] + b.shape[2])
+        self._small("solve_small", [a, b, x, failed], a.shape[2] + b.shape[2])
 
-    def _teams(self, template: str, buffers: list[Operand], width: int, **own: int) -> None:
-        (batches, rows, _), dtype, block = buffers[0].shape, buffers[0].dtype, self._team_block
-        per_group = min(batches, block // rows, TILE_BYTES // (rows * (width | 1) * dtype.size))
-        constants = {"batches": batches, "rows": rows, "width": width, "per_group": per_group}
-        constants |= own | _strides(*buffers[:2]) | {"lanes": block // (rows * per_group)}
-        cost = self._cost(dtype, batches * rows * rows * width)
-        groups = -(-batches // per_group)
-        self.plan.dispatches.append(Dispatch(kernel(template, dtype), buffers, constants, groups, block, {}, cost))
+    def _small(self, template: str, buffers: list[Operand], width: int) -> None:
+        (batches, rows, _), dtype, block, special = buffers[0].shape, buffers[0].dtype, _SMALL_BLOCK, {}
+        per_group = min(block // rows, LINES_BYTES // (2 * width * dtype.size))
+        constants = {"batches": batches, "rows": rows, "width": width, "per_group": per_group} | _strides(*buffers[:2])
+        if unrolls(self.caps, dtype):
+            block, special = per_group * rows, {"FIXED_ROWS": rows, "MAX_WIDTH": width}
+            special["CAPACITY"] = per_group * 2 * width
+        self._add(template, buffers, constants, -(-batches // per_group), block, batches * rows * rows * width, special)
 
-    # ---- Blocked algorithms, which work in place
+    # ---- Blocked algorithms
 
-    def cholesky(self, a: Operand, failed: Operand, span: range) -> None:
-        """Finish these columns, from which all earlier ones have been subtracted."""
+    def cholesky(self, a: Operand, factor: Operand, failed: Operand, span: range) -> None:
+        """Finish these columns. All earlier ones have been subtracted from them in `a`, which is overwritten."""
         size = a.shape[1]
         if len(span) <= panel_width(a.dtype):
-            block = part(a, span, span)
-            self.small_cholesky(block, part(a, span, range(span.start, size)), failed, span.start == 0)
-            if below := range(span.stop, size):
-                self._substitute(block, transposed(part(a, below, span)), conjugates=True)
-            return
-        left, right = _halves(span, a.dtype)
+            rows = range(span.start, size)
+            return self._cholesky_panel(part(a, rows, span), part(factor, rows, span), failed, span.start == 0)
+        left, right = _halves(span, panel_width(a.dtype))
         below = range(right.start, size)
-        self.cholesky(a, failed, left)
-        self._subtract(part(a, below, right), part(a, below, left), transposed(part(a, right, left)), conjugates=True)
-        self.cholesky(a, failed, right)
+        self.cholesky(a, factor, failed, left)
+        beside = transposed(part(factor, right, left))
+        self._subtract(part(a, below, right), part(factor, below, left), beside, is_hermitian=True)
+        return self.cholesky(a, factor, failed, right)
+
+    def _cholesky_panel(self, a: Operand, factor: Operand, failed: Operand, is_first: bool) -> None:
+        (batches, rows, width), block = a.shape, self._block
+        # A team has twice the rows of a panel's top square.
+        depth = min(floor_power_of_two(width), 2 * panel_width(a.dtype) ** 2 // block)
+        bands = min(-(-rows // depth), block // width)
+        teams = -(-(rows - width) // (bands * depth - width)) if rows > width else 1
+        constants = {"batches": batches, "rows": rows, "width": width, "teams": teams, "bands": bands}
+        constants |= _strides(a, factor) | {"is_first": is_first}
+        groups = -(-batches * teams // (block // (bands * width)))
+        self._add("cholesky", [a, factor, failed], constants, groups, block, groups * block * width, {"DEPTH": depth})
 
     def triangular(self, a: Operand, x: Operand, is_lower: bool, is_unit: bool) -> None:
         """Turn the right sides `x` into solutions."""
@@ -86,87 +94,114 @@ class SolvePlanner:
             if not is_lower:
                 a, x = a.at(a.layout.flip(1).flip(2)), x.at(x.layout.flip(1))
             return self._substitute(a, x, is_unit)
-        first, second = _halves(range(size), a.dtype)[:: 1 if is_lower else -1]
+        first, second = _halves(range(size), panel_width(a.dtype))[:: 1 if is_lower else -1]
         self.triangular(part(a, first, first), part(x, first, columns), is_lower, is_unit)
         self._subtract(part(x, second, columns), part(a, second, first), part(x, first, columns))
         return self.triangular(part(a, second, second), part(x, second, columns), is_lower, is_unit)
 
     def lu(self, a: Operand, order: Operand, status: Operand) -> None:
         """The matrices lie in Fortran order, so that a panel's invocations read neighbouring elements."""
-        (batches, rows, columns), dtype = a.shape, a.dtype
-        block, loads = self._panel_shape(rows, dtype)
-        step = max(1, min(panel_width(dtype), math.isqrt(_MAX_STEPS * block // rows)))
-        shape = (batches, panel_width(dtype))
-        swaps = Operand(self.plan.temporary(math.prod(shape) * U32.size), contiguous(shape), U32)
+        (_, rows, columns), step = a.shape, panel_width(a.dtype)
+        moves = self.plan.temporary_array((a.shape[0], 2, step), U32)
         for first in range(0, min(rows, columns), step):
             span = range(first, min(first + step, rows, columns))
-            constants = {"batches": batches, "rows": rows, "stride": rows * columns, "first": first, "width": len(span)}
-            buffers, cost = [a, swaps, order, status], self._cost(dtype, batches * (rows - first) * len(span) ** 2)
-            self.plan.dispatches.append(
-                Dispatch(kernel("lu_panel", dtype), buffers, constants, batches, block, {"LOADS": loads}, cost)
-            )
-            if others := columns - len(span):
-                groups, cost = -(-batches * others // SWAP_BLOCK), 128 * batches * others * len(span)
-                constants = constants | {"others": others}
-                self.plan.dispatches.append(
-                    Dispatch(kernel("lu_swap", dtype), [a, swaps], constants, groups, SWAP_BLOCK, {}, cost)
-                )
-            if right := range(span.stop, columns):
-                self._substitute(part(a, span, span), part(a, span, right), is_unit=True)
-                if below := range(span.stop, rows):
-                    self._subtract(part(a, below, right), part(a, below, span), part(a, span, right))
+            self._lu_columns([a, moves, order, status], span)
+            self._eliminate(a, span, range(span.stop, columns))
 
-    def _panel_shape(self, rows: int, dtype: DType) -> tuple[int, int]:
-        """The invocations of a panel's workgroup, and the loads that each unrolls."""
-        if self.caps.is_cpu:
-            return _CPU_BLOCK, 1
-        limits, width = self.caps.limits, panel_width(dtype)
-        fitting = (limits.shared_memory_bytes - width * (width + 1) * dtype.size) // (dtype.real_dtype.size + 4)
-        most = floor_power_of_two(min(MAX_PANEL_BLOCK, limits.workgroup_invocations, fitting))
-        loads = 1 if self._is_software(dtype) else PANEL_LOADS * 4 // dtype.size
-        return min(most, max(MIN_PANEL_BLOCK, 1 << (rows - 1).bit_length())), loads
+    def _lu_columns(self, buffers: list[Operand], span: range) -> None:
+        """Factor these columns, and swap rows in all. They are halved until a workgroup's registers hold them."""
+        a, width = buffers[0], len(span)
+        batches, rows, columns = a.shape
+        block, own_rows, most = self._panel_shape(rows, rows - span.start, a.dtype)
+        if width > most:
+            left, right = _halves(span, most)
+            self._lu_columns(buffers, left)
+            self._eliminate(a, left, right)
+            return self._lu_columns(buffers, right)
+        constants = {"batches": batches, "rows": rows, "columns": columns, "stride": rows * columns}
+        constants |= {"first": span.start, "width": width}
+        steps, special = batches * block * own_rows * width**2, {"PANEL": most, "ROWS": own_rows}
+        if own_rows * a.dtype.size > _PANEL_BYTES:
+            special["UNROLLED"] = False
+        self._add("lu_panel", buffers, constants, batches, block, steps, special)
+        groups = -(-batches * (columns + 1) // (self._block // width))
+        return self._add("lu_swap", buffers[:3], constants, groups, self._block, 32 * batches * columns * width)
 
-    def _substitute(self, a: Operand, x: Operand, is_unit: bool = False, conjugates: bool = False) -> None:
-        (batches, rows, columns), block = x.shape, self._team_block
+    def _eliminate(self, a: Operand, done: range, right: range) -> None:
+        """Bring later columns up to date with those that have just been factored."""
+        if right:
+            self.triangular(part(a, done, done), part(a, done, right), is_lower=True, is_unit=True)
+            if below := range(done.stop, a.shape[1]):
+                self._subtract(part(a, below, right), part(a, below, done), part(a, done, right))
+
+    def _panel_shape(self, rows: int, height: int, dtype: DType) -> tuple[int, int, int]:
+        """The invocations of an LU panel's workgroup, the rows of each, and the columns that their registers hold."""
+        most = _CPU_BLOCK if self.caps.is_cpu else min(_MAX_PANEL_BLOCK, self.caps.limits.workgroup_invocations)
+        block = min(floor_power_of_two(most), max(_MIN_PANEL_BLOCK, _power_of_two_from(rows)))
+        own_rows = _power_of_two_from(-(-height // block))
+        if own_rows > _MAX_OWN_ROWS:
+            raise DeviceError(f"LU takes at most {block * _MAX_OWN_ROWS:,} rows on this device, not {rows:,}")
+        return block, own_rows, max(min(panel_width(dtype), _PANEL_BYTES // (own_rows * dtype.size)), 1)
+
+    def _substitute(self, a: Operand, x: Operand, is_unit: bool) -> None:
+        (batches, rows, columns), block, special = x.shape, self._block, {}
+        if rows <= _TINY_ROWS and rows * columns <= _TINY_BLOCK:
+            block, special = _TINY_BLOCK, {"PANEL": _TINY_ROWS}
         constants = {"batches": batches, "rows": rows, "columns": columns, "per_group": block // rows}
-        constants |= _strides(a, x) | {"is_unit": is_unit, "conjugates": conjugates}
-        groups, cost = -(-batches * columns // (block // rows)), self._cost(a.dtype, batches * rows * rows * columns)
-        self.plan.dispatches.append(Dispatch(kernel("substitute", a.dtype), [a, x], constants, groups, block, {}, cost))
+        constants |= _strides(a, x) | {"is_unit": is_unit}
+        groups = batches * -(-columns // (block // rows))
+        self._add("substitute", [a, x], constants, groups, block, groups * block * rows, special)
 
-    def _subtract(self, target: Operand, a: Operand, b: Operand, conjugates: bool = False) -> None:
-        """Subtract a @ b, or a @ conj(b). A complex product is four real ones."""
-        if not target.dtype.is_complex:
-            return self._accumulate("subtract", target, a, b)
-        (real, imag), (a_real, a_imag), (b_real, b_imag) = map(_parts, (target, a, b))
-        self._accumulate("subtract", real, a_real, b_real)
-        self._accumulate("subtract" if conjugates else "add", real, a_imag, b_imag)
-        self._accumulate("subtract", imag, a_imag, b_real)
-        return self._accumulate("add" if conjugates else "subtract", imag, a_real, b_imag)
+    def _subtract(self, target: Operand, a: Operand, b: Operand, is_hermitian: bool = False) -> None:
+        """Subtract a @ b. Of a Hermitian target only the lower triangle counts, and it is a @ conj(b)."""
+        dtype, depth = a.dtype, a.shape[2]
+        if depth > _MAX_SHALLOW and not (dtype.is_complex or is_hermitian):
+            return self.plan.extend(plan_product(self.caps, [a, b, target, target], 1, 1, subtraction(dtype)))
+        if not is_hermitian and abs(target.layout.strides[1]) < abs(target.layout.strides[2]):
+            target, a, b = transposed(target), transposed(b), transposed(a)
+        (batches, rows, columns), block, tile = target.shape, UPDATE_SIDE**2, 4 * UPDATE_SIDE
+        groups = batches * -(-rows // tile) * -(-columns // tile)
+        special = {"STEP": _CPU_STEP if self.caps.is_cpu else _STEP_BYTES // dtype.size}
+        special |= {"ALONG_DEPTH0": abs(a.layout.strides[2]) == 1, "ALONG_DEPTH1": abs(b.layout.strides[1]) == 1}
+        special |= {"UNROLLED": not self._is_software(dtype)}  # A CPU gains by that too.
+        most = _MAX_DEPTH // (16 if self._is_software(dtype) else dtype.real_dtype.size // 4)
+        for first in range(0, depth, most):
+            span = range(first, min(first + most, depth))
+            buffers = [part(a, range(rows), span), part(b, span, range(columns)), target]
+            constants = {"batches": batches, "rows": rows, "columns": columns, "depth": len(span)}
+            constants |= _strides(*buffers) | {"is_hermitian": is_hermitian}
+            self._add("update", buffers, constants, groups, block, groups * block * (32 + len(span)), special)
+        return None
 
-    def _accumulate(self, operation: str, target: Operand, a: Operand, b: Operand) -> None:
-        self.plan.extend(plan_product(self.caps, [a, b, target, target], 1, 1, accumulation(operation, a.dtype)))
+    def _add(
+        self,
+        template: str,
+        buffers: list[Operand],
+        constants: Mapping[str, int],
+        groups: int,
+        block: int,
+        steps: int,
+        special: Mapping[str, int] = {},
+    ) -> None:
+        """A step takes about as long as moving an element would."""
+        dtype = buffers[0].dtype
+        cost = _LATENCY_BYTES + steps * dtype.size * (16 if self._is_software(dtype) else 1)
+        special = {"UNROLLED": unrolls(self.caps, dtype), **special}
+        self.plan.dispatches.append(Dispatch(kernel(template, dtype), buffers, constants, groups, block, special, cost))
 
     def _is_software(self, dtype: DType) -> bool:
         return dtype.real_dtype.size == 8 and not self.caps.features.float64
 
-    def _cost(self, dtype: DType, steps: int) -> int:
-        """As bytes moved. A step takes about as long as moving its element would."""
-        return steps * dtype.size * (16 if self._is_software(dtype) else 1)
 
-
-def _halves(span: range, dtype: DType) -> tuple[range, range]:
-    """Cut between two panels."""
-    width = panel_width(dtype)
+def _halves(span: range, width: int) -> tuple[range, range]:
+    """Cut between two panels of a width."""
     count = -(-len(span) // (2 * width)) * width
     return span[:count], span[count:]
 
 
+def _power_of_two_from(number: int) -> int:
+    return 1 << (number - 1).bit_length()
+
+
 def _strides(*operands: Operand) -> dict[str, int]:
     return {name: stride for n, x in enumerate(operands) for name, stride in strides_of(n, x.layout.strides).items()}
-
-
-def _parts(z: Operand) -> tuple[Operand, Operand]:
-    shape, strides, offset = z.layout
-    doubled = tuple(2 * stride for stride in strides)
-    real, imag = (Operand(z.slot, Layout(shape, doubled, 2 * offset + n), z.dtype.real_dtype) for n in range(2))
-    return real, imag

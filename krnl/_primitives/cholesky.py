@@ -37,11 +37,11 @@ class Cholesky(Primitive[None]):
         (a,), (factor, failed), planner = inputs, outputs, SolvePlanner(caps)
         if not failed.is_whole:
             return None
-        if a.shape[1] <= solving_kernels.panel_width(a.dtype):
-            planner.small_cholesky(a, factor, failed)
-        else:
-            planner.plan.extend(plan_copy(caps, a, factor))
-            planner.cholesky(factor, failed, range(a.shape[1]))
+        if a.shape[1] > solving_kernels.panel_width(a.dtype):
+            work = planner.plan.temporary_array(a.shape, a.dtype)
+            planner.plan.dispatches += plan_copy(caps, a, work).dispatches
+            a = work
+        planner.cholesky(a, factor, failed, range(a.shape[1]))
         return planner.plan
 
     def decompose(self, inputs: Sequence[Array], params: None, scalars: Scalars) -> Sequence[Array] | None:

@@ -89,10 +89,13 @@ def diagonalized(a: Array, is_hermitian: bool) -> tuple[Array, Array, Array, Arr
     state = ops.empty((count, 2 if is_hermitian else 3, order, order), a.dtype)
     identity = ops.eye(order, dtype=a.dtype)
     state[:, 0], state[:, 1:] = a, identity
-    for _ in range(jacobi.MAX_SWEEPS):
+    caps = a.device._executor.caps
+    pairs = jacobi.pair_count(caps, order, a._view.dtype)
+    # A sweep changes nothing once all is settled, so a replay gives the same with all of them.
+    unchecked = jacobi.unchecked_sweeps(caps, pairs) if captures.current() is None else jacobi.MAX_SWEEPS
+    for sweep in range(jacobi.MAX_SWEEPS):
         state, unsettled = _swept(state)
-        # A sweep changes nothing once all is settled, so a replay gives the same with all of them.
-        if unsettled.shape[1] == 1 or (captures.current() is None and not unsettled.numpy().any()):
+        if pairs == 1 or (sweep >= unchecked and not unsettled.numpy().any()):
             break
     # The rounding errors of thousands of rotations add up. A step of Newton and Schulz restores the orthogonality,
     # and Rayleigh quotients are then more accurate than the state's diagonal.

@@ -18,7 +18,7 @@ from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
 from .._launch.plan import Capabilities, KernelPlan, Operand
-from .._launch.solving import SolvePlanner, fits_tile, transposed
+from .._launch.solving import SolvePlanner, is_small, transposed
 from .copy import plan_copy
 from .triangular import dominant, in_pieces, solve_triangular
 
@@ -47,7 +47,7 @@ class LU(Primitive[None]):
         (a,), (packed, order, status), planner = inputs, outputs, SolvePlanner(caps)
         if not all(x.is_whole for x in outputs):
             return None
-        if fits_tile(a.shape[1], a.shape[2], a.dtype):
+        if is_small(a.shape[1], a.shape[2], a.dtype):
             planner.small_lu(a, packed, order, status)
         else:
             planner.plan.extend(plan_copy(caps, transposed(a), packed))

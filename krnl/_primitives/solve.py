@@ -16,7 +16,7 @@ from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
 from .._launch.plan import Capabilities, KernelPlan, Operand
-from .._launch.solving import SolvePlanner, fits_tile
+from .._launch.solving import SolvePlanner, is_small
 from .lu import lu_factors, shuffled_product
 from .samples import numbers
 from .triangular import solve_triangular
@@ -35,7 +35,7 @@ class Solve(Primitive[None]):
         self, caps: Capabilities, inputs: Sequence[Operand], outputs: Sequence[Operand], params: None
     ) -> KernelPlan | None:
         (a, b), (x, failed), planner = inputs, outputs, SolvePlanner(caps)
-        if not (x.is_whole and failed.is_whole and fits_tile(b.shape[1], sum(b.shape[1:]), b.dtype)):
+        if not (x.is_whole and failed.is_whole and is_small(b.shape[1], sum(b.shape[1:]), b.dtype)):
             return None
         planner.small_solve(a, b, x, failed)
         return planner.plan

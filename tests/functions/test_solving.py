@@ -201,17 +201,37 @@ def test_many_small_systems(device, no_downloads):
 
 
 @pytest.mark.slow
-def test_a_large_matrix(full_device):
-    a, b = normal(F32, 203, 203), normal(F32, 203, 2)
-    assert_solves(a, linalg.solve(a, b), b)
-    a = a @ a.T + np.eye(203, dtype=F32)
-    factor = linalg.cholesky(a).numpy().astype(F64)
-    assert_small(factor @ factor.T - a, size_of(a), F32)
+@pytest.mark.parametrize("kind", [F32, C64])
+def test_large_matrices(full_device, kind):
+    """Their LU panels are halved, their Cholesky panels have several teams, and some updates are matrix products."""
+    a, b = normal(kind, 2, 299, 299), normal(kind, 2, 299, 2)
+    x = linalg.solve(a, b).numpy()
+    assert_solves(a, x, b)
+    assert (size_of(wide(a) @ x - b) < 5 * size_of(wide(a) @ scipy.linalg.solve(a, b) - b)).all()
+    a = a @ adjoint(a) + np.eye(299, dtype=kind)
+    factor = linalg.cholesky(a).numpy().astype(np.result_type(kind, F64))
+    assert_small(factor @ adjoint(factor) - a, size_of(a), kind)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("shape", [(9001, 5), (40, 70)])
+def test_lu_of_oblong_matrices_with_equal_candidates(full_device, shape):
+    a, steps = np.sign(normal(F32, 1, *shape)), min(shape)
+    packed, order, _ = (x.numpy()[0] for x in lu_factors(krnl.asarray(a)))
+    lower = np.tril(packed[:, :steps], -1) + np.eye(shape[0], steps)
+    assert (np.sort(order) == np.arange(shape[0])).all()
+    assert np.abs(lower).max() <= 1
+    np.testing.assert_allclose(lower @ np.triu(packed[:steps]), a[0, order], 0, 1e-5)
+
+
+def test_too_many_rows_for_lu(shared_devices):
+    with shared_devices["minimal"], pytest.raises(krnl.DeviceError, match="at most 131,072 rows"):
+        lu_factors(krnl.empty((1, 131_073, 1), F32))
 
 
 @pytest.mark.slow
 def test_the_workgroups_that_a_gpu_gets(open_device, monkeypatch):
-    """They are larger, and unroll their loads."""
+    """They are larger, and unroll their loops."""
     made = SolvePlanner.__init__
 
     def as_on_a_gpu(self, caps, plan=None):
@@ -221,6 +241,9 @@ def test_the_workgroups_that_a_gpu_gets(open_device, monkeypatch):
     with open_device("direct", "full") as device:
         for a in (normal(F32, 50, 12, 12), normal(F32, 2, 44, 44)):
             assert_solves(a, linalg.solve(a, a[..., :2] + 1), a[..., :2] + 1)
+        a = a @ a.mT + np.eye(44, dtype=F32)
+        factor = wide(linalg.cholesky(a))
+        assert_small(factor @ factor.mT - a, size_of(a), F32)
     device.close()
 
 

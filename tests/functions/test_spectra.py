@@ -138,6 +138,7 @@ def test_software_f64(shared_devices):
 def test_the_unrolled_kernels_of_a_gpu(open_device, monkeypatch):
     for module in (householder, jacobi):
         monkeypatch.setattr(module, "unrolls", lambda caps, dtype: True)
+    monkeypatch.setattr(jacobi, "unchecked_sweeps", lambda caps, pairs: 12)
     with open_device("direct", "full") as device:
         check_svd(gaussian(F32, 300, 35), ["tall"], full_matrices=False)
     device.close()

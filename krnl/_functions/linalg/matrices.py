@@ -41,12 +41,12 @@ def check_matrices(name: str, shape: Shape, *, square: bool = False) -> None:
 
 def flattened(x: Array) -> Array:
     """The stack with exactly one leading axis."""
-    return x.reshape(math.prod(x.shape[:-2]), *x.shape[-2:])
+    return x if x.ndim == 3 else x.reshape(math.prod(x.shape[:-2]), *x.shape[-2:])
 
 
 def restacked(result: Array, x: Array) -> Array:
     """A result for `flattened(x)`, with the leading axes of `x`."""
-    return result.reshape((*x.shape[:-2], *result.shape[1:]))
+    return result if x.ndim == 3 else result.reshape((*x.shape[:-2], *result.shape[1:]))
 
 
 def identities(x: Array, rows: int, columns: int) -> Array:

@@ -17,7 +17,7 @@ from ..._transforms.fused import Fused
 from ..creation import empty
 from ..diagonals import diagonal, eye
 from ..manipulation import broadcast_to
-from .matrices import check_each, check_matrices, flattened, floating, matrices
+from .matrices import check_each, check_matrices, flattened, floating, matrices, restacked
 
 
 class SlogdetResult(NamedTuple):
@@ -42,9 +42,9 @@ def cholesky(a: Any, /, *, upper: bool = False) -> Array:
     x = matrices("cholesky", a, square=True)
     if x.size == 0:
         return x.copy()
-    factor, failed = cholesky_factor(flattened(x.mT if upper else x))
-    check_each("cholesky", failed.reshape(x.shape[:-2]), "is not positive definite")
-    return (factor.mT if upper else factor).reshape(x.shape)
+    factor, failed = (restacked(result, x) for result in cholesky_factor(flattened(x.mT if upper else x)))
+    check_each("cholesky", failed, "is not positive definite")
+    return factor.mT if upper else factor
 
 
 def solve(a: Any, b: Any) -> Array:
@@ -88,7 +88,7 @@ def det(a: Any) -> Array:
         >>> krnl.linalg.det([[2, 1], [4, 4]]).item()
         4.0
     """
-    return _determinants(*_pivots("det", a))  # type: ignore[no-any-return]
+    return determinants(*_pivots("det", a))  # type: ignore[no-any-return]
 
 
 def slogdet(a: Any) -> SlogdetResult:
@@ -101,7 +101,7 @@ def slogdet(a: Any) -> SlogdetResult:
         >>> [x.item() for x in krnl.linalg.slogdet([[0, 1], [1, 0]])]
         [-1.0, 0.0]
     """
-    return SlogdetResult(*_signs_and_logs(*_pivots("slogdet", a)))
+    return SlogdetResult(*signs_and_logs(*_pivots("slogdet", a)))
 
 
 def matrix_power(a: Any, n: SupportsIndex) -> Array:
@@ -140,12 +140,12 @@ def _solved(name: str, a: Array, b: Array) -> Array:
     if not own and stack:  # One matrix is factored once, for all of the right sides.
         x = _solved(name, a, ops.moveaxis(b, -2, 0).reshape(size, -1))
         return ops.moveaxis(x.reshape(size, *stack, sides), 0, -2)  # type: ignore[no-any-return]
-    x, failed = solutions(*(flattened(_spread(each, stack)) for each in (a, b)))
-    failed = failed.reshape(stack)
+    a, b = _spread(a, stack), _spread(b, stack)
+    x, failed = (restacked(result, a) for result in solutions(flattened(a), flattened(b)))
     if own != stack:
         failed = failed[(*[0] * (len(stack) - len(own)), *map(slice, own))]
     check_each(name, failed, "is singular")
-    return x.reshape(*stack, size, sides)
+    return x
 
 
 def _spread(x: Array, stack: tuple[int, ...]) -> Array:
@@ -167,7 +167,7 @@ def _with_parity(x: Array, status: Array) -> Array:
 
 
 @Fused
-def _determinants(pivots: Array, status: Array) -> Array:
+def determinants(pivots: Array, status: Array) -> Array:
     logs = ops.log(abs(pivots))
     # The plain product rounds least, but a part of it may overflow or vanish where the whole does not.
     is_tame = abs(logs).sum(-1) < -math.log(ops.finfo(logs.dtype).smallest_normal)
@@ -177,6 +177,6 @@ def _determinants(pivots: Array, status: Array) -> Array:
 
 
 @Fused
-def _signs_and_logs(pivots: Array, status: Array) -> tuple[Array, Array]:
+def signs_and_logs(pivots: Array, status: Array) -> tuple[Array, Array]:
     sign = ops.sign(ops.sign(pivots).prod(-1))  # A complex product drifts off the unit circle.
     return _with_parity(sign, status), ops.where(status & IS_SINGULAR != 0, -math.inf, ops.log(abs(pivots)).sum(-1))

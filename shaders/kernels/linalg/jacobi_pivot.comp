@@ -9,47 +9,65 @@
 const uint MAX_ROTATIONS = gl_WorkGroupSize.x / 4;
 
 shared Scalar tiles[PLANES * ROOM];
-shared Block rotations[(PLANES - 1) * MAX_ROTATIONS];
+shared Scalar rotations[4][(PLANES - 1) * MAX_ROTATIONS];  // Element by element, which spreads them over the banks.
 shared uint busy_sweeps[MAX_ROTATIONS], most_busy_sweeps;
 
 Block block_at(uint start, uvec2 rows, uvec2 columns) {
-    uvec2 starts = start + rows * size;
+    uvec2 starts = start + rows * SIZE;
     return Block(tiles[starts.x + columns.x], tiles[starts.x + columns.y], tiles[starts.y + columns.x], tiles[starts.y + columns.y]);
 }
 
 void put_block(uint start, uvec2 rows, uvec2 columns, Block block) {
-    uvec2 starts = start + rows * size;
+    uvec2 starts = start + rows * SIZE;
     tiles[starts.x + columns.x] = block.a;
     tiles[starts.x + columns.y] = block.b;
     tiles[starts.y + columns.x] = block.c;
     tiles[starts.y + columns.y] = block.d;
 }
 
+Block rotation(uint at) { return Block(rotations[0][at], rotations[1][at], rotations[2][at], rotations[3][at]); }
+
+void put_rotation(uint at, Block block) {
+    rotations[0][at] = block.a;
+    rotations[1][at] = block.b;
+    rotations[2][at] = block.c;
+    rotations[3][at] = block.d;
+}
+
+// Two indices of one block meet only in turn 0, when every block is in some pair. So all meet once a sweep.
+bool is_across_only() { return launch.turn != 0; }
+
+uvec2 partners(uint turn, uint index) {
+    return is_across_only() ? uvec2(index, REACH + (index + turn) % REACH) : players(REACH, turn, index);
+}
+
 // The first invocations do this for all slots, so that few subgroups take the long path.
 void choose_rotation(uint turn) {
-    uint index = gl_LocalInvocationID.x, of_slot = index / launch.reach;
+    uint index = gl_LocalInvocationID.x, of_slot = index / REACH;
     if (of_slot >= launch.slots || group_index() * launch.slots + of_slot >= launch.tasks) return;
-    uvec2 own = players(launch.reach, turn, index % launch.reach);
+    uvec2 own = partners(turn, index % REACH);
     Block block = block_at(in_shared(of_slot, 0, 0), own, own), left = IDENTITY, right = IDENTITY;
     if (is_coupled(block, HERMITIAN)) {
         diagonalize(block, HERMITIAN, left, right);
         put_block(in_shared(of_slot, 0, 0), own, own, block);
     }
-    rotations[index] = right;
-    if (!HERMITIAN) rotations[(PLANES - 2) * MAX_ROTATIONS + index] = left;
+    put_rotation(index, right);
+    if (!HERMITIAN) put_rotation((PLANES - 2) * MAX_ROTATIONS + index, left);
 }
 
 // An invocation has a block of 2 × 2 in each plane. That of A takes two passes, each of which leaves its adjoint.
 void rotate(uint turn) {
-    uvec2 rows = players(launch.reach, turn, down), columns = players(launch.reach, turn, across);
-    Block block = IDENTITY;
+    uvec2 rows = partners(turn, down), columns = partners(turn, across);
+    Block blocks[PLANES], turns[PLANES + 1];
 {% call repeat("pass", "PLANES + 1") %}
-    uint start = (max(pass, 1) - 1) * ROOM + in_shared(slot, 0, 0);
-    if (pass != 1) block = block_at(start, rows, columns);
-    uint side = pass % 2 * (PLANES - 2) * MAX_ROTATIONS;
-    block = product(block, rotations[side + slot * launch.reach + (pass == 1 ? down : across)]);
-    if (pass < 2) block = adjoint(block);
-    if (pass > 1 || pass == 1 && down != across) put_block(start, rows, columns, block);
+    if (pass < PLANES) blocks[pass] = block_at(pass * ROOM + in_shared(slot, 0, 0), rows, columns);
+    turns[pass] = rotation(pass % 2 * (PLANES - 2) * MAX_ROTATIONS + slot * REACH + (pass == 1 ? down : across));
+{% endcall %}
+{% call repeat("pass", "PLANES + 1") %}
+    uint plane = max(pass, 1) - 1;
+    Block block = product(blocks[plane], turns[pass]);
+    blocks[plane] = block = pass < 2 ? adjoint(block) : block;
+    if (pass > 1 || pass == 1 && down != across) put_block(plane * ROOM + in_shared(slot, 0, 0), rows, columns, block);
 {% endcall %}
 }
 
@@ -58,11 +76,9 @@ void main() {
     uint problem = task / launch.pairs;
     uvec2 pairs = uvec2(task % launch.pairs);
     if (has_task) {
-        for (uint quarter = 0; quarter < 4; quarter++) {
+        [[unroll]] for (uint quarter = 0; quarter < 4; quarter++) {
             uvec2 at = in_matrix(pairs, quarter);
-            Scalar value = ZERO;
-            if (is_inside(at)) value = load0(element_at(problem, 0, at));
-            tiles[own_in_shared(quarter)] = value;
+            tiles[own_in_shared(quarter)] = element_or_zero(problem, 0, at);
             for (uint plane = 1; plane < PLANES; plane++) tiles[plane * ROOM + own_in_shared(quarter)] = pick(at.x == at.y, ONE, ZERO);
         }
     }
@@ -71,19 +87,23 @@ void main() {
     barrier();
 
     for (uint sweep = 1; sweep <= launch.sweeps; sweep++) {
+        bool has_work = false;
         for (uint quarter = 0; has_task && quarter < 4; quarter++) {
             uvec2 at = in_tile(quarter);
-            if (at.x < at.y && is_coupled(block_at(in_shared(slot, 0, 0), at, at), HERMITIAN)) {
-                atomicMax(busy_sweeps[slot], sweep);
-                atomicMax(most_busy_sweeps, sweep);
-            }
+            if (is_across_only() ? quarter != 1 : at.x >= at.y) continue;
+            has_work = has_work || is_coupled(block_at(in_shared(slot, 0, 0), at, at), HERMITIAN);
+        }
+        if (has_work) {
+            atomicMax(busy_sweeps[slot], sweep);
+            atomicMax(most_busy_sweeps, sweep);
         }
         barrier();
         if (most_busy_sweeps < sweep) break;
-        for (uint turn = 0; turn < size - 1; turn++) {
+        bool is_busy = has_task && busy_sweeps[slot] == sweep;
+        for (uint turn = 0; turn < (is_across_only() ? REACH : SIZE - 1); turn++) {
             choose_rotation(turn);
             barrier();
-            if (has_task && busy_sweeps[slot] == sweep) rotate(turn);
+            if (is_busy) rotate(turn);
             barrier();
         }
     }

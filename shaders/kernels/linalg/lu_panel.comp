@@ -1,114 +1,97 @@
-{# LU factors of the `width` columns from `first` on, in place, by Crout's method: each column is brought up to date
-   once, just before its pivot is chosen. A workgroup takes one matrix of buffer 0, which lies in Fortran order.
-   Buffer 1 gets the row that each step swapped with, 2 keeps the order of all rows, and 3 the matrix's status. #}
+{# LU factors of the `width` columns from `first` on, in place. A workgroup takes one matrix of buffer 0, which lies in Fortran
+   order. An invocation keeps what is left of ROWS rows in registers, and moves them down a place each step.
+
+   No row moves yet. For lu_swap.comp, buffer 1 gets the row of each pivot, and then where each of the top `width` rows ends up.
+   The first panel starts the order of the rows in buffer 2. Buffer 3 keeps the matrix's status. #}
 {% extends "kernels/linalg/base.jinja" %}
 {% block main %}
+{% from "kernels/linalg/loops.jinja" import repeat %}
 #include "lib/lu_status.glsl"
-{{ scalars(0, coherent=true) }}
+{{ scalars(0) }}
 {{ indices(1) }}
-{{ indices(2, coherent=true) }}
+{{ indices(2) }}
 {{ indices(3) }}
-const uint BLOCK = gl_WorkGroupSize.x, FAN_IN = 8, NO_ROW = ~0u;
+const uint BLOCK = gl_WorkGroupSize.x, KEY_WORDS = {{ 3 if is_wide else 2 }};
 
-shared Scalar top[PANEL][PANEL + 1];  // The rows that have been pivots.
-shared Real sizes[BLOCK];
-shared uint rows[BLOCK];
+shared uint best_keys[PANEL][KEY_WORDS], places[PANEL];
+shared Scalar pivot_row[PANEL];
 
-uint matrix, height;
-Real best_size;
-uint best_row;
-
-uint place(uint i, uint j) { return matrix * launch.stride + (launch.first + j) * launch.rows + launch.first + i; }
-
-// The first of the largest wins, whatever the order of the calls.
-void consider(Real size, uint row) {
-    bool is_better = smaller(best_size, size) || !smaller(size, best_size) && row < best_row;
-    best_size = pick(is_better, size, best_size);
-    best_row = is_better ? row : best_row;
-}
-
-Scalar updated(uint i, uint j) {
-    Scalar value = load0(place(i, j));
-    for (uint k = 0; k < j; k += LOADS) {
-        Scalar left[LOADS];
-        [[unroll]] for (uint n = 0; n < LOADS; n++) left[n] = load0(place(i, min(k + n, j)));
-        [[unroll]] for (uint n = 0; n < LOADS; n++) {
-            if (k + n < j) value = mad(negate(left[n]), top[k + n][j], value);
-        }
+// The first row of the largest size among all that are offered. A size's bits rise with it, and those of NaN are highest.
+uint elected(uint step, Real size, uint row, bool is_offered) {
+    uint key[] = { {{ "size.high, size.low" if is_wide else "floatBitsToUint(size)" }}, ~row };
+    [[unroll]] for (uint word = 0; word < KEY_WORDS; word++) {
+        if (is_offered) atomicMax(best_keys[step][word], key[word]);
+        barrier();
+        is_offered = is_offered && key[word] == best_keys[step][word];
     }
-    return value;
-}
-
-void synchronize() {
-    groupMemoryBarrier();
-    barrier();
+    return ~best_keys[step][KEY_WORDS - 1];
 }
 
 void main() {
-    uint thread = gl_LocalInvocationID.x, status = 0;
-    matrix = group_index();
-    // A spare workgroup does no step.
-    uint width = matrix < launch.batches ? launch.width : 0, order = matrix * launch.rows + launch.first;
-    height = launch.rows - launch.first;
-    if (launch.first == 0 && width > 0) {
-        for (uint i = thread; i < height; i += BLOCK) store2(order + i, i);
+    uint thread = gl_LocalInvocationID.x, matrix = group_index(), status = 0;
+    // A spare workgroup has no rows, and does no step.
+    uint width = matrix < launch.batches ? launch.width : 0, height = width > 0 ? launch.rows - launch.first : 0;
+    uint corner = (width > 0 ? matrix : 0) * launch.stride + launch.first * (launch.rows + 1), moves = matrix * 2 * launch.width;
+
+    // Beyond the edges it loads copies, since a branch around each load would make it wait for each.
+    Scalar rest[ROWS][PANEL];
+    bool waits[ROWS];  // It has not been a pivot's row.
+{% call repeat("r", "ROWS") %}
+    uint row = thread + r * BLOCK;
+    waits[r] = row < height;
+{% call repeat("k", "PANEL") %}
+    rest[r][k] = load0(corner + min(k, launch.width - 1) * launch.rows + min(row, launch.rows - launch.first - 1));
+{% endcall %}
+{% endcall %}
+    for (uint row = thread; launch.first == 0 && row < height; row += BLOCK) store2(matrix * launch.rows + row, row);
+    if (thread < PANEL) {
+        places[thread] = thread;
+        for (uint word = 0; word < KEY_WORDS; word++) best_keys[thread][word] = 0;
     }
-    synchronize();
+    groupMemoryBarrier();  // Others will write over a pivot's row.
+    barrier();
 
     for (uint j = 0; j < width; j++) {
-        best_size = REAL_ZERO;
-        best_row = NO_ROW;
-        for (uint i = j + thread; i < height; i += BLOCK) {
-            Scalar value = updated(i, j);
-            store0(place(i, j), value);
-            consider(rough_modulus(value), i);
+        Real best_size = REAL_ZERO;
+        uint best = ROWS;
+{% call repeat("r", "ROWS") %}
+    Real size = rough_modulus(rest[r][0]);
+    bool is_better = waits[r] && (best == ROWS || smaller(best_size, size));
+    best_size = pick(is_better, size, best_size);
+    best = is_better ? r : best;
+{% endcall %}
+        uint chosen = elected(j, best_size, thread + best * BLOCK, best < ROWS);
+        uint vacated = chosen < width ? places[chosen] : chosen;
+        if (chosen % BLOCK == thread) {
+{% call repeat("r", "ROWS") %}
+    if (r != best) continue;
+    waits[r] = false;
+{% call repeat("k", "PANEL") %}
+    pivot_row[k] = rest[r][k];
+{% endcall %}
+{% endcall %}
+            store1(moves + j, chosen);
         }
-        sizes[thread] = best_size;
-        rows[thread] = best_row;
-        synchronize();
-        for (uint count = BLOCK; count > 1;) {
-            uint fewer = (count + FAN_IN - 1) / FAN_IN;
-            if (thread < fewer) {
-                [[unroll]] for (uint n = 1; n < FAN_IN; n++) {
-                    if (thread + n * fewer < count) consider(sizes[thread + n * fewer], rows[thread + n * fewer]);
-                }
-                sizes[thread] = best_size;
-                rows[thread] = best_row;
-            }
-            count = fewer;
-            barrier();
-        }
+        barrier();
 
-        uint chosen = rows[0];
-        if (thread < width) {
-            Scalar rising = load0(place(chosen, thread)), sinking = load0(place(j, thread));
-            store0(place(chosen, thread), sinking);
-            top[j][thread] = rising;
-        } else if (thread == BLOCK - 1) {
-            uint rising = load2(order + chosen), sinking = load2(order + j);
-            store2(order + chosen, sinking);
-            store2(order + j, rising);
-            store1(matrix * PANEL + j, launch.first + chosen);
-        }
-        synchronize();
+        Scalar pivot = pivot_row[0];
+        status = status ^ (vacated != j ? IS_ODD : 0) | (is_zero(pivot) ? IS_SINGULAR : 0);
+        if (thread < width) places[thread] = thread == chosen ? j : places[thread] == j ? vacated : places[thread];
+        if (j + thread < width) store0(corner + (j + thread) * launch.rows + chosen, pivot_row[thread]);
 
-        Scalar pivot = top[j][j];
-        status = status ^ (chosen != j ? IS_ODD : 0) | (is_zero(pivot) ? IS_SINGULAR : 0);
-        if (thread < width) {
-            Scalar value = top[j][thread];
-            if (thread > j) {
-                for (uint k = 0; k < j; k++) value = mad(negate(top[j][k]), top[k][thread], value);
-                top[j][thread] = value;
-            }
-            store0(place(j, thread), value);
-        }
-        // From the other end, as the first invocations are busy with the pivot's row.
-        for (uint i = j + BLOCK - thread; i < height && !is_zero(pivot); i += BLOCK) {
-            store0(place(i, j), over(load0(place(i, j)), pivot));
-        }
-        synchronize();
+        // The pivot's own reciprocal might overflow or vanish, so the column is first brought near 1.
+        Real scale = inverse_binade(rough_modulus(pivot));
+        Scalar near_one = mul(pivot, scale), inverse = reciprocal(pick(is_zero(near_one), ONE, near_one));
+{% call repeat("r", "ROWS") %}
+    Scalar multiplier = mul(mul(rest[r][0], scale), inverse);
+    if (waits[r]) store0(corner + j * launch.rows + thread + r * BLOCK, multiplier);
+{% call repeat("k", "(UNROLLED ? PANEL : width - j) - 1") %}
+    rest[r][k] = mad(negate(multiplier), pivot_row[k + 1], rest[r][k + 1]);
+{% endcall %}
+{% endcall %}
     }
 
+    if (thread < width) store1(moves + width + thread, places[thread]);
     if (thread == 0 && width > 0) {
         uint earlier = launch.first == 0 ? 0 : load3(matrix);
         store3(matrix, (earlier ^ status) & IS_ODD | (earlier | status) & IS_SINGULAR);

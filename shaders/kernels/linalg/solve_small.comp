@@ -2,40 +2,44 @@
    Buffer 2 gets the solutions, and 3 whether each matrix is singular. #}
 {% extends "kernels/linalg/elimination.jinja" %}
 {% block eliminating %}
+{% from "kernels/linalg/loops.jinja" import repeat %}
 {{ scalars(0) }}
 {{ scalars(1) }}
 {{ scalars(2) }}
 {{ indices(3) }}
 void main() {
     take_place();
-    uint sides = launch.width - launch.rows;
-{% call each_element("launch.rows", "launch.rows") %}
-        tile[cell(m, i, j)] = load0({{ offset(0) }});
+    if (is_active) {
+{% call repeat("k", "WIDTH") %}
+    own[k] = k < ROWS ? {{ element(0, "k") }} : {{ element(1, "(k - ROWS)") }};
 {% endcall %}
-{% call each_element("launch.rows", "sides") %}
-        tile[cell(m, i, launch.rows + j)] = load1({{ offset(1) }});
-{% endcall %}
-    barrier();
+    }
     eliminate();
+    if (is_active && row == 0) store3(matrix, status & IS_SINGULAR);
 
-    for (uint j = launch.rows; j-- > 0;) {
-        if (is_active && position == j) {
-            for (uint k = launch.rows + lane; k < launch.width; k += launch.lanes) {
-                tile[cell(row, k)] = over(tile[cell(row, k)], tile[cell(row, j)]);
-            }
+    // Row j offers its pivot and its right sides, and all share the divisions. The square part now turns back.
+    uint sides = WIDTH - ROWS, offered = line + WIDTH, solved = line;
+    [[dont_unroll]] for (uint j = ROWS; j-- > 0;) {
+        if (position == j) {
+{% call repeat("k", "WIDTH - ROWS + 1") %}
+    lines[offered + k] = own[ROWS - 1 + k];
+{% endcall %}
         }
         barrier();
-        if (is_active && position < j) {
-            Scalar factor = negate(tile[cell(row, j)]);
-            for (uint k = launch.rows + lane; k < launch.width; k += launch.lanes) {
-                tile[cell(row, k)] = mad(factor, tile[pivoted_cell(matrix, j, k)], tile[cell(row, k)]);
-            }
+        for (uint k = row; is_active && k < sides; k += ROWS) {
+            Scalar solution = over(lines[offered + 1 + k], lines[offered]);
+            lines[solved + k] = solution;
+            store2((matrix * ROWS + j) * sides + k, solution);
+        }
+        barrier();
+        if (is_active) {
+{% call repeat("k", "WIDTH - ROWS") %}
+    own[ROWS + k] = mad(negate(own[ROWS - 1]), lines[solved + k], own[ROWS + k]);
+{% endcall %}
+{% call repeat("k", "ROWS - 1") %}
+    own[ROWS - 1 - k] = own[ROWS - 2 - k];
+{% endcall %}
         }
     }
-
-    if (is_active && lane == 0 && row == 0) store3(first_matrix + matrix, status & IS_SINGULAR);
-{% call each_element("launch.rows", "sides") %}
-        store2(first_matrix * launch.rows * sides + at, tile[pivoted_cell(m, i, launch.rows + j)]);
-{% endcall %}
 }
 {% endblock %}
