@@ -36,6 +36,7 @@ OUTCOMES = {
     "wrong": "a value, a shape or a dtype differs",
 }
 _UNSET = {"empty", "empty_like", "empty_strided", "empty_permuted", "new_empty", "new_empty_strided"}
+_FREE_SIGNS = {"linalg.eigh", "linalg.svd", "svd"}  # Their samples say which part of the vectors is unique.
 
 
 class Outcome(NamedTuple):
@@ -69,13 +70,18 @@ def _compare(op: Any, sample: Any) -> Outcome | None:
     on_cpu, on_device = (_mapped(_mover(device), given) for device in ("cpu", "krnl"))
     if op.name == "tensor_split":  # Its indices must be on the CPU.
         on_device = (on_device[0], *on_cpu[1:])
+
+    def run(*arguments: Any, **keywords: Any) -> Any:
+        results = op(*arguments, **keywords)
+        return sample.output_process_fn_grad(results) if op.name in _FREE_SIGNS else results
+
     try:
-        expected, is_random = _run_on_cpu(op, on_cpu)
+        expected, is_random = _run_on_cpu(run, on_cpu)
     except Exception:
         return None
     stage = "missing"
     try:
-        actual = list(_leaves(op(on_device[0], *on_device[1], **on_device[2])))
+        actual = list(_leaves(run(on_device[0], *on_device[1], **on_device[2])))
         has_values = not is_random and op.name not in _UNSET
         if (mismatch := _mismatch(actual, expected, has_values)) and mismatch.kind == "wrong":
             return mismatch

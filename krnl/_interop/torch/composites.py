@@ -25,6 +25,9 @@ def kernels() -> dict[str, Callable[..., Any]]:
         "_pdist_forward": _pairwise_distances,
         "_embedding_bag": _embedding_bag,
         "_embedding_bag_forward_only": _embedding_bag,
+        "linalg_det": lambda a: torch._linalg_det(_by_columns(a))[0],
+        "linalg_slogdet": lambda a: torch._linalg_slogdet(_by_columns(a))[:2],
+        "linalg_solve_ex": lambda a, b, **options: tuple(torch._linalg_solve_ex(_by_columns(a), b, **options))[::3],
         **{name: private.decompositions[schemas.named(name)] for name in _DECOMPOSED.split()},
     }
 
@@ -105,6 +108,11 @@ def _can_swap_data(*tensors: Tensor) -> bool:
     """Whether `first.data = second` may be done. Without that, `Module.to` makes new parameters and unties them."""
     is_dense = all(x.layout is torch.strided and not (x.is_quantized or x.is_nested) for x in tensors)
     return is_dense and all(x.device.type in ("cpu", "cuda", "krnl") for x in tensors)
+
+
+def _by_columns(a: Tensor) -> Tensor:
+    """For contiguous matrices, some of PyTorch's gradients take the LU factors to be those of the transposes."""
+    return a.mT.contiguous().mT if a.ndim > 1 else a
 
 
 def _biased(gates: Tensor, bias: Tensor | None) -> Tensor:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
+from numpy.linalg import LinAlgError
 from torch import Tensor
 
 from ..._base.errors import OutOfMemoryError
@@ -168,4 +169,6 @@ def _translated(op: Overload, error: Exception) -> Exception:
     """The error that PyTorch's users catch."""
     if isinstance(error, OutOfMemoryError):
         return torch.OutOfMemoryError(str(error))
+    if isinstance(error, LinAlgError):
+        return torch.linalg.LinAlgError(str(error))
     return (IndexError if isinstance(error, IndexError) else RuntimeError)(f"{schemas.name_of(op)}: {error}")

@@ -13,14 +13,9 @@ import pytest
 
 import krnl
 from tests.support import ROOT
+from tests.support.torch_device import assert_as_on_the_cpu
 
 pytestmark = pytest.mark.slow
-
-
-def assert_as_on_the_cpu(torch, function, **tolerances):
-    for actual, expected in zip(function("krnl"), function("cpu"), strict=True):
-        assert actual.device.type == "krnl"
-        torch.testing.assert_close(actual.cpu(), expected, equal_nan=True, **tolerances)
 
 
 @pytest.mark.parametrize("name", ["float32", "float16", "bfloat16", "float64", "int64", "uint8", "bool"])
