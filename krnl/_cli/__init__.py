@@ -17,13 +17,17 @@ from .. import __version__
 from .._base.errors import KrnlError
 
 _RUN = """\
-Evaluate an expression over .npy files, which broadcast together. They pass through
-the device in pieces, so they may be larger than its memory. The output appears
-only when it is complete. This needs glslangValidator."""
+Evaluate an expression over arrays in .npy, .npz or .safetensors files, which
+broadcast together. They pass through the device in pieces, so they may be larger
+than its memory. The output appears only when it is complete. This needs
+glslangValidator."""
 _RUN_EXAMPLES = """\
 examples:
   krnl run 'gelu(x) * 2' x=in.npy -o out.npy
   krnl run 'a * exp(b) + c' a=a.npy b=row.npy c=0.5 --dtype f16 -o out.npy
+  krnl run 'x - mean(x, axis=0)' x=data.npz:train -o centred.npy
+  krnl run 'max(abs(w), axis=1)' w=model.safetensors:lm_head.weight -o scales.safetensors
+  krnl run 'triple(x)' x=in.npy --table my_ops.yaml -o out.npy
   krnl run -o out.npy -- '-x' x=in.npy"""
 
 
@@ -95,10 +99,15 @@ def _parser() -> _Parser:
     show.add_argument("op", metavar="OP", help="one that `krnl ops` lists with dtypes")
     show.add_argument("dtype", metavar="DTYPE", help="that of its inputs, such as f32")
 
-    run = command("run", _run, "evaluate an expression over .npy files", _RUN, _RUN_EXAMPLES)
-    run.add_argument("expression", metavar="EXPRESSION", help="Python's operators, and calls of elementwise ops")
-    run.add_argument("inputs", nargs="*", metavar="NAME=VALUE", help="a .npy file or a number")
-    run.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="the .npy file to write")
+    run = command("run", _run, "evaluate an expression over files", _RUN, _RUN_EXAMPLES)
+    run.add_argument("expression", metavar="EXPRESSION", help="Python's operators, and calls of ops and reductions")
+    run.add_argument(
+        "inputs", nargs="*", metavar="NAME=VALUE", help="a number, FILE, or FILE:KEY for one array of several"
+    )
+    run.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="FILE", help="a .npy, .npz or .safetensors file"
+    )
+    run.add_argument("--table", type=Path, action="append", default=[], metavar="FILE", help="of your own ops, in YAML")
     run.add_argument("--dtype", help="of the output; by default the result's")
     run.add_argument("--compute", metavar="DTYPE", help="to cast the files to; by default their promoted dtype")
     run.add_argument("--memory-limit", type=_byte_count, metavar="SIZE", help="of the device, such as 512M or 2G")
@@ -170,6 +179,7 @@ def _run(options: argparse.Namespace) -> None:
         options.expression,
         [*options.inputs, *options.others],
         options.output,
+        tables=options.table,
         compute=options.compute,
         dtype=options.dtype,
         device=options.device,

@@ -103,6 +103,23 @@ def gaps_program(op: Reduction, dtype: DType, target: DType) -> ReduceProgram:
     return ReduceProgram(f"{op.name}_{dtype}_gaps", function, [], ports)
 
 
+def merging_functions(op: Reduction, dtype: DType, parts: Sequence[DType]) -> list[ScalarFunction]:
+    """Return a function for each part of the state. Its inputs are two states, of the dtypes `parts`."""
+    functions = [ScalarFunction() for _ in parts]
+    for number, function in enumerate(functions):
+        first, second = ([function.input(side, part) for part in parts] for side in ("first", "second"))
+        function.returning(_combine(function, _use(function, op, function.convert(0, dtype)), first, second)[number])
+    return functions
+
+
+def finishing_function(op: Reduction, dtype: DType, parts: Sequence[DType], target: DType) -> ScalarFunction:
+    """Return the function from the parts of a state to the result. Its parameters are those of `parameter_dtypes`."""
+    function = ScalarFunction()
+    state = [function.input("state", part) for part in parts]
+    _stored(function, _finish(function, _use(function, op, function.convert(0, dtype)), state), target)
+    return function
+
+
 def _use(function: ScalarFunction, op: Reduction, x: Value) -> Use:
     dtype = op.loop([x.dtype]).dtype
     parameters = [function.parameter(*parameter) for parameter in parameter_dtypes(op, dtype).items()]

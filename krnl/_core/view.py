@@ -18,6 +18,7 @@ from .._launch.plan import Operand
 from .._runtime import host_arrays
 from .._runtime.captures import OPEN
 from .._runtime.pool import Address, Storage
+from .._runtime.staging import Advance
 from .registry import hooks
 
 if TYPE_CHECKING:
@@ -189,12 +190,12 @@ def check_writeable(out: View) -> None:
         )
 
 
-def upload(device: Device, source: npt.NDArray[Any]) -> View:
+def upload(device: Device, source: npt.NDArray[Any], advance: Advance | None = None) -> View:
     """A copy of a NumPy array, in real memory even while a function is traced."""
     dtype = to_dtype(source.dtype)
     with device._engine as engine:
         view = View(device, engine.pool.allocate(source.size * dtype.size), dtype, source.shape)
-        engine.staging.upload(source, view.storage)
+        engine.staging.upload(source, view.storage, advance)
     return view
 
 

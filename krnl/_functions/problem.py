@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from .. import _table
-from .._base.dtypes import DTypeLike, common_dtype, to_dtype
-from .._codegen.function import ScalarFunction
+from .._base.dtypes import DType, DTypeLike, common_dtype, to_dtype
+from .._codegen.function import Operand, ScalarFunction
 from .._table.checks import call_problem, name_problem
 from .._table.expression import Call, ExpressionError, parse
+from .._table.op import Op
 
 # Arguments of ElementwiseKernel.launch, beside which parameters are passed by name.
 _LAUNCH_ARGUMENTS = ("lens", "input_strides", "output_strides", "inputs")
@@ -49,7 +50,7 @@ class Problem:
             raise TypeError(f"params is a list of names, as in [{params!r}]")
         typed = dict(params) if isinstance(params, Mapping) else {}
         parameter_names = [] if params is None else list(params)
-        _check_names(list(inputs), parameter_names)
+        check_names(list(inputs), parameter_names)
 
         self._inputs = {name: to_dtype(dtype) for name, dtype in inputs.items()}
         self._compute = common_dtype([*self._inputs.values()]) if compute is None else to_dtype(compute)
@@ -99,32 +100,44 @@ class Problem:
         }
 
     def _build(self, output: DTypeLike | None) -> ScalarFunction:
-        ops = _table.by_any_name(_table.builtin().values())
-        try:
-            expression = parse(self._operation, [*self._inputs, *self._parameters])
-            for term in expression.terms():
-                if isinstance(term, Call) and (problem := call_problem(term, ops, routines=("real", "imag"))):
-                    raise ExpressionError(problem, term.line)
-        except ExpressionError as error:
-            lines = self._operation.strip().splitlines() or [""]
-            line = lines[min(error.line, len(lines)) - 1].strip()[:200]
-            reason = str(error).removeprefix(f"`{line}`: ")
-            raise ValueError(f"line {error.line} of the operation, `{line}`: {reason}") from None
-
         function = ScalarFunction()
         scope = {name: function.convert(function.input(name, d), self._compute) for name, d in self._inputs.items()}
         for name, dtype in self._parameters.items():
             value = function.parameter(name, dtype)
             scope[name] = value if name in self._typed else value.standing_for(self._compute)
-        target = None if output is None else to_dtype(output)
-        try:
-            result = function.typed(function.evaluate(expression, scope, ops, self._compute), self._compute)
-        except (TypeError, ValueError) as error:
-            raise type(error)(f"in the operation `{expression.text[:200]}`: {error}") from None
-        return function.returning(function.convert(result, target or result.dtype))
+        ops = _table.by_any_name(_table.builtin().values())
+        return returning_operation(function, self._operation, scope, ops, self._compute, output)
 
 
-def _check_names(inputs: list[str], parameters: list[str]) -> None:
+def returning_operation(
+    function: ScalarFunction,
+    operation: str,
+    scope: Mapping[str, Operand],
+    ops: Mapping[str, Op],
+    compute: DType,
+    output: DTypeLike | None,
+) -> ScalarFunction:
+    """Finish `function` with a user's expression over the values in `scope`. Errors quote the user's text."""
+    try:
+        expression = parse(operation, scope)
+        for term in expression.terms():
+            if isinstance(term, Call) and (problem := call_problem(term, ops, routines=("real", "imag"))):
+                raise ExpressionError(problem, term.line)
+    except ExpressionError as error:
+        lines = operation.strip().splitlines() or [""]
+        line = lines[min(error.line, len(lines)) - 1].strip()[:200]
+        reason = str(error).removeprefix(f"`{line}`: ")
+        raise ValueError(f"line {error.line} of the operation, `{line}`: {reason}") from None
+
+    target = None if output is None else to_dtype(output)
+    try:
+        result = function.typed(function.evaluate(expression, scope, ops, compute), compute)
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"in the operation `{expression.text[:200]}`: {error}") from None
+    return function.returning(function.convert(result, target or result.dtype))
+
+
+def check_names(inputs: list[str], parameters: list[str]) -> None:
     if max(len(inputs), len(parameters)) > _table.MAX_ARGUMENTS:
         raise ValueError(f"a Problem may have {_table.MAX_ARGUMENTS} inputs and as many parameters")
     for name in (*inputs, *parameters):

@@ -9,7 +9,7 @@ import functools
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import numpy.typing as npt
@@ -22,6 +22,8 @@ from .stream import Stream
 
 CHUNK_BYTES = 4 << 20
 CHUNKS = max(2 * copy_threads.THREADS, 4)
+
+Advance: TypeAlias = Callable[[int], object]  # Is told of each further run of bytes, as a progress bar is.
 
 
 @dataclass(slots=True)
@@ -40,17 +42,19 @@ class Staging:
         self._chunk_bytes = min(CHUNK_BYTES, pool.segment_bytes)
         self._ring: deque[_Chunk] = deque()  # The last one is being filled.
 
-    def upload(self, source: npt.NDArray[Any], storage: Storage) -> None:
+    def upload(self, source: npt.NDArray[Any], storage: Storage, advance: Advance | None = None) -> None:
         """Copy an array of any strides and byte order. It is not read again after this returns."""
         if source.flags.c_contiguous:
             source = source.reshape(-1)
         if source.nbytes > self._chunk_bytes:
-            self._upload_in_pieces(source, storage)
+            self._upload_in_pieces(source, storage, advance)
         elif source.size:
             block = storage.blocks[0]
             chunk, at = self._claim(source.nbytes)
             _fill(source, 0, chunk.contents[at : at + source.nbytes])
             self._send(chunk, at, block.buffer, block.offset, source.nbytes)
+            if advance:
+                advance(source.nbytes)
 
     def download(
         self, storage: Storage, start: int, target: Bytes, meanwhile: Callable[[], object] | None = None
@@ -76,7 +80,7 @@ class Staging:
         if meanwhile:
             meanwhile()
 
-    def _upload_in_pieces(self, source: npt.NDArray[Any], storage: Storage) -> None:
+    def _upload_in_pieces(self, source: npt.NDArray[Any], storage: Storage, advance: Advance | None) -> None:
         filling: deque[tuple[Task, tuple[_Chunk, int, Buffer, int, int]]] = deque()
 
         def send_oldest() -> None:
@@ -91,6 +95,8 @@ class Staging:
                 task = Task(functools.partial(_fill, source, start, chunk.contents[at : at + size]))
                 filling.append((task, (chunk, at, buffer, offset, size)))
                 task.offer()
+                if advance:
+                    advance(size)
             while filling:
                 send_oldest()
         finally:

@@ -115,16 +115,20 @@ class Expression:
 
 def parse(text: str, names: Collection[str], results: int = 1) -> Expression:
     """Parse `name = expr` lines and the results, in which only `names` are defined at first."""
+    statements = syntax_tree(text).body
+    return _Parser(textwrap.dedent(text).strip(), set(names)).parse(statements, results)
+
+
+def syntax_tree(text: str) -> ast.Module:
     if len(text) > MAX_CHARACTERS:
         raise ExpressionError(f"an expression may have {MAX_CHARACTERS} characters, not {len(text)}")
     text = textwrap.dedent(text).strip()
     try:
-        statements = ast.parse(text).body
+        return ast.parse(text)
     except SyntaxError as error:
         raise ExpressionError(f"{error.msg} in `{(error.text or text).strip()}`", error.lineno or 1) from None
     except (MemoryError, RecursionError, ValueError):
         raise ExpressionError("this is not an expression that can be parsed") from None
-    return _Parser(text, set(names)).parse(statements, results)
 
 
 @dataclass

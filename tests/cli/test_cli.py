@@ -7,6 +7,7 @@ import time
 
 import numpy as np
 import pytest
+import safetensors.numpy
 import scipy.special
 
 import krnl
@@ -127,6 +128,73 @@ def test_run_broadcasts_and_takes_numbers(full_device, command):
         assert_same(np.load("o.npy"), -values)
 
 
+def run_in_little_memory(open_device, command, *arguments):
+    with open_device("direct", "full") as device:
+        assert command("run", *arguments, "-o", "o.npy", "--memory-limit=1M") == (0, "", "")
+    device.close()
+    return np.load("o.npy")
+
+
+@pytest.mark.parametrize(
+    ("expression", "dtype", "shape"),
+    [
+        ("sum(x * x)", "f4", (300_001,)),
+        ("argmax(x)", "i1", (2, 3, 21_001)),
+        *(
+            pytest.param(*case, marks=pytest.mark.slow)
+            for case in [
+                ("x - mean(x, -1, keepdims=True)", "f4", (9001, 7)),
+                ("std(x, axis=(0, 2), ddof=1)", "f4", (3, 2, 7001)),
+                ("min(x, axis=0)", "f2", (40_001, 3)),
+                ("sum(x, axis=1)", "i1", (2, 50_001)),
+                ("count_nonzero(x > mean(x))", "f4", (70_001,)),
+                ("max(x, axis=1)", "f4", (0, 3)),
+                ("sum(x, axis=0)", "f4", (0, 3)),
+            ]
+        ),
+    ],
+)
+def test_run_reduces_more_than_the_device_holds(open_device, command, expression, dtype, shape):
+    x = np.random.default_rng(0).normal(5, 20, shape).astype(dtype)
+    np.save("x.npy", x)
+    wanted = np.asarray(eval(expression, {**vars(np), "x": x}))
+    got = run_in_little_memory(open_device, command, expression, "x=x.npy")
+    rounding = 10 * np.finfo(got.dtype).eps * (got.dtype.itemsize > 2) if got.dtype.kind == "f" else 0
+    np.testing.assert_allclose(got, wanted, rtol=rounding, atol=20 * rounding, strict=True)
+
+
+@pytest.mark.slow
+def test_run_takes_a_users_ops_and_reductions(open_device, command, tmp_path):
+    (tmp_path / "mine.yaml").write_text("""
+        version: 1
+        ops:
+          triple: {dtypes: [float], expr: 3 * x}
+        reductions:
+          moment: {dtypes: [f64], params: {scale: 1}, identity: 0, map: x * index, combine: total1 + total2,
+                   finish: total * scale / count}
+    """)
+    x = np.random.default_rng(0).integers(0, 100, 1 << 15).astype(float)
+    np.save("x.npy", x)
+    expression = "moment1 = triple(x)\nx = moment1 + 1\nmoment(x, scale=c) + c"
+    got = run_in_little_memory(open_device, command, expression, "x=x.npy", "c=2", "--table=mine.yaml")
+    assert got == np.mean((3 * x + 1) * np.arange(x.size)) * 2 + 2
+
+
+def test_run_reads_and_writes_files_of_named_arrays(full_device, command):
+    x = np.load("x.npy")
+    safetensors.numpy.save_file({"layer:0.w": x.astype(krnl.bfloat16), "b": x[0]}, "a:b.safetensors")
+    np.savez_compressed("data.npz", y=x[1], labels=["a"])
+    inputs = ("w=a:b.safetensors:layer:0.w", "y=data.npz")
+    assert command("run", "w + y", *inputs, "-o", "o.safetensors", "--dtype=bf16") == (0, "", "")
+    assert_same(safetensors.numpy.load_file("o.safetensors")["array"], (x + x[1]).astype(krnl.bfloat16))
+    assert command("run", "z", "z=o.safetensors", "-o", "o.npz", "--dtype=f32") == (0, "", "")
+    assert_same(np.load("o.npz")["arr_0"], x + x[1])
+    assert_same(krnl.load("o.npz"), x + x[1])
+    assert "z=data.npz:KEY; the file has 'y', 'labels'" in command("run", "z", "z=data.npz", "-o", "o.npy")[2]
+    assert "replace all the arrays" in command("run", "y", "y=data.npz", "-o", "data.npz")[2]
+    assert np.load("data.npz").files == ["y", "labels"]
+
+
 @pytest.mark.parametrize(
     ("line", "status", "advice"),
     [
@@ -153,6 +221,19 @@ def test_run_broadcasts_and_takes_numbers(full_device, command):
         ("run x x=x.npy -o missing/o.npy", 1, "missing/o.npy"),
         ("run x x=x.npy -o o.npy --dtype bf16", 1, "f32"),
         ("run x x=x.npy -o o.npy --device nonesuch", 1, "choose among"),
+        ("run x x=x.npy:b -o o.npy", 1, "no array 'b'"),
+        ("run x x=x.npy -o o.npy --table missing.yaml", 1, "missing.yaml"),
+        ("run sum(x,axis=2) x=x.npy -o o.npy", 1, "axis 2"),
+        ("run sum(x,axis=x) x=x.npy -o o.npy", 1, "constant"),
+        ("run sum(x,ddof=1) x=x.npy -o o.npy", 1, "keepdims"),
+        ("run sum(y) x=x.npy -o o.npy", 1, "the names here are x"),
+        ("run sum(1) x=x.npy -o o.npy", 1, "must read"),
+        ("run summ(x) x=x.npy -o o.npy", 1, "'sum'"),
+        ("run x;sum(x) x=x.npy -o o.npy", 1, "before the result"),
+        ("run x-sum(x,1) x=x.npy -o o.npy", 1, "broadcast"),
+        ("run max(x,0) x=x.npy -o o.npy", 1, "maximum(a, b)"),
+        ("run cumsum(x) x=x.npy -o o.npy", 1, "no scans"),
+        pytest.param(f"run sum(x){'+x' * 900} x=x.npy -o o.npy", 1, "deep", id="deep"),
         ("run x+c x=x.npy c=0.5 -o o.npy --compute i32", 1, "parameter c"),
     ],
 )

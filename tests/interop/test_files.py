@@ -3,15 +3,19 @@ import json
 import os
 import pickle
 import struct
+import sys
+import zipfile
 
 import numpy as np
 import pytest
+import safetensors.numpy
 
 import krnl
 from krnl._base import resources
+from krnl._interop import files
 from tests.support import BF16, DTYPES, assert_same, cut_off_points, file_size_limit, random_bits
 
-SUFFIXES = [".npy", ".safetensors"]
+SUFFIXES = [".npy", ".npz", ".safetensors"]
 
 
 def write_safetensors(path, header, contents):
@@ -23,7 +27,7 @@ def write_safetensors(path, header, contents):
 def test_what_is_saved_is_loaded(full_device, tmp_path, dtype):
     for shape in [(), (0, 2), (3, 5)]:
         values = random_bits(dtype, shape)
-        for suffix in SUFFIXES[dtype == BF16 :]:
+        for suffix in SUFFIXES[2 * (dtype == BF16) :]:
             krnl.save(tmp_path / f"x{suffix}", krnl.asarray(values).T)
             assert_same(krnl.load(tmp_path / f"x{suffix}"), values.T)
         krnl.save(tmp_path / "all.safetensors", {"array": krnl.asarray(values), "on host": values.T})
@@ -63,6 +67,10 @@ def test_the_formats_are_the_plain_ones(full_device, tmp_path):
         ("x.safetensors", {"a": [1], "bias": {"b": [1]}}, TypeError, "'bias'"),
         ("x.safetensors", {"a": [1], "bias": [1j]}, TypeError, "'bias'"),
         ("x.safetensors", {"a": [1], "bias": [[1], [2, 3]]}, ValueError, "'bias'"),
+        ("x.npz", np.ones(1, BF16), TypeError, "safetensors"),
+        ("x.npz", {"a": [1], "bias": np.ones(1, BF16)}, TypeError, "'bias'.*safetensors"),
+        ("x.npz", {"a": [1], "b\0": [1]}, ValueError, "another"),
+        ("x.json", {"a": [1]}, ValueError, "npz"),
         ("missing/x.npy", [1], FileNotFoundError, "missing/x.npy"),
     ],
 )
@@ -182,3 +190,106 @@ def test_a_dtype_that_krnl_lacks_is_named(tmp_path):
     for name, advice in {"text.npy": "<U1", "void.npy": "bfloat16", "x.safetensors": "F8_E5M2"}.items():
         with pytest.raises(TypeError, match=advice):
             krnl.load(tmp_path / name)
+
+
+def as_lists(arrays):
+    return {name: x.tolist() for name, x in arrays.items()}
+
+
+@pytest.mark.parametrize("savez", [np.savez, np.savez_compressed])
+def test_numpys_archives_are_read(full_device, tmp_path, savez):
+    x = np.arange(6, dtype=">f4").reshape(2, 3)
+    named = {"fortran": x.T, "größe/0": np.int8(3), "empty": x[:0], "x.npy": x > 2}
+    savez(path := tmp_path / "x.npz", **named)
+    with zipfile.ZipFile(path, "a") as archive:  # As Finder would leave it.
+        archive.writestr("größe/", "")
+        archive.writestr("__MACOSX/._empty.npy", "attributes")
+    assert as_lists(krnl.load(path)) == as_lists(named)
+    savez(path, x)
+    assert as_lists(krnl.load(path)) == {"arr_0": x.tolist()}
+
+
+def test_numpy_reads_a_saved_archive(full_device, tmp_path):
+    x = krnl.arange(6).reshape(2, 3)
+    named = {"file": x.T, "allow_pickle": x[0, 0], "a/b": x[:0], "z": np.array([1j])}
+    for data in (named, {"arr_0": x}, {}):
+        krnl.save(path := tmp_path / "x.npz", data)
+        with np.load(path) as archive:
+            assert as_lists(archive) == as_lists(krnl.load(path)) == as_lists(data)
+
+
+def test_any_damage_to_an_archives_array_is_named(full_device, tmp_path):
+    np.savez_compressed(path := tmp_path / "x.npz", x=np.arange(5))
+    whole, refusals = path.read_bytes(), []
+    for at in range(len(whole)):
+        path.write_bytes(whole[:at] + bytes([whole[at] ^ 0x81]) + whole[at + 1 :])
+        try:
+            assert as_lists(krnl.load(path)) == {"x": [0, 1, 2, 3, 4]}, at
+        except ValueError as error:
+            refusals.append(str(error))
+    assert len(refusals) > 100
+    assert [message for message in refusals if not message.startswith(f"{path} is damaged")] == []
+
+
+def test_chosen_names_are_read_without_the_rest(full_device, tmp_path):
+    np.savez(tmp_path / "x.npz", bias=[1], weight=[2], pickled=np.array([None]))
+    dtypes = {"bias": "U8", "weight": "U8", "eight": "F8_E5M2"}
+    header = {x: {"dtype": dtypes[x], "shape": [1], "data_offsets": [n, n + 1]} for n, x in enumerate(dtypes)}
+    write_safetensors(tmp_path / "x.safetensors", header, b"\1\2\3")
+    for path in tmp_path.iterdir():
+        assert [*as_lists(krnl.load(path, names=iter(["weight", "bias"]))).items()] == [("weight", [2]), ("bias", [1])]
+        assert krnl.load(path, names=[]) == {}
+        with pytest.raises(TypeError, match="names= can choose"):
+            krnl.load(path)
+        with pytest.raises(KeyError, match="did you mean 'weight'"):
+            krnl.load(path, names=["weights"])
+        with pytest.raises(TypeError, match="list of strings"):
+            krnl.load(path, names="bias")
+
+
+@pytest.mark.parametrize("data", [[1], {"array": [1]}], ids=["one", "dict"])
+def test_metadata(full_device, tmp_path, data):
+    path, metadata = tmp_path / "x.safetensors", {"format": "pt", "größe": '"\n'}
+    krnl.save(path, data, metadata=metadata)
+    for wrong, error in [({"step": 1}, TypeError), ("pt", TypeError), ({"krnl": "single array"}, ValueError)]:
+        with pytest.raises(error, match="metadata"):
+            krnl.save(path, data, metadata=wrong)
+    with pytest.raises(ValueError, match="no place for metadata"):
+        krnl.save(tmp_path / "x.npz", data, metadata=metadata)
+    with safetensors.safe_open(path, "numpy") as file:
+        assert file.metadata().items() >= metadata.items()
+    assert isinstance(krnl.load(path), dict) == isinstance(data, dict)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_progress_shows_on_a_terminal_for_large_files(tiny_device, tmp_path, capsys, monkeypatch, suffix):
+    def shown(**options):
+        assert_same(krnl.load(path, tiny_device, **options), np.arange(10_000.0))
+        return capsys.readouterr().err
+
+    krnl.save(path := tmp_path / f"x{suffix}", np.arange(10_000.0))
+    assert "80.0k/80.0k" in shown(progress=True)
+    monkeypatch.setattr(files, "LARGE_BYTES", 80_000)
+    assert shown() == ""
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert (f"{path.name}: 100%" in shown(), shown(progress=False)) == (True, "")
+    monkeypatch.setattr(files, "LARGE_BYTES", 80_001)
+    assert shown() == ""
+
+
+def test_more_than_the_device_holds_is_refused_before_it_is_unpacked(full_device, tmp_path, monkeypatch):
+    np.savez_compressed(path := tmp_path / "x.npz", a=np.zeros(100_000), b=np.zeros(100_000))
+    monkeypatch.setattr(full_device.memory, "limit", 1 << 20)
+    monkeypatch.delattr(np.lib.format, "read_array")
+    with pytest.raises(krnl.OutOfMemoryError, match=r"x\.npz take 1,600,000 bytes.*names="):
+        krnl.load(path)
+
+
+@pytest.mark.parametrize("suffix", [*SUFFIXES, ".json"])
+@pytest.mark.parametrize(
+    ("start", "cause"), [("version https://git-lfs.github.com/spec/v1\n", "git lfs pull"), ("<!DOCTYPE html>", "web")]
+)
+def test_a_download_that_went_wrong_is_named(tmp_path, suffix, start, cause):
+    (path := tmp_path / f"x{suffix}").write_text(start)
+    with pytest.raises(ValueError, match=cause):
+        krnl.load(path)
