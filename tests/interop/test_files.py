@@ -287,7 +287,8 @@ def test_more_than_the_device_holds_is_refused_before_it_is_unpacked(full_device
 
 @pytest.mark.parametrize("suffix", [*SUFFIXES, ".json"])
 @pytest.mark.parametrize(
-    ("start", "cause"), [("version https://git-lfs.github.com/spec/v1\n", "git lfs pull"), ("<!DOCTYPE html>", "web")]
+    ("start", "cause"),
+    [("version https://git-lfs.github.com/spec/v1\n", "git lfs pull"), ("<!DOCTYPE html>", "web"), ("", "is empty")],
 )
 def test_a_download_that_went_wrong_is_named(tmp_path, suffix, start, cause):
     (path := tmp_path / f"x{suffix}").write_text(start)

@@ -59,4 +59,5 @@ def damaged(path: StrPath, kind: str, reason: object, own_start: bytes = b"") ->
     with Path(path).open("rb") as file:
         start = file.read(32).lower()
     hints = [hint for mark, hint in _IMPOSTORS.items() if start.startswith(mark) and mark != own_start.lower()]
-    return ValueError(f"{os.fspath(path)} is damaged, or no {kind}: {hints[0] if hints else reason}")
+    cause = hints[0] if hints else reason if start else "it is empty"
+    return ValueError(f"{os.fspath(path)} is damaged, or no {kind}: {cause}")
