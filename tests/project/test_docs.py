@@ -7,7 +7,12 @@ import pytest
 from tests.support import ROOT
 from tools import write_docs
 
-PAGES = [ROOT / "README.md", ROOT / "shaders" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CONTRIBUTING.md",
+    ROOT / "shaders" / "README.md",
+    *sorted((ROOT / "docs").glob("*.md")),
+]
 
 
 def examples(page):
