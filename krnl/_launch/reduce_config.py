@@ -90,7 +90,9 @@ def _held(program: ReduceProgram, caps: Capabilities, rows: Rows, largest_block:
 
 def _scanned(program: ReduceProgram, caps: Capabilities, rows: Rows) -> ReduceConfig:
     """A chunk in registers, and the states of its vectors in shared memory."""
-    width, across = _width(program, rows, is_shifted=False), _interleaved(program, rows, run_bytes=64)
+    # Single elements are stored in longer stretches, but each has a state to trade, and small rows gain nothing by it.
+    width = _width(program, rows, wants_vectors=rows.neighbours == 1 and not rows.is_large)
+    across = _interleaved(program, rows, run_bytes=64)
     most, vectors = _most_repeats(program, caps, width, _HELD_ELEMENTS), _ceil(rows.length, width)
     is_worth_more = across > 1 or vectors <= 2 * BLOCK_SIZE * most  # A row of two chunks would be read twice.
     largest = _most_threads(program, caps, 2 * BLOCK_SIZE if is_worth_more else BLOCK_SIZE, 1)
@@ -152,8 +154,8 @@ def _swept_again(program: ReduceProgram, caps: Capabilities, rows: Rows) -> Redu
     return ReduceConfig(block_size, size, across, width, repeats, chunk, rows, is_shifted=is_shifted)
 
 
-def _width(program: ReduceProgram, rows: Rows, is_shifted: bool) -> int:
-    if rows.is_aligned or is_shifted or program.draws:
+def _width(program: ReduceProgram, rows: Rows, wants_vectors: bool) -> int:
+    if rows.is_aligned or wants_vectors or program.draws:
         return program.vector_width
     # Down a column, a few elements share the test for its end.
     return min(program.vector_width, 4) if rows.neighbours > 1 and rows.length > MAX_REPEATS else 1
