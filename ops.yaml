@@ -43,7 +43,8 @@
 #   < <= > >= == != and or not
 #   a if condition else b
 #   relu(x)                   Calls another row.
-#   shaders.exp(x)            Calls the routine exp_<dtype> in shaders/; see shaders/README.md.
+#   shaders.exp(x)            Calls the routine exp_<dtype> in shaders/; see shaders/README.md. A user's table may
+#                             have routines of its own, in a GLSL file that `shaders:` names beside `version:`.
 #   name = ...                On lines before the result.
 #
 # A row under `reductions` or `scans` combines the elements x along axes. Each becomes a state, states are combined in

@@ -95,6 +95,7 @@ from ._functions.pooling import avg_pool2d, max_pool2d
 from ._functions.problem import Problem
 from ._functions.products import dot, inner, matmul, matvec, tensordot, vdot, vecdot, vecmat
 from ._functions.quantiles import median, nanmedian, nanpercentile, nanquantile, percentile, quantile
+from ._functions.raw import RawKernel
 from ._functions.reductions import ptp
 from ._functions.repeating import repeat, roll, tile
 from ._functions.sets import (

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 UNIFORM_BYTES = 16 << 10  # The least that Vulkan lets a uniform buffer hold.
+# In the order of Vulkan's bits, and of SPIR-V's capabilities.
+SUBGROUP_OPERATIONS = ("basic", "vote", "arithmetic", "ballot", "shuffle", "shuffle_relative", "clustered", "quad")
 
 
 class Signature(NamedTuple):

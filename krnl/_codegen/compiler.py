@@ -14,6 +14,7 @@ from pathlib import Path
 from .._base import resources
 from .._base.errors import CompileError
 from .._base.shader_interface import Needs
+from .._table import shaders
 from . import spirv
 from .kernel import Kernel, KernelSpec, glsl_extensions
 
@@ -98,7 +99,7 @@ def compile_kernel(kernel: Kernel, program: str) -> bytes:
     if result.returncode < 0 or (result.returncode > 0 and not complaints.strip()):
         raise CompileError(f"{program} died on {kernel.name} with status {result.returncode}; try another version")
     if result.returncode > 0:
-        raise CompileError(_explain(kernel, complaints))
+        raise CompileError(shaders.as_written(_explain(kernel, complaints)))
     if not spirv.is_whole(code):  # It does not notice a full disk, and part of a kernel can crash a driver.
         raise CompileError(f"{program} wrote only part of {kernel.name}; make room in {tempfile.gettempdir()}")
     return code if kernel.needs.allows_contraction else spirv.make_precise(code)

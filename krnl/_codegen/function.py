@@ -15,7 +15,6 @@ from .._base import encoding
 from .._base.dtypes import (
     BOOL,
     C64,
-    C128,
     F32,
     F64,
     I32,
@@ -33,7 +32,6 @@ from .._table.op import Loop, Op
 
 MAX_STATEMENTS = 4096
 _TABLE_OPERATORS = ("floor_divide", "remainder", "pow", "left_shift", "right_shift")
-_HELD_IN = {"bool": BOOL, "uint": U32, "uvec2": U64, "float": F32, "f64": F64, "vec2": C64, "c128": C128}
 _MIRRORED = {"greater": "less", "greater_equal": "less_equal"}
 
 
@@ -234,11 +232,11 @@ class ScalarFunction:
         dtype = result_type([operand for operand, kind in zip(operands, takes, strict=True) if kind != "int"])
         routine = library.routine(name, dtype)
         if routine is None:
-            raise TypeError(f"{name} is not defined for {dtype.numpy}")
+            raise TypeError(f"{shaders.as_written(name)} is not defined for {dtype.numpy}")
         self.includes[routine.file] = None
         arguments = [self.convert(x, I32 if kind == "int" else dtype) for x, kind in zip(operands, takes, strict=True)]
         slots = ", ".join("int({})" if kind == "int" else "{}" for kind in takes)
-        returned = dtype if routine.returns == register_type(dtype) else _HELD_IN[routine.returns]
+        returned = dtype if routine.returns == register_type(dtype) else shaders.HELD_IN[routine.returns]
         return self._wrap(self.assign(returned, f"{routine.function}({slots})", *arguments), returned)
 
     def select(self, condition: Operand, if_true: Operand, if_false: Operand) -> Value:

@@ -87,7 +87,7 @@ def _has_fast_path(function: ScalarFunction, variant: KernelVariant) -> bool:
 
     One routine alone is bound by memory anyway, and a long function or one with f64 would be slow to compile twice.
     """
-    has_branches = any("is_rare(" in shaders.library().files[file] for file in function.includes)
+    has_branches = any("is_rare(" in shaders.library().text(file) for file in function.includes)
     has_f64 = any(statement.value.dtype.real_dtype is F64 for statement in function.statements.values())
     is_short = 1 < len(function.statements) <= _MAX_FAST_PATH_STATEMENTS
     return variant.stores_once and has_branches and not has_f64 and is_short

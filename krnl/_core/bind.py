@@ -175,11 +175,11 @@ def _updated_copy(
     scalars: Scalars,
     out: Sequence[View],
 ) -> Sequence[View]:
-    """Run a primitive that `updates`, where its first input must stay as it is."""
+    """Run a primitive that `updates`, where its inputs must stay as they are."""
     if out:
         return _indirectly(primitive, device, inputs, params, scalars, out)
-    target = hooks.copy(inputs[0])
-    return bind(primitive, device, (target, *inputs[1:]), params, scalars, (target,))
+    targets = [hooks.copy(x) for x in inputs[: len(primitive.infer(inputs, params))]]
+    return bind(primitive, device, (*targets, *inputs[len(targets) :]), params, scalars, targets)
 
 
 def _apart(

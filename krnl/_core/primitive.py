@@ -67,9 +67,10 @@ class Primitive(Generic[P]):
     is_elementwise: ClassVar[bool] = False  # Its inputs broadcast to an `out`, and its plan casts to that.
     works_in_place: ClassVar[bool] = False  # Its plan may be given an output that is one of its inputs.
     is_queued: ClassVar[bool] = False  # Plain calls of it may share a kernel with their neighbours.
-    # Its output is its first input with some elements changed, so its plan always gets the two as the same memory.
-    # Its params have a `window`: None, or the view of that input, which is then contiguous, that it works on.
+    # Its outputs are its first inputs with some elements changed, so its plan always gets each pair as the same memory.
     updates: ClassVar[bool] = False
+    # It updates one array. Its params have a `window`: None, or the view that it works on of that, then contiguous.
+    has_window: ClassVar[bool] = False
     passes_gradient: ClassVar[bool] = True
 
     def __init__(self) -> None:

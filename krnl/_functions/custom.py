@@ -65,9 +65,9 @@ class ElementwiseKernel:
 
     def __call__(self, /, *arguments: Any, out: Array | None = None, **keywords: Any) -> Array:
         """Run on inputs that broadcast together, followed by the parameters; either may be given by name."""
-        given = self._bind(*arguments, **keywords)
+        given = bound_arguments(self._signature, arguments, keywords)
         device = device_of([*given.values(), out])
-        inputs = [_input(name, given[name], dtype, device) for name, dtype in self._problem._inputs.items()]
+        inputs = [input_view(name, given[name], dtype, device) for name, dtype in self._problem._inputs.items()]
         result = self._run(inputs, given, None if out is None else self._checked_out(out, device))
         return wrap(result) if out is None else out
 
@@ -105,9 +105,9 @@ class ElementwiseKernel:
             each = [input_strides] * len(declared)
         if len(each) != len(declared):
             raise ValueError(f"input_strides must be one sequence, or {len(declared)} of them")
-        given, device = self._bind(*inputs, **params), device_of([*inputs, out])
+        given, device = bound_arguments(self._signature, inputs, params), device_of([*inputs, out])
         views = [
-            _strided(name, _input(name, given[name], dtype, device), shape, strides)
+            _strided(name, input_view(name, given[name], dtype, device), shape, strides)
             for (name, dtype), strides in zip(declared.items(), each, strict=True)
         ]
         target = _strided("out", self._checked_out(out, device), shape, output_strides)
@@ -122,12 +122,6 @@ class ElementwiseKernel:
     def __repr__(self) -> str:
         return f"ElementwiseKernel({self._problem!r}, {self._policy!r})"
 
-    def _bind(self, /, *arguments: Any, **keywords: Any) -> Mapping[str, Any]:
-        try:
-            return self._signature.bind(*arguments, **keywords).arguments
-        except TypeError as error:
-            raise TypeError(f"the kernel takes {self._signature}: {error}") from None
-
     def _checked_out(self, out: object, device: Device) -> View:
         view = out_view(out, device)
         if view.dtype is not self._problem._function.result.dtype:
@@ -140,7 +134,16 @@ class ElementwiseKernel:
         return bind(CUSTOM, inputs[0].device, inputs, self._params, scalars, (out,) if out else ())[0]
 
 
-def _input(name: str, operand: Any, dtype: DType, device: Device) -> View:
+def bound_arguments(
+    signature: inspect.Signature, arguments: Sequence[Any], keywords: Mapping[str, Any]
+) -> Mapping[str, Any]:
+    try:
+        return signature.bind(*arguments, **keywords).arguments
+    except TypeError as error:
+        raise TypeError(f"the kernel takes {signature}: {error}") from None
+
+
+def input_view(name: str, operand: Any, dtype: DType, device: Device) -> View:
     """Return an input's view. Python's numbers and lists take the input's dtype, and an array must have it."""
     if isinstance(operand, list | tuple) or (host.is_scalar(operand) and not host.scalar_dtype(operand)):
         data = host.to_numpy(operand, dtype)

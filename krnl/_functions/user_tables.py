@@ -18,7 +18,7 @@ from .table_ops import functions_of
 def load_ops(path: str | os.PathLike[str]) -> types.SimpleNamespace:
     """Read a table with the schema of ops.yaml. Each of its ops is an attribute of the result.
 
-    A pickle of the result or of an op carries the table, so it opens where the file is missing.
+    A pickle of the result or of an op carries the table and its GLSL, so it opens where the files are missing.
 
     Args:
         path: The YAML file.
@@ -31,7 +31,7 @@ def load_ops(path: str | os.PathLike[str]) -> types.SimpleNamespace:
     """
     given: object = path
     # Stored pickles pass a file's name and contents, as they may call only what is public.
-    source = _Source(*given) if isinstance(given, tuple) else _Source(str(Path(path)), _table.read(Path(path)))
+    source = _Source(*given) if isinstance(given, tuple) else _read(Path(path))
     return types.SimpleNamespace(**_functions_of(source))
 
 
@@ -41,9 +41,15 @@ class _Source:
 
     file: str
     data: bytes
+    glsl: bytes | None = None  # Of the file that it names under `shaders`.
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return load_ops, ((self.file, self.data),)
+        return load_ops, ((self.file, self.data, self.glsl),)
+
+
+def _read(path: Path) -> _Source:
+    data = _table.read(path)
+    return _Source(str(path), data, _table.read_glsl(path, data))
 
 
 class _Function:
@@ -74,7 +80,7 @@ class _Function:
 @functools.cache
 def _functions_of(source: _Source) -> dict[str, _Function]:
     """Return a table's functions, cached: kernels are kept by op, so new ops with each task would build them again."""
-    ops = _table.parse(source.file, source.data, _table.builtin().values())
+    ops = _table.parse(source.file, source.data, _table.builtin().values(), source.glsl)
     plain = functions_of(ops.values(), Path(source.file).stem)
     wrapped = {function: _Function(function, source) for function in plain.values()}
     return {name: wrapped[function] for name, function in plain.items()}

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from .._base.errors import CompileError, DeviceError
-from .._codegen import cache, spirv
+from .._codegen import cache, raw_spirv, spirv
 from .._codegen.kernel import KernelSpec
+from .._codegen.raw_kernels import RawSpec
 from .._runtime import background
 from .._runtime.capabilities import Features, lacking, pipeline_signature
 from .._runtime.engine import Engine
 from .._runtime.steps import Pipeline
+from . import raw_checks
 
 
 def adapted(code: bytes, features: Features, is_moltenvk: bool = False) -> bytes:
@@ -42,6 +44,9 @@ class Pipelines:
                 raise DeviceError(f"the kernel {kernel.name} needs {', '.join(missing)}, which this device lacks")
             code, compiled = cache.load(kernel)
             self._engine.stream.stats.compiles += compiled and not background.is_current()
+            if isinstance(spec, RawSpec):
+                raw_checks.check(code, spec.buffers, features, self._engine.limits)
+                code = raw_spirv.with_offsets(code, spec.buffers)
             keeps_subnormals = features.float64_subnormals or not features.float64
             # In the order of shaders/lib/prelude.glsl.
             constants = (block_size, features.fused_fma, features.exact_half_packing, keeps_subnormals, *own)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from .._base import encoding
 from .._base.dtypes import BOOL, DType
@@ -17,6 +17,17 @@ def words(bits: int, dtype: DType) -> bytes:
 def pack(number: float, dtype: DType) -> bytes:
     """Pack a number into whole words. An integer type must hold it as it is."""
     return words(encoding.encode(number, dtype), dtype)
+
+
+def pack_named(declared: Iterable[tuple[str, DType]], values: Sequence[object]) -> bytes:
+    """Pack the parameters of a user's kernel."""
+    packed = b""
+    for (name, dtype), value in zip(declared, values, strict=True):
+        try:
+            packed += pack(to_any_number(value), dtype)
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"parameter {name}: {error}") from None
+    return packed
 
 
 def for_kernel(op: Op, loop: Loop, scalars: Mapping[str, float | None], values: Sequence[object]) -> bytes:

@@ -9,13 +9,12 @@ import numpy as np
 
 from .._base.dtypes import BOOL, DType
 from .._base.layout import broadcast_shapes
-from .._base.scalar import to_any_number
 from .._codegen.function import ScalarFunction
 from .._core.primitive import Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
 from .._launch.elementwise import Policy, plan_elementwise
 from .._launch.plan import Capabilities, KernelPlan, Operand
-from .._launch.scalars import pack
+from .._launch.scalars import pack_named
 from .samples import numbers
 
 
@@ -40,13 +39,8 @@ class Custom(Primitive[CustomParams]):
         return plan_elementwise(caps, "custom", params.function, [*inputs, *outputs], params.policy)
 
     def pack(self, params: CustomParams, scalars: Scalars) -> bytes:
-        packed = b""
-        for name, parameter, value in zip(params.parameter_names, params.function.parameters, scalars, strict=True):
-            try:
-                packed += pack(to_any_number(value), parameter.dtype)
-            except (TypeError, ValueError) as error:
-                raise type(error)(f"parameter {name}: {error}") from None
-        return packed
+        dtypes = [parameter.dtype for parameter in params.function.parameters]
+        return pack_named(zip(params.parameter_names, dtypes, strict=True), scalars)
 
     def samples(self, dtype: DType) -> Iterator[Sample]:
         if dtype is not BOOL:

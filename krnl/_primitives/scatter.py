@@ -36,7 +36,7 @@ class ScatterParams(NamedTuple):
 
 class Scatter(Primitive[ScatterParams]):
     name = "scatter"
-    takes_views = takes_segments = works_in_place = updates = True
+    takes_views = takes_segments = works_in_place = updates = has_window = True
 
     def infer(self, inputs: Sequence[Shaped], params: ScatterParams) -> Sequence[Spec]:
         x, indices, values = inputs

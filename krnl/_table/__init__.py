@@ -13,6 +13,7 @@ from .reader import (
     load,
     parse,
     read,
+    read_glsl,
     row_constants,
 )
 
@@ -29,5 +30,6 @@ __all__ = [
     "load",
     "parse",
     "read",
+    "read_glsl",
     "row_constants",
 ]

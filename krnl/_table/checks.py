@@ -34,13 +34,22 @@ def call_problem(call: Call, ops: Mapping[str, Op], routines: Collection[str]) -
     if call.is_routine:
         if call.name not in routines:
             return f"there is no routine {call.name!r}{suggestion(call.name, routines)}"
-        if all(len(routine.takes) != len(call.arguments) for routine in shaders.library().routines[call.name].values()):
-            return f"the routine {call.name!r} does not take {len(call.arguments)} arguments"
-        return None
+        return _routine_problem(call)
     if call.name not in ops:
         return f"unknown function {call.name!r}{suggestion(call.name, ops)}"
     try:
         ops[call.name].signature.bind(*call.arguments, **dict(call.keywords))
     except TypeError as error:
         return f"{call.name}{ops[call.name].signature}: {error}"
+    return None
+
+
+def _routine_problem(call: Call) -> str | None:
+    variants = shaders.library().routines[call.name].values()
+    if any(len(routine.takes) != len(call.arguments) for routine in variants):
+        return f"the routine {call.name!r} does not take {len(call.arguments)} arguments"
+    for routine in variants:
+        held = set(routine.takes) - {"int"}  # An `int` is a count.
+        if not held or not {routine.returns, *held} <= shaders.HELD_IN.keys():
+            return f"{routine.function} must take and return the types that hold dtypes: {', '.join(shaders.HELD_IN)}"
     return None

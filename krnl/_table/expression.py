@@ -113,10 +113,13 @@ class Expression:
                 pending.extend(argument for _, argument in term.keywords)
 
 
-def parse(text: str, names: Collection[str], results: int = 1) -> Expression:
-    """Parse `name = expr` lines and the results, in which only `names` are defined at first."""
+def parse(text: str, names: Collection[str], results: int = 1, routines: Mapping[str, str] = {}) -> Expression:
+    """Parse `name = expr` lines and the results, in which only `names` are defined at first.
+
+    `routines` has the names that some routines go by outside this expression.
+    """
     statements = syntax_tree(text).body
-    return _Parser(textwrap.dedent(text).strip(), set(names)).parse(statements, results)
+    return _Parser(textwrap.dedent(text).strip(), set(names), routines).parse(statements, results)
 
 
 def syntax_tree(text: str) -> ast.Module:
@@ -135,6 +138,7 @@ def syntax_tree(text: str) -> ast.Module:
 class _Parser:
     text: str
     names: set[str]
+    routines: Mapping[str, str]
 
     def parse(self, statements: list[ast.stmt], count: int) -> Expression:
         if not statements:
@@ -201,7 +205,7 @@ class _Parser:
                     case ast.Name(id=name):
                         return Call(name, terms(*arguments), named, False, node.lineno)
                     case ast.Attribute(value=ast.Name(id=owner), attr=name) if owner == ROUTINES and not named:
-                        return Call(name, terms(*arguments), (), True, node.lineno)
+                        return Call(self.routines.get(name, name), terms(*arguments), (), True, node.lineno)
         self.refuse(node, "this is not part of the expression language")
 
     def operator(self, node: ast.expr, operator: ast.AST) -> str:

@@ -115,7 +115,8 @@ def builtin_reductions() -> dict[str, Reduction]:
 
 def load(path: Path, callable_ops: Iterable[Op] = ()) -> dict[str, Op]:
     """The ops of a table by name. Its expressions may call each other, and `callable_ops`."""
-    return parse(str(path), read(path), callable_ops)
+    data = read(path)
+    return parse(str(path), data, callable_ops, read_glsl(path, data))
 
 
 def read(path: Path) -> bytes:
@@ -124,13 +125,28 @@ def read(path: Path) -> bytes:
         return file.read(MAX_BYTES + 1)
 
 
-def parse(file: str, data: bytes, callable_ops: Iterable[Op] = ()) -> dict[str, Op]:
-    """Return the ops of a table's contents by name, as `load` does. The file's name is for errors."""
+def read_glsl(path: Path, data: bytes) -> bytes | None:
+    """Read the file of routines that a table's contents name, if they name one."""
+    reader = _Reader(str(path), {}, ())
+    if (node := reader.mapping(reader.root(data)).get("shaders")) is None:
+        return None
+    name = reader.text(node)
+    try:
+        return read(path.parent / name)
+    except (OSError, ValueError) as error:
+        reader.fail(node.line, f"`shaders` must name a GLSL file beside the table: {error}")
+
+
+def parse(file: str, data: bytes, callable_ops: Iterable[Op] = (), glsl: bytes | None = None) -> dict[str, Op]:
+    """Return the ops of a table's contents by name, as `load` does. The file's name is for errors.
+
+    `glsl` is what `read_glsl` gave.
+    """
     visible = by_any_name(callable_ops)
     # A user's table may call only the routines that krnl's own does: the others are free to change.
     calls = (term for op in visible.values() for code in op.expressions.values() for term in code.terms())
     routines = {term.name for term in calls if isinstance(term, Call) and term.is_routine}
-    return _Reader(file, visible, routines or shaders.library().routines.keys()).parse(data)
+    return _Reader(file, visible, routines or shaders.library().routines.keys(), glsl=glsl).parse(data)
 
 
 def by_any_name(ops: Iterable[Op]) -> dict[str, Op]:
@@ -146,25 +162,33 @@ class _Reader:
     calls: list[tuple[str, int, Call, bool]] = field(default_factory=list)  # Checked once all rows are known.
     reductions: dict[str, dict[str, Node]] = field(default_factory=dict)  # Their keys, for `like`.
     primitives: dict[str, PrimitiveRow] | None = None  # None in a user's table, which can have none.
+    glsl: bytes | None = None
+    own_routines: dict[str, str] = field(default_factory=dict)  # With their names in the library.
 
     def parse(self, data: bytes) -> dict[str, Op]:
+        return self.table(self.root(data))
+
+    def root(self, data: bytes) -> Node:
         if len(data) > MAX_BYTES:
             self.fail(1, f"a table may have {MAX_BYTES} bytes; split this one")
         try:
-            root = yaml_nodes.read(data)
+            return yaml_nodes.read(data)
         except yaml_nodes.YamlError as error:
             self.op = error.keys[1] if len(error.keys) > 1 and error.keys[0] != "version" else ""
             self.fail(error.line, str(error))
-        return self.table(root)
 
     def fail(self, line: int, message: str) -> NoReturn:
         where = f"op {self.op!r}: " if self.op else ""
-        raise TableError(f"{self.file}:{line}: {where}{message}") from None
+        raise TableError(f"{self.file}:{line}: {where}{shaders.as_written(message)}") from None
 
     def table(self, root: Node) -> dict[str, Op]:
-        top = self.fields(root, ("version",), ("ops", *_REDUCTION_SECTIONS, *["primitives"] * (self.primitives == {})))
+        top = self.fields(
+            root, ("version",), ("ops", *_REDUCTION_SECTIONS, "primitives" if self.primitives == {} else "shaders")
+        )
         if (version := top.pop("version")).value != VERSION:
             self.fail(version.line, f"this krnl reads tables of `version: {VERSION}`")
+        if "shaders" in top:
+            self.add_routines(top.pop("shaders"))
         if not top:
             self.fail(root.line, "the key 'ops' is missing")
         ops: dict[str, Op] = {}
@@ -185,6 +209,13 @@ class _Reader:
                 self.visible.update(by_any_name([op] if section == "ops" else []))
         self.check_calls(ops, rows)
         return ops
+
+    def add_routines(self, node: Node) -> None:
+        if self.glsl is None or len(self.glsl) > MAX_BYTES:
+            self.fail(node.line, f"`shaders` must name a GLSL file of at most {MAX_BYTES} bytes")
+        label = (Path(self.file).parent / self.text(node)).as_posix().replace('"', "'")
+        self.own_routines = shaders.library().add_users_file(label, self.glsl.decode("utf-8-sig", "replace"))
+        self.routines = {*self.routines, *self.own_routines, *self.own_routines.values()}
 
     def row(self, row: Node) -> Op:
         return self.op_of(row, self.fields(row, _REQUIRED_KEYS, _OPTIONAL_KEYS))
@@ -325,7 +356,7 @@ class _Reader:
 
     def expression(self, node: Node, names: Collection[str], results: int = 1) -> Expression:
         try:
-            return parse_expression(self.text(node), names, results)
+            return parse_expression(self.text(node), names, results, self.own_routines)
         except ExpressionError as error:
             self.fail(node.line + error.line - 1, str(error))
 

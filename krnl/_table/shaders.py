@@ -3,16 +3,27 @@
 from __future__ import annotations
 
 import functools
+import hashlib
 import re
 import struct
+import textwrap
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from .._base import resources
-from .._base.dtypes import DType
+from .._base.dtypes import BOOL, C64, C128, F32, F64, U32, U64, DType
 from .._base.errors import CompileError
+from . import glsl_names
+
+# The types that a routine may return, each with the dtype that it stands for if that is not the routine's own.
+HELD_IN = {"bool": BOOL, "uint": U32, "uvec2": U64, "float": F32, "f64": F64, "vec2": C64, "c128": C128}
 
 _INCLUDE = re.compile(r'#include "([^"]+)"')
+_USERS_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"')
+# What could ask more of a device than the kernels that a routine goes into do.
+_NOT_IN_ROUTINES = re.compile(r"\b(double|d(vec|mat)[234]\w*|[0-9][\w.]*(lf|LF)|layout|shared)\b|#\s*extension")
+_USERS_PREFIX = re.compile(r"\buser[0-9a-f]{12}_")
 _F64_LITERAL = re.compile(r"\bF64\(([-+]?[0-9][0-9a-fA-FxXpP.+-]*)\)")
 _SUFFIXES = "bool|i32|u32|int32|i64|u64|int64|f16|bf16|half|f32|f64|c64|c128"
 _DEFINITION = re.compile(rf"^(\w+) (\w+)_({_SUFFIXES})\(([^)]*)\)", re.MULTILINE)
@@ -37,7 +48,7 @@ def suffixes(dtype: DType) -> tuple[str, ...]:
 
 
 class Library:
-    """A folder of GLSL, read once."""
+    """A folder of GLSL, read once, and the files of users' tables."""
 
     def __init__(self, root: Path) -> None:
         self.files = {
@@ -47,11 +58,48 @@ class Library:
         }
         self.routines: dict[str, dict[str, Routine]] = {}
         for file, text in self.files.items():
-            if not file.startswith("math/") or "/fits/" in file:
-                continue
-            for returns, name, suffix, parameters in _DEFINITION.findall(text):
-                takes = tuple(parameter.split()[0] for parameter in parameters.split(",") if parameter)
-                self.routines.setdefault(name, {})[suffix] = Routine(f"{name}_{suffix}", file, returns, takes)
+            if file.startswith("math/") and "/fits/" not in file:
+                for name, suffix, routine in _routines_in(file, text):
+                    self.routines.setdefault(name, {})[suffix] = routine
+        self.routine_functions = {x.function for variants in self.routines.values() for x in variants.values()}
+        self._users_files: dict[str, str] = {}
+
+    def text(self, file: str) -> str:
+        return self._users_files.get(file) or self.files[file]
+
+    def take_includes(self, glsl: str, label: str) -> tuple[list[str], str]:
+        """The files that a user's GLSL includes, and that GLSL without the directives, on the same lines."""
+        files, lines = [], re.split(r"\r\n?|\n", glsl)
+        for at, line in enumerate(lines):
+            if include := _USERS_INCLUDE.match(line):
+                if include[1] not in self.files or not include[1].startswith("math/"):
+                    raise CompileError(
+                        f"{label}:{at + 1}: cannot include {include[1]}; "
+                        'only krnl\'s routines can be, as in #include "math/f32/exp.glsl"'
+                    )
+                files.append(include[1])
+                lines[at] = line[include.end() :]
+        return files, "\n".join(lines)
+
+    def add_users_file(self, label: str, glsl: str) -> dict[str, str]:
+        """Take in a table's routines, and return the name that each has here.
+
+        All that the file declares gets a prefix, since it may share a kernel with any of ours and with other users'.
+        """
+        includes, glsl = self.take_includes(glsl, label)
+        prefix = f"user{hashlib.sha256(repr((label, includes, glsl)).encode()).hexdigest()[:12]}_"
+        code = glsl_names.without_comments(glsl)
+        if refused := _NOT_IN_ROUTINES.search(code):
+            raise CompileError(f"{label}: a table's routines run on any device, so they cannot use `{refused[0]}`")
+        names = glsl_names.declared(glsl) - set(re.findall(r"\.\s*(\w+)", code))  # Those may be swizzles or fields.
+        lines = [*(f'#include "{x}"' for x in ("lib/complex.glsl", *includes)), f'#line 1 "{label}"']
+        self._users_files[file := f"{prefix}file"] = "\n".join([*lines, glsl_names.prefixed(glsl, names, prefix)])
+        own = {}
+        for name, suffix, routine in _routines_in(file, glsl_names.prefixed(textwrap.dedent(code), names, prefix)):
+            if name.startswith(prefix):
+                self.routines.setdefault(name, {})[suffix] = routine
+                own[name.removeprefix(prefix)] = name
+        return own
 
     def routine(self, name: str, dtype: DType) -> Routine | None:
         variants = self.routines.get(name, {})
@@ -69,14 +117,26 @@ class Library:
                 lines.append(line)
                 continue
             file = include[1]
-            if file not in self.files:
+            if file not in self.files and file not in self._users_files:
                 raise CompileError(f"{label}:{number} includes shaders/{file}, which does not exist")
             if file not in included:
                 included.add(file)
                 lines.append(f'#line 1 "shaders/{file}"')
-                lines += self._expand(self.files[file], f"shaders/{file}", included)
+                lines += self._expand(self.text(file), f"shaders/{file}", included)
             lines.append(f'#line {number + 1} "{label}"')
         return lines
+
+
+def as_written(text: str) -> str:
+    """Take the prefixes of `add_users_file` out of a message."""
+    return _USERS_PREFIX.sub("", text)
+
+
+def _routines_in(file: str, text: str) -> Iterator[tuple[str, str, Routine]]:
+    """Yield each routine with its name and suffix."""
+    for returns, name, suffix, parameters in _DEFINITION.findall(text):
+        takes = tuple(words[-2] for parameter in parameters.split(",") if len(words := parameter.split()) > 1)
+        yield name, suffix, Routine(f"{name}_{suffix}", file, returns, takes)
 
 
 @functools.lru_cache(maxsize=256)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from .._base.layout import Layout, Shape, bounding_box, contiguous
+from .._base.layout import Layout, Shape, bounding_box
 from .._launch.plan import Operand
 from .._primitives.assemble import ASSEMBLE
 from .._primitives.check_indices import CHECK_INDICES
@@ -38,30 +38,39 @@ def update_in_place(
     # A check of indices may give back the very array that it got.
     kept = {*results, *(slot for step in steps if step.primitive is CHECK_INDICES for slot in step.reads)}
 
-    for step in updates:
-        (old, layout), (new,) = step.inputs[0], step.outputs
-        shape = arrays[old].shape
-        is_all = layout is None or (layout.is_contiguous and math.prod(layout.shape) == math.prod(shape))
-        spare[new] = _Memory(frozenset([new]))
+    def can_take_over(step: Step, at: int) -> bool:
+        """Whether an output may lie in the memory of its input, if that is read first."""
+        (old, layout), new = step.inputs[at], step.outputs[at]
+        is_all = layout is None or (layout.is_contiguous and math.prod(layout.shape) == math.prod(arrays[old].shape))
         if old not in spare or old in kept or not is_all or not arrays[old].layout.is_contiguous:
-            continue
+            return False
         slots, home = spare[old]
         is_given_away = new in results and home not in (None, results.index(new))
-        if not is_given_away and slots.isdisjoint(step.reads[1:]) and _put_after_readers(steps, step, slots, shape):
-            step.is_in_place, spare[new] = True, _Memory(slots | {new}, home)
-            del spare[old]
+        return not is_given_away and slots.isdisjoint(step.reads[:at] + step.reads[at + 1 :])
+
+    for step in updates:
+        olds = step.reads[: len(step.outputs)]
+        spare |= {new: _Memory(frozenset([new])) for new in step.outputs}
+        if not all(can_take_over(step, at) for at in range(len(olds))):
+            continue
+        slots = frozenset(slot for old in olds for slot in spare[old].slots)
+        if _put_after_readers(steps, step, slots, arrays[olds[0]].shape):
+            step.is_in_place = True
+            for old, new in zip(olds, step.outputs, strict=True):
+                memory = spare.pop(old)
+                spare[new] = _Memory(memory.slots | {new}, memory.home)
 
 
 def _put_after_readers(steps: list[Step], update: Step, slots: frozenset[int], shape: Shape) -> bool:
     """Move an update behind the steps that read what it may change of these arrays, unless one needs it done."""
-    at, window = steps.index(update), update.params.window or contiguous(shape)
+    at, window = steps.index(update), update.params.window if update.primitive.has_window else None
     readers = (
         place
         for place in range(at + 1, len(steps))
         if any(_may_meet(layout, window, shape) for layout in _parts_read(steps[place], slots))
     )
     last = max(readers, default=at)
-    if any(step.is_in_place or update.outputs[0] in step.reads for step in steps[at + 1 : last + 1]):
+    if any(step.is_in_place or set(update.outputs) & set(step.reads) for step in steps[at + 1 : last + 1]):
         return False
     steps.insert(last, steps.pop(at))
     return True
@@ -76,8 +85,8 @@ def _parts_read(step: Step, slots: frozenset[int]) -> Iterator[Layout | None]:
             yield layout
 
 
-def _may_meet(first: Layout | None, second: Layout, shape: Shape) -> bool:
-    if first is None or 0 in (*first.shape, *second.shape):
+def _may_meet(first: Layout | None, second: Layout | None, shape: Shape) -> bool:
+    if first is None or second is None or 0 in (*first.shape, *second.shape):
         return True
     sides = zip(bounding_box(first, shape), bounding_box(second, shape), strict=True)
     return all(a[0] <= b[1] and b[0] <= a[1] for a, b in sides)

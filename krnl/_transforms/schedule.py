@@ -38,7 +38,7 @@ class Step:
     is_update: bool = False  # Whether its outputs exist already.
     frees: list[int] = field(default_factory=list)
     plan: KernelPlan | None = None  # Of a fused kernel, for `explain`.
-    is_in_place: bool = False  # Whether its output takes the memory of its first input.
+    is_in_place: bool = False  # Whether its outputs take the memory of its first inputs.
 
     @property
     def reads(self) -> list[int]:
@@ -80,7 +80,9 @@ class Program:
         slots: list[Any] = [*leaves, *[None] * (self.schedule.slot_count - len(leaves))]
         for step, own in zip(self.schedule.steps, scalars, strict=True):
             inputs = [slots[slot] if layout is None else _part(slots[slot], layout) for slot, layout in step.inputs]
-            out = [slots[slot] for slot in step.outputs] if step.is_update else inputs[: step.is_in_place]
+            out = inputs[: len(step.outputs)] if step.is_in_place else ()
+            if step.is_update:
+                out = [slots[slot] for slot in step.outputs]
             for slot, view in zip(
                 step.outputs, bind(step.primitive, device, inputs, step.params, own, out), strict=True
             ):

@@ -70,7 +70,7 @@ class Trace:
     def bind(
         self, primitive: Primitive[Any], inputs: Sequence[View], params: Any, scalars: Scalars, out: Sequence[View]
     ) -> Sequence[View]:
-        if primitive.updates and out and out[0] is inputs[0]:
+        if primitive.has_window and out and out[0] is inputs[0]:
             return self._update(primitive, inputs, params, scalars)
         specs, refs = primitive.infer(inputs, params), [self.ref(x) for x in inputs]
         for spec, target in zip(specs, out, strict=False):
@@ -79,7 +79,8 @@ class Trace:
         if primitive.is_elementwise:
             refs = [x if x.layout.shape == specs[0].shape else _broadcast(x, specs[0].shape) for x in refs]
         key = (primitive, params, *refs, *map(identity_of, scalars))
-        if (nodes := self._known.get(key)) is None:
+        is_empty = primitive is ASSEMBLE and not inputs  # Each is its own, so that an update can take it over.
+        if is_empty or (nodes := self._known.get(key)) is None:
             siblings = Siblings(specs) if len(specs) > 1 else None
             nodes = self._known[key] = Node(*specs[0], primitive, params, tuple(refs), scalars, siblings).outputs()
             self.with_scalars += nodes[: bool(scalars)]

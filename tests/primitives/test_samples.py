@@ -11,8 +11,8 @@ NAMES = sorted(PRIMITIVES) if krnl.__all__ else []  # The first use of a name lo
 # The stated limits, each with the error that it raises.
 LIMITS = {
     ("sparse_product", "differentiated"): (TypeError, "has no gradient"),  # Its caller, which has the pattern, does.
-    **{(name, "no compiler"): (krnl.CompileError, "glslangValidator") for name in ("custom", "reduce_runs")},
-    ("custom", "differentiated"): (TypeError, "has no gradient"),
+    **{(name, "no compiler"): (krnl.CompileError, "glslangValidator") for name in ("custom", "raw", "reduce_runs")},
+    **{(name, "differentiated"): (TypeError, "has no gradient") for name in ("custom", "raw")},
     ("jacobi", "differentiated"): (TypeError, "has no gradient"),  # eigh and svd, which repeat it, do.
     ("fft", "differentiated"): (TypeError, "complex"),
 }

@@ -78,6 +78,7 @@ def test_instances_and_their_bound_methods(full_device):
         *(x, scope["matrix"], x.__dlpack_device__()[0], krnl.ScalarElem(1.5, "f16")),
         *(krnl.ScalarType.F16, krnl.UnaryKind.GELU, krnl.UnaryType.ROW_SUMS),
         *(problem, krnl.Policy(), krnl.ElementwiseKernel(problem), krnl.random.default_rng(0)),
+        krnl.RawKernel("void main() {}", outputs={"y": "f32"}),
         *(full_device.features, full_device.limits, full_device.stats, krnl.devices()[0]),
         krnl.Features(matrix_shapes=(shape := krnl.MatrixShape(16, 16, 16, "f16", "f32"),)),
         shape,

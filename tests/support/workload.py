@@ -60,6 +60,12 @@ def _strided_kernels():
     problem = krnl.Problem(dict.fromkeys("abcde", "u16"), operation="a + b + c + d + e")
     assert_same(krnl.ElementwiseKernel(problem)(x, x, x, x, x), 5 * values)
 
+    # SPIR-V that krnl has edited: offsets, a length, an atomic, and arithmetic that was precise already.
+    source = "void main() { precise float v = x[1] * x[x.length() - 1]; atomicAdd(y[1], int(v)); }"
+    y = krnl.zeros(3, "i32")
+    krnl.RawKernel(source, {"x": "f32"}, {"y": "i32"}, workgroup=2)(krnl.arange(5, dtype="f32")[1:], y[1:], grid=1)
+    assert y.tolist() == [0, 0, 16]
+
 
 def _products():
     """Halves go to the matrix units, where there are any. Sums of these values are exact."""

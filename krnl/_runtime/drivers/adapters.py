@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..._base.errors import DeviceError
+from ..._base.shader_interface import SUBGROUP_OPERATIONS
 from ..capabilities import DeviceInfo, Features, Limits, MatrixShape
 from ..timeline import Clock
 from . import feature_chain, memory_types, vk
@@ -25,7 +26,6 @@ _PORTABILITY_ENUMERATION, _PORTABILITY_SUBSET = "VK_KHR_portability_enumeration"
 _MOLTENVK = 14  # Its VkDriverId.
 _OLDEST_MOLTENVK = 1_03_00  # It gives each part of its version two decimal digits.
 # In the order of the bits of VkSubgroupFeatureFlags.
-_SUBGROUP_OPERATIONS = ("basic", "vote", "arithmetic", "ballot", "shuffle", "shuffle_relative", "clustered", "quad")
 # By VkComponentTypeKHR: the dtype, and the feature that a matrix of it needs.
 _MATRIX_DTYPES = {
     0: ("f16", "shaderFloat16"),
@@ -207,7 +207,7 @@ def _features(instance: Any, handle: Any, version: tuple[int, int], extensions: 
         float64="shaderFloat64" in enabled,
         float_controls=_float_controls(handle) if _FLOAT_CONTROLS in extensions else frozenset(),
         subgroup_size=subgroups.subgroupSize,
-        subgroup_operations=frozenset(name for bit, name in enumerate(_SUBGROUP_OPERATIONS) if operations >> bit & 1),
+        subgroup_operations=frozenset(name for bit, name in enumerate(SUBGROUP_OPERATIONS) if operations >> bit & 1),
         matrix_shapes=_matrix_shapes(instance, handle, enabled) if "cooperativeMatrix" in enabled else (),
         enabled=enabled,
         extensions=frozenset(extensions & {_FLOAT_CONTROLS, *feature_chain.extensions_of(enabled)}),
