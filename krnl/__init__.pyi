@@ -49,6 +49,7 @@ from ._functions.pooling import avg_pool2d as avg_pool2d, max_pool2d as max_pool
 from ._functions.problem import Problem as Problem
 from ._functions.products import dot as dot, inner as inner, matmul as matmul, matvec as matvec, tensordot as tensordot, vdot as vdot, vecdot as vecdot, vecmat as vecmat
 from ._functions.quantiles import median as median, nanmedian as nanmedian, nanpercentile as nanpercentile, nanquantile as nanquantile, percentile as percentile, quantile as quantile
+from ._functions.raw import RawKernel as RawKernel
 from ._functions.reductions import ptp as ptp
 from ._functions.repeating import repeat as repeat, roll as roll, tile as tile
 from ._functions.sets import intersect1d as intersect1d, isin as isin, setdiff1d as setdiff1d, union1d as union1d, unique as unique, unique_all as unique_all, unique_counts as unique_counts, unique_inverse as unique_inverse, unique_values as unique_values

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from .._base.dtypes import BOOL, C64, C128, F32, F64, I32, I64, U32, U64, DType
+from .._base.errors import CompileError
 from .._table import glsl_names, shaders
 from .function import Value, register_type
 from .kernel import Kernel, KernelSpec, strided_constants
@@ -48,6 +49,8 @@ def raw_kernel(
     glsl: str, inputs: _Declared, outputs: _Declared, parameters: _Declared, workgroup: tuple[int, ...]
 ) -> RawSpec:
     includes, source = shaders.library().take_includes(glsl, "source")
+    if "main" not in glsl_names.without_comments(source):
+        raise CompileError("the source of a raw kernel must define `void main()`")
     buffers = len(inputs) + len(outputs)
     return RawSpec(
         "raw",

@@ -16,14 +16,15 @@ from .spirv import HEADER_WORDS, ID_BOUND, Instruction, choose_f64_arithmetic, i
 _OP_CAPABILITY, _OP_TYPE_BOOL, _OP_TYPE_INT, _OP_TYPE_FLOAT, _OP_TYPE_VECTOR, _OP_TYPE_MATRIX = 17, 20, 21, 22, 23, 24
 _OP_TYPE_ARRAY, _OP_TYPE_STRUCT, _OP_TYPE_POINTER, _OP_CONSTANT, _OP_SPEC_CONSTANT = 28, 30, 32, 43, 50
 _OP_FUNCTION, _OP_VARIABLE, _OP_LOAD, _OP_ACCESS_CHAIN, _OP_ARRAY_LENGTH = 54, 59, 61, 65, 68
-_OP_DECORATE, _OP_ADD = 71, 128
-_BINDING = 33
+_OP_EXECUTION_MODE, _OP_DECORATE, _OP_ADD = 16, 71, 128
+_LOCAL_SIZE, _BINDING = 17, 33
 _UNIFORM_CONSTANT, _UNIFORM, _WORKGROUP, _PUSH_CONSTANT, _STORAGE_BUFFER = 0, 2, 4, 9, 12
 _SHADER, _FLOAT64, _FIRST_SUBGROUP = 1, 10, 61
 
 
 class Demands(NamedTuple):
     resources: int  # Buffers of all kinds, images and blocks of push constants.
+    sets_workgroup: bool
     shared_bytes: int
     has_doubles: bool  # Of its own. The routines can do without.
     subgroup_operations: set[str]
@@ -94,6 +95,7 @@ def demands(spirv: bytes) -> Demands:
     subgroups = dict(enumerate(SUBGROUP_OPERATIONS, _FIRST_SUBGROUP))
     return Demands(
         resources,
+        any(opcode_of(x) == _OP_EXECUTION_MODE and x[2] == _LOCAL_SIZE and max(x[3:]) > 1 for x in declarations),
         shared_bytes,
         any(x[1] in doubles for x in typed),
         {subgroups[x] for x in capabilities & subgroups.keys()},

@@ -12,6 +12,8 @@ def check(code: bytes, buffers: int, features: Features, limits: Limits) -> None
     demands = raw_spirv.demands(code)
     if demands.resources > buffers + 1:
         raise CompileError("a raw kernel cannot declare buffers or uniforms; name them in inputs, outputs or params")
+    if demands.sets_workgroup:
+        raise CompileError("a raw kernel cannot declare its local_size; pass that as workgroup")
     if demands.other_capabilities:
         raise CompileError(
             "a raw kernel may use no optional feature but double and subgroups, "

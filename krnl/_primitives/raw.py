@@ -67,7 +67,7 @@ class Raw(Primitive[RawParams]):
         def reverse_start(x: Array) -> Array:
             kernel = ops.RawKernel(source, {"x": name}, {"y": name}, {"n": "u32"})
             kernel(x.astype(name), y := x.astype(name), n=70, grid=2)
-            return y.astype(x.dtype)  # type: ignore[no-any-return]
+            return y.astype(x.dtype)
 
         yield Sample(reverse_start, lambda x: np.concatenate([x[::-1][:70], x[70:]]), numbers(dtype, 90))
 
