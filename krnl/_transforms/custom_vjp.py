@@ -64,7 +64,8 @@ class custom_vjp:
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         trace = current_trace()
-        if trace is None or not trace.primals:
+        # A forward rule may call the function itself, and is then needed again only for each higher derivative.
+        if trace is None or not trace.primals or trace.open_rules.count(self) >= trace.order:
             return self._function(*arguments, **keywords)
         bound = inspect.signature(self._function).bind(*arguments, **keywords)
         named = {name for name in bound.kwargs if bound.signature.parameters.get(name, _ANY).kind is _ANY.kind}
@@ -72,7 +73,11 @@ class custom_vjp:
         if named or self._rules is None:
             problem = "takes no keyword-only argument" if named else "has no rules; call its defvjp"
             raise TypeError(f"{self._name} is a custom_vjp that {problem}")
-        return self._differentiated(trace, bound.args, *self._rules)
+        trace.open_rules.append(self)
+        try:
+            return self._differentiated(trace, bound.args, *self._rules)
+        finally:
+            trace.open_rules.pop()
 
     def __get__(self, instance: object, owner: object = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)

@@ -217,10 +217,11 @@ def _forward(function: Callable[..., Any], primals: tuple[Any, ...], has_aux: bo
     nodes = trees.mapped(marked, views)
     outer, trace.primals = trace.primals, [*trace.primals, *trees.leaves_of(nodes)]
     given = iter(trace.primals[len(outer) :])
+    trace.order += 1
     try:
         result = function(*trees.mapped(lambda view: argument(view, next(given)), views))
     finally:
-        trace.primals = outer
+        trace.primals, trace.order = outer, trace.order - 1
     if has_aux and not (isinstance(result, tuple | list) and len(result) == 2):
         raise TypeError(f"with has_aux=True the function must return a pair, not {type(result).__name__}")
     return _Forward(trace, tuple(result) if has_aux else (result, None), nodes)

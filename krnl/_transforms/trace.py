@@ -60,6 +60,8 @@ class Trace:
         self.device, self.serves_one_call = device, serves_one_call  # If so, its shapes may depend on its leaves.
         self.leaves: list[View] = []  # By slot, each without the elements that it repeats.
         self.primals: list[Node] = []  # Those of the functions that are being differentiated now.
+        self.order = 0  # How many such functions there are, one within another.
+        self.open_rules: list[object] = []  # Each custom_vjp whose forward rule is running.
         self.with_scalars: list[Node] = []
         self.carried: dict[Storage, tuple[int, View]] = {}  # What `carry` gave, with its leaf's slot.
         # If this is a list, indices are clipped with no wait, and each check adds bools: which were out of range.

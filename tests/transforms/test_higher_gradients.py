@@ -117,6 +117,13 @@ def test_a_rule_replaces_a_gradient(full_device):
     assert pickle.loads(pickle.dumps(running_max)) is running_max
 
 
+def test_a_forward_rule_may_call_its_function(full_device):
+    function = krnl.custom_vjp(lambda x: krnl.round(x))  # By its rule, it is its own derivative.
+    function.defvjp(lambda x: (function(x),) * 2, lambda y, g: (g * y,))
+    x = krnl.asarray([2.2, 2.9], "f32")
+    assert slope(function)(x).tolist() == slope(slope(function))(x).tolist() == [2, 3]
+
+
 def test_a_rule_with_trees_and_fixed_arguments(full_device):
     function = krnl.custom_vjp(lambda scale, p, y: (p["a"] * y, p["b"].astype("i32")), nondiff_argnums=0)
     function.defvjp(
