@@ -94,8 +94,15 @@ class Expression:
 
     @functools.cached_property
     def names(self) -> frozenset[str]:
-        """The names that it reads and does not define."""
-        return frozenset(term.name for term in self.terms() if isinstance(term, Name)) - dict(self.assignments).keys()
+        """The names that it reads before it defines them, if it does."""
+
+        def read_by(*terms: Term) -> frozenset[str]:
+            return frozenset(term.name for term in Expression("", (), terms).terms() if isinstance(term, Name))
+
+        names = read_by(*self.results)
+        for name, term in reversed(self.assignments):
+            names = names - {name} | read_by(term)
+        return names
 
     def terms(self) -> Iterator[Term]:
         """Every term, each once."""

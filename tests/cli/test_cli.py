@@ -165,13 +165,15 @@ def test_run_reduces_more_than_the_device_holds(open_device, command, expression
 
 @pytest.mark.slow
 def test_run_takes_a_users_ops_and_reductions(open_device, command, tmp_path):
+    (tmp_path / "mine.glsl").write_text("f64 same_f64(f64 x) { return x; }")
     (tmp_path / "mine.yaml").write_text("""
         version: 1
+        shaders: mine.glsl
         ops:
           triple: {dtypes: [float], expr: 3 * x}
         reductions:
-          moment: {dtypes: [f64], params: {scale: 1}, identity: 0, map: x * index, combine: total1 + total2,
-                   finish: total * scale / count}
+          moment: {dtypes: [f64], params: {scale: 1}, identity: 0, map: shaders.same(x) * index,
+                   combine: total1 + total2, finish: total * scale / count}
     """)
     x = np.random.default_rng(0).integers(0, 100, 1 << 15).astype(float)
     np.save("x.npy", x)

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import functools
 import math
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -21,7 +20,7 @@ from ..._launch.elementwise import DEFAULT_POLICY
 from ..._primitives.copy import copy
 from ..._primitives.custom import CUSTOM, CustomParams
 from ..._primitives.reduce import dtypes_of, reduce
-from ..._table.expression import parse
+from ..._table.expression import Name, Operator, parse
 from ..._table.op import Argument, Reduction
 
 _START = Argument("start_of_piece", dtype=I64)
@@ -59,10 +58,8 @@ def reduce_pieces(op: Reduction, pieces: Iterable[View], axes: tuple[int, ...], 
 @functools.cache
 def _parts(op: Reduction) -> list[Reduction]:
     """A reduction for each part of the state, which takes the piece's place in its row as a last parameter."""
-    maps = {
-        dtype: parse(re.sub(r"\bindex\b", f"(index + {_START.name})", x.text), x.names | {_START.name}, len(op.state))
-        for dtype, x in op.map.items()
-    }
+    shift = ("index", Operator("add", (Name("index"), Name(_START.name))))
+    maps = {d: replace(x, assignments=(shift, *x.assignments)) if "index" in x.names else x for d, x in op.map.items()}
     shifted = replace(op, map=maps, parameters=(*op.parameters, _START))
     return [replace(shifted, expressions=dict.fromkeys(op.dtypes, parse(part, op.state))) for part in op.state]
 
