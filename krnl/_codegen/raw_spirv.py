@@ -11,7 +11,8 @@ import itertools
 from typing import NamedTuple
 
 from .._base.shader_interface import SUBGROUP_OPERATIONS
-from .spirv import HEADER_WORDS, ID_BOUND, Instruction, choose_f64_arithmetic, instruction, opcode_of, split
+from . import f64_arithmetic
+from .spirv import HEADER_WORDS, ID_BOUND, Instruction, instruction, opcode_of, split
 
 _OP_CAPABILITY, _OP_TYPE_BOOL, _OP_TYPE_INT, _OP_TYPE_FLOAT, _OP_TYPE_VECTOR, _OP_TYPE_MATRIX = 17, 20, 21, 22, 23, 24
 _OP_TYPE_ARRAY, _OP_TYPE_STRUCT, _OP_TYPE_POINTER, _OP_CONSTANT, _OP_SPEC_CONSTANT = 28, 30, 32, 43, 50
@@ -41,7 +42,7 @@ def with_offsets(spirv: bytes, buffers: int) -> bytes:
     uint = next(x[1] for x in declarations if opcode_of(x) == _OP_TYPE_INT and tuple(x[2:]) == (32, 0))
 
     names = itertools.count(header[ID_BOUND])
-    pointer, members = next(names), list(itertools.islice(names, 2 * buffers + 1))  # The starts, `backward`, the sizes.
+    pointer, members = next(names), list(itertools.islice(names, 2 * buffers + 1))  # Starts, `traversal` and sizes.
     words = [*itertools.chain(*declarations), *instruction(_OP_TYPE_POINTER, pointer, storage, uint)]
     for number, name in enumerate(members):
         words += instruction(_OP_CONSTANT, uint, name, number)
@@ -90,7 +91,7 @@ def demands(spirv: bytes) -> Demands:
             shared_bytes += sizes[first] * (rest[1] == _WORKGROUP)
             resources += rest[1] in (_UNIFORM_CONSTANT, _UNIFORM, _PUSH_CONSTANT, _STORAGE_BUFFER)
     # An instruction's first operand is the type of its result.
-    left = split(choose_f64_arithmetic(spirv, in_software=True))
+    left = split(f64_arithmetic.choose(spirv, in_software=True))
     typed = (x for x in left if len(x) > 2 and opcode_of(x) >= _OP_CONSTANT and opcode_of(x) != _OP_DECORATE)
     subgroups = dict(enumerate(SUBGROUP_OPERATIONS, _FIRST_SUBGROUP))
     return Demands(

@@ -4,23 +4,71 @@ from __future__ import annotations
 
 import array
 import functools
-from collections.abc import Collection, Iterator
+import itertools
+from collections.abc import Collection, Iterator, Sequence
 from typing import TypeAlias
 
-Instruction: TypeAlias = "array.array[int]"
+Instruction: TypeAlias = list[int]
 
 HEADER_WORDS, ID_BOUND = 5, 3  # The second is a place in the header.
 
-_OP_EXTENSION, _OP_EXT_INST, _OP_ENTRY_POINT, _OP_EXECUTION_MODE, _OP_CAPABILITY = 10, 12, 15, 16, 17
-_OP_TYPE_FLOAT, _OP_TYPE_POINTER, _OP_TYPE_FUNCTION, _OP_SPEC_TRUE, _OP_SPEC_FALSE = 22, 32, 33, 48, 49
-_OP_FUNCTION, _OP_FUNCTION_END, _OP_FUNCTION_CALL, _OP_DECORATE, _OP_BRANCH_CONDITIONAL = 54, 56, 57, 71, 250
-_OP_EXT_INST_IMPORT, _OP_TYPE_VECTOR, _OP_CONSTANT, _OP_CONSTANT_COMPOSITE = 11, 23, 43, 44
-_OP_MULTIPLY, _OP_EXECUTION_MODE_ID = 133, 331
+
+class Op:
+    """The opcodes that krnl reads or writes."""
+
+    UNDEF = 1
+    EXTENSION = 10
+    EXT_INST_IMPORT = 11
+    EXT_INST = 12
+    ENTRY_POINT = 15
+    EXECUTION_MODE = 16
+    CAPABILITY = 17
+    TYPE_VOID = 19
+    TYPE_BOOL = 20
+    TYPE_INT = 21
+    TYPE_FLOAT = 22
+    TYPE_VECTOR = 23
+    TYPE_POINTER = 32
+    TYPE_FUNCTION = 33
+    CONSTANT = 43
+    CONSTANT_COMPOSITE = 44
+    SPEC_TRUE = 48
+    SPEC_FALSE = 49
+    FUNCTION = 54
+    FUNCTION_PARAMETER = 55
+    FUNCTION_END = 56
+    FUNCTION_CALL = 57
+    VARIABLE = 59
+    LOAD = 61
+    STORE = 62
+    ACCESS_CHAIN = 65
+    DECORATE = 71
+    VECTOR_SHUFFLE = 79
+    COMPOSITE_EXTRACT = 81
+    COMPOSITE_INSERT = 82
+    COPY_OBJECT = 83
+    MULTIPLY = 133
+    I_EQUAL = 170
+    U_LESS_THAN = 176
+    S_LESS_THAN = 177
+    PHI = 245
+    LOOP_MERGE = 246
+    SELECTION_MERGE = 247
+    LABEL = 248
+    BRANCH = 249
+    BRANCH_CONDITIONAL = 250
+    SWITCH = 251
+    RETURN = 253
+    RETURN_VALUE = 254
+    UNREACHABLE = 255
+    EXECUTION_MODE_ID = 331
+
+
+UNROLL, DONT_UNROLL = 1, 2  # A loop's control.
 _FLOAT_ARITHMETIC = {129, 131, 133, 136, 142}  # FAdd, FSub, FMul, FDiv, VectorTimesScalar.
 _GLSL_FMA = 50
 _SPEC_ID, _NO_CONTRACTION = 1, 42
-_CAPABILITY_FLOAT64 = 10
-_SOFTWARE_F64 = 1000  # Its constant_id in shaders/math/f64/primitives.glsl.
+_IN_FUNCTION = 7  # A storage class.
 
 # Each float control's capability and execution mode.
 _FLOAT_CONTROLS = {
@@ -30,15 +78,104 @@ _FLOAT_CONTROLS = {
 }
 
 
+class Module:
+    """SPIR-V taken apart, so that its functions can be rewritten."""
+
+    def __init__(self, spirv: bytes) -> None:
+        self._header = array.array("I", spirv[: 4 * HEADER_WORDS])
+        self.declarations: list[Instruction] = []
+        self.functions: dict[int, list[Instruction]] = {}
+        body = self.declarations
+        for found in split(spirv):
+            if opcode_of(found) == Op.FUNCTION:
+                body = self.functions[found[2]] = []
+            body.append(found)
+        self.entry_point = self._declared(Op.ENTRY_POINT)[0][2]
+        self.pointees = {found[1]: found[3] for found in self._declared(Op.TYPE_POINTER)}
+        self._precise = {found[1] for found in self._declared(Op.DECORATE) if found[2] == _NO_CONTRACTION}
+        self._added: dict[tuple[int, int], int] = {}
+
+    def _declared(self, opcode: int) -> list[Instruction]:
+        return [found for found in self.declarations if opcode_of(found) == opcode]
+
+    @functools.cached_property
+    def void(self) -> int:
+        return self._declared(Op.TYPE_VOID)[0][1]
+
+    @functools.cached_property
+    def boolean(self) -> int:
+        return self._declared(Op.TYPE_BOOL)[0][1]
+
+    @functools.cached_property
+    def uint(self) -> int:
+        return next(found[1] for found in self._declared(Op.TYPE_INT) if found[2:] == [32, 0])
+
+    def integers(self, specialization: Sequence[int]) -> dict[int, int]:
+        """The word of each scalar constant by its id, once the specialization constants have these values."""
+        given = [x for x in self._declared(Op.DECORATE) if x[2] == _SPEC_ID and x[3] < len(specialization)]
+        return {x[2]: x[3] for x in self._declared(Op.CONSTANT)} | {x[1]: specialization[x[3]] for x in given}
+
+    def new_id(self, like: int = 0) -> int:
+        """An unused id. It is precise if the one that it is `like` is."""
+        name = self._header[ID_BOUND]
+        self._header[ID_BOUND] += 1
+        if like in self._precise:
+            self._precise.add(name)
+        return name
+
+    def constant(self, value: int) -> int:
+        """The id of a uint."""
+        if (Op.CONSTANT, value) not in self._added:
+            name = self._added[Op.CONSTANT, value] = self.new_id()
+            self.declarations.append(instruction(Op.CONSTANT, self.uint, name, value))
+        return self._added[Op.CONSTANT, value]
+
+    def new_variable(self, kind: int) -> Instruction:
+        """The declaration of a function's variable of this type."""
+        if (Op.TYPE_POINTER, kind) not in self._added:
+            found = [x[1] for x in self._declared(Op.TYPE_POINTER) if x[2:] == [_IN_FUNCTION, kind]]
+            name = self._added[Op.TYPE_POINTER, kind] = found[0] if found else self.new_id()
+            if not found:
+                self.declarations.append(instruction(Op.TYPE_POINTER, name, _IN_FUNCTION, kind))
+        return instruction(Op.VARIABLE, self._added[Op.TYPE_POINTER, kind], self.new_id(), _IN_FUNCTION)
+
+    def calls(self, function: int) -> list[Instruction]:
+        return [found for found in self.functions[function] if opcode_of(found) == Op.FUNCTION_CALL]
+
+    def assembled(self) -> bytes:
+        """The SPIR-V, without the functions that are no longer called."""
+        called, waiting = set[int](), {self.entry_point}
+        while waiting:
+            called |= waiting
+            waiting = {call[3] for name in waiting for call in self.calls(name)} - called
+        code = [found for name, body in self.functions.items() if name in called for found in body]
+        kept = [x for x in self.declarations if opcode_of(x) != Op.DECORATE or x[2] != _NO_CONTRACTION]
+        precise = [found[2] for found in code if _is_float_arithmetic(found) and found[2] in self._precise]
+        decorations = [word for name in precise for word in instruction(Op.DECORATE, name, _NO_CONTRACTION)]
+        words = array.array("I", itertools.chain(self._header, *kept, *code))
+        return _insert(words, {Op.DECORATE: decorations})
+
+
+def specialization_constant(spirv: bytes, constant_id: int) -> int | None:
+    """The id of a specialization constant, if the kernel has it. This reads only the declarations."""
+    words = array.array("I", spirv)
+    for at, opcode in _instructions(words):
+        if opcode == Op.DECORATE and tuple(words[at + 2 : at + 4]) == (_SPEC_ID, constant_id):
+            return words[at + 1]
+        if opcode == Op.TYPE_VOID:  # Types follow the decorations.
+            break
+    return None
+
+
 def is_whole(spirv: bytes) -> bool:
     """Whether no end was cut off. The entry point comes first, so a cut between functions leaves a call dangling."""
     words = array.array("I", spirv[: len(spirv) // 4 * 4])
     if len(spirv) % 4 or len(words) <= HEADER_WORDS:
         return False
     *instructions, (last, opcode) = _instructions(words)
-    defined = {words[at + 2] for at, opcode in instructions if opcode == _OP_FUNCTION}
-    called = {words[at + 3] for at, opcode in instructions if opcode == _OP_FUNCTION_CALL}
-    return (last, opcode) == (len(words) - 1, _OP_FUNCTION_END) and called <= defined
+    defined = {words[at + 2] for at, opcode in instructions if opcode == Op.FUNCTION}
+    called = {words[at + 3] for at, opcode in instructions if opcode == Op.FUNCTION_CALL}
+    return (last, opcode) == (len(words) - 1, Op.FUNCTION_END) and called <= defined
 
 
 def make_precise(spirv: bytes) -> bytes:
@@ -49,11 +186,11 @@ def make_precise(spirv: bytes) -> bytes:
     words = array.array("I", spirv)
     decorations, precise = [], set()
     for at, opcode in _instructions(words):
-        if opcode == _OP_DECORATE and words[at + 2] == _NO_CONTRACTION:
+        if opcode == Op.DECORATE and words[at + 2] == _NO_CONTRACTION:
             precise.add(words[at + 1])
         elif _is_float_arithmetic(words[at : at + 5]) and words[at + 2] not in precise:
-            decorations += instruction(_OP_DECORATE, words[at + 2], _NO_CONTRACTION)
-    return _insert(words, {_OP_DECORATE: decorations})
+            decorations += instruction(Op.DECORATE, words[at + 2], _NO_CONTRACTION)
+    return _insert(words, {Op.DECORATE: decorations})
 
 
 def add_float_controls(spirv: bytes, controls: Collection[tuple[str, int]]) -> bytes:
@@ -61,16 +198,16 @@ def add_float_controls(spirv: bytes, controls: Collection[tuple[str, int]]) -> b
     if not controls:
         return spirv
     words = array.array("I", spirv)
-    entry_point = next(words[at + 2] for at, opcode in _instructions(words) if opcode == _OP_ENTRY_POINT)
+    entry_point = next(words[at + 2] for at, opcode in _instructions(words) if opcode == Op.ENTRY_POINT)
     declarations, modes = [], []
     for name in sorted({name for name, _ in controls}):
-        declarations += instruction(_OP_CAPABILITY, _FLOAT_CONTROLS[name][0])
+        declarations += instruction(Op.CAPABILITY, _FLOAT_CONTROLS[name][0])
     for name, width in sorted(controls):
-        modes += instruction(_OP_EXECUTION_MODE, entry_point, _FLOAT_CONTROLS[name][1], width)
-    extension = instruction(_OP_EXTENSION, *array.array("I", b"SPV_KHR_float_controls\0\0"))
-    after_capabilities = next(opcode for _, opcode in _instructions(words) if opcode != _OP_CAPABILITY)
+        modes += instruction(Op.EXECUTION_MODE, entry_point, _FLOAT_CONTROLS[name][1], width)
+    extension = instruction(Op.EXTENSION, *array.array("I", b"SPV_KHR_float_controls\0\0"))
+    after_capabilities = next(opcode for _, opcode in _instructions(words) if opcode != Op.CAPABILITY)
     # From SPIR-V 1.6 on, the workgroup's size is the second kind of mode, and may be the only one.
-    mode = next(opcode for _, opcode in _instructions(words) if opcode in (_OP_EXECUTION_MODE, _OP_EXECUTION_MODE_ID))
+    mode = next(opcode for _, opcode in _instructions(words) if opcode in (Op.EXECUTION_MODE, Op.EXECUTION_MODE_ID))
     return _insert(words, {after_capabilities: declarations + extension, mode: modes})
 
 
@@ -81,127 +218,52 @@ def multiply_by_fma(spirv: bytes) -> bytes:
     """
     words = array.array("I", spirv)
     instructions = split(spirv)
-    library = next(found[1] for found in instructions if opcode_of(found) == _OP_EXT_INST_IMPORT)  # GLSL's comes first.
-    types = {found[1]: found for found in instructions if opcode_of(found) in (_OP_TYPE_FLOAT, _OP_TYPE_VECTOR)}
+    library = next(found[1] for found in instructions if opcode_of(found) == Op.EXT_INST_IMPORT)  # GLSL's comes first.
+    types = {found[1]: found for found in instructions if opcode_of(found) in (Op.TYPE_FLOAT, Op.TYPE_VECTOR)}
     constants: list[int] = []
     result = words[:HEADER_WORDS]
 
     @functools.cache
     def negative_zero(kind: int) -> int:
-        if opcode_of(types[kind]) == _OP_TYPE_VECTOR:
-            opcode, value = _OP_CONSTANT_COMPOSITE, [negative_zero(types[kind][2])] * types[kind][3]
+        if opcode_of(types[kind]) == Op.TYPE_VECTOR:
+            opcode, value = Op.CONSTANT_COMPOSITE, [negative_zero(types[kind][2])] * types[kind][3]
         else:
-            opcode, value = _OP_CONSTANT, {16: [1 << 15], 32: [1 << 31], 64: [0, 1 << 31]}[types[kind][2]]
+            opcode, value = Op.CONSTANT, {16: [1 << 15], 32: [1 << 31], 64: [0, 1 << 31]}[types[kind][2]]
         constants.extend(instruction(opcode, kind, name := result[ID_BOUND], *value))
         result[ID_BOUND] += 1
         return name
 
     for found in instructions:
-        if opcode_of(found) == _OP_MULTIPLY and found[1] in types:
+        if opcode_of(found) == Op.MULTIPLY and found[1] in types:
             kind, name, a, b = found[1:]
-            result.extend(instruction(_OP_EXT_INST, kind, name, library, _GLSL_FMA, a, b, negative_zero(kind)))
+            result.extend(instruction(Op.EXT_INST, kind, name, library, _GLSL_FMA, a, b, negative_zero(kind)))
         else:
             result.extend(found)
-    return _insert(result, {_OP_FUNCTION: constants})
+    return _insert(result, {Op.FUNCTION: constants})
 
 
-def has_f64_arithmetic(spirv: bytes) -> bool:
-    """Whether a kernel adds or multiplies f64, before `choose_f64_arithmetic`. Casts and comparisons do not."""
-    words, switch = array.array("I", spirv), None
-    for at, opcode in _instructions(words):
-        if opcode == _OP_DECORATE and tuple(words[at + 2 : at + 4]) == (_SPEC_ID, _SOFTWARE_F64):
-            switch = words[at + 1]
-        elif opcode == _OP_FUNCTION and switch is None:
-            return False
-        elif opcode == _OP_BRANCH_CONDITIONAL and words[at + 1] == switch:
-            return True
-    return False
-
-
-def choose_f64_arithmetic(spirv: bytes, in_software: bool) -> bytes:
-    """Keep one of the two kinds of f64 arithmetic that shaders/math/f64/primitives.glsl gives a kernel.
-
-    A specialization constant alone would not do. A device without Float64 may not even be shown the type, and
-    one with it would spend time on inlining software that never runs.
-    """
+def without_unrolling(spirv: bytes) -> bytes:
     words = array.array("I", spirv)
-    declarations: list[Instruction] = []
-    functions: dict[int, list[Instruction]] = {}
-    body, switch = declarations, None
     for at, opcode in _instructions(words):
-        if opcode == _OP_FUNCTION:
-            if switch is None:
-                return spirv
-            body = functions[words[at + 2]] = []
-        body.append(words[at : at + (words[at] >> 16)])
-        if opcode == _OP_DECORATE and tuple(body[-1][2:]) == (_SPEC_ID, _SOFTWARE_F64):
-            switch = words[at + 1]
-
-    chosen = {name: side for name, body in functions.items() if (side := _side_taken(body, switch, in_software))}
-    entry_point = next(found[2] for found in declarations if opcode_of(found) == _OP_ENTRY_POINT)
-    called = _redirect_calls(functions, entry_point, chosen)
-    code = [found for name, body in functions.items() if name in called for found in body]
-
-    precise = {found[2] for found in code if _is_float_arithmetic(found)}
-    declarations = [
-        found
-        for found in declarations
-        if not (opcode_of(found) == _OP_DECORATE and found[2] == _NO_CONTRACTION and found[1] not in precise)
-    ]
-    if in_software:
-        declarations = list(_without_doubles(declarations))
-        constant = next(found for found in declarations if opcode_of(found) == _OP_SPEC_FALSE and found[2] == switch)
-        constant[0] += _OP_SPEC_TRUE - _OP_SPEC_FALSE
-    return b"".join(part.tobytes() for part in (words[:HEADER_WORDS], *declarations, *code))
+        if opcode == Op.LOOP_MERGE and words[at + 3] == UNROLL:
+            words[at + 3] = DONT_UNROLL
+    return words.tobytes()
 
 
-def _side_taken(body: list[Instruction], switch: int | None, value: bool) -> int | None:
-    """The function that this one calls, if it only chooses between two by the constant `switch`."""
-    if not any(opcode_of(found) == _OP_BRANCH_CONDITIONAL and found[1] == switch for found in body):
-        return None
-    if_true, if_false = (found[3] for found in body if opcode_of(found) == _OP_FUNCTION_CALL)
-    return if_true if value else if_false
-
-
-def _redirect_calls(functions: dict[int, list[Instruction]], entry_point: int, targets: dict[int, int]) -> set[int]:
-    """Send calls to their `targets`, and return the functions that are still called."""
-    called, waiting = {entry_point}, [entry_point]
-    while waiting:
-        for found in functions[waiting.pop()]:
-            if opcode_of(found) == _OP_FUNCTION_CALL:
-                found[3] = targets.get(found[3], found[3])
-                if found[3] not in called:
-                    called.add(found[3])
-                    waiting.append(found[3])
-    return called
-
-
-def _without_doubles(declarations: list[Instruction]) -> Iterator[Instruction]:
-    """Remove the Float64 capability, its type, and the types of pointers and functions that mention it."""
-    doubles: set[int] = set()
-    for found in declarations:
-        opcode = opcode_of(found)
-        mentioned = found[3:] if opcode == _OP_TYPE_POINTER else found[2:] if opcode == _OP_TYPE_FUNCTION else ()
-        if (opcode == _OP_TYPE_FLOAT and found[2] == 64) or doubles.intersection(mentioned):
-            doubles.add(found[1])
-        elif not (opcode == _OP_CAPABILITY and found[1] == _CAPABILITY_FLOAT64):
-            yield found
-
-
-def _is_float_arithmetic(found: Instruction) -> bool:
-    return opcode_of(found) in _FLOAT_ARITHMETIC or (opcode_of(found) == _OP_EXT_INST and found[4] == _GLSL_FMA)
+def _is_float_arithmetic(found: Sequence[int]) -> bool:
+    return opcode_of(found) in _FLOAT_ARITHMETIC or (opcode_of(found) == Op.EXT_INST and found[4] == _GLSL_FMA)
 
 
 def split(spirv: bytes) -> list[Instruction]:
-    words = array.array("I", spirv)
+    words = array.array("I", spirv).tolist()
     return [words[at : at + (words[at] >> 16)] for at, _ in _instructions(words)]
 
 
-def opcode_of(found: Instruction) -> int:
+def opcode_of(found: Sequence[int]) -> int:
     return found[0] & 0xFFFF
 
 
-def _instructions(words: array.array[int]) -> Iterator[tuple[int, int]]:
+def _instructions(words: Sequence[int]) -> Iterator[tuple[int, int]]:
     """The position and opcode of each instruction."""
     at = HEADER_WORDS
     while at < len(words):

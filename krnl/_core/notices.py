@@ -23,7 +23,7 @@ def check_software_f64(device: Device, prepared: Prepared, operands: Sequence[Vi
     if "f64" in _given or device.profile == "minimal" or prepared.executable is None:
         return
     executor, arrays = device._executor, [*((x.shape, x.dtype) for x in operands), *(x[:2] for x in prepared.new)]
-    is_large = any(dtype is F64 and math.prod(shape) >= LARGE for shape, dtype in arrays)
+    is_large = any(dtype.real_dtype is F64 and math.prod(shape) >= LARGE for shape, dtype in arrays)
     if is_large and any(x.pipeline in executor.pipelines.with_software_f64 for x in prepared.executable.commands):
         remedy = 'if f32 is precise enough, pass dtype="f32" or use x.astype("f32")'
         if executor.caps.has_uniform_buffers:

@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from .._base.errors import CompileError, DeviceError
-from .._codegen import cache, raw_spirv, spirv
+from .._codegen import cache, f64_arithmetic, raw_spirv, spirv
 from .._codegen.kernel import KernelSpec
 from .._codegen.raw_kernels import RawSpec
 from .._runtime import background
-from .._runtime.capabilities import Features, lacking, pipeline_signature
+from .._runtime.capabilities import LAVAPIPE, MOLTENVK, SWIFTSHADER, Features, lacking, pipeline_signature
 from .._runtime.engine import Engine
 from .._runtime.steps import Pipeline
 from . import raw_checks
 
 
-def adapted(code: bytes, features: Features, is_moltenvk: bool = False) -> bytes:
+def adapted(code: bytes, features: Features, driver_id: int = 0, constants: Sequence[int] = ()) -> bytes:
     """A kernel's SPIR-V as a device with these features gets it."""
-    code = spirv.choose_f64_arithmetic(code, in_software=not features.float64)
-    if is_moltenvk:
+    code = f64_arithmetic.choose(code, not features.float64, constants, limits_loops=driver_id == LAVAPIPE)
+    if driver_id == MOLTENVK:
         code = spirv.multiply_by_fma(code)
+    if driver_id == SWIFTSHADER:  # Its compiler stalls on some unrolled loops, such as eight integer divisions.
+        code = spirv.without_unrolling(code)
     return spirv.add_float_controls(code, features.float_controls)
 
 
@@ -51,12 +53,12 @@ class Pipelines:
             # In the order of shaders/lib/prelude.glsl.
             constants = (block_size, features.fused_fma, features.exact_half_packing, keeps_subnormals, *own)
             signature = pipeline_signature(features, kernel.needs, kernel.signature)
-            given = adapted(code, features, self._engine.is_moltenvk)
+            given = adapted(code, features, self._engine.driver_id, constants)
             try:
                 self._made[key] = self._engine.create_pipeline(kernel.name, given, signature, constants)
             except CompileError as error:
                 self._refused[key] = f"{kernel.name}: {error}"
                 raise CompileError(self._refused[key]) from None
-            if not features.float64 and spirv.has_f64_arithmetic(code):
+            if not features.float64 and f64_arithmetic.is_used(code):
                 self.with_software_f64.add(self._made[key])
         return self._made[key]

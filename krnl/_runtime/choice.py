@@ -88,7 +88,7 @@ def open_engine(
     limits = capabilities.MINIMAL_LIMITS if profile == "minimal" else adapter.limits
     driver = _open_driver(adapter, driver_name, is_stock, features or Features(), copy_kernel)
     info, clock = adapter.info, Clock() if is_stock else adapter.clock
-    return Engine(driver, info, limits, info.memory_bytes, adapter.overflow_bytes, adapter.is_moltenvk, clock), features
+    return Engine(driver, info, limits, info.memory_bytes, adapter.overflow_bytes, adapter.driver_id, clock), features
 
 
 def _open_driver(

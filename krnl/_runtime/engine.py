@@ -33,10 +33,10 @@ class Engine:
         limits: Limits,
         memory_limit: int,
         overflow_bytes: int = 0,
-        is_moltenvk: bool = False,
+        driver_id: int = 0,
         clock: Clock = Clock(),  # noqa: B008 (it is a tuple)
     ) -> None:
-        self.name, self.limits, self.is_moltenvk, self.clock = info.name, limits, is_moltenvk, clock
+        self.name, self.limits, self.driver_id, self.clock = info.name, limits, driver_id, clock
         self.driver = watched = WatchedDriver(driver)
         self.is_cpu = info.kind == "cpu"
         self.stream = Stream(watched, watchdog.burst_bytes(info), polls=not self.is_cpu)

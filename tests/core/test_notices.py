@@ -52,6 +52,12 @@ def test_a_large_array_in_software_f64_is_named_once(without_float64, said):
     assert 'x.astype("f32")' in str(notice.message)
 
 
+def test_a_large_complex_array_is_named_too(without_float64, said):
+    large = krnl.ones(notices.LARGE, "c128")
+    assert (large + large)[-1].item() == 2
+    assert ["in software" in str(notice.message) for notice in said] == [True]
+
+
 def test_native_f64_and_the_minimal_profile_get_no_notice(device, said):
     large = krnl.ones(notices.LARGE)
     assert (large + large)[-1].item() == 2

@@ -16,7 +16,7 @@ import krnl
 from krnl._base import resources
 from krnl._launch.pipelines import adapted
 from krnl._runtime import choice
-from krnl._runtime.capabilities import Features
+from krnl._runtime.capabilities import MOLTENVK, Features
 from krnl._runtime.drivers import direct, loader
 from tests.support import assert_same, run_python
 
@@ -142,6 +142,6 @@ def test_negative_zero_survives_on_moltenvk(on_metal, profile, dtypes, names):
 def test_the_kernels_for_moltenvk_are_valid_and_have_no_product(float64):
     for name in ("probe", "pow_f64", "gelu_f16", "lgamma_f32", "add_i32"):
         (file,) = resources.PREBUILT.glob(f"{name}.*.spv")
-        code = adapted(file.read_bytes(), Features(float64=float64), is_moltenvk=True)
+        code = adapted(file.read_bytes(), Features(float64=float64), driver_id=MOLTENVK)
         subprocess.run(["spirv-val", "--target-env", "vulkan1.1", "-"], input=code, check=True)
         assert b"OpFMul" not in subprocess.run(["spirv-dis", "-"], input=code, check=True, capture_output=True).stdout

@@ -70,7 +70,7 @@ def test_moltenvk_before_1_3_is_refused(under_layer):
         os.environ["STAND_IN_MOLTENVK"] = "10300"
         adapters.find.cache_clear()
         assert (krnl.ones(1, "f32") * -0.0).tobytes() == bytes([0, 0, 0, 128])
-        assert krnl.default_device()._engine.is_moltenvk
+        assert krnl.default_device()._engine.driver_id == 14
     """
     under_layer(code)
 

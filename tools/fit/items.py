@@ -42,20 +42,33 @@ class Polynomial:
 
     def glsl(self, precision: int) -> str:
         coefficients, error = fit(self.function, self.interval, self.degree, self.weight, precision, self.fixed)
-        kind, step = type_name(precision), "mad" if precision == F64 else "fma"
-        highest, *rest = (literal(coefficient, precision) for coefficient in reversed(coefficients))
+        kind, terms = type_name(precision), [literal(coefficient, precision) for coefficient in reversed(coefficients)]
         low, high = (mp.nstr(mp.mpf(end), 6) for end in self.interval)
         return "\n".join(
             [
                 f"// {self.about}",
                 f"// Minimax on [{low}, {high}], to 2^{float(mp.log(error, 2)):.1f}.",
                 f"{kind} {self.name}({kind} x) {{",
-                f"    {kind} p = {highest};",
-                *(f"    p = {step}(p, x, {coefficient});" for coefficient in rest),
-                "    return p;",
+                *(f"    {line}" for line in (_looped if precision == F64 else _written_out)(terms)),
                 "}",
             ]
         )
+
+
+def _written_out(terms: Sequence[str]) -> list[str]:
+    return [f"float p = {terms[0]};", *(f"p = fma(p, x, {term});" for term in terms[1:]), "return p;"]
+
+
+def _looped(terms: Sequence[str]) -> list[str]:
+    """Software f64 keeps the loop rolled, so that a driver compiles its step once."""
+    return [
+        "const f64 terms[] = {",
+        *(f"    {', '.join(terms[at : at + 3])}," for at in range(0, len(terms), 3)),
+        "};",
+        "Horner p = horner_start(terms[0]);",
+        "[[unroll]] for (int i = 1; i < terms.length(); i++) p = horner_step(p, x, terms[i]);",
+        "return horner_end(p, x);",
+    ]
 
 
 @dataclass(frozen=True)

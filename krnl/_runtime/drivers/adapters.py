@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from ..._base.errors import DeviceError
 from ..._base.shader_interface import SUBGROUP_OPERATIONS
-from ..capabilities import DeviceInfo, Features, Limits, MatrixShape
+from ..capabilities import MOLTENVK, SWIFTSHADER, DeviceInfo, Features, Limits, MatrixShape
 from ..timeline import Clock
 from . import feature_chain, memory_types, vk
 from .vk import NULL, ffi, lib
@@ -23,9 +23,7 @@ _KINDS: tuple[Literal["other", "integrated", "discrete", "virtual", "cpu"], ...]
 _FLOAT_CONTROLS = "VK_KHR_shader_float_controls"
 # MoltenVK is hidden unless the first is enabled, and must be opened with the second.
 _PORTABILITY_ENUMERATION, _PORTABILITY_SUBSET = "VK_KHR_portability_enumeration", "VK_KHR_portability_subset"
-_MOLTENVK = 14  # Its VkDriverId.
 _OLDEST_MOLTENVK = 1_03_00  # It gives each part of its version two decimal digits.
-# In the order of the bits of VkSubgroupFeatureFlags.
 # By VkComponentTypeKHR: the dtype, and the feature that a matrix of it needs.
 _MATRIX_DTYPES = {
     0: ("f16", "shaderFloat16"),
@@ -57,13 +55,9 @@ class Adapter:
     clock: Clock
 
     @property
-    def is_moltenvk(self) -> bool:
-        return self.driver_id == _MOLTENVK
-
-    @property
     def refusal(self) -> str | None:
         """Why krnl will not open it, and what would change that."""
-        if self.is_moltenvk and (version := self.driver_version) < _OLDEST_MOLTENVK:
+        if self.driver_id == MOLTENVK and (version := self.driver_version) < _OLDEST_MOLTENVK:
             # It ignores the specialization constants that size arrays.
             return (
                 f"MoltenVK {version // 10000}.{version // 100 % 100}.{version % 100} would give wrong results; "
@@ -154,6 +148,9 @@ def _describe(instance: Any, handle: Any, index: int, vulkan_index: int) -> Adap
     extensions = _device_extensions(handle)
     usable_version = _version_numbers(min(version, instance_version()))[:2]
     tells_driver = usable_version >= (1, 2) or "VK_KHR_driver_properties" in extensions
+    driver_id = _query(handle, "PhysicalDeviceDriverProperties").driverID if tells_driver else 0
+    if driver_id == SWIFTSHADER:  # With float controls its optimizer stalls on software f64. It is right without.
+        extensions.discard(_FLOAT_CONTROLS)
     kind, limits = _KINDS[properties.deviceType], properties.limits
     local_bytes, overflow_bytes = _memory_bytes(handle, kind)
     if not local_bytes:  # Vulkan promises such memory, and both drivers rely on it.
@@ -182,7 +179,7 @@ def _describe(instance: Any, handle: Any, index: int, vulkan_index: int) -> Adap
         ),
         is_portability_subset=_PORTABILITY_SUBSET in extensions,
         vendor_id=properties.vendorID,
-        driver_id=_query(handle, "PhysicalDeviceDriverProperties").driverID if tells_driver else 0,
+        driver_id=driver_id,
         driver_version=properties.driverVersion,
         overflow_bytes=overflow_bytes,
         clock=Clock(families[computing[0]].timestampValidBits, limits.timestampPeriod),

@@ -19,6 +19,9 @@ void add_terms(uint depth) {
             [[unroll]] for (uint at = 0; at < 4 * ROWS; at++) {
                 uint r = at / 4, c = at % 4;
                 {{ T }} x = A_ALONG_DEPTH ? a[r][k] : a[min(r / 4 * 4 + k, ROWS - 1)][r % 4], y = B_ALONG_DEPTH ? b[c][k] : b[k][c];
+{% if T == "f64" %}
+                if (4 * j + c < COLUMNS)  // In software the loop stays rolled, so no compiler drops the unused sums.
+{% endif %}
                 sums[r * COLUMN_BLOCKS + j][c] = multiply_add(x, y, sums[r * COLUMN_BLOCKS + j][c]);
             }
         }

@@ -34,9 +34,11 @@ f64 extreme_fma(f64 a, f64 b, f64 c) {
     return is_zero(sum.high) ? F64(0.0) : scale_pair(sum, exponent);
 }
 
-// Worst: 0.5 ULP.
-f64 fma_f64(f64 a, f64 b, f64 c) {
-    if (FUSED_MAD && F64_SUBNORMALS) return mad(a, b, c);
+f64 native_fma(f64 a, f64 b, f64 c) {
+    if (FUSED_FMA && F64_SUBNORMALS) return mad(a, b, c);
     if (!(has_moderate_size(a) && has_moderate_size(b) && has_moderate_size(c))) return extreme_fma(a, b, c);
-    return FUSED_MAD ? mad(a, b, c) : emulated_fma(a, b, c).high;
+    return FUSED_FMA ? mad(a, b, c) : emulated_fma(a, b, c).high;
 }
+
+// Worst: 0.5 ULP.
+f64 fma_f64(f64 a, f64 b, f64 c) { return SOFTWARE_F64 ? software_mad(a, b, c) : native_fma(a, b, c); }

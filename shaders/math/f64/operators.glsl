@@ -11,7 +11,7 @@ f64 enlarged(f64 x) {
     return scale(fraction, exponent + 128);
 }
 
-f64 add_f64(f64 a, f64 b) {
+f64 native_gradual_add(f64 a, f64 b) {
     // Next to anything larger than this, a subnormal changes nothing.
     if (!F64_SUBNORMALS && max(magnitude_high(a), magnitude_high(b)) < F64(0x1p-960).high) {
         return scale(add(enlarged(a), enlarged(b)), -128);
@@ -19,9 +19,10 @@ f64 add_f64(f64 a, f64 b) {
     return add(a, b);
 }
 
+f64 add_f64(f64 a, f64 b) { return SOFTWARE_F64 ? software_add(a, b) : native_gradual_add(a, b); }
 f64 subtract_f64(f64 a, f64 b) { return add_f64(a, negate(b)); }
 
-f64 multiply_f64(f64 a, f64 b) {
+f64 native_gradual_mul(f64 a, f64 b) {
     f64 product = mul(a, b);
     bool may_be_flushed = !F64_SUBNORMALS && (is_zero(product) || is_nan(product));
     if (!may_be_flushed || is_zero(a) || is_zero(b) || is_nan(a) || is_nan(b)) return product;
@@ -32,6 +33,8 @@ f64 multiply_f64(f64 a, f64 b) {
     f64 result = scale_pair(exact, a_exponent + b_exponent);
     return f64(result.low, sign | result.high);
 }
+
+f64 multiply_f64(f64 a, f64 b) { return SOFTWARE_F64 ? software_mul(a, b) : native_gradual_mul(a, b); }
 
 // An unsigned number that orders all but NaN, with both zeros equal.
 uvec2 rank(f64 a) { return sign_bit(a) ? subtract64(uvec2(0u), pack_f64(a)) : uvec2(a.low, a.high | SIGN); }

@@ -4,10 +4,9 @@
 
 // ---- Arithmetic
 
-// Set by krnl/_codegen/spirv.py, which also sends each call of a function that branches on it straight to one side,
-// and removes the other. So branch on it only as below: between two calls that pass the arguments on.
+// Set by krnl/_codegen/f64_arithmetic.py, which also sends each call of a function that branches on it straight to one
+// side, and removes the other. So branch on it only as below: between two calls that pass the arguments on.
 layout(constant_id = 1000) const bool SOFTWARE_F64 = false;
-const bool FUSED_MAD = FUSED_FMA || SOFTWARE_F64;
 
 double to_native(f64 x) { return packDouble2x32(uvec2(x.low, x.high)); }
 f64 from_native(double x) {
@@ -24,8 +23,19 @@ f64 add(f64 a, f64 b) { return SOFTWARE_F64 ? software_add(a, b) : native_add(a,
 f64 sub(f64 a, f64 b) { return SOFTWARE_F64 ? software_sub(a, b) : native_sub(a, b); }
 f64 mul(f64 a, f64 b) { return SOFTWARE_F64 ? software_mul(a, b) : native_mul(a, b); }
 
-// a × b + c, with one rounding if FUSED_MAD, and otherwise one or two.
+// a × b + c, with one rounding in software or if FUSED_FMA, and otherwise one or two.
 f64 mad(f64 a, f64 b, f64 c) { return SOFTWARE_F64 ? software_mad(a, b, c) : native_mad(a, b, c); }
+
+// Horner's rule, for the polynomials of fits/. In software a step is a third of a `mad`, and keeps more bits.
+Horner native_horner_start(f64 term) { return Horner(term, 0); }
+Horner native_horner_step(Horner p, f64 x, f64 term) { return Horner(native_mad(p.value, x, term), 0); }
+f64 native_horner_end(Horner p, f64 x) { return p.value; }
+
+Horner horner_start(f64 term) { return SOFTWARE_F64 ? software_horner_start(term) : native_horner_start(term); }
+Horner horner_step(Horner p, f64 x, f64 term) {
+    return SOFTWARE_F64 ? software_horner_step(p, x, term) : native_horner_step(p, x, term);
+}
+f64 horner_end(Horner p, f64 x) { return SOFTWARE_F64 ? software_horner_end(p, x) : native_horner_end(p, x); }
 
 // ---- Arithmetic without error
 
@@ -51,13 +61,17 @@ f64 scale_pair(pair x, int n) {
     return with_sign(f64(kept.x, kept.y), x.high);
 }
 
+f64 scale_by_products(f64 x, int n) { return mul(mul(x, power_of_two64(n >> 1)), power_of_two64(n - (n >> 1))); }
+
+f64 native_scale(f64 x, int n) {
+    if (!F64_SUBNORMALS && is_finite(x) && magnitude_high(x) >= 0x00100000u) return scale_pair(pair(x, F64(0.0)), n);
+    return scale_by_products(x, n);
+}
+
 // x × 2^n for n from -2044 to 2046. For x near 1 it rounds once, and overflows and underflows as it
 // should. A result that may be subnormal must come from this or from math/f64/operators.glsl: the
 // arithmetic above flushes on some devices.
-f64 scale(f64 x, int n) {
-    if (!F64_SUBNORMALS && is_finite(x) && magnitude_high(x) >= 0x00100000u) return scale_pair(pair(x, F64(0.0)), n);
-    return mul(mul(x, power_of_two64(n >> 1)), power_of_two64(n - (n >> 1)));
-}
+f64 scale(f64 x, int n) { return SOFTWARE_F64 ? scale_by_products(x, n) : native_scale(x, n); }
 
 // Adding this rounds a number below 2^31 to a whole one, which the sum's low word then holds.
 const f64 ROUNDER64 = F64(0x1.8p52);
@@ -85,21 +99,32 @@ pair split_halves(f64 x) {
     return pair(high, sub(x, high));
 }
 
-// a × b, while neither part overflows or underflows.
-pair exact_product(f64 a, f64 b) {
+pair fused_exact_product(f64 a, f64 b) {
     f64 product = mul(a, b);
-    if (FUSED_MAD) return pair(product, mad(a, b, negate(product)));
+    return pair(product, mad(a, b, negate(product)));
+}
+
+pair native_exact_product(f64 a, f64 b) {
+    if (FUSED_FMA) return fused_exact_product(a, b);
+    f64 product = mul(a, b);
     pair p = split_halves(a), q = split_halves(b);
     f64 error = mad(p.high, q.low, mad(p.high, q.high, negate(product)));
     return pair(product, mad(p.low, q.low, mad(p.low, q.high, error)));
 }
 
-// c - a × b with one rounding, where a × b is within a factor of two of c.
-f64 residual(f64 a, f64 b, f64 c) {
-    if (FUSED_MAD) return mad(negate(a), b, c);
+// a × b, while neither part overflows or underflows.
+pair exact_product(f64 a, f64 b) { return SOFTWARE_F64 ? fused_exact_product(a, b) : native_exact_product(a, b); }
+
+f64 fused_residual(f64 a, f64 b, f64 c) { return mad(negate(a), b, c); }
+
+f64 native_residual(f64 a, f64 b, f64 c) {
+    if (FUSED_FMA) return fused_residual(a, b, c);
     pair product = exact_product(a, b);
     return sub(sub(c, product.high), product.low);
 }
+
+// c - a × b with one rounding, where a × b is within a factor of two of c.
+f64 residual(f64 a, f64 b, f64 c) { return SOFTWARE_F64 ? fused_residual(a, b, c) : native_residual(a, b, c); }
 
 // 1 / x to 42 bits, for |x| in [2^-1021, 2^1021]. Vulkan promises an f64 division no more than f32's
 // precision, so this starts from f32's.

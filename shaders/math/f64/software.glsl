@@ -133,3 +133,43 @@ f64 software_mad(f64 a, f64 b, f64 c) {
     uvec2 size = nearest_magnitude(sum, max(of_product, of_addend));
     return assembled(is_infinite ? infinite_sign : sign, size, vanishes, is_infinite, is_invalid);
 }
+
+// ---- Polynomials
+
+// A partial sum. In software, `value` holds a sign and a significand_field, whose lowest bits are not rounded off.
+struct Horner {
+    f64 value;
+    int exponent;
+};
+
+Horner software_horner_start(f64 term) {
+    uvec2 field = significand_field(term);
+    return Horner(f64(field.x, field.y | term.high & SIGN), exponent_field(term));
+}
+
+// p × x + term, to 2^-58 of the larger of the two. An infinite x counts as 2^1024.
+Horner software_horner_step(Horner p, f64 x, f64 term) {
+    uvec2 factor = significand_field(x);
+    uvec3 high, low;
+    umulExtended(uvec3(p.value.low, uvec2(magnitude_high(p.value))), factor.yxy, high, low);
+    uvec2 product = add64(uvec2(low.z, high.z), uvec2(high.x + high.y, 0u));
+    uvec2 addend = shift_right64(significand_field(term), 1);
+    int of_product = p.exponent + exponent_field(x) - 1023 + 2, of_addend = exponent_field(term) + 1;
+
+    bool product_leads = of_product > of_addend;
+    uvec2 trailing = shift_right64(product_leads ? addend : product, min(abs(of_product - of_addend), 63));
+    uint product_sign = p.value.high ^ x.high, opposed = uint(int(product_sign ^ term.high) >> 31);
+    // x - y is ~(~x + y). If that is negative, its complement is only a last place short of its size.
+    uvec2 sum = add64((product_leads ? product : addend) ^ opposed, trailing) ^ opposed;
+    uint flips = uint(int(sum.y) >> 31), sign = (product_leads ? product_sign : term.high) ^ flips;
+    sum ^= flips;
+
+    int exponent = max(of_product, of_addend), places = min(30 - findMSB(sum.y | 1u), exponent - 1);
+    return Horner(f64(sum.x << places, sum.y << places | sum.x >> 1 >> (31 - places) | sign & SIGN), exponent - places);
+}
+
+f64 software_horner_end(Horner p, f64 x) {
+    f64 field = magnitude(p.value);
+    uvec2 size = nearest_magnitude(uvec4(0u, 0u, pack_f64(field)), min(p.exponent + 1, 4000));
+    return assembled(p.value.high, size, is_zero(field), false, is_nan(x));
+}

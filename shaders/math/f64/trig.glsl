@@ -13,7 +13,7 @@ f64 word_at_place(uint word, int n) {
 
 // Payne and Hanek's method, for |x| >= 2^31. With |x| = m × 2^e, the bits of 1/2π down to 2^-e add only
 // whole turns, so m is multiplied by the next 192. No f64 is within 2^-61 of a multiple of π/2.
-pair reduce_large_angle(f64 x, out int n) {
+uint[6] fraction_of_turn(f64 x) {
     int skipped = int(magnitude_high(x) >> 20) - 1075 + 32;
     uvec3 upper = word_window(turn_bits64(skipped >> 5), skipped & 31);
     uvec3 lower = word_window(turn_bits64((skipped >> 5) + 3), skipped & 31);
@@ -22,6 +22,11 @@ pair reduce_large_angle(f64 x, out int n) {
     [[unroll]] for (int i = 5; i >= 0; i--) turn[i] = multiply_word(x.low, window[i], 0u, carry);
     carry = 0u;
     [[unroll]] for (int i = 4; i >= 0; i--) turn[i] = multiply_word(m_high, window[i + 1], turn[i], carry);
+    return turn;
+}
+
+pair reduce_large_angle(f64 x, out int n) {
+    uint turn[6] = fraction_of_turn(x);
     n = sign_bit(x) ? -nearest_quadrant(turn[0]) : nearest_quadrant(turn[0]);
 
     // The signed rest, in quadrants.

@@ -1,0 +1,66 @@
+"""Software f64 stays short once a driver has inlined it, and gives the same bits in either form."""
+
+import functools
+
+import numpy as np
+import pytest
+
+import krnl
+from krnl._codegen import cache, code_size, f64_arithmetic
+from krnl._codegen.spirv import DONT_UNROLL, UNROLL, Module, Op, opcode_of
+from krnl._core.primitive import PRIMITIVES
+from krnl._primitives import catalog  # noqa: F401  It loads the primitives.
+from tests.support import assert_same, hard_values
+
+# Adreno's compiler, the slowest of `make vendors`, takes about 2 s over so many.
+MAX_INSTRUCTIONS = 60_000
+CONSTANTS = (128, False, False, True)
+
+
+@functools.cache
+def kernels():
+    return {spec.name: spec for _, spec in PRIMITIVES["map"].prebuilt()}
+
+
+def in_software(name, repeats=1, limits_loops=False):
+    code = cache.load(kernels()[name].kernel)[0]
+    return Module(f64_arithmetic.choose(code, True, (*CONSTANTS, repeats), limits_loops))
+
+
+def inlined_size(module):
+    @functools.cache
+    def size(name):
+        return len(module.functions[name]) + sum(size(call[3]) for call in module.calls(name))
+
+    return size(module.entry_point)
+
+
+@pytest.mark.parametrize("limits_loops", [False, True])
+@pytest.mark.parametrize("name", ["gelu_f64", "digamma_f64", "sin_f64", "asin_c128", "pow_c128"])
+def test_the_longest_ops_are_short(name, limits_loops):
+    assert inlined_size(in_software(name, limits_loops=limits_loops)) < MAX_INSTRUCTIONS
+
+
+def test_polynomials_are_rolled_only_in_software():
+    def controls(module):
+        return [x[3] for body in module.functions.values() for x in body if opcode_of(x) == Op.LOOP_MERGE]
+
+    native = Module(f64_arithmetic.choose(cache.load(kernels()["exp_f64"].kernel)[0], False))
+    assert set(controls(native)) == {UNROLL}
+    assert controls(in_software("exp_f64")).count(DONT_UNROLL) == 3  # And the loops over work items and a vector.
+
+
+def test_no_subroutines_where_lavapipe_would_end_their_loop():
+    assert inlined_size(in_software("pow_c128", repeats=16)) < MAX_INSTRUCTIONS
+    assert inlined_size(in_software("pow_c128", repeats=16, limits_loops=True)) > MAX_INSTRUCTIONS
+
+
+def test_subroutines_keep_the_bits(open_device, monkeypatch):
+    """The remainder has a loop, an output parameter, early returns, and calls that it shares with the quotient."""
+    values = hard_values(np.dtype("f8"))
+    x, y = np.random.default_rng(0).choice(values, (2, 4000))
+    monkeypatch.setattr(code_size, "MAX_INLINED", 2)
+    with open_device("direct", "minimal") as device, np.errstate(all="ignore"):
+        for name in ("remainder", "divide"):
+            assert_same(getattr(krnl, name)(x, y), getattr(np, name)(x, y))
+    device.close()
