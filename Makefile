@@ -19,7 +19,7 @@ from_conda_forge = conda=$$(command -v micromamba || command -v mamba || command
 	{ echo "make test-all takes $(2) from conda-forge; install micromamba, mamba or conda" >&2; exit 1; }; \
 	rm -rf $(1) && $$conda create --yes --quiet --prefix $(abspath $(1)) --override-channels -c conda-forge "$(2)"
 
-.PHONY: help demo test test-all lint compiler shaders kompute accuracy selftest bench docs wheel clean setup system stock-kompute
+.PHONY: help demo test test-all lint compiler shaders kompute accuracy selftest vendors bench docs wheel clean setup selftest-answers system stock-kompute
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
@@ -53,9 +53,11 @@ kompute: $(VENV)/installed | system ## Build Kompute into .venv
 accuracy: setup ## Measure errors on the best device; OPS="exp gelu" for some
 	@$(RUN) -m tools.accuracy $(OPS) $(ARGS)
 
-selftest: setup ## Work out the answers that a wheel carries, and check the best device against them
-	@$(RUN) -m tools.accuracy.answers
+selftest: selftest-answers ## Work out the answers that a wheel carries, and check the best device against them
 	@$(RUN) -m krnl selftest
+
+vendors: selftest-answers ## Compile kernels for AMD, Apple, Adreno, NVK and Metal, and run the selftest on SwiftShader; ARGS="apple" for some
+	@$(RUN) -m tools.vendors $(ARGS)
 
 bench: setup ## Measure speed into build/bench, beside PyTorch and CuPy if .venv has them with CUDA; OPS="programs exp scans products shapes torch" for some
 	@mkdir -p build/bench
@@ -87,6 +89,9 @@ clean: ## Remove all that was built, .venv included
 	rm -rf $(VENV) build dist
 
 setup: kompute shaders
+
+selftest-answers: setup
+	@$(RUN) -m tools.accuracy.answers
 
 system:
 	@sh tools/system_packages.sh $(PYTHON)
