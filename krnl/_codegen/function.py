@@ -32,6 +32,8 @@ from .._table.op import Loop, Op
 
 MAX_STATEMENTS = 4096
 _TABLE_OPERATORS = ("floor_divide", "remainder", "pow", "left_shift", "right_shift")
+_SHORT_ROUTINES = tuple(f"/{name}.glsl" for name in ("bits", "exact", "fma", "operators", "parts", "shift"))
+_ROUTINE_INSTRUCTIONS = 60  # Of any other; shaders/README.md has the budget.
 _MIRRORED = {"greater": "less", "greater_equal": "less_equal"}
 
 
@@ -65,6 +67,7 @@ class Statement:
     value: Value
     glsl: str
     uses: tuple[str, ...]
+    instructions: int  # Roughly, if it were in 32 bits.
 
 
 @dataclass(eq=False)
@@ -237,7 +240,9 @@ class ScalarFunction:
         arguments = [self.convert(x, I32 if kind == "int" else dtype) for x, kind in zip(operands, takes, strict=True)]
         slots = ", ".join("int({})" if kind == "int" else "{}" for kind in takes)
         returned = dtype if routine.returns == register_type(dtype) else shaders.HELD_IN[routine.returns]
-        return self._wrap(self.assign(returned, f"{routine.function}({slots})", *arguments), returned)
+        instructions = 1 if routine.file.endswith(_SHORT_ROUTINES) else _ROUTINE_INSTRUCTIONS
+        result = self.assign(returned, f"{routine.function}({slots})", *arguments, instructions=instructions)
+        return self._wrap(result, returned)
 
     def select(self, condition: Operand, if_true: Operand, if_false: Operand) -> Value:
         dtype = result_type([if_true, if_false])
@@ -285,14 +290,15 @@ class ScalarFunction:
     def _call(self, dtype: DType, function: str, value: Value, width: int | None = None) -> Value:
         return self.assign(dtype, f"{function}({{}}, {width})" if width else f"{function}({{}})", value)
 
-    def assign(self, dtype: DType, template: str, *arguments: Value) -> Value:
+    def assign(self, dtype: DType, template: str, *arguments: Value, instructions: int = 1) -> Value:
         """A statement of the GLSL in `template`, which has a `{}` for each argument."""
         uses = tuple(argument.glsl for argument in arguments)
         glsl = template.format(*uses)
         if glsl not in self.statements:
             if len(self.statements) == MAX_STATEMENTS:
                 raise ValueError(f"a kernel may have {MAX_STATEMENTS} operations; split this one")
-            self.statements[glsl] = Statement(self._value(f"t{len(self.statements)}", dtype), glsl, uses)
+            value = self._value(f"t{len(self.statements)}", dtype)
+            self.statements[glsl] = Statement(value, glsl, uses, instructions)
         return Value(self.statements[glsl].value.glsl, dtype)
 
 

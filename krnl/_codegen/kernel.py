@@ -56,7 +56,7 @@ class Kernel:
 class KernelSpec:
     """A kernel's template and interface. The declarations in its GLSL and the host's packing both come from this.
 
-    Its push constants, which it reads as `launch.name`, are words: where each buffer starts, `backward`, the
+    Its push constants, which it reads as `launch.name`, are words: where each buffer starts, `traversal`, the
     `constants` that a plan gives by name, and the `scalars` that each call gives.
     """
 
@@ -73,7 +73,7 @@ class KernelSpec:
     def push_layout(self) -> list[str]:
         starts = (f"start{buffer}" for buffer in range(self.buffers))
         scalars = (word_names(x.glsl, x.dtype.size) for x in self.scalars)
-        return [*starts, "backward", *self.constants, *(name for names in scalars for name in names)]
+        return [*starts, "traversal", *self.constants, *(name for names in scalars for name in names)]
 
     @functools.cached_property
     def kernel(self) -> Kernel:

@@ -34,9 +34,10 @@ class DenseKernel:
         self._width, self._dtype = dispatch.kernel.values["variant"].vector_width, model.operands[-1].dtype
         self._per_group = dispatch.block_size * dispatch.specialization["REPEATS"]
         self._item_cost = dispatch.cost // dispatch.constants["work_items"]
-        self._pack = struct.Struct(f"{len(dispatch.buffers) + 2}I").pack  # The starts, `backward` and `work_items`.
-        in_one_row = device.limits.workgroup_count * self._per_group * self._width
-        self._most_elements = min(device._executor.caps.segment_bytes // self._dtype.size, in_one_row)
+        self._pack = struct.Struct(f"{len(dispatch.buffers) + 2}I").pack  # The starts, `traversal` and `work_items`.
+        caps = device._executor.caps
+        most_items = min(caps.limits.workgroup_count * self._per_group, caps.max_cost // self._item_cost)
+        self._most_elements = min(caps.segment_bytes // self._dtype.size, most_items * self._width)
         self._shapes: set[Shape] = set()
 
     @staticmethod
@@ -44,7 +45,8 @@ class DenseKernel:
         """Software f64 is left to `bind`, which warns of it on a large array."""
         assert call.executable
         is_slow = any(x.pipeline in device._executor.pipelines.with_software_f64 for x in call.executable.commands)
-        return not is_slow and [list(x.constants) for x in call.plan.dispatches] == [["work_items"]]
+        is_one = len(call.executable.commands) == 1
+        return is_one and not is_slow and list(call.plan.dispatches[0].constants) == ["work_items"]
 
     def run(self, inputs: list[View], scalars: Scalars) -> View | None:
         """Launch the model's call on other dense views. None means that their shape has come before or is too large."""
@@ -60,6 +62,6 @@ class DenseKernel:
                 return None
             output = View(like.device, engine.pool.allocate(like.size * self._dtype.size), self._dtype, like.shape)
             target, starts = like.device._executor.launches.located(self._command, addresses_of([*inputs, output]))
-            constants, groups = (self._pack(*starts, False, items) + packed,) * 2, -(-items // self._per_group)
+            constants, groups = (self._pack(*starts, 0, items) + packed,) * 2, -(-items // self._per_group)
             engine.stream.dispatch([Launch(target, constants, groups, 1, items * self._item_cost, [], ALL_MEMORY)])
         return output

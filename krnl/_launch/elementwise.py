@@ -87,7 +87,7 @@ def _dispatches(
     out, width = operands[-1], vector_width(function, policy.vector_width)
     size, lengths = math.prod(out.shape), [caps.segment_bytes // x.dtype.size for x in operands]
     block_size = min(policy.block_size, caps.limits.workgroup_invocations)
-    element_bytes = sum(x.dtype.size for x in operands)
+    element_cost = caps.cost_of(function, sum(x.dtype.size for x in operands))
 
     def dispatch(choice: variants.Choice, buffers: Sequence[Operand]) -> Dispatch:
         variant, constants, tile = choice
@@ -95,13 +95,11 @@ def _dispatches(
         if tile:
             area = math.prod(tile)
             sizes = {"REPEATS": area // block_size, "TILE_HEIGHT": tile.height, "TILE_WIDTH": tile.width}
-            return Dispatch(
-                kernel, buffers, constants, work_items, block_size, sizes, work_items * area * element_bytes
-            )
+            return Dispatch(kernel, buffers, constants, work_items, block_size, sizes, work_items * area * element_cost)
         repeats = policy.repeats or _repeats(caps, kernel, function, variant)
         if function.uses_index:
             constants |= wide("first_index", buffers[-1].layout.offset)
-        groups, cost = -(-work_items // (block_size * repeats)), work_items * variant.vector_width * element_bytes
+        groups, cost = -(-work_items // (block_size * repeats)), work_items * variant.vector_width * element_cost
         return Dispatch(kernel, buffers, constants, groups, block_size, {"REPEATS": repeats}, cost)
 
     # The usual case first, with no layout arithmetic.

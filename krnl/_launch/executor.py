@@ -40,6 +40,7 @@ class Command(NamedTuple):
     in_uniform: bool
     groups: int
     cost: int
+    first_group: int
 
 
 @dataclass(eq=False, slots=True)
@@ -76,9 +77,9 @@ class Launches(dict[Call, list[Launch]]):
 
     def addressed(self, command: Command, addresses: Sequence[Any], reads: Spans, writes: Spans) -> Launch:
         """Give a command its memory. The grid may get a few more groups; kernels check their index."""
-        _, _, pack_starts, constants, _, in_uniform, groups, cost = command
+        _, _, pack_starts, constants, _, in_uniform, groups, cost, first = command
         target, starts = self.located(command, addresses)
-        both = pack_starts(*starts, False) + constants, pack_starts(*starts, True) + constants
+        both = pack_starts(*starts, 2 * first) + constants, pack_starts(*starts, 2 * first + 1) + constants
         rows = -(-groups // self._engine.limits.workgroup_count) or 1
         return Launch(target, both, -(-groups // rows), rows, cost, reads, ALL_MEMORY if in_uniform else writes)
 
@@ -133,17 +134,17 @@ class Executor:
 
     def link(self, plan: KernelPlan, reads: Sizes = (), writes: Sizes | None = None) -> Executable:
         """Make a plan ready to run, which compiles the kernels that are new."""
-        temporaries = plan.temporaries[::-1]
+        temporaries, dispatches = plan.temporaries[::-1], [x for whole in plan.dispatches for x in whole.cut(self.caps)]
         lifetimes: list[tuple[list[int], list[int]]] = []
         if len(temporaries) > 1 and sum(temporaries) > _SMALL_TEMPORARIES:
-            lifetimes += [([], []) for _ in plan.dispatches]
+            lifetimes += [([], []) for _ in dispatches]
             for slot in range(-len(temporaries), 0):
-                users = [at for at, each in enumerate(plan.dispatches) if any(x.slot == slot for x in each.buffers)]
+                users = [at for at, each in enumerate(dispatches) if any(x.slot == slot for x in each.buffers)]
                 lifetimes[users[0]][0].append(slot)
                 lifetimes[users[-1]][1].append(slot)
         if writes is not None:
             writes = [*writes, *enumerate(temporaries, -len(temporaries))]
-        return Executable(list(map(self._linked, plan.dispatches)), reads, writes, temporaries, lifetimes)
+        return Executable(list(map(self._linked, dispatches)), reads, writes, temporaries, lifetimes)
 
     def run(self, executable: Executable, addresses: Sequence[Address], scalars: bytes) -> None:
         """Start the dispatches on the memory of each slot."""
@@ -177,4 +178,5 @@ class Executor:
             in_uniform,
             dispatch.groups,
             dispatch.cost,
+            dispatch.first_group,
         )

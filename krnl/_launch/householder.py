@@ -101,7 +101,8 @@ class HouseholderPlanner:
             constants |= {"first_column": columns.start, "steps": level.steps, "builds": builds}
             groups = -(-tasks * threads // self._threads)
             special = {"DEPTH": self._depth, "UNROLLED": unrolls(self._caps, dtype)}
-            cost = tasks * threads * self._depth * dtype.size * (2 + level.steps // _PRODUCTS_PER_BYTE)
+            passes = 2 + level.steps // _PRODUCTS_PER_BYTE
+            cost = tasks * threads * self._depth * self._caps.cost_of_element(dtype) * passes
             buffers = [target, level.reflectors]
             self._plan.dispatches.append(
                 Dispatch(kernel(template, dtype), buffers, constants, groups, self._threads, special, cost)

@@ -53,7 +53,7 @@ def add_sweep(caps: Capabilities, plan: KernelPlan, state: Operand, unsettled: O
     for turn in range(2 * pairs - 1):
         for template, tasks, buffers, products in kinds:
             constants = shared | {"turn": turn, "tasks": tasks}
-            cost = tasks * tile * dtype.size * products * reach // _PRODUCTS_PER_BYTE
+            cost = tasks * tile * caps.cost_of_element(dtype) * products * reach // _PRODUCTS_PER_BYTE
             plan.dispatches.append(
                 Dispatch(kernel(template, dtype), buffers, constants, -(-tasks // slots), threads, special, cost)
             )

@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from .._base.dtypes import DType
+from .._base.dtypes import F64, DType
 from .._base.layout import Layout, Shape, contiguous
 from .._codegen import compiler
+from .._codegen.function import ScalarFunction
 from .._codegen.kernel import NARROW_STORAGE, KernelSpec, halves
+from .._runtime import watchdog
 from .._runtime.capabilities import Features, Limits, lacking
 from .matrix_units import MatrixUnits
 
 BLOCK_SIZE = 256
+_INSTRUCTIONS_PER_BYTE = 8  # That a weak GPU runs in the time that it moves a byte.
+# The bounds have room for arithmetic that takes so many times as long as its bytes. To count that would only
+# shrink a fast GPU's submits.
+_HEADROOM = 16
 _MAX_BUFFERS = 32  # More would make drivers slow to compile, for no gain.
 
 
@@ -61,6 +68,27 @@ class Capabilities:
         """The usual number of invocations in a workgroup."""
         return min(BLOCK_SIZE, self.limits.workgroup_invocations)
 
+    @property
+    def max_cost(self) -> int:
+        """Of one dispatch. The executor cuts a dearer one between its workgroups."""
+        return watchdog.dispatch_cost(self.segment_bytes)
+
+    def slowdown(self, dtype: DType) -> int:
+        """How many times as long as in 32 bits its arithmetic takes on most GPUs."""
+        if dtype.real_dtype.size < 8:
+            return 1
+        return 8 if dtype.is_inexact and self.features.float64 else 64
+
+    def cost_of_element(self, dtype: DType) -> int:
+        """Its bytes, for a kernel that multiplies about once for each that it moves, or more if that is in software."""
+        return dtype.size * (16 if dtype.real_dtype is F64 and not self.features.float64 else 1)
+
+    def cost_of(self, function: ScalarFunction, element_bytes: int) -> int:
+        """Of one element: its bytes, or if the arithmetic takes far longer, as many as could move meanwhile."""
+        work = sum(x.instructions * self.slowdown(x.value.dtype) for x in function.statements.values())
+        arithmetic = work // _INSTRUCTIONS_PER_BYTE
+        return arithmetic if arithmetic > _HEADROOM * element_bytes else element_bytes
+
     def spans_segments(self, operand: Operand) -> bool:
         low, high = (end * operand.dtype.size // self.segment_bytes for end in operand.layout.extent)
         return low != high and 0 not in operand.shape
@@ -93,6 +121,17 @@ class Dispatch(NamedTuple):
     block_size: int
     specialization: Mapping[str, int] = {}
     cost: int = 0  # The bytes that it moves, or as many as could be moved in its time. Submits are bounded by this.
+    first_group: int = 0
+
+    def cut(self, caps: Capabilities) -> list[Dispatch]:
+        """The same work in dispatches that are each short enough for a watchdog, as no group waits for another."""
+        if self.cost <= caps.max_cost:
+            return [self]
+        # A grid of several rows may get more groups than it asks for, which would be the next dispatch's.
+        most = min(max(self.groups * caps.max_cost // self.cost, 1), caps.limits.workgroup_count)
+        count = -(-self.groups // most)
+        ends = itertools.pairwise(self.groups * n // count for n in range(count + 1))
+        return [self._replace(first_group=a, groups=b - a, cost=self.cost * (b - a) // self.groups) for a, b in ends]
 
 
 @dataclass

@@ -233,9 +233,8 @@ class _Planner:
             )
 
     def _group_cost(self, config: Config, depth: int) -> int:
-        """Estimate a workgroup's time as bytes moved. Most GPUs are far slower with 64 bits."""
-        is_native = self._dtype.is_float and self._caps.features.float64
-        slowdown = 1 if self._dtype.size < 8 else 8 if is_native else 64
+        """Estimate a workgroup's time as bytes moved."""
+        slowdown = self._caps.slowdown(self._dtype)
         arithmetic = config.rows * config.columns * (depth * slowdown // _PRODUCTS_PER_BYTE + 4)
         memory = config.rows * depth * self._dtype.size
         return config.tiles_per_group * (

@@ -80,6 +80,8 @@ def row_dispatch(
         buffers.append(Operand(slot, layout, port.value.dtype))
         constants |= strides_of(number, with_chunks(layout.strides, chunk_strides.get(port.name, 0)))
         cost += port.value.dtype.size * math.prod(space.shape[: space.kept] if port.per_row else space.shape)
+    element_bytes = sum(port.value.dtype.size for port in program.element_ports)
+    cost = max(cost, math.prod(space.shape) * caps.cost_of(program.function, element_bytes))
     is_narrow = any(port.value.dtype.size < 4 for port in program.ports)
     variant = ReduceVariant(
         len(grid),

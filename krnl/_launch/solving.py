@@ -185,7 +185,7 @@ class SolvePlanner:
     ) -> None:
         """A step takes about as long as moving an element would."""
         dtype = buffers[0].dtype
-        cost = _LATENCY_BYTES + steps * dtype.size * (16 if self._is_software(dtype) else 1)
+        cost = _LATENCY_BYTES + steps * self.caps.cost_of_element(dtype)
         special = {"UNROLLED": unrolls(self.caps, dtype), **special}
         self.plan.dispatches.append(Dispatch(kernel(template, dtype), buffers, constants, groups, block, special, cost))
 

@@ -115,9 +115,8 @@ def _dispatches(
 ) -> Iterator[Dispatch]:
     spec = kernel(template, len(operands), operands[0].dtype, operands[-1].dtype)
     fixed = {**fixed, **dict(zip(_GEOMETRY, (n for slide in window for n in slide[:3]), strict=True))}
+    cost = terms * max(caps.slowdown(operands[0].dtype) // 4, 1) + 2 * operands[0].dtype.size
     for first in range(0, work_items, _DISPATCH_TERMS // terms):
         count = min(_DISPATCH_TERMS // terms, work_items - first)
         own, groups = {**constants, "first": first, "end": first + count}, -(-count // caps.block_size)
-        yield Dispatch(
-            spec, operands, own, groups, caps.block_size, fixed, count * (terms + 2 * operands[0].dtype.size)
-        )
+        yield Dispatch(spec, operands, own, groups, caps.block_size, fixed, count * cost)

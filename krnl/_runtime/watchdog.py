@@ -16,6 +16,11 @@ def segment_bytes(info: DeviceInfo) -> int:
     return max(info.memory_bytes // 16 if info.kind == "discrete" else 0, _MIN_SEGMENT_BYTES)
 
 
+def dispatch_cost(segment_bytes: int) -> int:
+    """The bytes that could be moved in the time of one dispatch: a few tenths of a second at worst."""
+    return 32 * max(segment_bytes, _MIN_SEGMENT_BYTES)
+
+
 def burst_bytes(info: DeviceInfo) -> int:
     """The bytes moved at which a batch is submitted even in a burst of calls."""
     return min(info.memory_bytes // 8, _MAX_BURST_BYTES) if info.kind == "discrete" else 0

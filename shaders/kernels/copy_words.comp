@@ -8,7 +8,7 @@ layout(binding = 0) readonly buffer Source { uint source[]; };
 layout(binding = 1) writeonly buffer Target { uint target[]; };
 
 void main() {
-    uint word = invocation_index();
+    uint word = group_in_grid() * gl_WorkGroupSize.x + gl_LocalInvocationID.x;
     if (word < launch.words) target[launch.target_start + word] = source[launch.source_start + word];
 }
 {% endblock %}

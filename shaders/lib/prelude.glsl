@@ -17,13 +17,7 @@ bool is_rare(bool condition) {
 }
 
 // Grids have two axes, because one may hold only 65,535 groups.
-uint group_index() {
-    return gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;
-}
-
-uint invocation_index() {
-    return group_index() * gl_WorkGroupSize.x + gl_LocalInvocationID.x;
-}
+uint group_in_grid() { return gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x; }
 
 // Divides `index`, which is below 2^31, by `length`, and returns the remainder. Multiplying by the host's
 // `divider` is several times quicker than dividing.
