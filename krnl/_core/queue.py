@@ -197,10 +197,15 @@ class Queue:
 
     def _has_finished_runs(self, operands: Sequence[View]) -> bool:
         """Whether large work should start. A run is over once its result is dropped unread, as between formulas."""
-        if self._bytes < stream.SUBMIT_BYTES or self._continues_a_run(operands):
+        if self._bytes < stream.SUBMIT_BYTES:
             return False
         calls = self._calls
-        if calls[-1][3]() is None:
+        last, _, names, result = calls[-1]
+        if not last.new and names[-1] not in names[:-1]:  # An assignment ends a formula too.
+            return True
+        if self._continues_a_run(operands):
+            return False
+        if result() is None:
             return True
         self._ends = [at for at in self._ends if not any(calls[at][2][-1] in later[2] for later in calls[at + 1 :])]
         self._ends.append(len(calls) - 1)

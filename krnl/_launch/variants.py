@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from .._base.layout import Layout, Shape
 from .._codegen.function import ScalarFunction
+from .._codegen.kernel import VECTOR_BYTES
 from .._codegen.map_kernels import PREBUILT_RANKS, KernelVariant, Read
 from .._codegen.samplers import samplers_of
 from . import transposes
@@ -52,7 +53,7 @@ def choose(task: Task, layouts: Sequence[Layout], owns_tail: bool) -> Choice:
     if samplers_of(task.function):  # Only these make each group of a draw once.
         return tiled or _by_elements(task, layouts, width)
     if tiled and "element" not in tiled.variant.reads:
-        return tiled
+        return _widened(task, layouts, tiled)
     return _transposed(task, layouts) or _by_rows(task, layouts)
 
 
@@ -99,6 +100,16 @@ def _tiled(layouts: Sequence[Layout], vector_width: int) -> Choice | None:
     grid = (*outer, -(-down >> height), -(-across >> width))
     tiles = {"vectors_down": down, "vectors_across": across, "tile_height_log2": height, "tile_width_log2": width}
     return Choice(variant, grid_constants(math.prod(grid) << (height + width), grid, layouts) | tiles)
+
+
+def _widened(task: Task, layouts: Sequence[Layout], tiled: Choice) -> Choice:
+    """An input with one value for a row need not shorten the vectors, though its elements are the widest."""
+    function, reads = task.function, tiled.variant.reads
+    moving = [x for x, read in zip(function.inputs, reads, strict=False) if read != "repeated"]
+    width = VECTOR_BYTES // max(x.dtype.size for x in (*moving, *function.results))
+    is_light = not any(x.value.dtype.size >= 8 for x in function.statements.values())
+    wider = _tiled(layouts, min(width, 8)) if is_light and width > task.vector_width and "column" not in reads else None
+    return wider if wider and "element" not in wider.variant.reads else tiled
 
 
 def _by_rows(task: Task, layouts: Sequence[Layout]) -> Choice:

@@ -9,7 +9,7 @@ from .drivers.interface import Driver, Handle
 from .steps import Step, encode
 
 MAX_BATCHES = 128
-_SIGHTINGS = 3  # A recording that lasts costs as much as several that do not.
+_SIGHTINGS = 64  # A recording that lasts can take a driver as long to make as this many that do not.
 
 
 class Repeats:

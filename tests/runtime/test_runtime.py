@@ -147,6 +147,7 @@ def test_threads_get_serial_results(fresh_device):
 
 def test_a_batch_that_a_loop_waits_for_is_recorded_once_and_runs_each_time(fresh_device, monkeypatch):
     recorded, encode = [], stream.encode
+    monkeypatch.setattr(repeats, "_SIGHTINGS", 3)
     monkeypatch.setattr(stream, "encode", lambda *arguments: recorded.append(1) or encode(*arguments))
     x, large = krnl.zeros(100, "i32"), krnl.zeros(1 << 22, "i32")
 

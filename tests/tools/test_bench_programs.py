@@ -18,7 +18,8 @@ def untimed(full_device, monkeypatch):
 def test_a_program_is_measured_with_and_without_autofuse(tmp_path, capsys):
     programs.main([*ARGUMENTS, "--json", str(tmp_path / "out.json")])
     (row,) = json.loads((tmp_path / "out.json").read_text())["programs"]
-    assert list(row["seconds"]) == list(row["first_seconds"]) == ["direct", "direct off", row["peer"]]
+    assert list(row["seconds"]) == list(row["first_seconds"])
+    assert [name for name in row["seconds"] if "CuPy" not in name] == ["direct", "direct off", row["peer"]]
     assert row["disagreeing"] == []
     assert "| 1 programs, geometric mean | 1.00× | 1.00× |" in capsys.readouterr().out
 
