@@ -94,6 +94,7 @@ class Device:
         exiting.after_handlers(_close_all)
         try:
             features = storage_probe.probed(self._engine, probed(self._engine, offered)) if offered else Features()
+            self._engine.pool.collect()  # Kept as spares, the probes' blocks would split the first slab.
             self._matrix_tier = MatrixTier(self._engine, features, (adapter.vendor_id, adapter.driver_id), wants_units)
             by_ballot = functools.cache(functools.partial(ranks_by_ballot, self._engine, features))
             self._executor = Executor(self._engine, features, self._matrix_tier.units, by_ballot)
