@@ -17,9 +17,10 @@ RANKS = (1, 3)  # The axes that one index may stand for. Only the first keeps wi
 _COUNTS = ("batches", "rows", "columns", "depth", "slice_depth", "slice_stride", "first_tile", "end_tile")
 _FLAGS = ("A_ALONG_DEPTH", "A_ALIGNED", "B_ALONG_DEPTH", "B_ALIGNED", "OUT_ALIGNED")
 _DIRECT = {"THREADS": 64, "DEPTH_THREADS": 1, "ROWS": 1, "COLUMNS": 4, "REPEATS": 1}
+_TILED = {"ROW_THREADS": 8, "COLUMN_THREADS": 8, "ROW_BLOCKS": 1, "COLUMN_BLOCKS": 1, "STEP": 8, "STAGES": 1}
 _SHAPES = {
-    "tiled": {"ROW_THREADS": 8, "COLUMN_THREADS": 8, "ROW_BLOCKS": 1, "COLUMN_BLOCKS": 1}
-    | {"STEP": 8, "STAGES": 1, "TEAMS": 1},
+    "tiled": _TILED,
+    "teams": _TILED | {"TEAMS": 2},
     "direct": _DIRECT,
     "join": _DIRECT,
     "matrix_units": {"SIDE": 16, "SUBGROUP_SIZE": 32, "ROW_SUBGROUPS": 1, "COLUMN_SUBGROUPS": 1}
@@ -66,6 +67,5 @@ def product_kernel(
     name += "_subtract" * isinstance(epilogue, _Subtraction)
     # An epilogue's routines are exact only without contraction.
     needs = dataclasses.replace(needs or Needs(), allows_contraction=False)
-    return KernelSpec(
-        name, f"product/{template}", buffers, constants, epilogue.parameters, specialization, values, needs
-    )
+    file, values["has_teams"] = "tiled" if template == "teams" else template, template == "teams"
+    return KernelSpec(name, f"product/{file}", buffers, constants, epilogue.parameters, specialization, values, needs)

@@ -27,10 +27,10 @@ _PLAIN_TILES = {
     (8, 16, 2, 1, 16, 1): 0.88,
     (8, 16, 2, 2, 8, 2): 1,
     (16, 8, 2, 2, 8, 2): 0.99,
-    (4, 4, 1, 1, 8, 1, 16): 0.32,
-    (8, 4, 1, 1, 16, 1, 8): 0.41,
-    (8, 8, 1, 1, 16, 1, 4): 0.56,
-    (8, 16, 2, 1, 16, 1, 2): 0.9,
+    (4, 4, 1, 1, 8, 1, 16): 0.27,
+    (8, 4, 1, 1, 16, 1, 8): 0.34,
+    (8, 8, 1, 1, 16, 1, 4): 0.47,
+    (8, 16, 2, 1, 16, 1, 2): 0.75,
 }
 _F64_TILES = {(4, 4, 1, 1, 8, 2): 0.1, (8, 8, 1, 1, 8, 1): 0.25, (8, 16, 2, 1, 8, 1): 0.38, (16, 16, 2, 2, 8, 1): 0.44}
 _SMALL_MATRIX_TILE = {(2, 1, 1, 2, 2): 1.0}
@@ -154,7 +154,8 @@ def plain_tile(down: int, across: int, rows: int, columns: int, step: int, stage
     """Lay out teams of `down` × `across` invocations, each with `rows` × `columns` blocks of sums."""
     shape = {"ROW_THREADS": down, "COLUMN_THREADS": across, "ROW_BLOCKS": rows, "COLUMN_BLOCKS": columns}
     shape |= {"STEP": step, "STAGES": stages, "TEAMS": teams}
-    return Config("tiled", teams * down * across, 4 * down * rows, 4 * across * columns, teams * step, shape)
+    template = "teams" if teams > 1 else "tiled"
+    return Config(template, teams * down * across, 4 * down * rows, 4 * across * columns, teams * step, shape)
 
 
 def matrix_tile(units: MatrixUnits, down: int, across: int, rows: int, columns: int, step: int) -> Config:
@@ -172,7 +173,7 @@ def _plain_tiles(caps: Capabilities, dtype: DType) -> Iterator[tuple[Config, flo
     for shape, speed in tiles.items():
         config = plain_tile(*shape)
         shared = shape[5] * config.step * (config.rows + config.columns + 8) + 4 * config.block_size * (len(shape) > 6)
-        if _fits(caps, config, shared * max(dtype.size, 4)):
+        if _fits(caps, config, shared * max(dtype.size, 4)) and (caps.can_compile or config.template == "tiled"):
             yield config, speed
 
 
