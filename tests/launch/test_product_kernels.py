@@ -96,7 +96,7 @@ def test_a_dispatch_is_bounded_by_its_arithmetic(shared_devices, dtype, slowdown
     plan = plan_product(caps, [Operand(slot, contiguous(x), dtype, True) for slot, x in enumerate(shapes)], 0, 1)
     work = []
     for x in plan.dispatches:
-        if "tiled" in x.kernel.name:
+        if x.kernel.template == "product/tiled":
             own = x.specialization
             tile = 16 * own["ROW_THREADS"] * own["ROW_BLOCKS"] * own["COLUMN_THREADS"] * own["COLUMN_BLOCKS"]
             work.append(2 * x.groups * tile * x.constants["slice_depth"])
