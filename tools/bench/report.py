@@ -149,17 +149,16 @@ def main() -> None:
         for suite in () if is_lavapipe else run.keys() & suites.keys():
             suites[suite] += run[suite]
         for row in run.get("rows", []):
-            if count := row.get("elements"):
-                part, column = "ignored" if is_lavapipe else "sizes", f"2^{count.bit_length() - 1} elements"
-            else:
-                part, column = ("lavapipe", run["device"]) if is_lavapipe else ("full", "")
+            if row.get("elements"):  # Small calls have a table of their own.
+                continue
+            part, column = ("lavapipe", run["device"]) if is_lavapipe else ("full", "")
             speeds = parts.setdefault(part, {}).setdefault(column, {})
             speeds.setdefault((row["case"], row["dtype"]), {}).update(row["speeds"])
     for name, (suite, summarize) in summaries.PARTS.items():
         if suites[suite]:
             pages.write_part(page, name, summarize(suites[suite]))
-    for name in parts.keys() & {"sizes", "lavapipe"}:
-        pages.write_part(page, name, by_family(parts[name]))
+    if "lavapipe" in parts:
+        pages.write_part(page, "lavapipe", by_family(parts["lavapipe"]))
     for results in parts.get("full", {}).values():
         pages.write_part(pages.ROOT / "README.md", "headline", headline(results))
         for table in (families, unary, cases):
