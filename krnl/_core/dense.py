@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Sequence
 
-from .._base.layout import Shape
+from .._base.cache import BoundedCache
 from .._runtime.steps import ALL_MEMORY, Launch
 from .device import Device
 from .prepared import Prepared
@@ -38,7 +38,7 @@ class DenseKernel:
         caps = device._executor.caps
         most_items = min(caps.limits.workgroup_count * self._per_group, caps.max_cost // self._item_cost)
         self._most_elements = min(caps.segment_bytes // self._dtype.size, most_items * self._width)
-        self._shapes: set[Shape] = set()
+        self._shapes = BoundedCache(_REMEMBERED_SHAPES)
 
     @staticmethod
     def can_model(call: Prepared, device: Device) -> bool:
@@ -51,11 +51,9 @@ class DenseKernel:
     def run(self, inputs: list[View], scalars: Scalars) -> View | None:
         """Launch the model's call on other dense views. None means that their shape has come before or is too large."""
         like = inputs[0]
-        if like.shape in self._shapes or like.size > self._most_elements:
+        if self._shapes.find(like.shape) or like.size > self._most_elements:
             return None
-        if len(self._shapes) == _REMEMBERED_SHAPES:
-            self._shapes.clear()
-        self._shapes.add(like.shape)
+        self._shapes.put(like.shape, True)
         items, packed = -(-like.size // self._width), self._model.pack(scalars) if scalars else b""
         with like.device._engine as engine:
             if engine.recorder:

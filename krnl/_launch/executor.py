@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
@@ -53,16 +54,16 @@ class Executable:
     lifetimes: Sequence[tuple[list[int], list[int]]] = ()
 
 
-class Launches(dict[Call, list[Launch]]):
+class Launches(OrderedDict[Call, list[Launch]]):
     """The launches of each call, worked out when it is first looked up. A loop's arrays soon repeat their addresses."""
 
     def __init__(self, engine: Engine) -> None:
+        super().__init__()
         self._engine, self._count = engine, 0
 
     def __missing__(self, call: Call) -> list[Launch]:
-        if self._count >= _REMEMBERED_LAUNCHES:
-            self.clear()
-            self._count = 0
+        while self and self._count >= _REMEMBERED_LAUNCHES:
+            self._count -= len(self.popitem(last=False)[1]) + 1
         executable, scalars, *addresses = call
         if scalars:  # They may change when nothing else does.
             pairs = zip(self[(executable, b"", *addresses)], executable.commands, strict=True)

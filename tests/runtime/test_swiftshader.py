@@ -20,7 +20,8 @@ CODE = """
     np.testing.assert_allclose(krnl.multiply(x + 1j * y, y - 1j).numpy(), (x + 1j * y) * (y - 1j), 2e-15)
     whole = (x // 1).reshape(10, 100)
     assert (krnl.matmul(whole, whole.T).numpy() == whole @ whole.T).all()
-    assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss < 2 << 20
+    # In KiB. getrusage would count the process that started this one.
+    assert int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) < 2 << 20
 """
 
 
