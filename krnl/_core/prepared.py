@@ -29,10 +29,6 @@ class Prepared:
     is_queued: bool = False
     cost: int = 0
     packed: dict[Scalars, bytes] = field(default_factory=dict)
-    is_elementwise: bool = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.is_elementwise = self.primitive.is_elementwise
 
     def pack(self, scalars: Scalars) -> bytes:
         """Pack a call's scalars, quickly if they are numbers that it has had lately."""

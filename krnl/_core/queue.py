@@ -99,7 +99,7 @@ class Queue:
     def add(self, kind: Prepared, operands: Sequence[View], scalars: bytes) -> bool:
         """Queue a call whose last operand is its output. If it cannot be, launch the queue and return False."""
         if len(self._calls) >= self._checks_from:
-            if not (self._calls or self._ready or kind.is_elementwise):
+            if not (self._calls or self._ready or kind.primitive.is_elementwise):
                 return False
             self._make_way(operands)
         uses, output, fits = self._uses, operands[-1], True
@@ -109,7 +109,7 @@ class Queue:
             names.append(view.name)
             if (use := uses.setdefault(view.storage.lease, view)) is not view and use is not view.name:
                 fits = self._fits(view, use) and fits
-        if not kind.is_elementwise:
+        if not kind.primitive.is_elementwise:
             if fits := fits and bool(kind.new) and operands[0].is_whole and self._continues_a_run(operands):
                 scratch = list(map(self._engine.pool.allocate, kind.executable.temporaries))  # type: ignore[union-attr]
                 call += [x.address for x in scratch]  # type: ignore[misc]

@@ -50,8 +50,7 @@ class View:
     """
 
     __slots__ = (
-        *("_layout", "device", "dtype", "is_whole", "is_writeable", "shape", "size", "storage"),
-        *("address", "form", "name"),
+        "_layout", "address", "device", "dtype", "form", "is_whole", "is_writeable", "name", "shape", "size", "storage"
     )  # fmt: skip
 
     def __init__(self, device: Device, storage: Storage, dtype: DType, shape: Shape) -> None:
@@ -75,7 +74,11 @@ class View:
 
     @property
     def part(self) -> Part:
-        return _part(self.layout, self.dtype, self.size * self.dtype.size if self.is_whole else None)
+        return _part(self.layout, self.dtype, self._whole_bytes)
+
+    @property
+    def _whole_bytes(self) -> int | None:
+        return self.size * self.dtype.size if self.is_whole else None
 
     @property
     def is_traced(self) -> bool:
@@ -84,9 +87,7 @@ class View:
 
     def with_layout(self, layout: Layout, dtype: DType | None = None) -> View:
         """Another view of the same memory."""
-        return self.with_part(
-            _part(layout, dtype or self.dtype, self.size * self.dtype.size if self.is_whole else None)
-        )
+        return self.with_part(_part(layout, dtype or self.dtype, self._whole_bytes))
 
     def indexed(self, key: Any) -> View | None:
         """The view that NumPy's basic indexing gives, or None if the key may hold an array."""
@@ -99,8 +100,7 @@ class View:
             else:
                 return self.with_layout(self.layout.index(key)) if is_basic(key) else None
         if (part := _indexed.find(frozen := tuple(name))) is None:
-            whole_bytes = self.size * self.dtype.size if self.is_whole else None
-            _indexed.put(frozen, part := _part.__wrapped__(self.layout.index(key), self.dtype, whole_bytes))
+            _indexed.put(frozen, part := _part.__wrapped__(self.layout.index(key), self.dtype, self._whole_bytes))
         return self.with_part(part)
 
     def with_part(self, part: Part) -> View:

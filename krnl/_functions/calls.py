@@ -107,10 +107,7 @@ def call(op: Op, operands: Sequence[Any], values: Sequence[object], out: Array |
             result = _converted(op, operands, values, None, shortcut)
             _keep_as_dense_kernel(shortcut, views)
         return result
-    packed = b""
-    if values or (scalars and (0 in scalars or (packed := prepared.packed.get(scalars)) is None)):  # As -0 == 0.
-        packed = prepared.pack((*scalars, *values))
-    start(prepared, device, views, packed)
+    start(prepared, device, views, prepared.pack((*scalars, *values)) if scalars or values else b"")
     return wrap(views[-1]) if out is None else out
 
 

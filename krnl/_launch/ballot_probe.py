@@ -8,13 +8,13 @@ from .._base.dtypes import U32
 from .._base.errors import CompileError
 from .._base.layout import contiguous
 from .._codegen import cache, sort_kernels
-from .._runtime import captures
 from .._runtime.capabilities import Features, lacking
 from .._runtime.engine import Engine
 from .executor import Executor
 from .order import Order
 from .plan import Operand
 from .sorting import Results, SortPlanner
+from .trial import run_trial
 
 _SUBGROUP_SIZES = (8, 16, 32, 64)  # The shader looks at two words of a ballot, and smaller tiles would not pay.
 _LENGTH = 20_001  # Several tiles, and a part of one.
@@ -37,16 +37,8 @@ def gives_right_results(engine: Engine, features: Features) -> bool:
     keys = np.where(at // 500 % 3, at**2 // 7, at // 100).astype(np.uint32) % sort_kernels.DIGITS
     found, layout = np.zeros_like(keys), contiguous((1, _LENGTH))
 
-    with engine, captures.paused():
-        executor, stats = Executor(engine, features), engine.stream.stats
-        before = stats.dispatches, stats.submits
-        planner, order = SortPlanner(executor.caps, by_ballot=True), Order(U32, low_bits=sort_kernels.DIGIT_BITS)
-        planner.radix(Operand(0, layout, U32), order, Results(None, Operand(1, layout, U32), _LENGTH))
-        source, target = engine.pool.allocate(keys.nbytes), engine.pool.allocate(found.nbytes)
-        engine.staging.upload(keys, source)
-        engine.staging.upload(found, target)
-        executor.run(executor.link(planner.plan), [source.address, target.address], b"")
-        engine.staging.download(target, 0, found.view(np.uint8))
-        stats.dispatches, stats.submits = before
-
+    executor = Executor(engine, features)
+    planner, order = SortPlanner(executor.caps, by_ballot=True), Order(U32, low_bits=sort_kernels.DIGIT_BITS)
+    planner.radix(Operand(0, layout, U32), order, Results(None, Operand(1, layout, U32), _LENGTH))
+    run_trial(executor, planner.plan, keys, found)
     return np.array_equal(found, np.argsort(keys, kind="stable"))

@@ -11,12 +11,12 @@ from .._base.errors import CompileError
 from .._base.layout import contiguous
 from .._codegen import cache
 from .._codegen.kernel import KernelSpec
-from .._runtime import captures
 from .._runtime.capabilities import Features
 from .._runtime.engine import Engine
 from .executor import Executor
 from .matrix_units import ALLOWED, GLSL_TYPES, NEEDS, MatrixUnits, offered
 from .plan import Dispatch, KernelPlan, Operand
+from .trial import run_trial
 
 _SUBGROUPS, _STEPS = 2, 2  # As in the shader.
 
@@ -69,16 +69,6 @@ def gives_right_results(engine: Engine, features: Features, units: MatrixUnits, 
     inputs, sums = numbers.astype(np.float32).astype(dtype.numpy), np.zeros((_SUBGROUPS, side, side), np.float32)
     operands = [Operand(0, contiguous(inputs.shape), dtype), Operand(1, contiguous(sums.shape), F32)]
     plan = KernelPlan([Dispatch(kernel(dtype), operands, {}, 1, _SUBGROUPS * units.subgroup_size, {"SIDE": side})])
-
-    with engine, captures.paused():
-        executor, stats = Executor(engine, features), engine.stream.stats
-        before = stats.dispatches, stats.submits
-        source, target = engine.pool.allocate(inputs.nbytes), engine.pool.allocate(sums.nbytes)
-        engine.staging.upload(inputs, source)
-        engine.staging.upload(sums, target)
-        executor.run(executor.link(plan), [source.address, target.address], b"")
-        engine.staging.download(target, 0, sums.reshape(-1).view(np.uint8))
-        stats.dispatches, stats.submits = before
-
+    run_trial(Executor(engine, features), plan, inputs, sums)
     by_rows, by_columns = numbers[0], numbers[1].swapaxes(-1, -2)
     return np.array_equal(sums, [(a @ b).sum(0) for a, b in (by_rows, by_columns)])

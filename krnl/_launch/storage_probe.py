@@ -14,6 +14,7 @@ from .._runtime.capabilities import Features, lacking
 from .._runtime.engine import Engine
 from .executor import Executor
 from .plan import Dispatch, KernelPlan, Operand
+from .trial import run_trial
 
 KERNEL = KernelSpec("probe_storage", "probe_storage", 2, ["count"], needs=NARROW_STORAGE)
 _COUNT, _BLOCK_SIZE = 4096, 128
@@ -29,17 +30,9 @@ def probed(engine: Engine, offered: Features) -> Features:
 def gives_right_results(engine: Engine, features: Features) -> bool:
     given = (np.arange(3 * _COUNT) ** 2 % 251).astype(np.uint8)
     found, operands = np.zeros_like(given), [Operand(slot, contiguous(given.shape), U8) for slot in (0, 1)]
-    executor, stats = Executor(engine, features), engine.stream.stats
-    before = stats.dispatches, stats.submits
+    dispatch = Dispatch(KERNEL, operands, {"count": _COUNT}, _COUNT // _BLOCK_SIZE, _BLOCK_SIZE)
     try:
-        dispatch = Dispatch(KERNEL, operands, {"count": _COUNT}, _COUNT // _BLOCK_SIZE, _BLOCK_SIZE)
-        executable = executor.link(KernelPlan([dispatch]))
+        run_trial(Executor(engine, features), KernelPlan([dispatch]), given, found)
     except CompileError:
         return False
-    source, target = engine.pool.allocate(given.nbytes), engine.pool.allocate(found.nbytes)
-    engine.staging.upload(given, source)
-    engine.staging.upload(found, target)
-    executor.run(executable, [source.address, target.address], b"")
-    engine.staging.download(target, 0, found)
-    stats.dispatches, stats.submits = before
     return found.tobytes() == given[:_COUNT][::-1].tobytes() + given[_COUNT:].view(np.uint16)[::-1].tobytes()
