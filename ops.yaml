@@ -1,5 +1,5 @@
 # krnl's ops. A row here gives an op its Python function, its kernels, its line in docs/ops.md, its
-# error bound and its benchmark. docs/adding-an-op.md walks through one.
+# error bound and its benchmark. docs/extending.md walks through one.
 #
 # A row's name is its function's. Its keys:
 #
@@ -66,7 +66,7 @@
 # Narrow dtypes are reduced in 32 bits, and the result is then cast back.
 #
 # A row under `primitives` makes public the primitive that the file of its name in krnl/_primitives defines;
-# docs/adding-a-primitive.md walks through one. Only this table can have such rows. Besides doc and dtypes:
+# docs/extending.md walks through one. Only this table can have such rows. Besides doc and dtypes:
 #
 #   inputs    Its arrays. The default is [x].
 #   params    A mapping from each of its other arguments to a default: a number, true, false or null.

@@ -13,11 +13,12 @@ from ._api import around as around, bool as bool, complex128 as complex128, comp
 from ._base.dtypes import ScalarType as ScalarType
 from ._base.errors import CaptureError as CaptureError, CompileError as CompileError, DeviceError as DeviceError, KrnlError as KrnlError, OutOfMemoryError as OutOfMemoryError
 from ._base.scalar import ScalarElem as ScalarElem
-from ._core.array import Array as Array, asarray as asarray, from_dlpack as from_dlpack
+from ._core.array import Array as Array
 from ._core.capture import Graph as Graph, capture as capture
+from ._core.convert import asarray as asarray, from_dlpack as from_dlpack
 from ._core.device import Device as Device, default_device as default_device, devices as devices, synchronize as synchronize
 from ._core.profile import Profile as Profile, profile as profile
-from ._functions.assignment import place as place, put as put, put_along_axis as put_along_axis, putmask as putmask, scatter as scatter
+from ._functions.assignment import scatter as scatter
 from ._functions.attention import scaled_dot_product_attention as scaled_dot_product_attention
 from ._functions.axes import atleast_1d as atleast_1d, atleast_2d as atleast_2d, broadcast_arrays as broadcast_arrays, broadcast_shapes as broadcast_shapes, expand_dims as expand_dims, fliplr as fliplr, flipud as flipud, matrix_transpose as matrix_transpose, moveaxis as moveaxis, ravel as ravel, swapaxes as swapaxes
 from ._functions.comparisons import allclose as allclose, array_equal as array_equal, isneginf as isneginf, isposinf as isposinf
@@ -30,7 +31,7 @@ from ._functions.diagonals import diag as diag, diagonal as diagonal, eye as eye
 from ._functions.differences import gradient as gradient
 from ._functions.dtype_info import astype as astype, can_cast as can_cast, finfo as finfo, iinfo as iinfo, isdtype as isdtype, result_type as result_type
 from ._functions.einsum import einsum as einsum
-from ._functions.elementwise import bitwise_count as bitwise_count, copyto as copyto, deg2rad as deg2rad, divmod as divmod, fabs as fabs, float_power as float_power, outer as outer, positive as positive, rad2deg as rad2deg, rint as rint, round as round
+from ._functions.elementwise import bitwise_count as bitwise_count, deg2rad as deg2rad, divmod as divmod, fabs as fabs, float_power as float_power, outer as outer, positive as positive, rad2deg as rad2deg, rint as rint, round as round
 from ._functions.grids import linspace as linspace, meshgrid as meshgrid
 from ._functions.histograms import bincount as bincount, digitize as digitize, histogram as histogram, histogram_bin_edges as histogram_bin_edges
 from ._functions.indexing import compress as compress, extract as extract, take as take
@@ -48,19 +49,21 @@ from ._functions.padding import pad as pad
 from ._functions.pooling import avg_pool2d as avg_pool2d, max_pool2d as max_pool2d
 from ._functions.problem import Problem as Problem
 from ._functions.products import dot as dot, inner as inner, matmul as matmul, matvec as matvec, tensordot as tensordot, vdot as vdot, vecdot as vecdot, vecmat as vecmat
+from ._functions.put import copyto as copyto, place as place, put as put, put_along_axis as put_along_axis, putmask as putmask
 from ._functions.quantiles import median as median, nanmedian as nanmedian, nanpercentile as nanpercentile, nanquantile as nanquantile, percentile as percentile, quantile as quantile
 from ._functions.raw import RawKernel as RawKernel
 from ._functions.reductions import ptp as ptp
 from ._functions.repeating import repeat as repeat, roll as roll, tile as tile
-from ._functions.sets import intersect1d as intersect1d, isin as isin, setdiff1d as setdiff1d, union1d as union1d, unique as unique, unique_all as unique_all, unique_counts as unique_counts, unique_inverse as unique_inverse, unique_values as unique_values
+from ._functions.sets import intersect1d as intersect1d, isin as isin, setdiff1d as setdiff1d, union1d as union1d
 from ._functions.sliding import convolve as convolve, correlate as correlate, sliding_window_view as sliding_window_view
 from ._functions.sorting import argpartition as argpartition, argsort as argsort, lexsort as lexsort, partition as partition, searchsorted as searchsorted, sort as sort, topk as topk
 from ._functions.table_ops import prelu as prelu
+from ._functions.unique import unique as unique, unique_all as unique_all, unique_counts as unique_counts, unique_inverse as unique_inverse, unique_values as unique_values
 from ._functions.user_tables import load_ops as load_ops
 from ._interop.files import load as load, save as save
 from ._interop.unary_kind import unary as unary
 from ._interop.unary_type import UnaryType as UnaryType
-from ._launch.elementwise import Policy as Policy
+from ._launch.planners.elementwise import Policy as Policy
 from ._runtime.capabilities import DeviceInfo as DeviceInfo
 from ._transforms.custom_vjp import custom_vjp as custom_vjp
 from ._transforms.fused import fuse as fuse

@@ -13,11 +13,12 @@ from ._base.dtypes import ScalarType
 from ._base.errors import CaptureError, CompileError, DeviceError, KrnlError, OutOfMemoryError
 from ._base.scalar import ScalarElem
 from ._core import registry as _registry
-from ._core.array import Array, asarray, from_dlpack
+from ._core.array import Array
 from ._core.capture import Graph, capture
+from ._core.convert import asarray, from_dlpack
 from ._core.device import Device, default_device, devices, synchronize
 from ._core.profile import Profile, profile
-from ._functions.assignment import place, put, put_along_axis, putmask, scatter
+from ._functions.assignment import scatter
 from ._functions.attention import scaled_dot_product_attention
 from ._functions.axes import (
     atleast_1d,
@@ -44,7 +45,6 @@ from ._functions.dtype_info import astype, can_cast, finfo, iinfo, isdtype, resu
 from ._functions.einsum import einsum
 from ._functions.elementwise import (
     bitwise_count,
-    copyto,
     deg2rad,
     divmod,
     fabs,
@@ -94,31 +94,23 @@ from ._functions.padding import pad
 from ._functions.pooling import avg_pool2d, max_pool2d
 from ._functions.problem import Problem
 from ._functions.products import dot, inner, matmul, matvec, tensordot, vdot, vecdot, vecmat
+from ._functions.put import copyto, place, put, put_along_axis, putmask
 from ._functions.quantiles import median, nanmedian, nanpercentile, nanquantile, percentile, quantile
 from ._functions.raw import RawKernel
 from ._functions.reductions import ptp
 from ._functions.repeating import repeat, roll, tile
-from ._functions.sets import (
-    intersect1d,
-    isin,
-    setdiff1d,
-    union1d,
-    unique,
-    unique_all,
-    unique_counts,
-    unique_inverse,
-    unique_values,
-)
+from ._functions.sets import intersect1d, isin, setdiff1d, union1d
 from ._functions.sliding import convolve, correlate, sliding_window_view
 from ._functions.sorting import argpartition, argsort, lexsort, partition, searchsorted, sort, topk
 from ._functions.table_ops import BUILTIN
+from ._functions.unique import unique, unique_all, unique_counts, unique_inverse, unique_values
 from ._functions.user_tables import load_ops
 from ._interop.files import load, save
 from ._interop.numpy import functions as _numpy_functions
 from ._interop.numpy import ufuncs as _ufuncs
 from ._interop.unary_kind import UnaryKind, unary
 from ._interop.unary_type import UnaryType
-from ._launch.elementwise import Policy
+from ._launch.planners.elementwise import Policy
 from ._pickling import UNLISTED, publish
 from ._primitives import catalog as _catalog
 from ._runtime.capabilities import DeviceInfo

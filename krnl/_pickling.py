@@ -8,27 +8,25 @@ from collections.abc import Mapping
 from typing import Any
 
 from ._base.dlpack import DeviceType
-from ._base.errors import CaptureError, RangeError
-from ._core.capture import Graph
+from ._base.errors import RangeError
 from ._core.device import Memory
-from ._functions.sets import UniqueAllResult, UniqueCountsResult, UniqueInverseResult
-from ._runtime.capabilities import DeviceInfo, Features, Limits, MatrixShape
+from ._core.profile import KernelTime
+from ._functions.unique import UniqueAllResult, UniqueCountsResult, UniqueInverseResult
+from ._runtime.capabilities import Features, Limits, MatrixShape
 from ._runtime.drivers.interface import DriverError
 from ._runtime.stream import Stats
 from ._table.expression import ExpressionError
-from ._table.reader import TableError
+from ._table.fields import TableError
 from ._transforms.fused import Fused
 
 # Classes that users meet but that `krnl` does not list. It answers to these names so that pickles load, so they stay.
 UNLISTED: dict[str, type] = {
-    "CaptureError": CaptureError,
-    "DeviceInfo": DeviceInfo,
     "DeviceType": DeviceType,
     "DriverError": DriverError,
     "ExpressionError": ExpressionError,
     "Features": Features,
     "Fused": Fused,
-    "Graph": Graph,
+    "KernelTime": KernelTime,
     "Limits": Limits,
     "MatrixShape": MatrixShape,
     "Memory": Memory,

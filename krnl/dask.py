@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from . import _api  # noqa: F401  It gives Array the public path that Dask's pickles name.
-from ._base.dtypes import DTypeLike, to_dtype
+from ._base.dtypes import DTypeLike
+from ._base.dtypes import to_dtype as _to_dtype
 from ._core import device as _devices
 from ._core.array import Array
-from ._core.array import asarray as _upload
+from ._core.convert import asarray as _upload
 from ._runtime.choice import choose_adapter as _choose_adapter
 
 try:
@@ -49,7 +50,7 @@ def asarray(data: Any, dtype: DTypeLike | None = None, chunks: Any = None) -> An
         data = dask.array.from_array(data, "auto" if chunks is None else chunks)
     elif chunks is not None:
         data = data.rechunk(chunks)
-    resolved = to_dtype(data.dtype if dtype is None else dtype)
+    resolved = _to_dtype(data.dtype if dtype is None else dtype)
     example = _upload(np.empty((0,) * data.ndim, resolved.numpy))
     return data.map_blocks(_chunk_on_device, resolved.name, dtype=resolved.numpy, meta=example)
 

@@ -154,3 +154,18 @@ def merging(monkeypatch):
     monkeypatch.setattr(runs, "REPEATS", REPEATS)
     yield
     plain_programs.finish_merging()
+
+
+@pytest.fixture
+def torch(full_device, monkeypatch):
+    """PyTorch, which only the slow tests have, with its krnl tensors on the device of the test's last such fixture."""
+    import torch
+
+    import krnl.torch  # noqa: F401
+    from krnl._interop.torch import tensors
+
+    monkeypatch.setattr(tensors.state, "device", None)
+    monkeypatch.delenv("KRNL_TORCH_FALLBACK", raising=False)
+    torch.compiler.reset()
+    torch.manual_seed(0)
+    return torch

@@ -88,14 +88,14 @@ def _compare(op: Any, sample: Any) -> Outcome | None:
         stage = "no gradient"
         places = [at for at, x in enumerate(expected) if isinstance(x, torch.Tensor) and x.requires_grad]
         if places and any(_is_differentiated(x) for x in _leaves(on_cpu)):
-            pulls = [torch.randn(expected[at].shape, dtype=expected[at].dtype) for at in places]
+            cotangents = [torch.randn(expected[at].shape, dtype=expected[at].dtype) for at in places]
             try:
-                wanted = _gradients([expected[at] for at in places], on_cpu, pulls)
+                wanted = _gradients([expected[at] for at in places], on_cpu, cotangents)
             except RuntimeError:
                 return mismatch or Outcome("pass" if has_values else "shapes")
             if not all(actual[at].requires_grad for at in places):
                 return Outcome("wrong", "a result has no gradient")
-            found = _gradients([actual[at] for at in places], on_device, pulls)
+            found = _gradients([actual[at] for at in places], on_device, cotangents)
             if other := _mismatch(found, wanted, has_values):
                 return other._replace(detail=f"gradient: {other.detail}")
     except NotImplementedError as error:
@@ -154,10 +154,10 @@ def _is_differentiated(x: Any) -> bool:
     return isinstance(x, torch.Tensor) and x.requires_grad
 
 
-def _gradients(outputs: list[Any], given: Any, pulls: list[Any]) -> list[Any]:
+def _gradients(outputs: list[Any], given: Any, cotangents: list[Any]) -> list[Any]:
     inputs = list(filter(_is_differentiated, _leaves(given)))
-    pulls = [pull.to(output.device) for pull, output in zip(pulls, outputs, strict=True)]
-    return list(torch.autograd.grad(outputs, inputs, pulls, allow_unused=True, materialize_grads=True))
+    cotangents = [cotangent.to(output.device) for cotangent, output in zip(cotangents, outputs, strict=True)]
+    return list(torch.autograd.grad(outputs, inputs, cotangents, allow_unused=True, materialize_grads=True))
 
 
 def _mismatch(actual: list[Any], expected: list[Any], has_values: bool) -> Outcome | None:

@@ -15,8 +15,8 @@ class BoundedCache:
     It needs no lock: two threads may at worst both make the same value.
     """
 
-    def __init__(self, most: int) -> None:
-        self._capacity, self._made = most, OrderedDict[Hashable, Any]()
+    def __init__(self, capacity: int) -> None:
+        self._capacity, self._made = capacity, OrderedDict[Hashable, Any]()
         self.find = self._made.get  # Gives the value or None, with no Python call.
 
     def get(self, key: Hashable, make: Callable[[], T]) -> T:

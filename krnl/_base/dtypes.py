@@ -60,10 +60,12 @@ class ScalarType(enum.IntEnum):
         return DTYPES_BY_NAME[self.name.lower()].size
 
     def to_json(self) -> str:
+        """The name as a JSON string."""
         return json.dumps(self.name)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> ScalarType:
+        """Read what `to_json` writes."""
         name = json.loads(text)
         if not isinstance(name, str):
             raise ValueError(f'expected a type\'s name such as "F32", not {name!r}')

@@ -55,6 +55,19 @@ class Layout(NamedTuple):
             covered += stride * (length - 1)
         return False
 
+    def has_vectors(self, axis: int, width: int) -> bool:
+        """Whether every line along `axis` consists of whole, aligned vectors of so many elements."""
+        shape, strides, offset = self
+        others = strides[:axis] + strides[axis + 1 :]
+        return strides[axis] == 1 and not any(n % width for n in (shape[axis], offset, *others))
+
+    def shifted(self, distance: int) -> Layout:
+        return Layout(self.shape, self.strides, self.offset + distance)
+
+    def followed_by(self, inner: Layout) -> Layout:
+        """These axes and then those of `inner`, from this offset."""
+        return Layout(self.shape + inner.shape, self.strides + inner.strides, self.offset)
+
     def axes(self, order: Iterable[int]) -> Layout:
         """Return the layout of these axes, in this order. Any that is left out stays at its first index."""
         order = list(order)

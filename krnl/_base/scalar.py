@@ -48,18 +48,22 @@ class ScalarElem:
 
     @classmethod
     def zero(cls, scalar_type: DTypeLike) -> ScalarElem:
+        """The 0 of a type."""
         return cls(0, scalar_type)
 
     @classmethod
     def one(cls, scalar_type: DTypeLike) -> ScalarElem:
+        """The 1 of a type."""
         return cls(1, scalar_type)
 
     @property
     def scalar_type(self) -> ScalarType:
+        """The element's type."""
         return ScalarType(self._dtype.name)  # type: ignore[arg-type]
 
     @property
     def dtype(self) -> np.dtype[Any]:
+        """The NumPy dtype."""
         return self._dtype.numpy
 
     @property

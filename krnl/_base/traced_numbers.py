@@ -65,6 +65,12 @@ class TracedNumber:
     real, imag = (property(_arithmetic(operator.attrgetter(part))) for part in ("real", "imag"))
     conjugate = _arithmetic(operator.methodcaller("conjugate"))
 
+    def __divmod__(self, other: Any) -> tuple[Any, Any]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Any) -> tuple[Any, Any]:
+        return other // self, other % self
+
     def _refuse(self, *arguments: object, **keywords: object) -> NoReturn:
         raise TypeError(
             "a traced number has no value that Python can branch on or use; name its argument in static=, "

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._base.dtypes import DType, to_dtype
 from .._core import device as devices
-from .._core.array import asarray
+from .._core.convert import asarray
 from .._core.device import Device
 from .._functions.table_ops import BUILTIN
 from .._table.op import Op

@@ -15,8 +15,9 @@ from .._base import resources
 from .._base.errors import CompileError
 from .._base.shader_interface import Needs
 from .._table import shaders
-from . import spirv
 from .kernel import Kernel, KernelSpec, glsl_extensions
+from .spirv.edits import make_precise
+from .spirv.module import is_whole
 
 HOW_TO_INSTALL = (
     "install glslangValidator "
@@ -100,9 +101,9 @@ def compile_kernel(kernel: Kernel, program: str) -> bytes:
         raise CompileError(f"{program} died on {kernel.name} with status {result.returncode}; try another version")
     if result.returncode > 0:
         raise CompileError(shaders.as_written(_explain(kernel, complaints)))
-    if not spirv.is_whole(code):  # It does not notice a full disk, and part of a kernel can crash a driver.
+    if not is_whole(code):  # It does not notice a full disk, and part of a kernel can crash a driver.
         raise CompileError(f"{program} wrote only part of {kernel.name}; make room in {tempfile.gettempdir()}")
-    return code if kernel.needs.allows_contraction else spirv.make_precise(code)
+    return code if kernel.needs.allows_contraction else make_precise(code)
 
 
 def _explain(kernel: Kernel, output: str) -> str:
@@ -115,13 +116,16 @@ def _explain(kernel: Kernel, output: str) -> str:
                 f"{file}:{line}: {message.strip()}",
                 f"    {source.get((file, int(line)), '').strip()}",
             ]
+    for function in dict.fromkeys(re.findall(r"'(\w+)' : no matching overloaded function", output)):
+        if (home := shaders.library().file_of(function)) and f'"shaders/{home}"' not in kernel.source:
+            report.append(f'{function} needs #include "{home}"')
     return "\n".join(report if len(report) > 1 else [*report, output.strip()])
 
 
 def _lines_by_origin(source: str) -> dict[tuple[str, int], str]:
     lines = {}
     file, number = "0", 1
-    for text in source.splitlines():
+    for text in source.split("\n"):
         if mark := re.fullmatch(r'#line (\d+) "(.*)"', text):
             file, number = mark[2], int(mark[1])
         else:

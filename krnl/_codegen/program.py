@@ -15,6 +15,7 @@ from .kernel import NARROW_STORAGE, VECTOR_BYTES, KernelSpec, halves, strided_co
 from .samplers import DRAW_WORK, draw_constants, samplers_of
 
 MAX_REPEATS, MAX_ELEMENTS = 16, 64  # The vectors and the elements for which an invocation has room.
+MAX_HELD_REPEATS = 8  # Where it holds a whole row.
 # The ports through which one dispatch passes states to the next.
 PARTIAL, EARLIER, CARRY = "partial", "earlier", "carry"
 RUNS = "runs"  # The table of a listed variant.
@@ -98,10 +99,10 @@ class ReduceProgram:
         self.element_ports = [port for port in self.ports if not port.per_row]
         self.element_outputs = [port for port in self.element_ports if port.is_output]
         sizes = [port.value.dtype.size for port in self.element_ports] or [4]
-        functions = [self.function, *(accumulator.combine for accumulator in accumulators)]
+        self.functions = [self.function, *(accumulator.combine for accumulator in accumulators)]
         work = [
             x
-            for f in functions
+            for f in self.functions
             for x in f.statements.values()
             if not x.glsl.startswith(("uint[]", "unpack_", "accumulator"))
         ]
@@ -220,7 +221,6 @@ class ReduceProgram:
             constants += strided_constants(ports, range(len(grid), len(grid) + variant.row_rank))
             constants += ["has_carry"] * self.is_scan + halves("first_index") * self.function.uses_index
             constants += draw_constants(port.value.dtype for port in self.ports)
-            room = {"max_repeats": MAX_REPEATS, "max_elements": MAX_ELEMENTS}
             self._kernels[variant] = KernelSpec(
                 self.name,
                 "scan" if self.is_scan else "reduce_held" if variant.holds else "reduce",
@@ -228,7 +228,19 @@ class ReduceProgram:
                 constants=constants,
                 scalars=self.function.parameters,
                 specialization=_SPECIALIZATION,
-                values={"program": self, "function": self.function, "variant": variant, **room},
+                values={"program": self, "function": self.function, "variant": variant, **self._room(variant)},
                 needs=variant.needs,
             )
         return self._kernels[variant]
+
+    def _room(self, variant: ReduceVariant) -> dict[str, object]:
+        """The sizes of an invocation's arrays, as GLSL.
+
+        Compilers drop the spare part of an array only once its loops are unrolled. Software f64 keeps them rolled, and
+        by then Apple's compiler has moved the 64-bit carries of a scan's tail to memory.
+        """
+        has_wide_carries = self.is_scan and self.ports[0].name == EARLIER and self.state_words > 1
+        if not (self.has_f64 or has_wide_carries):
+            return {"max_repeats": MAX_REPEATS, "max_elements": MAX_ELEMENTS}
+        repeats = "REPEATS" if self.is_scan else MAX_HELD_REPEATS if variant.holds else MAX_REPEATS
+        return {"max_repeats": repeats, "max_elements": "REPEATS * WIDTH"}

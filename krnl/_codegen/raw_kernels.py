@@ -1,8 +1,9 @@
-"""The kernel around a user's own GLSL. That text is not searched for its arrays: raw_spirv.py gives them offsets."""
+"""The kernel around a user's own GLSL. That text is not searched for its arrays: spirv/raw.py gives them offsets."""
 
 from __future__ import annotations
 
 import dataclasses
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -21,6 +22,7 @@ PREFIX = "krnl_"  # Of all that the source is not meant to see.
 VISIBLE = frozenset({"main", "f64", "c128", "f32_from_f64", "f64_from_f32"})
 
 _TYPES = {dtype: "int" if dtype is I32 else register_type(dtype) for dtype in PARAMETER_DTYPES}
+_MAX_NAME = 60
 _DECLARATIONS = '#line 1 "declarations"'
 _Declared: TypeAlias = Sequence[tuple[str, DType]]
 
@@ -49,11 +51,13 @@ def raw_kernel(
     glsl: str, inputs: _Declared, outputs: _Declared, parameters: _Declared, workgroup: tuple[int, ...]
 ) -> RawSpec:
     includes, source = shaders.library().take_includes(glsl, "source")
-    if "main" not in glsl_names.without_comments(source):
+    if not re.search(r"\bmain\b", glsl_names.without_comments(source)):
         raise CompileError("the source of a raw kernel must define `void main()`")
     buffers = len(inputs) + len(outputs)
+    # A profile has a row for each name, so the arrays' names tell a program's kernels apart.
+    name = "_".join(["raw", *dict(inputs), *(["to"] if inputs else []), *dict(outputs)])
     return RawSpec(
-        "raw",
+        name[:_MAX_NAME],
         "raw",
         buffers,
         [*(f"size{at}" for at in range(buffers)), "length0", *strided_constants((), range(3))],

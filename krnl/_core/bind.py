@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 import contextlib
-import math
 import operator
 from collections.abc import Hashable, Iterator, Sequence
 from contextvars import ContextVar
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
-from .._base.errors import CompileError, DeviceError
-from .._base.layout import contiguous
-from .._launch.executor import sizes_of
-from .._launch.plan import Capabilities, KernelPlan, Operand
+from .._base.errors import DeviceError
 from .._runtime.captures import OPEN
-from . import notices
 from .array import wrap
 from .device import Device
+from .planning import prepare
 from .prepared import Prepared
 from .primitive import Primitive, Scalars
 from .registry import hooks
@@ -29,10 +25,6 @@ class Tracer(Protocol):
     def bind(
         self, primitive: Primitive[Any], inputs: Sequence[View], params: Any, scalars: Scalars, out: Sequence[View]
     ) -> Sequence[View]: ...
-
-
-class _FastTierFailed(CompileError):
-    pass
 
 
 _form_of = operator.attrgetter("form")
@@ -66,20 +58,20 @@ def bind(
     if (tracer := _tracer.get()) is not None:
         return tracer.bind(primitive, inputs, params, scalars, out)
     if primitive.updates and not (out and out[0] is inputs[0]):
-        return _updated_copy(primitive, device, inputs, params, scalars, out)
+        return _Detour(primitive, device, inputs, params, scalars, out).update_a_copy()
     for target in out:
         check_writeable(target)
         for x in inputs:
             if x.storage is target.storage and _is_hazard(primitive, x, target):
-                return _apart(primitive, device, inputs, params, scalars, out)
+                return _Detour(primitive, device, inputs, params, scalars, out).avoid_overlap()
 
     operands = [*inputs, *out]
     key = (primitive, params, len(out), *map(_form_of, operands))
     if (prepared := device._executor.plans.find(key)) is None:
         with device._engine.lock:
-            device._executor.plans.put(key, prepared := _prepare_best(primitive, device, inputs, params, out))
+            device._executor.plans.put(key, prepared := prepare(primitive, device, inputs, params, out))
     if prepared.executable is None:
-        return _indirectly(primitive, device, inputs, params, scalars, out)
+        return _Detour(primitive, device, inputs, params, scalars, out).do_without_plan()
     if shortcut:
         device._executor.plans.put(shortcut, prepared)
     start(prepared, device, operands, prepared.pack(scalars) if scalars else b"")
@@ -102,123 +94,60 @@ def start(prepared: Prepared, device: Device, operands: list[View], scalars: byt
             device._executor.run(prepared.executable, addresses_of(operands), scalars)  # type: ignore[arg-type]
 
 
-def _prepare_best(
-    primitive: Primitive[Any], device: Device, inputs: Sequence[View], params: Any, out: Sequence[View]
-) -> Prepared:
-    """Prepare a call on the fastest tier that the driver can compile."""
-    executor = device._executor
-    if executor.engine.failure is not None:
-        raise DeviceError(executor.engine.failure)
-    try:
-        prepared = _prepare(primitive, device, inputs, params, out, executor.caps)
-    except _FastTierFailed as failed:
-        prepared = _prepare(primitive, device, inputs, params, out, executor.caps.plain)
-        notices.warn_of_plain_tier(failed)
-    if executor.pipelines.with_software_f64:
-        notices.check_software_f64(device, prepared, [*inputs, *out])
-    return prepared
-
-
-def _prepare(
-    primitive: Primitive[Any],
-    device: Device,
-    inputs: Sequence[View],
-    params: Any,
-    out: Sequence[View],
-    caps: Capabilities,
-) -> Prepared:
-    """Check a call and plan it, which is done once for each kind of call."""
-    specs, executor = primitive.infer(inputs, params), device._executor
-    for spec, target in zip(specs, out, strict=False):
-        primitive.check_out(params, spec, target)
-    operands = [x.operand(slot) for slot, x in enumerate((*inputs, *out))]
-    sizes = [math.prod(x.shape) * x.dtype.size for x in specs]
-    if not out:
-        operands += [Operand(slot, contiguous(x.shape), x.dtype, True) for slot, x in enumerate(specs, len(inputs))]
-    outputs, plan = operands[len(inputs) :], None
-    if all(0 in x.shape for x in outputs) and type(primitive).plan is not Primitive.plan:
-        plan = KernelPlan()
-    elif (
-        (primitive.takes_views or all(x.is_whole for x in operands))
-        and (primitive.takes_segments or not any(map(executor.caps.spans_segments, operands)))
-        and (primitive.is_elementwise or all(x.dtype is spec.dtype for x, spec in zip(outputs, specs, strict=True)))
-    ):
-        if not out and type(primitive).plan is not Primitive.plan:
-            executor.engine.pool.check_limit(max(sizes))
-        plan = primitive.plan(caps, operands[: len(inputs)], outputs, params)
-    new = [] if out else [(*spec, size) for spec, size in zip(specs, sizes, strict=True)]
-    if plan is None:
-        return Prepared(primitive, params, operands, new)
-    try:
-        executable = executor.link(plan, sizes_of(operands[: len(inputs)]), sizes_of(outputs))
-    except CompileError as error:
-        if plan.is_plain or caps is not executor.caps:
-            raise
-        raise _FastTierFailed(error) from None
-    # A stock Kompute would have no room for a merged kernel's constants.
-    can_merge = device._queue.is_on and executor.caps.can_compile and executor.caps.has_uniform_buffers
-    is_queued = can_merge and primitive.is_queued and bool(plan.dispatches)
-    cost = sum(dispatch.cost for dispatch in plan.dispatches)
-    return Prepared(primitive, params, operands, new, plan, executable, is_queued, cost)
-
-
 def _is_hazard(primitive: Primitive[Any], x: View, target: View) -> bool:
     """Whether writing the target could change an element of an input before it is read."""
     return not (primitive.works_in_place and x.is_same(target)) and x.may_overlap(target)
 
 
-def _updated_copy(
-    primitive: Primitive[Any],
-    device: Device,
-    inputs: Sequence[View],
-    params: Any,
-    scalars: Scalars,
-    out: Sequence[View],
-) -> Sequence[View]:
-    """Run a primitive that `updates`, where its inputs must stay as they are."""
-    if out:
-        return _indirectly(primitive, device, inputs, params, scalars, out)
-    targets = [hooks.copy(x) for x in inputs[: len(primitive.infer(inputs, params))]]
-    return bind(primitive, device, (*targets, *inputs[len(targets) :]), params, scalars, targets)
+class _Detour(NamedTuple):
+    """A call that cannot start as it stands. Each method gets its outputs by other calls."""
 
+    primitive: Primitive[Any]
+    device: Device
+    inputs: Sequence[View]
+    params: Any
+    scalars: Scalars
+    out: Sequence[View]
 
-def _apart(
-    primitive: Primitive[Any],
-    device: Device,
-    inputs: Sequence[View],
-    params: Any,
-    scalars: Scalars,
-    out: Sequence[View],
-) -> Sequence[View]:
-    """Run a call whose output overlaps an input, through a copy of whichever is likely to be the smaller."""
-    if not primitive.is_elementwise:
+    def update_a_copy(self) -> Sequence[View]:
+        """Run a primitive that `updates`, where its inputs must stay as they are."""
+        if self.out:
+            return self._assign_new_arrays()
+        count = len(self.primitive.infer(self.inputs, self.params))
+        targets = [hooks.copy(x) for x in self.inputs[:count]]
+        return self._bind((*targets, *self.inputs[count:]), targets)
+
+    def avoid_overlap(self) -> Sequence[View]:
+        """Run a call whose output overlaps an input, through a copy of whichever is likely to be the smaller."""
+        primitive, _, inputs, params, _, out = self
+        if primitive.is_elementwise:
+            return self._bind(
+                [hooks.copy(x) if any(_is_hazard(primitive, x, y) for y in out) else x for x in inputs], out
+            )
         for spec, target in zip(primitive.infer(inputs, params), out, strict=True):
             primitive.check_out(params, spec, target)
-        return _indirectly(primitive, device, inputs, params, scalars, out)
-    inputs = [hooks.copy(x) if any(_is_hazard(primitive, x, target) for target in out) else x for x in inputs]
-    return bind(primitive, device, inputs, params, scalars, out)
+        return self._assign_new_arrays()
 
+    def do_without_plan(self) -> Sequence[View]:
+        """Run it into new arrays, or else on whole copies of its inputs, or else as its decomposition."""
+        primitive, device, inputs, params, scalars, out = self
+        if out:
+            return self._assign_new_arrays()
+        if not (primitive.takes_views or all(x.is_whole for x in inputs)):
+            return self._bind([x if x.is_whole else hooks.copy(x) for x in inputs])
+        with device:
+            results = primitive.decompose(list(map(wrap, inputs)), params, scalars)
+        if results is None:
+            raise DeviceError(
+                f"{primitive.label(params)} cannot run here: it needs a shader compiler, "
+                f"or arrays of at most {device._executor.caps.segment_bytes:,} bytes"
+            )
+        return [x._view if x._view.is_whole else hooks.copy(x._view) for x in results]
 
-def _indirectly(
-    primitive: Primitive[Any],
-    device: Device,
-    inputs: Sequence[View],
-    params: Any,
-    scalars: Scalars,
-    out: Sequence[View],
-) -> Sequence[View]:
-    """Run a call that has no plan as it stands: into new arrays, on copies, or else as its decomposition."""
-    if out:
-        for target, result in zip(out, bind(primitive, device, inputs, params, scalars), strict=True):
+    def _assign_new_arrays(self) -> Sequence[View]:
+        for target, result in zip(self.out, self._bind(self.inputs), strict=True):
             hooks.assign(target, result)
-        return out
-    if not (primitive.takes_views or all(x.is_whole for x in inputs)):
-        return bind(primitive, device, [x if x.is_whole else hooks.copy(x) for x in inputs], params, scalars)
-    with device:
-        results = primitive.decompose(list(map(wrap, inputs)), params, scalars)
-    if results is None:
-        limit = f"{device._executor.caps.segment_bytes:,}"
-        raise DeviceError(
-            f"{primitive.label(params)} cannot run here: it needs a shader compiler, or arrays of at most {limit} bytes"
-        )
-    return [x._view if x._view.is_whole else hooks.copy(x._view) for x in results]
+        return self.out
+
+    def _bind(self, inputs: Sequence[View], out: Sequence[View] = ()) -> Sequence[View]:
+        return bind(self.primitive, self.device, inputs, self.params, self.scalars, out)

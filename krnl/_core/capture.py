@@ -41,12 +41,12 @@ class Graph:
         """
         if self._replayable is None:
             raise CaptureError("a graph can be replayed only after its `with` block has ended without an exception")
-        captured, program = self._replayable
+        captured, recording = self._replayable
         with self._device._engine as engine:
             if captures.OPEN and (outer := captures.current_on(engine.stream)):
                 outer.held |= captured.held
                 outer.steps += captured.steps
-            engine.stream.replay(program)
+            engine.stream.replay(recording)
 
     def __enter__(self) -> Graph:
         if self._thread is not None:
@@ -63,11 +63,11 @@ class Graph:
         if captured is None or error is not None:
             return
         with self._device._engine as engine:
-            program = Recording(engine.driver)
+            recording = Recording(engine.driver)
             # Not at exit, where a later handler may still replay it.
-            weakref.finalize(self, engine.stream.discarded.append, program).atexit = False
-            program.record(captured.steps, engine.stream.max_bytes, engine.stream.always_waits)
-            self._replayable = captured, program
+            weakref.finalize(self, engine.stream.discarded.append, recording).atexit = False
+            recording.record(captured.steps, engine.stream.max_bytes, engine.stream.always_waits)
+            self._replayable = captured, recording
 
 
 def capture(device: DeviceLike | None = None) -> Graph:

@@ -36,8 +36,8 @@ class DenseKernel:
         self._item_cost = dispatch.cost // dispatch.constants["work_items"]
         self._pack = struct.Struct(f"{len(dispatch.buffers) + 2}I").pack  # The starts, `traversal` and `work_items`.
         caps = device._executor.caps
-        most_items = min(caps.limits.workgroup_count * self._per_group, caps.max_cost // self._item_cost)
-        self._most_elements = min(caps.segment_bytes // self._dtype.size, most_items * self._width)
+        max_items = min(caps.limits.workgroup_count * self._per_group, caps.max_cost // self._item_cost)
+        self._max_elements = min(caps.segment_bytes // self._dtype.size, max_items * self._width)
         self._shapes = BoundedCache(_REMEMBERED_SHAPES)
 
     @staticmethod
@@ -51,7 +51,7 @@ class DenseKernel:
     def run(self, inputs: list[View], scalars: Scalars) -> View | None:
         """Launch the model's call on other dense views. None means that their shape has come before or is too large."""
         like = inputs[0]
-        if self._shapes.find(like.shape) or like.size > self._most_elements:
+        if self._shapes.find(like.shape) or like.size > self._max_elements:
             return None
         self._shapes.put(like.shape, True)
         items, packed = -(-like.size // self._width), self._model.pack(scalars) if scalars else b""

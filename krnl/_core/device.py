@@ -11,11 +11,10 @@ import weakref
 from typing import TypeAlias
 
 from .._codegen import cache, kernel
-from .._launch import storage_probe
-from .._launch.ballot_probe import ranks_by_ballot
 from .._launch.executor import Executor
-from .._launch.matrix_probe import MatrixTier
-from .._launch.probe import probed
+from .._launch.probes import arithmetic, storage
+from .._launch.probes.ballot import ranks_by_ballot
+from .._launch.probes.matrix import MatrixTier
 from .._runtime import captures, choice, exiting
 from .._runtime.capabilities import DeviceInfo, Features, Limits
 from .._runtime.engine import Engine
@@ -93,7 +92,7 @@ class Device:
         weakref.finalize(self, self._engine.close).atexit = False  # Exit handlers that run later may need it.
         exiting.after_handlers(_close_all)
         try:
-            features = storage_probe.probed(self._engine, probed(self._engine, offered)) if offered else Features()
+            features = storage.probed(self._engine, arithmetic.probed(self._engine, offered)) if offered else Features()
             self._engine.pool.collect()  # Kept as spares, the probes' blocks would split the first slab.
             self._matrix_tier = MatrixTier(self._engine, features, (adapter.vendor_id, adapter.driver_id), wants_units)
             by_ballot = functools.cache(functools.partial(ranks_by_ballot, self._engine, features))

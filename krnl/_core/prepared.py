@@ -15,7 +15,8 @@ from .._launch.plan import KernelPlan, Operand
 if TYPE_CHECKING:
     from .primitive import Primitive, Scalars
 
-_REMEMBERED_SCALARS, _KEPT = 32, frozenset({int, type(None)})
+_REMEMBERED_SCALARS = 32
+_PLAIN_TYPES = frozenset({int, type(None)})
 
 
 @dataclass(eq=False, slots=True)
@@ -33,7 +34,8 @@ class Prepared:
     def pack(self, scalars: Scalars) -> bytes:
         """Pack a call's scalars, quickly if they are numbers that it has had lately."""
         for x in scalars:
-            if type(x) not in _KEPT and (type(x) is not float or not (x or math.copysign(1, x) > 0)):  # As -0 == 0.
+            # Floats are remembered too, except -0.0, which as a key would find 0.0.
+            if type(x) not in _PLAIN_TYPES and (type(x) is not float or not (x or math.copysign(1, x) > 0)):
                 return self.primitive.pack(self.params, scalars)
         if (data := self.packed.get(scalars)) is None:
             if len(self.packed) >= _REMEMBERED_SCALARS:

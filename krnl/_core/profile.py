@@ -13,6 +13,9 @@ from .._runtime import captures
 from .._runtime.timeline import Span, Timeline
 from .device import Device, DeviceLike, resolve
 
+# Perfetto drops an event that overlaps the one before, as rounding to its nanoseconds could make it.
+_GAP_MICROSECONDS = 0.002
+
 
 class KernelTime(NamedTuple):
     """All runs of one kernel, or all uploads, downloads or copies."""
@@ -34,13 +37,14 @@ class Profile:
     """
 
     def __init__(self, device: Device) -> None:
-        self._device, self._spans = device, list[Span]()
+        self._device = device
+        self._timeline: Timeline | None = None
 
     @property
     def kernels(self) -> list[KernelTime]:
         """A named tuple of `name`, `calls`, `seconds` and `bytes` for each kernel, with the longest time first."""
         by_name = defaultdict(list)
-        for span in self._spans:
+        for span in self._spans():
             by_name[span.name].append(span)
         rows = [
             KernelTime(name, len(own), sum(x.seconds for x in own), sum(x.bytes for x in own))
@@ -65,8 +69,8 @@ class Profile:
         """
         track = {"pid": 1, "tid": 1}
         events = [{"ph": "M", "name": "thread_name", "args": {"name": self._device.name}, **track}]
-        for name, size, start, seconds in self._spans:
-            times = {"ts": start * 1e6, "dur": seconds * 1e6}
+        for name, size, start, seconds in self._spans():
+            times = {"ts": start * 1e6, "dur": max(seconds * 1e6 - _GAP_MICROSECONDS, 0)}
             events.append({"ph": "X", "name": name, "args": {"bytes": size}, **times, **track})
         Path(path).write_text(json.dumps({"traceEvents": events}), encoding="utf-8")
 
@@ -89,17 +93,25 @@ class Profile:
             if engine.stream.timeline:
                 raise RuntimeError("this device is being profiled already, and profiles do not nest")
             engine.stream.synchronize()
-            engine.stream.timeline = Timeline(engine.clock)
+            engine.stream.timeline = self._timeline = Timeline(engine.clock)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        stream = self._device._engine.stream
-        try:
-            if self._device._engine.failure is None:
-                self._device.synchronize()
-        finally:
-            assert stream.timeline
-            self._spans, stream.timeline = stream.timeline.spans, None
+        engine = self._device._engine
+        with engine.lock:  # Or another thread could submit timed work that no timeline would take.
+            try:
+                self._spans()
+            finally:
+                engine.stream.timeline = None
+
+    def _spans(self) -> list[Span]:
+        """All that has run. Inside the block, this first waits for the work so far."""
+        if self._timeline is None:
+            return []
+        engine = self._device._engine
+        if engine.stream.timeline is self._timeline and engine.failure is None:
+            self._device.synchronize()
+        return self._timeline.spans
 
 
 def profile(device: DeviceLike | None = None) -> Profile:

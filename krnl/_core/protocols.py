@@ -12,10 +12,9 @@ import numpy as np
 import numpy.typing as npt
 
 from .._base import dlpack
-from .._base.errors import KrnlError
-from .._base.layout import Layout
+from .printing import represented
 from .registry import hooks, ops
-from .view import View, download
+from .view import View
 
 if TYPE_CHECKING:
     from .array import Array
@@ -95,7 +94,8 @@ class Conversions:
         return self._view.shape[0]
 
     def __contains__(self, value: object) -> bool:
-        return bool((cast("Array", self) == value).any())
+        equal: Any = self == value  # Python gives False for what is neither a number nor an array.
+        return equal is not False and bool(equal.any())
 
     def __bool__(self) -> bool:
         return bool(self.item())
@@ -108,6 +108,12 @@ class Conversions:
 
     def __complex__(self) -> complex:
         return complex(self.item())
+
+    def __round__(self, ndigits: int | None = None) -> Any:
+        """A 0-d array stands where NumPy gives a scalar, as in `round(x.mean(), 2)`."""
+        if self._view.shape:
+            raise TypeError("round() takes only a 0-d array; use x.round(decimals) for others")
+        return round(self.item(), ndigits)
 
     def __index__(self) -> int:
         if self._view.shape or not self._view.dtype.is_integer:
@@ -161,34 +167,4 @@ class Conversions:
         return super().__format__(specification) if self._view.shape else format(self.item(), specification)
 
     def __repr__(self) -> str:
-        view = self._view
-        try:
-            parts = _described(view) if view.size else [f"shape={view.shape}"]
-        except (KrnlError, TypeError):  # The device is closed, lost or full, or the array is being traced.
-            parts = [f"shape={view.shape}"]
-        return f"Array({', '.join(parts)}, dtype={view.dtype.numpy})"
-
-
-def _described(view: View) -> list[str]:
-    """The elements as NumPy prints them, and the shape if some are left out."""
-    options = np.get_printoptions()
-    if view.size <= options["threshold"]:
-        return [np.array2string(download(view), separator=", ", prefix="Array(")]
-    edge = max(options["edgeitems"], 1)  # NumPy shows the last element even with none.
-    text = np.array2string(_corners(view, edge), separator=", ", prefix="Array(", threshold=0)
-    return [text, f"shape={view.shape}"]
-
-
-def _corners(view: View, edge: int) -> npt.NDArray[Any]:
-    """The ends of each long axis, with one element between them for NumPy to leave out."""
-    layout = view.layout
-    axes: list[tuple[int, int]] = []
-    for length, stride in zip(layout.shape, layout.strides, strict=True):
-        axes += [(2, (length - edge) * stride), (edge, stride)] if length > 2 * edge else [(length, stride)]
-    lengths, strides = zip((1, 0), *(axis for axis in axes if axis[0] > 1), strict=True)
-    corners = download(view.with_layout(Layout(lengths, strides, layout.offset)))
-    corners = corners.reshape([min(length, 2 * edge) for length in layout.shape])
-    for axis, length in enumerate(layout.shape):
-        if length > 2 * edge:
-            corners = corners.take([*range(edge + 1), *range(edge, 2 * edge)], axis)
-    return corners
+        return represented(self._view)

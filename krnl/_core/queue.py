@@ -25,11 +25,13 @@ from .prepared import Prepared
 from .runs import Queued, Runs, run_starts
 from .view import View
 
-# From the first length on, the queue is launched where it was last time, so that a loop's runs repeat.
+# A loop's runs repeat only if the queue is always launched at the same place in it. So from the LONG length on, it is
+# launched when its last few calls are a landmark: those before the start of a run, in the last queue that was full.
 LONG, MAX_CALLS = 48, 128
 _LANDMARK_CALLS = 6
 _MAX_LARGE_RUNS = 8  # Each may hold an input that the program has dropped.
-_IDLE_SECONDS, _LINGERING_STEPS = 0.002, 50
+_IDLE_SECONDS = 0.002  # Large work that has waited so long is launched by a thread.
+_LINGERING_STEPS = 50  # That thread ends after so many such times with no large call.
 
 _CLOSED = object()  # In place of the view by which an array is used, if no call that uses it can be queued.
 
@@ -45,7 +47,7 @@ class Queue:
         self._forget()
         self._landmark: list[Any] = []  # The params of the calls before a good place to launch.
         self._usual_length = LONG  # At which the landmark last came.
-        self._ready: list[Launch] = []
+        self._ready: list[Launch] = []  # What a launch has yet to give to the stream.
         self._ready_from = 0  # The stream's position at which they begin.
         self._watcher, self._idle_steps = Worker(self._launch_if_idle), 0
         self._engine.pool.before_release = lambda: self.launch(may_merge=False)
@@ -56,7 +58,7 @@ class Queue:
         self._written: set[ref[Storage]] = set()  # In place.
         self._read_in_several_ways: set[ref[Storage]] = set()
         self._ends: list[int] = []  # The last calls of large runs.
-        self._bytes = 0
+        self._bytes = 0  # The cost of the calls.
         self._checks_from = 0  # The length from which each call asks `_make_way`.
 
     def add_usual(self, kind: Prepared, a: View, b: View | None, scalars: bytes) -> View | None:
@@ -181,6 +183,7 @@ class Queue:
         return False
 
     def _is_full(self) -> bool:
+        """Whether a long queue has come to the landmark, or to its limit, where it takes a new landmark."""
         calls = self._calls
         if len(calls) >= MAX_CALLS:
             # The last runs may be unfinished, so one from the middle shows better where runs begin.
@@ -207,6 +210,7 @@ class Queue:
             return False
         if result() is None:
             return True
+        # A run has not ended if a later call uses its result, which is the last of its names.
         self._ends = [at for at in self._ends if not any(calls[at][2][-1] in later[2] for later in calls[at + 1 :])]
         self._ends.append(len(calls) - 1)
         return len(self._ends) >= _MAX_LARGE_RUNS or any(calls[at][3]() is None for at in self._ends)

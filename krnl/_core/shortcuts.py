@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 
+from .._base.cache import BoundedCache
 from .._runtime.captures import OPEN
 from .array import Array, wrap
 from .bind import current_tracer, start
@@ -24,7 +25,7 @@ T = TypeVar("T")
 Place: TypeAlias = tuple[int, Part | None]  # A slot, and the part of its memory if that is not the slot's own view.
 
 MAX_STEPS, _MAX_KEY = 32, 256
-_SETTINGS = frozenset({int, bool, str, type(None)})
+SETTINGS = frozenset({int, bool, str, type(None)})  # The types whose values go into a key as they are.
 _SEEN_ONCE = ()
 
 
@@ -102,8 +103,14 @@ class Recorder:
         return at or 0, view.part
 
 
-def may_record(device: Device) -> bool:
-    return device._engine.recorder is None and not OPEN
+def recorder_if_due(calls: BoundedCache, key: Hashable, device: Device, arguments: Sequence[View]) -> Recorder | None:
+    """Count a call that has no shortcut, and give a Recorder at its second time, since many calls never come again.
+
+    The caller then puts under the key what repeats the call, or False if nothing can. Until then it has ().
+    """
+    if (seen := calls.find(key)) is None:
+        calls.put(key, _SEEN_ONCE)
+    return Recorder(device, arguments) if seen is _SEEN_ONCE and device._engine.recorder is None and not OPEN else None
 
 
 def remembered(key: Hashable, views: list[View], function: Callable[..., Array], *arguments: Any) -> Array:
@@ -114,13 +121,11 @@ def remembered(key: Hashable, views: list[View], function: Callable[..., Array],
     if known := device._executor.plans.find(key):
         if type(known) is Shortcut:
             return wrap(known.run(device, views)[0])
-        start(known[0], device, views, known[1])
+        start(known[0], device, views, known[1])  # What `_only_call` gave.
         return wrap(views[-1])
-    if known is not _SEEN_ONCE or not may_record(device):
-        if known is None:
-            device._executor.plans.put(key, _SEEN_ONCE)
+    if known is False or not (recorder := recorder_if_due(device._executor.plans, key, device, views)):
         return function(*arguments)
-    result = (recorder := Recorder(device, views)).record(lambda: function(*arguments))
+    result = recorder.record(lambda: function(*arguments))
     is_plain = type(result) is Array and result._view.is_writeable and not any(x.is_traced for x in views)
     shortcut = recorder.shortcut([result._view]) if is_plain else None
     device._executor.plans.put(key, (shortcut and (_only_call(shortcut, views, result._view) or shortcut)) or False)
@@ -166,7 +171,7 @@ def _describe(values: Sequence[Any], key: list[Any], views: list[View]) -> bool:
                 if other.storage is view.storage:
                     key.append(at)
             views.append(view)
-        elif kind in _SETTINGS or isinstance(x, np.dtype):
+        elif kind in SETTINGS or isinstance(x, np.dtype):
             key += kind, x
         elif kind is float:
             key += kind, x or str(x)  # The two zeros are equal.

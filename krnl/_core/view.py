@@ -89,6 +89,10 @@ class View:
         """Another view of the same memory."""
         return self.with_part(_part(layout, dtype or self.dtype, self._whole_bytes))
 
+    def within(self, layout: Layout) -> View:
+        """Another view of the same memory, by a layout whose offset counts from this one's first element."""
+        return self.with_layout(layout.shifted(self.layout.offset))
+
     def indexed(self, key: Any) -> View | None:
         """The view that NumPy's basic indexing gives, or None if the key may hold an array."""
         name: list[Hashable] = [self.form if self.is_whole else (self.dtype, self._layout)]

@@ -1,4 +1,4 @@
-"""Assigning by any key, and `put` with its kin."""
+"""Writing to chosen elements: `x[key] = values`, `scatter`, and the `at` method of ufuncs."""
 
 from __future__ import annotations
 
@@ -12,21 +12,19 @@ from .._base.dtypes import BOOL, C128, DType, promote_weak
 from .._base.layout import to_axis
 from .._base.traced_numbers import TracedNumber, example_of
 from .._core import shapes
-from .._core.array import Array, on_device, on_host, wrap
-from .._core.device import Device
+from .._core.array import Array, wrap
+from .._core.convert import on_device, on_host
 from .._core.registry import provides
 from .._core.view import View, check_writeable
 from .._primitives.copy import assign, copy
 from .._primitives.fill import fill, full
-from .._primitives.gather import GATHER, Selection, from_front
+from .._primitives.gather import GATHER, Selection
 from .._primitives.map import Input, Scalar, apply
 from .._primitives.scatter import scatter_into
-from .indexing import Mode, check_mode, checked, resolved, selection
-from .indices import along_lines
-from .keys import Indices, Key, index_array, parse, take_indices
-from .masks import Mask, as_mask, coordinates, is_on_device
-from .operands import dense
-from .repeating import tile
+from .indexing import Mode, check_mode, flat_selection, resolved, selection
+from .keys import Key, index_array, parse
+from .masks import Mask
+from .operands import dense_operand, is_on_device
 
 Reduce: TypeAlias = Literal["add", "multiply", "minimum", "maximum"]
 AT_REDUCTIONS: dict[str, Reduce] = {
@@ -44,10 +42,7 @@ def _setitem(array: Array, key: Any, value: Any) -> None:
         return assign(target, on_device(value, target.device))
     parsed = parse(array._view, key)
     target = parsed.source
-    if type(value) is Array:
-        value = on_device(value, target.device)
-    elif not host.is_scalar(value):
-        value = _uploaded(value, target.dtype, target.device)
+    value = on_device(value, target.device) if type(value) is Array else values_for(value, target)
     if not parsed.pickers:
         return assign(target, _fitted(value, len(target.shape))) if isinstance(value, View) else fill(target, value)
     if lone := parsed.lone_mask:
@@ -58,12 +53,14 @@ def _setitem(array: Array, key: Any, value: Any) -> None:
             )
         if _is_same_for_all(value, parsed, lone[1]):
             return _set_where(parsed, *lone, value)
-    _scatter(resolved(parsed, "raise"), value)
+    write_to(resolved(parsed, "raise"), value)
 
 
-def _uploaded(values: Any, dtype: DType, device: Device) -> View:
-    """Values on the device. Python's numbers are read as the dtype, to which others are not yet cast."""
-    return on_device(values if is_on_device(values) else on_host(values, dtype), device)
+def values_for(values: Any, target: View) -> Any:
+    """A number as it is, and else a view. Lists are read in the target's dtype; arrays are not cast yet."""
+    if host.is_scalar(values):
+        return values
+    return on_device(values if is_on_device(values) else on_host(values, target.dtype), target.device)
 
 
 def _fitted(values: View, ndim: int) -> View:
@@ -74,16 +71,18 @@ def _fitted(values: View, ndim: int) -> View:
     return shapes.squeeze(values, surplus) if surplus else values
 
 
-def _cast(values: Any, target: View) -> View:
+def cast_for(values: Any, target: View) -> View:
+    """A number or a view, as a view of the target's dtype."""
     if not isinstance(values, View):
         return full(target.device, (), values, target.dtype)
     return values if values.dtype is target.dtype else copy(values, target.dtype)
 
 
-def _scatter(chosen: Selection, values: Any, reduce: Reduce | None = None) -> None:
+def write_to(chosen: Selection, values: Any, reduce: Reduce | None = None) -> None:
+    """Write a number or a view to the chosen elements, or combine it with them."""
     target, places, params = chosen
     shape = GATHER.infer((target, *places), params)[0].shape
-    values = _fitted(_cast(values, target), len(shape))
+    values = _fitted(cast_for(values, target), len(shape))
     values.layout.broadcast_to(shape)
     scatter_into(target, places, values, params, reduce)
 
@@ -102,7 +101,7 @@ def _set_where(key: Key, axis: int, mask: Mask, values: Any) -> None:
     bits = x if x.is_traced else x.as_bits()  # Bits keep each NaN as it is, but no gradient flows through them.
     chosen: Input
     if isinstance(values, View) or x.is_traced or x.dtype is C128:
-        values = _fitted(_cast(values, x), len(others) + 1)
+        values = _fitted(cast_for(values, x), len(others) + 1)
         if values.shape:
             for_one = values.layout.broadcast_to((*x.shape[:at], 1, *x.shape[at + len(covered) :]))
             values = values.with_layout(for_one.index((*[slice(None)] * at, 0, *[None] * len(covered))))
@@ -142,30 +141,27 @@ def scatter(
     check_mode(mode)
     if reduce is not None and reduce not in get_args(Reduce):
         raise ValueError(f'reduce must be None, "add", "multiply", "minimum" or "maximum", not {reduce!r}')
-    target = _target(x)
+    target = target_view(x)
     places = index_array(indices, target.device)
-    if reduce:
-        values = _operand_for(values, target, reduce)
-    elif not host.is_scalar(values):
-        values = _uploaded(values, target.dtype, target.device)
+    values = _operand_for(values, target, reduce) if reduce else values_for(values, target)
     if axis is not None and not target.shape:
         to_axis(axis, 1)  # As in `take`, a 0-d array counts as a vector.
     if axis is None or not target.shape:
-        return _scatter(_flat(target, places, mode), values, reduce)
-    _scatter(selection(target, (*[slice(None)] * to_axis(axis, x.ndim), places), mode), values, reduce)
+        return write_to(flat_selection(target, places, mode), values, reduce)
+    write_to(selection(target, (*[slice(None)] * to_axis(axis, x.ndim), places), mode), values, reduce)
 
 
 def apply_at(name: str, array: Array, key: Any, values: Any) -> None:
     """Do what the `at` method of a ufunc in AT_REDUCTIONS does."""
-    target, reduce = _target(array), AT_REDUCTIONS[name]
+    target, reduce = target_view(array), AT_REDUCTIONS[name]
     if name.startswith("logical"):
         if target.dtype is not BOOL:
             raise TypeError(f"{name}.at writes to an array of bools, not of {target.dtype.numpy}; use astype")
-        values = dense([values, array], 1)[0].astype("bool", copy=False)
+        values = dense_operand(values, array).astype("bool", copy=False)
     elif type(values) is int and target.dtype.is_integer and name not in ("minimum", "maximum"):
         values = on_host(values, None)  # As in NumPy, it wraps around.
     operand = _operand_for(values, target, name)
-    _scatter(selection(target, key, "raise"), (-wrap(operand))._view if name == "subtract" else operand, reduce)
+    write_to(selection(target, key, "raise"), (-wrap(operand))._view if name == "subtract" else operand, reduce)
 
 
 def _operand_for(values: Any, target: View, name: str) -> View:
@@ -184,7 +180,7 @@ def _operand_for(values: Any, target: View, name: str) -> View:
         if (low, high) != (dtype.min, dtype.max):  # One that wrapped around could win where it should lose.
             given = values if isinstance(values, View) else full(target.device, (), values, dtype)
             values = wrap(given).clip(low, high)._view
-    return _cast(values, target)
+    return cast_for(values, target)
 
 
 def _narrowed(values: Any, dtype: DType) -> Any:
@@ -197,128 +193,8 @@ def _narrowed(values: Any, dtype: DType) -> Any:
     return narrow if (narrow == given).all() else values
 
 
-def put_along_axis(arr: Array, indices: Any, values: Any, axis: SupportsIndex | None) -> None:
-    """Write into each line along an axis, at the places that the matching line of `indices` names.
-
-    Args:
-        arr: The array to write to.
-        indices: Integers with as many axes, which broadcast with `arr` along the others. Of repeated ones, the last
-            wins.
-        values: They broadcast to the indices.
-        axis: The axis of the lines. With None, the indices count the flattened elements.
-
-    Example:
-        >>> x = krnl.zeros((2, 2), "i32")
-        >>> krnl.put_along_axis(x, [[1], [0]], 7, axis=1)
-        >>> x.tolist()
-        [[0, 7], [7, 0]]
-    """
-    x = _target(arr)
-    places = index_array(indices, x.device)
-    if axis is None and len(places.shape) != 1:
-        raise ValueError(f"with axis=None the indices must be a vector, not of shape {places.shape}")
-    chosen = _flat(x, places, "raise") if axis is None else along_lines(x, places, to_axis(axis, arr.ndim))
-    _scatter(chosen, values if host.is_scalar(values) else _uploaded(values, x.dtype, x.device))
-
-
-def put(a: Array, ind: Any, v: Any, mode: Mode = "raise") -> None:
-    """Write values at indices of the flattened array.
-
-    Args:
-        a: The array to write to.
-        ind: Integers. Of repeated ones, the last wins.
-        v: The values, which start again if they run out.
-        mode: What an index out of range does, as for `take`.
-
-    Example:
-        >>> x = krnl.zeros(4, "i32")
-        >>> krnl.put(x, [0, 2, 3], [7, 8])
-        >>> x.tolist()
-        [7, 0, 8, 7]
-    """
-    check_mode(mode)
-    x = _target(a)
-    places = take_indices(ind, x.device)
-    places = shapes.reshape(places, -1, None) if isinstance(places, View) else places.ravel()
-    if (values := _cycled(v, places.size, x)) is not None:
-        _scatter(_flat(x, places, mode), values)
-
-
-def putmask(a: Array, /, mask: Any, values: Any) -> None:
-    """Where a mask holds, write the value that has the same index among the flattened elements.
-
-    Args:
-        a: The array to write to.
-        mask: An array of the same size.
-        values: They start again if they run out.
-
-    Example:
-        >>> x = krnl.arange(4)
-        >>> krnl.putmask(x, x > 1, [10, 20, 30])
-        >>> x.tolist()
-        [0, 1, 30, 10]
-    """
-    x = _target(a)
-    condition = shapes.reshape(_mask_for(x, mask).view, x.shape, None)
-    if (new := _cycled(values, x.size, x)) is not None:
-        chosen = shapes.reshape(new, x.shape, None) if new.shape else new
-        apply(_table.builtin()["where"], (condition, chosen, x), (), x, x.device)
-
-
-def place(arr: Array, mask: Any, vals: Any) -> None:
-    """Write values, one after another, where a mask holds.
-
-    Args:
-        arr: The array to write to.
-        mask: An array of the same size.
-        vals: They start again if they run out. If there are several, a mask on the device costs a wait.
-
-    Example:
-        >>> x = krnl.arange(4)
-        >>> krnl.place(x, x > 1, [10, 20, 30])
-        >>> x.tolist()
-        [0, 1, 10, 20]
-    """
-    x = _target(arr)
-    chosen, values = _mask_for(x, mask), _vector(vals, x)
-    if values.size == 1:
-        return putmask(arr, wrap(chosen.view), wrap(values))
-    places = chosen.places()
-    if places.size and not values.size:
-        raise ValueError("place has no values to write")
-    put(arr, wrap(places), wrap(values), "clip")
-
-
-def _target(array: object) -> View:
+def target_view(array: object) -> View:
     if not isinstance(array, Array):
         raise TypeError(f"only a krnl.Array can be written to, not a {type(array).__name__}")
     check_writeable(array._view)
     return array._view
-
-
-def _mask_for(x: View, mask: Any) -> Mask:
-    if (found := as_mask(mask, x.device)).view.size != x.size:
-        raise ValueError(f"the mask must have the array's {x.size} elements, not {found.view.size}")
-    return found
-
-
-def _vector(values: Any, target: View) -> View:
-    given = values if host.is_scalar(values) else _uploaded(values, target.dtype, target.device)
-    return shapes.reshape(_cast(given, target), -1, None)
-
-
-def _cycled(values: Any, count: int, target: View) -> View | None:
-    """`count` of the flattened values, over and over; or one, with no axes; or None if there are none."""
-    given = wrap(_vector(values, target))
-    if given.size <= 1:
-        return given[0]._view if given.size else None
-    return (given if given.size >= count else tile(given, -(-count // given.size)))[:count]._view
-
-
-def _flat(x: View, indices: Indices, mode: Mode) -> Selection:
-    """The selection of indices among the flattened elements of any view."""
-    if layout := x.layout.reshape((x.size,)):
-        return selection(x.with_layout(layout), (indices,), mode)
-    (places,) = checked(x.device, [indices], [x.size], mode)
-    places = from_front(wrap(places), x.size, mode != "clip")._view
-    return selection(x, tuple(coordinates(places, x.shape)), "clip")

@@ -8,7 +8,8 @@ from typing import Any, Literal, cast
 from .._base.dtypes import BOOL, common_dtype
 from .._base.layout import Layout, Shape, broadcast_shapes
 from .._base.scalar import to_number
-from .._core.array import Array, device_of, on_device, wrap
+from .._core.array import Array, wrap
+from .._core.convert import device_of, on_device
 from .._core.shortcuts import with_shortcuts
 from .._primitives.attention import attention
 

@@ -6,9 +6,10 @@ from typing import Any, SupportsIndex
 
 from .._base import layout
 from .._base.layout import ShapeLike, to_axes, to_axis, to_integers, to_shape
-from .._core.array import Array, asarray
+from .._core.array import Array
+from .._core.convert import asarray
 from .manipulation import broadcast_to, flip
-from .operands import dense
+from .operands import separate_operands
 
 
 def along(x: Array, axis: int, ndim: int) -> Array:
@@ -182,11 +183,11 @@ def broadcast_arrays(*arrays: Any) -> tuple[Array, ...]:
         >>> [x.shape for x in krnl.broadcast_arrays([[1], [2]], [3, 4, 5])]
         [(2, 3), (2, 3)]
     """
-    parts = dense(arrays)
+    parts = separate_operands(arrays)
     shape = broadcast_shapes(*(x.shape for x in parts))
     return tuple(broadcast_to(x, shape) for x in parts)
 
 
 def _at_least(arrays: tuple[Any, ...], ndim: int) -> Array | tuple[Array, ...]:
-    views = tuple(with_ndim(x, ndim) for x in dense(arrays))
+    views = tuple(with_ndim(x, ndim) for x in separate_operands(arrays))
     return views[0] if len(views) == 1 else views

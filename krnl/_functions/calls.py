@@ -7,8 +7,9 @@ from typing import Any
 
 from .._base import host
 from .._base.scalar import to_any_number
-from .._core.array import Array, ArrayBase, device_of, on_device, out_view, wrap
+from .._core.array import Array, ArrayBase, wrap
 from .._core.bind import current_tracer, start
+from .._core.convert import device_of, on_device, out_view
 from .._core.dense import DenseKernel, are_dense
 from .._core.primitive import Scalars
 from .._core.registry import provides

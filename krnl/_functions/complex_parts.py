@@ -6,7 +6,8 @@ import math
 from typing import Any
 
 from .._core import shapes
-from .._core.array import Array, asarray, wrap
+from .._core.array import Array, wrap
+from .._core.convert import asarray
 from .like import zeros_like
 from .table_ops import BUILTIN
 

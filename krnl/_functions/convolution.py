@@ -10,7 +10,7 @@ from .._base.dtypes import BOOL, common_dtype
 from .._base.layout import Shape, to_integers
 from .._core.array import Array
 from .._core.shortcuts import with_shortcuts
-from .._launch.windows import Slide, Window
+from .._launch.planners.windows import Slide, Window
 from .._primitives.convolve import INPUT, OUTPUT, Convolution, convolve
 from .operands import dense
 

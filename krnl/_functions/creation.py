@@ -11,8 +11,9 @@ from .._base.layout import ShapeLike, to_shape
 from .._base.scalar import to_number
 from .._base.traced_numbers import example_of
 from .._core import device as devices
-from .._core.array import Array, asarray, wrap
+from .._core.array import Array, wrap
 from .._core.bind import bind
+from .._core.convert import asarray
 from .._core.device import DeviceLike
 from .._core.primitive import Spec
 from .._primitives import assemble, copy, fill
@@ -70,7 +71,7 @@ def full(shape: ShapeLike, fill_value: Any, dtype: DTypeLike | None = None, devi
 
     Args:
         shape: A length, or one for each axis.
-        fill_value: A number, or an Array that broadcasts to the shape.
+        fill_value: A number, or an array that broadcasts to the shape.
         dtype: The result's dtype, by default that of `fill_value`. An integer dtype truncates a float.
         device: The result's device.
 
@@ -78,7 +79,7 @@ def full(shape: ShapeLike, fill_value: Any, dtype: DTypeLike | None = None, devi
         >>> krnl.full(2, 7).tolist()
         [7, 7]
     """
-    if isinstance(fill_value, Array):
+    if isinstance(fill_value, Array | list | tuple) or getattr(fill_value, "ndim", 0) > 0:
         return wrap(copy.copy(asarray(fill_value, dtype, device)._view, shape=to_shape(shape)))
     return wrap(fill.full(devices.resolve(device), to_shape(shape), fill_value, _dtype(dtype, fill_value)))
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from typing import Any, SupportsIndex
 
 from .._base.dtypes import DTypeLike
@@ -11,7 +10,7 @@ from .._core.array import Array
 from .axes import sliced
 from .creation import full
 from .manipulation import broadcast_to, concatenate
-from .operands import delivered, dense, operand
+from .operands import delivered, dense, dense_operand, operand, to_count
 from .table_ops import BUILTIN
 
 
@@ -78,11 +77,9 @@ def diff(a: Any, n: int = 1, axis: SupportsIndex = -1, prepend: Any = None, appe
         >>> krnl.diff([1, 4, 9], prepend=0).tolist()
         [1, 3, 5]
     """
-    (x,) = dense([a, prepend, append], 1)
+    x = dense_operand(a, prepend, append)
     at = to_axis(axis, x.ndim)
-    if operator.index(n) < 0:
-        raise ValueError(f"n cannot be negative, and {n} is")
-    if n == 0:
+    if to_count("n", n) == 0:
         return x.copy()
     parts = dense(part for part in (prepend, x, append) if part is not None)
     if len(parts) > 1:

@@ -1,4 +1,4 @@
-"""Users' own kernels."""
+"""ElementwiseKernel: a user's expression as a kernel. RawKernel takes its arguments in the same way."""
 
 from __future__ import annotations
 
@@ -11,12 +11,15 @@ import numpy as np
 from .._base import host
 from .._base.dtypes import DType
 from .._base.layout import Layout, Shape, to_integers, to_shape
-from .._core.array import Array, asarray, device_of, on_device, out_view, wrap
+from .._base.traced_numbers import TracedNumber, decided
+from .._core.array import Array, wrap
 from .._core.bind import bind
+from .._core.convert import asarray, device_of, on_device, out_view
 from .._core.device import Device, default_device
 from .._core.view import View, check_writeable
-from .._launch.elementwise import DEFAULT_POLICY, Policy
+from .._launch.planners.elementwise import DEFAULT_POLICY, Policy
 from .._primitives.custom import CUSTOM, CustomParams
+from .._primitives.fill import full
 from .problem import Problem
 
 
@@ -44,10 +47,12 @@ class ElementwiseKernel:
 
     @property
     def problem(self) -> Problem:
+        """What the kernel computes."""
         return self._problem
 
     @property
     def policy(self) -> Policy:
+        """How it divides its work."""
         return self._policy
 
     @property
@@ -145,6 +150,10 @@ def bound_arguments(
 
 def input_view(name: str, operand: Any, dtype: DType, device: Device) -> View:
     """Return an input's view. Python's numbers and lists take the input's dtype, and an array must have it."""
+    if type(operand) is TracedNumber:
+        if dtype.is_inexact and not host.scalar_dtype(operand):
+            return full(device, (), operand, dtype)
+        operand = decided(operand)  # Each value needs the checks below.
     if isinstance(operand, list | tuple) or (host.is_scalar(operand) and not host.scalar_dtype(operand)):
         data = host.to_numpy(operand, dtype)
         if not dtype.is_inexact and not np.array_equal(data.astype(dtype.numpy), operand):

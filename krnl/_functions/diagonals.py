@@ -7,7 +7,8 @@ from typing import Any, SupportsIndex
 
 from .._base.dtypes import DTypeLike
 from .._base.layout import Layout, to_axis, to_shape
-from .._core.array import Array, asarray, wrap
+from .._core.array import Array, wrap
+from .._core.convert import asarray
 from .._core.device import DeviceLike
 from .creation import arange, zeros
 from .operands import operand
@@ -30,8 +31,8 @@ def eye(
         >>> krnl.eye(2, 3, k=1, dtype="i64").tolist()
         [[0, 1, 0], [0, 0, 1]]
     """
-    meeting, columns = _meetings(to_shape((N, N if M is None else M)), k, device)
-    return (columns == meeting).astype("f64" if dtype is None else dtype, copy=False)
+    on_diagonal, columns = _diagonal_columns(to_shape((N, N if M is None else M)), k, device)
+    return (columns == on_diagonal).astype("f64" if dtype is None else dtype, copy=False)
 
 
 def tril(m: Any, k: int = 0) -> Array:
@@ -46,8 +47,8 @@ def tril(m: Any, k: int = 0) -> Array:
         [[1, 0], [3, 4]]
     """
     x = asarray(m)
-    meeting, columns = _meetings(x.shape, k, x.device)
-    return BUILTIN["where"](columns <= meeting, x, False)
+    on_diagonal, columns = _diagonal_columns(x.shape, k, x.device)
+    return BUILTIN["where"](columns <= on_diagonal, x, False)
 
 
 def triu(m: Any, k: int = 0) -> Array:
@@ -62,8 +63,8 @@ def triu(m: Any, k: int = 0) -> Array:
         [[1, 2], [0, 4]]
     """
     x = asarray(m)
-    meeting, columns = _meetings(x.shape, k, x.device)
-    return BUILTIN["where"](columns >= meeting, x, False)
+    on_diagonal, columns = _diagonal_columns(x.shape, k, x.device)
+    return BUILTIN["where"](columns >= on_diagonal, x, False)
 
 
 def diagonal(a: Any, offset: SupportsIndex = 0, axis1: SupportsIndex = 0, axis2: SupportsIndex = 1) -> Array:
@@ -140,7 +141,7 @@ def _diagonal_view(x: Array, offset: int, axis1: SupportsIndex, axis2: SupportsI
     return wrap(x._view.with_layout(Layout((*shape, length), (*strides, step), start)))
 
 
-def _meetings(shape: tuple[int, ...], k: int, device: DeviceLike | None) -> tuple[Array, Array]:
+def _diagonal_columns(shape: tuple[int, ...], k: int, device: DeviceLike | None) -> tuple[Array, Array]:
     """Return for each row the column in which the diagonal k meets it, and the number of each column."""
     if not shape:
         raise ValueError("a 0-d array has no diagonal")

@@ -12,7 +12,7 @@ from .._core.array import Array
 from .axes import moveaxis
 from .cumulative import diff
 from .manipulation import broadcast_to, concatenate
-from .operands import dense
+from .operands import dense_operand
 
 
 def gradient(f: Any, *varargs: Any, axis: ShapeLike | None = None, edge_order: int = 1) -> Array | tuple[Array, ...]:
@@ -28,7 +28,7 @@ def gradient(f: Any, *varargs: Any, axis: ShapeLike | None = None, edge_order: i
         >>> krnl.gradient([1.0, 2.0, 4.0, 8.0]).tolist()
         [1.0, 1.5, 3.0, 4.0]
     """
-    (x,) = dense([f, *varargs], 1)
+    x = dense_operand(f, *varargs)
     axes, spacings = to_axes(axis, x.ndim), varargs or (1.0,)
     if len(spacings) == 1 and not np.ndim(spacings[0]):
         spacings *= len(axes)
@@ -67,7 +67,7 @@ def _slopes(x: Array, axis: int, spacing: Any, edge_order: int) -> Array:
 
 def _gaps(spacing: Any, x: Array) -> tuple[Array, bool]:
     """Return the distances between neighbours along the last axis, and whether they are known to be equal."""
-    (given,) = dense([spacing, x], 1)
+    given = dense_operand(spacing, x)
     if not given.ndim:
         return broadcast_to(given.astype(x.dtype), x.shape[-1] - 1), True
     if given.shape != x.shape[-1:]:

@@ -9,7 +9,8 @@ import numpy as np
 from .._base.dtypes import BF16, DType, DTypeLike, can_cast_same_kind, common_dtype, promote, to_dtype
 from .._base.scalar import ScalarElem
 from .._base.traced_numbers import example_of
-from .._core.array import Array, ArrayBase, asarray
+from .._core.array import Array, ArrayBase
+from .._core.convert import asarray
 from .._core.device import DeviceLike
 
 Kind: TypeAlias = DTypeLike | tuple[DTypeLike, ...]

@@ -11,7 +11,8 @@ import numpy as np
 
 from .._base.dtypes import BOOL, DType, DTypeLike, can_cast_same_kind, common_dtype, to_dtype
 from .._base.layout import Layout, Shape
-from .._core.array import Array, out_view, wrap
+from .._core.array import Array, wrap
+from .._core.convert import out_view
 from .._core.primitive import Spec, check_out
 from .._core.shortcuts import with_shortcuts
 from .operands import delivered, dense

@@ -172,23 +172,6 @@ def outer(a: Any, b: Any, out: Array | None = None) -> Array:
     return BUILTIN["multiply"](x.ravel()[:, None], y.ravel(), out=out)
 
 
-def copyto(dst: Array, src: Any, *, where: Any = True) -> None:
-    """Write values into an array, where a mask holds.
-
-    Args:
-        dst: The array to write to.
-        src: Values that broadcast to it, and are of no higher kind.
-        where: A mask that broadcasts to it.
-
-    Example:
-        >>> x = krnl.arange(3)
-        >>> krnl.copyto(x, 9, where=[True, False, True])
-        >>> x.tolist()
-        [9, 1, 9]
-    """
-    BUILTIN["where"](where, src, dst, out=dst)
-
-
 def _floats(x: Any, out: Array | None) -> Any:
     x = operand(x, out)
     return x.astype(result_type(x, "f16")) if x.dtype.kind in "biu" else x

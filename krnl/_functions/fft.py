@@ -12,9 +12,9 @@ from .._base.dtypes import C128, DType
 from .._base.layout import Shape, to_axis, to_integers
 from .._codegen.fft_kernels import Form
 from .._core.array import Array
-from .._launch.fft import Transform
+from .._launch.planners.fft import Transform
 from .._primitives.fft import transformed
-from .operands import delivered, dense
+from .operands import delivered, dense_operand
 
 Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
 Lengths: TypeAlias = Sequence[SupportsIndex] | None
@@ -34,7 +34,7 @@ def fft(a: Any, n: int | None = None, axis: int = -1, norm: Norm = None, out: Ar
         >>> krnl.fft.fft([1, 2, 3, 4]).tolist()
         [(10+0j), (-2+2j), (-2+0j), (-2-2j)]
     """
-    return delivered("fft", _along(a, n, axis, norm, False), out)
+    return delivered("fft", _along(a, n, axis, norm, is_inverse=False), out)
 
 
 def ifft(a: Any, n: int | None = None, axis: int = -1, norm: Norm = None, out: Array | None = None) -> Array:
@@ -47,7 +47,7 @@ def ifft(a: Any, n: int | None = None, axis: int = -1, norm: Norm = None, out: A
         >>> krnl.fft.ifft([10, -2 + 2j, -2, -2 - 2j]).real.tolist()
         [1.0, 2.0, 3.0, 4.0]
     """
-    return delivered("ifft", _along(a, n, axis, norm, True), out)
+    return delivered("ifft", _along(a, n, axis, norm, is_inverse=True), out)
 
 
 def rfft(a: Any, n: int | None = None, axis: int = -1, norm: Norm = None, out: Array | None = None) -> Array:
@@ -60,7 +60,7 @@ def rfft(a: Any, n: int | None = None, axis: int = -1, norm: Norm = None, out: A
         >>> krnl.fft.rfft([1, 2, 3, 4]).tolist()
         [(10+0j), (-2+2j), (-2+0j)]
     """
-    return delivered("rfft", _along(a, n, axis, norm, False, target=Form.HERMITIAN), out)
+    return delivered("rfft", _along(a, n, axis, norm, is_inverse=False, target=Form.HERMITIAN), out)
 
 
 def irfft(a: Any, n: int | None = None, axis: int = -1, norm: Norm = None, out: Array | None = None) -> Array:
@@ -74,7 +74,7 @@ def irfft(a: Any, n: int | None = None, axis: int = -1, norm: Norm = None, out: 
         >>> krnl.fft.irfft([10, -2 + 2j, -2]).tolist()
         [1.0, 2.0, 3.0, 4.0]
     """
-    return delivered("irfft", _along(a, n, axis, norm, True, target=Form.REAL), out)
+    return delivered("irfft", _along(a, n, axis, norm, is_inverse=True, target=Form.REAL), out)
 
 
 def hfft(a: Any, n: int | None = None, axis: int = -1, norm: Norm = None, out: Array | None = None) -> Array:
@@ -87,7 +87,7 @@ def hfft(a: Any, n: int | None = None, axis: int = -1, norm: Norm = None, out: A
         >>> krnl.fft.hfft([1, 2j, 3]).tolist()
         [4.0, 2.0, 4.0, -6.0]
     """
-    return delivered("hfft", _along(a, n, axis, norm, False, target=Form.REAL), out)
+    return delivered("hfft", _along(a, n, axis, norm, is_inverse=False, target=Form.REAL), out)
 
 
 def ihfft(a: Any, n: int | None = None, axis: int = -1, norm: Norm = None, out: Array | None = None) -> Array:
@@ -100,7 +100,7 @@ def ihfft(a: Any, n: int | None = None, axis: int = -1, norm: Norm = None, out: 
         >>> krnl.fft.ihfft([4, 2, 4, -6]).tolist()
         [(1+0j), 2j, (3+0j)]
     """
-    return delivered("ihfft", _along(a, n, axis, norm, True, target=Form.HERMITIAN), out)
+    return delivered("ihfft", _along(a, n, axis, norm, is_inverse=True, target=Form.HERMITIAN), out)
 
 
 def fftn(a: Any, s: Lengths = None, axes: Lengths = None, norm: Norm = None, out: Array | None = None) -> Array:
@@ -115,7 +115,7 @@ def fftn(a: Any, s: Lengths = None, axes: Lengths = None, norm: Norm = None, out
         >>> krnl.fft.fftn([[1, 2], [3, 4]]).real.tolist()
         [[10.0, -2.0], [-4.0, 0.0]]
     """
-    return delivered("fftn", _along_each(a, s, axes, norm, False), out)
+    return delivered("fftn", _along_each(a, s, axes, norm, is_inverse=False), out)
 
 
 def ifftn(a: Any, s: Lengths = None, axes: Lengths = None, norm: Norm = None, out: Array | None = None) -> Array:
@@ -128,7 +128,7 @@ def ifftn(a: Any, s: Lengths = None, axes: Lengths = None, norm: Norm = None, ou
         >>> krnl.fft.ifftn([[10, -2], [-4, 0]]).real.tolist()
         [[1.0, 2.0], [3.0, 4.0]]
     """
-    return delivered("ifftn", _along_each(a, s, axes, norm, True), out)
+    return delivered("ifftn", _along_each(a, s, axes, norm, is_inverse=True), out)
 
 
 def rfftn(a: Any, s: Lengths = None, axes: Lengths = None, norm: Norm = None, out: Array | None = None) -> Array:
@@ -141,7 +141,7 @@ def rfftn(a: Any, s: Lengths = None, axes: Lengths = None, norm: Norm = None, ou
         >>> krnl.fft.rfftn(krnl.ones((6, 6))).shape
         (6, 4)
     """
-    return delivered("rfftn", _along_each(a, s, axes, norm, False, Form.HERMITIAN), out)
+    return delivered("rfftn", _along_each(a, s, axes, norm, is_inverse=False, target=Form.HERMITIAN), out)
 
 
 def irfftn(a: Any, s: Lengths = None, axes: Lengths = None, norm: Norm = None, out: Array | None = None) -> Array:
@@ -155,7 +155,7 @@ def irfftn(a: Any, s: Lengths = None, axes: Lengths = None, norm: Norm = None, o
         >>> krnl.fft.irfftn(krnl.fft.rfftn(krnl.ones((6, 5))), (6, 5)).shape
         (6, 5)
     """
-    return delivered("irfftn", _along_each(a, s, axes, norm, True, Form.REAL), out)
+    return delivered("irfftn", _along_each(a, s, axes, norm, is_inverse=True, target=Form.REAL), out)
 
 
 def fft2(a: Any, s: Lengths = None, axes: Lengths = (-2, -1), norm: Norm = None, out: Array | None = None) -> Array:
@@ -211,14 +211,15 @@ def irfft2(a: Any, s: Lengths = None, axes: Lengths = (-2, -1), norm: Norm = Non
 
 
 def _along(a: Any, n: int | None, axis: int, norm: Norm, is_inverse: bool, target: Form = Form.COMPLEX) -> Array:
-    x = a if type(a) is Array else dense([a])[0]
-    view, n, axis = x._view, n if n is None else operator.index(n), axis if type(axis) is int else to_axis(axis, x.ndim)
-    dtype, axis, transform = _interpreted(view.dtype, view.shape, n, axis, norm, is_inverse, target)
+    x = a if type(a) is Array else dense_operand(a)
+    view, n = x._view, n if n is None else operator.index(n)
+    axis = axis if type(axis) is int else to_axis(axis, x.ndim)  # The cache must not take 1.0 for 1.
+    dtype, axis, transform = _checked_transform(view.dtype, view.shape, n, axis, norm, is_inverse, target)
     return transformed(x if dtype is view.dtype else x.astype(dtype.numpy), axis, transform)
 
 
 @functools.lru_cache(maxsize=256)
-def _interpreted(
+def _checked_transform(
     dtype: DType, shape: Shape, n: int | None, axis: int, norm: Norm, is_inverse: bool, target: Form
 ) -> tuple[DType, int, Transform]:
     """The dtype to cast the input to, the axis from the front, and the transform."""
@@ -229,16 +230,14 @@ def _interpreted(
     if (points := own if n is None else n) < 1:
         raise ValueError(f"a Fourier transform needs at least one point, not {points}")
     source = Form.HERMITIAN if target is Form.REAL else Form.COMPLEX if dtype.is_complex else Form.REAL
-    computed, transform = (
-        _complex_dtype(dtype),
-        Transform(points, is_inverse, source, target, _scale(norm, points, is_inverse)),
-    )
+    computed = _complex_dtype(dtype)
+    transform = Transform(points, is_inverse, source, target, _scale(norm, points, is_inverse))
     return computed.real_dtype if source is Form.REAL else computed, axis, transform
 
 
 def _along_each(a: Any, s: Lengths, axes: Lengths, norm: Norm, is_inverse: bool, target: Form = Form.COMPLEX) -> Array:
     """The last of the axes has the `target`. It comes first, unless that is real."""
-    (x,) = dense([a])
+    x = dense_operand(a)
     given = None if s is None else list(s)
     chosen = range(-(x.ndim if given is None else len(given)), 0) if axes is None else to_integers(axes, "axes")
     if given is not None and len(given) != len(chosen):

@@ -10,7 +10,7 @@ from .._base.layout import ShapeLike, to_axis, to_integers
 from .._core.array import Array
 from .._core.device import DeviceLike
 from .creation import arange
-from .operands import dense
+from .operands import dense_operand
 from .repeating import roll
 
 
@@ -85,6 +85,6 @@ def _frequencies(counts: Array, duration: float, dtype: DTypeLike | None) -> Arr
 
 
 def _shifted(x: Any, axes: ShapeLike | None, direction: int) -> Array:
-    (x,) = dense([x])
+    x = dense_operand(x)
     chosen = range(x.ndim) if axes is None else to_integers(axes, "axes")
     return roll(x, [direction * (x.shape[to_axis(axis, x.ndim)] // 2) for axis in chosen], chosen)

@@ -10,12 +10,13 @@ from .._base import host
 from .._base.dtypes import DTypeLike, to_dtype
 from .._base.layout import to_shape
 from .._base.scalar import to_any_number
-from .._core.array import Array, asarray, device_of
+from .._core.array import Array
+from .._core.convert import asarray, device_of
 from .._core.device import DeviceLike
 from .axes import along, broadcast_arrays, moveaxis
 from .creation import arange, full
 from .dtype_info import result_type
-from .operands import dense
+from .operands import separate_operands
 from .table_ops import BUILTIN
 
 
@@ -116,5 +117,5 @@ def meshgrid(
     axes = list(range(len(arrays)))
     if indexing == "xy":
         axes[:2] = axes[1::-1]
-    lines = [along(x, axis, len(arrays)) for x, axis in zip(dense(arrays), axes, strict=True)]
+    lines = [along(x, axis, len(arrays)) for x, axis in zip(separate_operands(arrays), axes, strict=True)]
     return tuple(grid.copy() if copy else grid for grid in (lines if sparse else broadcast_arrays(*lines)))

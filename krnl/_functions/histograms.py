@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import functools
-import operator
 from typing import Any, SupportsIndex
 
 import numpy as np
 
 from .._base.dtypes import BF16, BOOL
-from .._core.array import Array, asarray, on_host
+from .._core.array import Array
 from .._core.bind import current_tracer, tracing
+from .._core.convert import asarray, on_host
 from .._core.guesses import Meanwhile, at_guessed_size
 from .._core.shortcuts import with_shortcuts
 from .._primitives.extremes import extremes
@@ -18,8 +18,7 @@ from .._primitives.scatter import add_in_range
 from .._transforms.present import known_on_host, needed_on_host, present_values
 from .creation import ones, zeros
 from .manipulation import stack
-from .masks import is_on_device
-from .operands import dense
+from .operands import dense, dense_operand, is_on_device, to_count
 from .sorting import searchsorted
 from .table_ops import BUILTIN
 
@@ -43,15 +42,15 @@ def bincount(
     given = x if is_on_device(x) else on_host(x, None)
     if isinstance(x, list | tuple) and not x:
         given = np.empty(0, np.int64)
-    (indices,) = dense([given, weights], 1)
+    indices = dense_operand(given, weights)
     if indices.ndim != 1:
         raise ValueError(f"bincount takes a vector, not the shape {indices.shape}")
     if indices._view.dtype.is_inexact:
         raise TypeError(f"bincount takes integers, not {indices.dtype}; use astype, or krnl.histogram")
-    indices, least = _without_bools(indices), _length("minlength", minlength)
+    indices, least = _without_bools(indices), to_count("minlength", minlength)
     amounts = None if weights is None else _weights(weights, indices).astype("f64", copy=False)
     if length is not None:
-        return _totals(indices, amounts, max(least, _length("length", length)))
+        return _totals(indices, amounts, max(least, to_count("length", length)))
     if not indices.size:
         return _totals(indices, amounts, least)
     if isinstance(given, np.ndarray):
@@ -66,12 +65,6 @@ def bincount(
     with tracing(None):
         length = wait_for_length(None)
     return _totals(indices, amounts, length)
-
-
-def _length(name: str, length: SupportsIndex) -> int:
-    if (length := operator.index(length)) < 0:
-        raise ValueError(f"{name} cannot be negative, and is {length}")
-    return length
 
 
 def _bins(smallest: int, largest: int) -> int:
@@ -99,7 +92,7 @@ def histogram(
         >>> [x.tolist() for x in krnl.histogram([0.0, 0.5, 1.0, 2.0, 9.0], 2, (0, 2))]
         [[2, 2], [0.0, 1.0, 2.0]]
     """
-    (x,) = dense([a, bins, weights], 1)
+    x = dense_operand(a, bins, weights)
     amounts = None if weights is None else _weights(weights, x).ravel()
     x = _without_bools(x).ravel()
     edges = histogram_bin_edges(x, bins, range)
@@ -126,7 +119,7 @@ def histogram_bin_edges(a: Any, bins: Any = 10, range: Any = None, weights: Any 
         >>> krnl.histogram_bin_edges([1.0, 5.0], 2).tolist()
         [1.0, 3.0, 5.0]
     """
-    (x,) = dense([a, bins, weights], 1)
+    x = dense_operand(a, bins, weights)
     if weights is not None:
         _weights(weights, x)
     if isinstance(bins, str):
@@ -178,9 +171,7 @@ def _as_number(value: Any, name: str) -> Any:
 
 
 def _weights(weights: Any, x: Array) -> Array:
-    amounts = dense([x, weights])[1]
-    if amounts.device is not x.device:
-        raise ValueError("the arrays are on different devices; move them with to_device")
+    amounts = dense_operand(weights, x)
     if amounts.shape != x.shape:
         raise ValueError(f"the weights must have the shape {x.shape}, as the array has, not {amounts.shape}")
     return amounts

@@ -10,8 +10,9 @@ import numpy as np
 
 from .._base.dtypes import BOOL, U64
 from .._base.layout import to_axis
-from .._core.array import Array, ArrayBase, asarray, device_of, out_view, wrap
+from .._core.array import Array, ArrayBase, wrap
 from .._core.bind import bind
+from .._core.convert import asarray, device_of, out_view
 from .._core.device import Device
 from .._core.primitive import check_out
 from .._core.registry import provides
@@ -19,11 +20,11 @@ from .._core.view import View, upload
 from .._primitives.check_indices import CHECK_INDICES, check_range
 from .._primitives.checked_gather import can_check_meanwhile, checked_gather
 from .._primitives.copy import assign
-from .._primitives.gather import GATHER, GatherParams, Selection, common_shape
+from .._primitives.gather import GATHER, GatherParams, Selection, common_shape, from_front
 from .._transforms.trace import current_trace
 from .keys import Indices, Key, parse, take_indices
-from .masks import Mask, as_mask, coordinates, is_on_device
-from .operands import delivered, dense
+from .masks import Mask, as_mask, coordinates
+from .operands import delivered, dense_operand, is_on_device, with_axis
 from .table_ops import BUILTIN
 
 Mode: TypeAlias = Literal["raise", "clip", "wrap"]
@@ -97,11 +98,10 @@ def compress(condition: Any, a: Any, axis: SupportsIndex | None = None, out: Arr
         >>> krnl.compress([False, True], [[1, 2], [3, 4]], axis=1).tolist()
         [[2], [4]]
     """
-    (x,) = dense([a, condition, out], 1)
+    x, at = with_axis(dense_operand(a, condition, out), axis)
     mask = as_mask(condition, x.device)
     if len(mask.shape) != 1:
         raise ValueError(f"the condition must be a vector, not of shape {mask.shape}")
-    x, at = (x.ravel(), 0) if axis is None else (x, to_axis(axis, x.ndim))
     if mask.shape[0] > x.shape[at]:
         return take(x, wrap(mask.places()), at, out=out)
     before = [slice(None)] * at
@@ -247,3 +247,12 @@ def _as_i64(device: Device, item: Indices, length: int, mode: Mode) -> View:
         place = BUILTIN["minimum"](place, length - 1) if mode == "clip" else place % length
     place = place.astype("i64", copy=False)
     return (place % length if mode == "wrap" else place)._view
+
+
+def flat_selection(x: View, indices: Indices, mode: Mode) -> Selection:
+    """The selection of indices among the flattened elements of any view."""
+    if layout := x.layout.reshape((x.size,)):
+        return selection(x.with_layout(layout), (indices,), mode)
+    (places,) = checked(x.device, [indices], [x.size], mode)
+    places = from_front(wrap(places), x.size, mode != "clip")._view
+    return selection(x, tuple(coordinates(places, x.shape)), "clip")

@@ -8,14 +8,15 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
-from .._base.layout import ShapeLike, contiguous, to_axis, to_shape
+from .._base.dtypes import I64
+from .._base.layout import ShapeLike, contiguous, to_shape
 from .._core.array import Array, wrap
 from .._core.view import View
 from .._primitives.gather import GatherParams, Selection, by_coordinates, lines_shape
 from .creation import zeros
 from .indexing import Mode, check_mode, checked, gathered_at
 from .keys import Indices, index_array
-from .operands import dense
+from .operands import dense, dense_operand, with_axis
 from .table_ops import BUILTIN
 
 
@@ -32,25 +33,24 @@ def take_along_axis(arr: Any, indices: Any, axis: SupportsIndex | None = -1) -> 
         >>> krnl.take_along_axis([[1, 2], [3, 4]], [[1], [0]], axis=1).tolist()
         [[2], [3]]
     """
-    (x,) = dense([arr, indices], 1)
-    x, at = (x.ravel(), 0) if axis is None else (x, to_axis(axis, x.ndim))
+    x, at = with_axis(dense_operand(arr, indices), axis)
     return wrap(picked_along_lines(x._view, index_array(indices, x.device), at))
 
 
 def picked_along_lines(x: View, indices: Indices, axis: int, mode: Mode = "raise") -> View:
     """From each line along an axis, the elements that the matching line of `indices` names."""
     params = GatherParams((axis,), 0, mode != "clip", along_lines=True)
-    return gathered_at(x, _looked_at(x, indices, axis), params, mode)
+    return gathered_at(x, _unless_unused(x, indices, axis), params, mode)
 
 
 def along_lines(x: View, indices: Indices, axis: int, mode: Mode = "raise") -> Selection:
     """The selection of the places that `picked_along_lines` reads."""
-    (places,) = checked(x.device, [_looked_at(x, indices, axis)], [x.shape[axis]], mode)
+    (places,) = checked(x.device, [_unless_unused(x, indices, axis)], [x.shape[axis]], mode)
     return by_coordinates(x, places, axis, mode != "clip")
 
 
-def _looked_at(x: View, indices: Indices, axis: int) -> Indices:
-    """As in NumPy, no index is looked at if none picks anything."""
+def _unless_unused(x: View, indices: Indices, axis: int) -> Indices:
+    """The indices, or none if they pick nothing, since NumPy then checks none."""
     shape = lines_shape(x.shape, indices.shape, axis)
     return np.empty(shape, np.int64) if 0 in shape else indices
 
@@ -67,7 +67,7 @@ def unravel_index(indices: Any, shape: ShapeLike) -> tuple[Array, ...]:
         [[0, 1], [1, 2]]
     """
     layout = contiguous(to_shape(shape))
-    places = within(dense([indices])[0], math.prod(layout.shape), "raise")
+    places = in_range(dense_operand(indices), math.prod(layout.shape), "raise")
     return tuple(places // stride % length for length, stride in zip(layout.shape, layout.strides, strict=True))
 
 
@@ -88,15 +88,17 @@ def ravel_multi_index(multi_index: Iterable[Any], dims: ShapeLike, mode: str | S
     modes = [mode] * len(coordinates) if isinstance(mode, str) else mode
     if not len(coordinates) == len(modes) == len(layout.shape) > 0:
         raise ValueError(f"give one array of coordinates, and at most one mode, for each axis of {layout.shape}")
+    if math.prod(layout.shape) > I64.max:
+        raise ValueError(f"the shape {layout.shape} has more elements than an i64 can count")
     first, *others = (
-        within(x, length, each) * stride
+        in_range(x, length, each) * stride
         for x, length, each, stride in zip(coordinates, layout.shape, modes, layout.strides, strict=True)
     )
     return sum(others, first)
 
 
-def within(indices: Array, length: int, mode: str) -> Array:
-    """Return the indices as i64, from 0 to below `length`."""
+def in_range(indices: Array, length: int, mode: str) -> Array:
+    """Return the indices as i64, from 0 to below `length`. Unlike in a key, a negative one is out of range."""
     check_mode(mode)
     if indices.dtype.kind not in "iu":
         raise TypeError(f"indices must be integers, not {indices.dtype}")
@@ -111,3 +113,8 @@ def within(indices: Array, length: int, mode: str) -> Array:
     if not is_valid:
         raise ValueError(f"each index must be from 0 to {length - 1}")
     return places
+
+
+def picked(x: Array, indices: Array, axis: int) -> Array:
+    """`take_along_axis` for indices that are known to be in range, so that nothing waits."""
+    return wrap(picked_along_lines(x._view, indices._view, axis, "clip"))

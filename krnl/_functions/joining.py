@@ -10,7 +10,8 @@ import numpy as np
 
 from .._base.dtypes import DTypeLike, to_dtype
 from .._base.layout import to_axis
-from .._core.array import Array, asarray
+from .._core.array import Array
+from .._core.convert import asarray
 from .axes import moveaxis, sliced, with_ndim
 from .dtype_info import can_cast
 from .manipulation import concatenate

@@ -10,10 +10,11 @@ import numpy.typing as npt
 
 from .._base.dtypes import BOOL
 from .._base.layout import Shape, expanded_key, index_item, is_basic
-from .._core.array import asarray, on_device
+from .._core.convert import asarray, on_device
 from .._core.device import Device
 from .._core.view import View
-from .masks import Mask, coordinates, is_on_device
+from .masks import Mask, coordinates
+from .operands import is_on_device
 
 Indices: TypeAlias = View | npt.NDArray[Any]
 _ARRAYS = (View, np.ndarray, Mask)

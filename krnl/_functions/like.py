@@ -6,7 +6,8 @@ from typing import Any
 
 from .._base.dtypes import DTypeLike
 from .._base.layout import ShapeLike
-from .._core.array import Array, asarray, device_of
+from .._core.array import Array
+from .._core.convert import asarray, device_of
 from .._core.device import DeviceLike
 from .axes import with_ndim
 from .creation import empty, full, ones, zeros
@@ -105,10 +106,7 @@ def full_like(
         >>> krnl.full_like([1, 2], 7).tolist()
         [7, 7]
     """
-    options = _like(a, dtype, shape, device)
-    if isinstance(fill_value, list | tuple) or getattr(fill_value, "ndim", 0) > 0:
-        fill_value = asarray(fill_value, options["dtype"], options["device"])
-    return full(fill_value=fill_value, **options)
+    return full(fill_value=fill_value, **_like(a, dtype, shape, device))
 
 
 def _like(a: Any, dtype: DTypeLike | None, shape: ShapeLike | None, device: DeviceLike | None) -> dict[str, Any]:

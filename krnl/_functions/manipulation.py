@@ -11,8 +11,9 @@ from typing import Any, SupportsIndex
 from .._base.dtypes import DType, DTypeLike, common_dtype, to_dtype
 from .._base.layout import Shape, ShapeLike, broadcast_shapes, contiguous, to_axis, to_shape
 from .._core import shapes as shaping
-from .._core.array import Array, ArrayBase, asarray, device_of, on_device, out_view, wrap
+from .._core.array import Array, ArrayBase, wrap
 from .._core.bind import bind
+from .._core.convert import asarray, device_of, on_device, out_view
 from .._core.primitive import Spec, check_out
 from .._core.shortcuts import with_shortcuts
 from .._core.view import View

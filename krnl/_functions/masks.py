@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Sequence
 from typing import Any, SupportsIndex, overload
 
@@ -11,14 +10,16 @@ import numpy.typing as npt
 
 from .._base.layout import Shape
 from .._core import shapes
-from .._core.array import Array, asarray, is_joined, on_device, on_host, wrap
+from .._core.array import Array, wrap
 from .._core.bind import bind, current_tracer, tracing
+from .._core.convert import asarray, on_device, on_host
 from .._core.device import Device, default_device
 from .._core.view import View
 from .._primitives.compact import COMPACT, CompactParams, compacted_at_once, tile_ends, true_count
 from .._primitives.copy import copy
 from .._transforms.present import present_values
 from .manipulation import stack
+from .operands import is_on_device, to_count
 from .table_ops import BUILTIN
 
 _REMEDY = "find the places with krnl.nonzero(mask, size=...), or keep the shape with krnl.where"
@@ -41,11 +42,12 @@ class Mask:
         flat._known_count = self._known_count
         return flat
 
-    def places(self, size: int | None = None, fill_value: Any = 0) -> View:
+    def places(self, size: SupportsIndex | None = None, fill_value: Any = 0) -> View:
         """The true places among the flattened elements: all, or else cut off or padded to a `size`."""
         if size is None:
             return self._compacted()
-        return bind(COMPACT, self.view.device, _scanned(self.view), CompactParams(size, True), (fill_value,))[0]
+        params = CompactParams(to_count("size", size), is_padded=True)
+        return bind(COMPACT, self.view.device, _scanned(self.view), params, (fill_value,))[0]
 
     def picked(self, x: View) -> View:
         """The elements of an array of the mask's shape, where it is true."""
@@ -84,11 +86,6 @@ def as_mask(x: Any, device: Device | None = None) -> Mask:
     return Mask(on_host(x, None).astype(bool, copy=False), device or default_device())
 
 
-def is_on_device(x: Any) -> bool:
-    """Whether it is an Array, or nested lists that are joined there."""
-    return isinstance(x, Array) or is_joined(x)
-
-
 def coordinates(places: View, shape: Shape) -> list[View]:
     """The index along each axis, for places among the flattened elements."""
     rest, found = wrap(places), []
@@ -111,7 +108,7 @@ def flatnonzero(a: Any, *, size: SupportsIndex | None = None, fill_value: int = 
         >>> krnl.flatnonzero([0, 7, 0, 9]).tolist(), krnl.flatnonzero([0, 7, 0, 9], size=3, fill_value=-1).tolist()
         ([1, 3], [1, 3, -1])
     """
-    return wrap(as_mask(a).places(_checked(size), fill_value))
+    return wrap(as_mask(a).places(size, fill_value))
 
 
 def nonzero(x: Any, *, size: SupportsIndex | None = None, fill_value: int | Sequence[int] = 0) -> tuple[Array, ...]:
@@ -127,10 +124,10 @@ def nonzero(x: Any, *, size: SupportsIndex | None = None, fill_value: int | Sequ
         >>> [indices.tolist() for indices in krnl.nonzero([[0, 7], [8, 9]])]
         [[0, 1, 1], [1, 0, 1]]
     """
-    return _indices(as_mask(x), _checked(size), fill_value)
+    return _indices(as_mask(x), size, fill_value)
 
 
-def _indices(mask: Mask, size: int | None, fill_value: Any) -> tuple[Array, ...]:
+def _indices(mask: Mask, size: SupportsIndex | None, fill_value: Any) -> tuple[Array, ...]:
     if not mask.shape:
         raise ValueError("a 0-d array has no indices for nonzero to give; use krnl.atleast_1d first")
     fills = fill_value if isinstance(fill_value, list | tuple) else [fill_value] * len(mask.shape)
@@ -157,8 +154,8 @@ def argwhere(a: Any, *, size: SupportsIndex | None = None, fill_value: int | Seq
     """
     mask = as_mask(a)
     if not mask.shape:
-        return wrap(mask.places(_checked(size)))[:, None][:, :0]
-    return stack(_indices(mask, _checked(size), fill_value), axis=1)
+        return wrap(mask.places(size))[:, None][:, :0]
+    return stack(_indices(mask, size, fill_value), axis=1)
 
 
 @overload
@@ -183,10 +180,3 @@ def where(condition: Any, x: Any = None, y: Any = None, *, out: Array | None = N
     if x is not None or y is not None or out is not None:
         raise ValueError("where takes both x and y, or the condition alone")
     return nonzero(condition)
-
-
-def _checked(size: SupportsIndex | None) -> int | None:
-    length = None if size is None else operator.index(size)
-    if length is not None and length < 0:
-        raise ValueError(f"size cannot be negative, and is {length}")
-    return length

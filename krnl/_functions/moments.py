@@ -17,7 +17,7 @@ from .creation import full
 from .diagonals import diagonal
 from .dtype_info import result_type
 from .manipulation import concatenate
-from .operands import conjugated, dense
+from .operands import conjugated, dense, dense_operand
 from .table_ops import BUILTIN
 
 
@@ -38,14 +38,14 @@ def average(
         >>> krnl.average([1.0, 5.0], weights=[3, 1]).item()
         2.0
     """
-    (x,) = dense([a, weights], 1)
+    x = dense_operand(a, weights)
     axes = to_axes(axis, x.ndim)
     if weights is None:
         mean = x.mean(axes, keepdims=keepdims)
         count = math.prod(x.shape[each] for each in axes)
         return (mean, full(mean.shape, count, mean.dtype, x.device)) if returned else mean
 
-    (given,) = dense([weights, x], 1)
+    given = dense_operand(weights, x)
     spread = aligned_weights(given, x.shape, None if axis is None else axes)
     if _fails_on_host(weights, lambda w: w.sum(axes if given.shape == x.shape else None, dtype=complex) == 0):
         raise ZeroDivisionError("the weights sum to zero")
@@ -162,7 +162,7 @@ def _weights(name: str, given: Any, x: Array) -> Any:
     """Return a weight for each observation, or else 1."""
     if given is None:
         return 1
-    (weights,) = dense([given, x], 1)
+    weights = dense_operand(given, x)
     if weights.shape != x.shape[1:]:
         raise RuntimeError(f"{name} needs one weight for each of {x.shape[1]} observations, and has {weights.shape}")
     if _fails_on_host(given, lambda w: w < 0):

@@ -13,7 +13,7 @@ from .._base.scalar import to_number
 from .._core.array import Array
 from .dtype_info import result_type
 from .operands import delivered, operand
-from .reductions import reduce
+from .reductions import chosen_ddof, reduce
 from .table_ops import BUILTIN
 
 
@@ -154,7 +154,7 @@ def nanargmax(a: Any, axis: SupportsIndex | None = None, out: Array | None = Non
         >>> krnl.nanargmax(np.float32([2, np.nan, 3])).item()
         2
     """
-    return _place("argmax", -math.inf, operand(a, out), axis, out, keepdims)
+    return _index_of_extreme("argmax", -math.inf, operand(a, out), axis, out, keepdims)
 
 
 def nanargmin(a: Any, axis: SupportsIndex | None = None, out: Array | None = None, *, keepdims: bool = False) -> Array:
@@ -172,7 +172,7 @@ def nanargmin(a: Any, axis: SupportsIndex | None = None, out: Array | None = Non
         >>> krnl.nanargmin(np.float32([2, np.nan, 3])).item()
         0
     """
-    return _place("argmin", math.inf, operand(a, out), axis, out, keepdims)
+    return _index_of_extreme("argmin", math.inf, operand(a, out), axis, out, keepdims)
 
 
 def nanmean(
@@ -228,7 +228,7 @@ def nanvar(
         >>> krnl.nanvar(np.float32([1, np.nan, 5])).item()
         4.0
     """
-    return _spread("var", operand(a, out), axis, dtype, out, ddof or correction, keepdims)
+    return _spread("var", operand(a, out), axis, dtype, out, chosen_ddof(ddof, correction), keepdims)
 
 
 def nanstd(
@@ -256,7 +256,7 @@ def nanstd(
         >>> krnl.nanstd(np.float32([1, np.nan, 5])).item()
         2.0
     """
-    return _spread("std", operand(a, out), axis, dtype, out, ddof or correction, keepdims)
+    return _spread("std", operand(a, out), axis, dtype, out, chosen_ddof(ddof, correction), keepdims)
 
 
 def _has_no_nan(x: Array) -> bool:
@@ -276,7 +276,7 @@ def _extreme(name: str, filler: float, x: Array, axis: ShapeLike | None, out: Ar
     return delivered(f"nan{name}", where(missing.all(axis, keepdims=keepdims), math.nan, extreme), out)
 
 
-def _place(name: str, filler: float, x: Array, axis: Any, out: Array | None, keepdims: bool) -> Array:
+def _index_of_extreme(name: str, filler: float, x: Array, axis: Any, out: Array | None, keepdims: bool) -> Array:
     if _has_no_nan(x):
         return BUILTIN[name](x, axis, out=out, keepdims=keepdims)
     where, missing = BUILTIN["where"], BUILTIN["isnan"](x)

@@ -7,11 +7,12 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from .. import _table
-from .._base.dtypes import BF16, F16
+from .._base.dtypes import BF16, F16, check_real
 from .._base.layout import to_axes, to_axis
-from .._core.array import Array, asarray
+from .._core.array import Array
+from .._core.convert import asarray
 from .._core.shortcuts import shortened_call
-from .._launch import reduce_config
+from .._launch.planners import reduce_config
 from .._primitives.catalog import public_functions
 from .._transforms.fused import Fused
 from .sparse.matrix import Matrix
@@ -43,6 +44,7 @@ def _array(x: Any) -> Array:
 def _floats(x: Any) -> Array:
     """Return `x` as an array of floats, promoting integers as exp does."""
     array = _array(x)
+    check_real("a normalization", array._view.dtype)
     return array.astype(_table.builtin()["exp"].loop([array._view.dtype]).dtype.name, copy=False)
 
 

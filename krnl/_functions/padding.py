@@ -16,7 +16,7 @@ from .axes import sliced
 from .creation import empty
 from .grids import linspace
 from .manipulation import broadcast_to, concatenate, flip
-from .operands import dense
+from .operands import dense_operand
 
 _STATISTICS = {"maximum": "max", "minimum": "min", "mean": "mean", "median": "median"}
 # Each mode's keyword, with its default.
@@ -49,7 +49,7 @@ def pad(array: Any, pad_width: Any, mode: str = "constant", **kwargs: Any) -> Ar
         >>> krnl.pad([1, 2, 3], (1, 2), "reflect").tolist()
         [2, 1, 2, 3, 2, 1]
     """
-    (x,) = dense([array, *kwargs.values()], 1)
+    x = dense_operand(array, *kwargs.values())
     widths, option = _widths(pad_width, x.ndim), _option(mode, kwargs)
     if mode in ("constant", "empty"):
         return _framed(x, widths, _by_side(0 if mode == "empty" else option, x))
@@ -91,11 +91,12 @@ def _option(mode: str, given: Mapping[str, Any]) -> Any:
 def _by_side(option: Any, x: Array) -> Any:
     """Return a table of the option's value by axis and side."""
     if isinstance(option, Array) or type(option) is TracedNumber:
-        return broadcast_to(dense([option, x], 1)[0], (x.ndim, 2))
+        return broadcast_to(dense_operand(option, x), (x.ndim, 2))
     return _spread(np.asarray(option), x.ndim)
 
 
 def _spread(values: Any, ndim: int) -> Any:
+    """Broadcast host values to one for each side of each axis."""
     try:
         return np.broadcast_to(values if ndim else 0, (ndim, 2))
     except ValueError:

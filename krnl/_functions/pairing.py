@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 from .._base.dtypes import DType, promote
 from .._base.layout import Shape, contiguous
-from .._core.array import Array, out_view, wrap
+from .._core.array import Array, wrap
+from .._core.convert import out_view
 from .._core.primitive import Spec, check_out
 from .._primitives.assemble import empty
 from .._primitives.contract import contract

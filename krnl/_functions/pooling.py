@@ -9,10 +9,10 @@ from typing import Any
 from .._base.dtypes import BOOL, check_real
 from .._base.layout import Shape
 from .._core.array import Array
-from .._launch.windows import Window
+from .._launch.planners.windows import Window
 from .._primitives.pool import Pooling, pool
 from .convolution import per_axis, to_window
-from .operands import dense
+from .operands import dense_operand
 
 
 def max_pool2d(
@@ -39,7 +39,7 @@ def max_pool2d(
         >>> krnl.max_pool2d([[[1, 5, 2, 0], [3, 4, 8, 6]]], 2).tolist()
         [[[5, 8]]]
     """
-    (x,) = dense([input])
+    x = dense_operand(input)
     if x._view.dtype is BOOL:
         raise TypeError("max_pool2d does not take bool; cast to an integer or a float")
     check_real("max_pool2d", x._view.dtype)
@@ -75,7 +75,7 @@ def avg_pool2d(
         >>> krnl.avg_pool2d([[[1.0, 5.0, 2.0, 0.0], [3.0, 4.0, 8.0, 6.0]]], 2).tolist()
         [[[3.25, 4.0]]]
     """
-    (x,) = dense([input])
+    x = dense_operand(input)
     check_real("avg_pool2d", x._view.dtype)
     window, size = _windows("avg_pool2d", x, kernel_size, stride, padding, 1, ceil_mode)
     divisor = 0 if divisor_override is None else operator.index(divisor_override)

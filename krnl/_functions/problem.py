@@ -64,22 +64,27 @@ class Problem:
 
     @property
     def inputs(self) -> dict[str, np.dtype[Any]]:
+        """The dtype of each array, by its name."""
         return {name: dtype.numpy for name, dtype in self._inputs.items()}
 
     @property
     def params(self) -> dict[str, np.dtype[Any]]:
+        """The dtype of each scalar, by its name."""
         return {name: dtype.numpy for name, dtype in self._parameters.items()}
 
     @property
     def compute(self) -> np.dtype[Any]:
+        """The dtype that the inputs are converted to."""
         return self._compute.numpy
 
     @property
     def output(self) -> np.dtype[Any]:
+        """The dtype of the result."""
         return self._function.result.dtype.numpy
 
     @property
     def operation(self) -> str:
+        """The expression's text."""
         return self._operation
 
     def __reduce__(self) -> tuple[Any, ...]:

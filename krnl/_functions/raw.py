@@ -13,8 +13,9 @@ from .. import _table
 from .._base.dtypes import DType, DTypeLike, to_dtype
 from .._base.layout import to_integers
 from .._codegen.raw_kernels import ARRAY_DTYPES, PARAMETER_DTYPES, PREFIX, VISIBLE, raw_kernel
-from .._core.array import Array, device_of, on_device
+from .._core.array import Array
 from .._core.bind import bind
+from .._core.convert import device_of, on_device
 from .._core.device import Device
 from .._core.registry import hooks
 from .._core.view import View, check_writeable

@@ -8,8 +8,9 @@ from .._base import host
 from .._base.dtypes import DTypeLike
 from .._base.layout import ShapeLike
 from .._base.traced_numbers import TracedNumber
-from .._core.array import Array, asarray
-from .operands import delivered, dense, operand
+from .._core.array import Array
+from .._core.convert import asarray
+from .operands import delivered, dense_operand, operand
 from .table_ops import BUILTIN
 
 # For each reduction: the op that joins two results, and the element that changes nothing, if all dtypes have one.
@@ -38,7 +39,7 @@ def reduce(
     if initial is None and where is True:
         return reduction(a, axis, dtype=dtype, out=out, keepdims=keepdims)
     join, identity = JOINS[name]
-    (x,) = dense([a, where, out], 1)
+    x = dense_operand(a, where, out)
     if identity is None:
         if initial is None:
             raise ValueError(f"{name} with where= needs initial=, for the places where nothing is chosen")
@@ -68,6 +69,13 @@ def ptp(a: Any, axis: ShapeLike | None = None, out: Array | None = None, keepdim
     """
     x = operand(a, out)
     return BUILTIN["subtract"](x.max(axis, keepdims=keepdims), x.min(axis, keepdims=keepdims), out=out)
+
+
+def chosen_ddof(ddof: float, correction: float) -> float:
+    """Return whichever of a variance's two names for the same number was given."""
+    if ddof and correction:
+        raise ValueError("ddof is another name for correction; give only one")
+    return ddof or correction
 
 
 def _element(scalar: Any, like: Array) -> Any:

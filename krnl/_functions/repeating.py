@@ -8,13 +8,14 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from .._base.layout import ShapeLike, to_axis, to_integers, to_shape
-from .._core.array import Array, asarray
+from .._core.array import Array
+from .._core.convert import asarray
 from .._core.shortcuts import with_shortcuts
 from .._transforms.present import needed_on_host
 from .axes import expand_dims, sliced
 from .creation import arange
 from .manipulation import broadcast_to, concatenate, stack
-from .operands import dense
+from .operands import dense_operand, with_axis
 from .sorting import searchsorted
 
 _REMEDY = "give repeat its counts as a number, a list or a NumPy array"
@@ -82,8 +83,7 @@ def repeat(a: Any, repeats: Any, axis: SupportsIndex | None = None) -> Array:
         >>> krnl.repeat([1, 2], 2).tolist()
         [1, 1, 2, 2]
     """
-    (x,) = dense([a, repeats], 1)
-    x, at = (x.ravel(), 0) if axis is None else (x, to_axis(axis, x.ndim))
+    x, at = with_axis(dense_operand(a, repeats), axis)
     before, length, after = x.shape[:at], x.shape[at], x.shape[at + 1 :]
     if hasattr(repeats, "__len__"):
         return x.take(_sources(repeats, x, length), at, mode="clip")
@@ -100,7 +100,7 @@ def _checked(count: int) -> int:
 
 def _sources(repeats: Any, x: Array, length: int) -> Array:
     """Return each index below `length`, as often as its count says."""
-    (given,) = dense([repeats, x], 1)
+    given = dense_operand(repeats, x)
     if given.dtype.kind not in "biu" and given.size:
         raise TypeError(f"repeats must be integers, not {given.dtype}")
     counts = broadcast_to(given.astype("i64", copy=False), length)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from .._base.layout import ShapeLike, to_axis, to_integers, to_shape
-from .._core.array import Array, asarray, wrap
-from .._launch.windows import Slide, slid
+from .._core.array import Array, wrap
+from .._core.convert import asarray
+from .._launch.planners.windows import Slide, slid
 from .._primitives import convolve as primitive
 from .axes import with_ndim
 from .operands import conjugated, dense

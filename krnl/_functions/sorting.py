@@ -9,15 +9,15 @@ import numpy as np
 
 from .._base.dtypes import I64, DType, check_real, promote
 from .._base.layout import to_axis
-from .._core.array import Array, wrap
-from .._launch.order import Order
+from .._core.array import Array
+from .._launch.planners.order import Order
 from .._primitives.search import search
 from .._primitives.sort import SortParams, sort_rows
 from .axes import moveaxis
 from .creation import zeros
 from .indexing import take
-from .indices import picked_along_lines, within
-from .operands import dense
+from .indices import in_range, picked
+from .operands import dense, dense_operand, with_axis
 
 _SORT_KINDS = ("quicksort", "mergesort", "heapsort", "stable")
 
@@ -43,7 +43,8 @@ def sort(
         [5.0, 2.0, -1.0, nan]
     """
     _check_kind(kind, stable)
-    return _ordered(*_with_axis(x, axis), descending, True, None)[0]
+    x, at = with_axis(dense_operand(x), axis)
+    return _ordered(x, at, descending, has_values=True, index_dtype=None)[0]
 
 
 def argsort(
@@ -67,8 +68,9 @@ def argsort(
         [1, 3, 0, 2]
     """
     _check_kind(kind, stable)
-    (x,) = dense([x])
-    return _ordered(*_with_axis(x if x.ndim else x[None], axis), descending, False, I64)[0]
+    x = dense_operand(x)
+    x, at = with_axis(x if x.ndim else x[None], axis)
+    return _ordered(x, at, descending, has_values=False, index_dtype=I64)[0]
 
 
 def topk(x: Any, k: SupportsIndex, axis: SupportsIndex | None = -1, *, largest: bool = True) -> tuple[Array, Array]:
@@ -87,45 +89,45 @@ def topk(x: Any, k: SupportsIndex, axis: SupportsIndex | None = -1, *, largest: 
         >>> values.tolist(), indices.tolist()
         ([9, 9, 4], [1, 3, 0])
     """
-    x, at = _with_axis(x, axis)
+    x, at = with_axis(dense_operand(x), axis)
     if not 0 <= (kept := operator.index(k)) <= x.shape[at]:
         raise ValueError(f"k must be from 0 to {x.shape[at]}, the length of the axis, not {kept}")
-    values, indices = _ordered(x, at, largest, True, I64, kept)
+    values, indices = _ordered(x, at, largest, has_values=True, index_dtype=I64, kept=kept)
     return values, indices
 
 
-def partition(x: Any, kth: Any, axis: SupportsIndex | None = -1, kind: str = "introselect") -> Array:
+def partition(a: Any, kth: Any, axis: SupportsIndex | None = -1, kind: str = "introselect") -> Array:
     """Return a copy with the k-th element in its sorted place, none larger before it and none smaller after it.
 
     It costs as much as `sort`. For the few smallest or largest, `topk` is quicker.
 
     Args:
-        x: An array.
+        a: An array.
         kth: An index along the axis, or several.
-        axis: The axis. With None, `x` is flattened.
+        axis: The axis. With None, `a` is flattened.
         kind: NumPy's name of its algorithm, which changes nothing.
 
     Example:
         >>> krnl.partition([7, 1, 9, 4], 2)[2].item()
         7
     """
-    return sort(*_checked_partition(x, kth, axis, kind))
+    return sort(*_checked_partition(a, kth, axis, kind))
 
 
-def argpartition(x: Any, kth: Any, axis: SupportsIndex | None = -1, kind: str = "introselect") -> Array:
+def argpartition(a: Any, kth: Any, axis: SupportsIndex | None = -1, kind: str = "introselect") -> Array:
     """Return the i64 indices that put an array in the order of `partition`.
 
     Args:
-        x: An array.
+        a: An array.
         kth: An index along the axis, or several.
-        axis: The axis. With None, `x` is flattened.
+        axis: The axis. With None, `a` is flattened.
         kind: NumPy's name of its algorithm, which changes nothing.
 
     Example:
         >>> krnl.argpartition([7, 1, 9, 4], 2)[2].item()
         0
     """
-    (x,) = dense([x])
+    x = dense_operand(a)
     return argsort(*_checked_partition(x if x.ndim else x[None], kth, axis, kind))
 
 
@@ -173,23 +175,13 @@ def searchsorted(a: Any, v: Any, side: Literal["left", "right"] = "left", sorter
     if vector.ndim != 1:
         raise ValueError(f"searchsorted searches a vector, not an array of shape {vector.shape}")
     if sorter is not None:
-        vector = _by_sorter(vector, dense([sorter, vector], 1)[0])
+        vector = _by_sorter(vector, dense_operand(sorter, vector))
     check_real("searchsorted", vector._view.dtype, values._view.dtype)
     if not vector.size:
         return zeros(values.shape, "i64", vector.device)
     dtype = promote(vector._view.dtype, values._view.dtype)
     vector, values = (each.astype(dtype.name, copy=False) for each in (vector, values))
     return search(vector, values, Order(dtype), side == "right")
-
-
-def picked(x: Array, indices: Array, axis: int) -> Array:
-    """`take_along_axis` for indices that are known to be in range, so that nothing waits."""
-    return wrap(picked_along_lines(x._view, indices._view, axis, "clip"))
-
-
-def _with_axis(x: Any, axis: SupportsIndex | None) -> tuple[Array, int]:
-    (x,) = dense([x])
-    return (x.ravel(), 0) if axis is None else (x, to_axis(axis, x.ndim))
 
 
 def _ordered(
@@ -211,7 +203,7 @@ def _check_kind(kind: str | None, stable: bool | None) -> None:
 
 
 def _checked_partition(x: Any, kth: Any, axis: SupportsIndex | None, kind: str) -> tuple[Array, int]:
-    x, at = _with_axis(x, axis)
+    x, at = with_axis(dense_operand(x), axis)
     places, length = np.asarray(kth), x.shape[at]
     if kind != "introselect":
         raise ValueError(f'kind must be "introselect", not {kind!r}')
@@ -229,4 +221,4 @@ def _by_sorter(vector: Array, sorter: Array) -> Array:
         raise TypeError(f"sorter must be integers, not {sorter.dtype}")
     if sorter.shape != vector.shape:
         raise ValueError(f"sorter must have the vector's shape {vector.shape}, not {sorter.shape}")
-    return take(vector, within(sorter, vector.size, "raise"), mode="clip")
+    return take(vector, in_range(sorter, vector.size, "raise"), mode="clip")

@@ -11,7 +11,8 @@ from .._base import host
 from .._base.dtypes import DType, to_dtype
 from .._base.layout import to_axes, to_axis
 from .._core import shapes
-from .._core.array import Array, ArrayBase, device_of, on_device, out_view, wrap
+from .._core.array import Array, ArrayBase, wrap
+from .._core.convert import device_of, on_device, out_view
 from .._core.registry import provides
 from .._core.shortcuts import remembered
 from .._primitives.reduce import reduce
@@ -66,23 +67,23 @@ def _described(argument: Argument, kind: str) -> str:
 def _function_of(op: Op) -> Callable[..., Array]:
     declared = op.signature.parameters.values()
     defaults = tuple(argument.default for argument in declared if argument.default is not argument.empty)
-    inputs, most, least = len(op.inputs), len(declared), len(declared) - len(defaults)
+    inputs, max_count, min_count = len(op.inputs), len(declared), len(declared) - len(defaults)
     out = inspect.Parameter("out", inspect.Parameter.KEYWORD_ONLY, default=None)
     signature = inspect.Signature([*declared, out])
 
     def function(*arguments: Any, out: Array | None = None, **keywords: Any) -> Array:
-        if len(arguments) == inputs == most and not keywords:
-            if out is None and most < 3 and (result := usual_call(op, *arguments)) is not None:
+        if len(arguments) == inputs == max_count and not keywords:
+            if out is None and max_count < 3 and (result := usual_call(op, *arguments)) is not None:
                 return result
             return call(op, arguments, (), out)
-        if keywords or not least <= len(arguments) <= most:
+        if keywords or not min_count <= len(arguments) <= max_count:
             try:
                 bound = op.signature.bind(*arguments, **keywords)
             except TypeError as error:
                 raise TypeError(f"{op.name}{signature}: {error}") from None
             bound.apply_defaults()
             arguments = bound.args
-        arguments += defaults[len(arguments) - least :]
+        arguments += defaults[len(arguments) - min_count :]
         return call(op, arguments[:inputs], arguments[inputs:], out)
 
     function.__signature__ = signature  # type: ignore[attr-defined]
@@ -170,4 +171,5 @@ def prelu(x: Any, weight: Any, axis: SupportsIndex = 1, *, out: Array | None = N
     return call(_table.builtin()["prelu"], (x, weight), (), out)
 
 
+# The function of each built-in op, by name. Composites call these, since `krnl` itself lies above them.
 BUILTIN: dict[str, Callable[..., Array]] = functions_of(_table.builtin_rows().values(), "krnl") | {"prelu": prelu}

@@ -6,7 +6,8 @@ import enum
 from collections.abc import Callable
 from typing import Any
 
-from .._core.array import Array, ArrayBase, asarray, device_of, out_view
+from .._core.array import Array, ArrayBase
+from .._core.convert import asarray, device_of, out_view
 from .._functions.indexing import Mode, take_from
 from .._functions.table_ops import BUILTIN
 
@@ -30,6 +31,7 @@ class UnaryType(enum.IntEnum):
 
     @classmethod
     def values(cls) -> list[UnaryType]:
+        """All members, in order."""
         return list(cls)
 
     @classmethod
@@ -39,6 +41,7 @@ class UnaryType(enum.IntEnum):
 
     @classmethod
     def value_of(cls, name: str) -> UnaryType:
+        """The member of this name."""
         if not isinstance(name, str):
             raise TypeError(f"a UnaryType's name is a string, not {name!r}")
         if not cls.contains(name):
@@ -46,9 +49,11 @@ class UnaryType(enum.IntEnum):
         return cls[name]
 
     def is_vector_scalar_primitive(self) -> bool:
+        """Whether it is one of the `VECT_` types."""
         return self.name.startswith("VECT_")
 
     def is_scalar_lookup(self) -> bool:
+        """Whether it is one of the `LOOKUP` types."""
         return self.name.startswith("LOOKUP")
 
     def is_sparse_safe_scalar(self) -> bool:
@@ -104,7 +109,8 @@ def _look_up(
 ) -> Array:
     """x[row, 0], x[0, col], x[row, col] or x[0, 0]. A vector serves as the one column or row."""
     x = x if isinstance(x, ArrayBase) else asarray(x, device=device_of([row, col, out]))
-    needed = {"row": "R" in kind.name[6:], "col": "C" in kind.name[6:]}
+    letters = kind.name.removeprefix("LOOKUP")
+    needed = {"row": "R" in letters, "col": "C" in letters}
     key = [given if is_needed else 0 for given, is_needed in zip((row, col), needed.values(), strict=True)]
     if any(item is None for item in key):
         raise TypeError(f"{kind.name} needs {' and '.join(f'{name}=' for name in needed if needed[name])}")

@@ -129,7 +129,14 @@ class Executor:
         self.engine, self.pipelines, self.launches = engine, Pipelines(engine, features), Launches(engine)
         segment_bytes, has_uniform = engine.pool.segment_bytes, engine.driver.has_uniform_buffers
         self.caps = Capabilities(
-            features, engine.limits, segment_bytes, engine.is_cpu, has_uniform, matrix_units, ranks_by_ballot
+            features,
+            engine.limits,
+            segment_bytes,
+            engine.is_cpu,
+            engine.driver_id,
+            has_uniform,
+            matrix_units,
+            ranks_by_ballot,
         )
         self.plans = BoundedCache(_REMEMBERED_PLANS)  # For the layers above to remember how they launch a call.
 

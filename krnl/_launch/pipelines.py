@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from .._base.errors import CompileError, DeviceError
-from .._codegen import cache, f64_arithmetic, raw_spirv, spirv
+from .._codegen import cache
 from .._codegen.kernel import KernelSpec
 from .._codegen.raw_kernels import RawSpec
+from .._codegen.spirv import edits, f64_arithmetic, raw
 from .._runtime import background
 from .._runtime.capabilities import LAVAPIPE, MOLTENVK, SWIFTSHADER, Features, lacking, pipeline_signature
 from .._runtime.engine import Engine
@@ -19,10 +20,10 @@ def adapted(code: bytes, features: Features, driver_id: int = 0, constants: Sequ
     """A kernel's SPIR-V as a device with these features gets it."""
     code = f64_arithmetic.choose(code, not features.float64, constants, limits_loops=driver_id == LAVAPIPE)
     if driver_id == MOLTENVK:
-        code = spirv.multiply_by_fma(code)
+        code = edits.multiply_by_fma(code)
     if driver_id == SWIFTSHADER:  # Its compiler stalls on some unrolled loops, such as eight integer divisions.
-        code = spirv.without_unrolling(code)
-    return spirv.add_float_controls(code, features.float_controls)
+        code = edits.without_unrolling(code)
+    return edits.add_float_controls(code, features.float_controls)
 
 
 class Pipelines:
@@ -48,7 +49,7 @@ class Pipelines:
             self._engine.stream.stats.compiles += compiled and not background.is_current()
             if isinstance(spec, RawSpec):
                 raw_checks.check(code, spec.buffers, features, self._engine.limits)
-                code = raw_spirv.with_offsets(code, spec.buffers)
+                code = raw.with_offsets(code, spec.buffers)
             keeps_subnormals = features.float64_subnormals or not features.float64
             # In the order of shaders/lib/prelude.glsl.
             constants = (block_size, features.fused_fma, features.exact_half_packing, keeps_subnormals, *own)

@@ -20,8 +20,8 @@ from .matrix_units import MatrixUnits
 
 BLOCK_SIZE = 256
 _INSTRUCTIONS_PER_BYTE = 8  # That a weak GPU runs in the time that it moves a byte.
-# The bounds have room for arithmetic that takes so many times as long as its bytes. To count that would only
-# shrink a fast GPU's submits.
+# The bound on a batch has room for arithmetic that takes so many times as long as moving its bytes. Counting less
+# than that in a dispatch's cost would only shrink a fast GPU's submits.
 _HEADROOM = 16
 _MAX_BUFFERS = 32  # More would make drivers slow to compile, for no gain.
 
@@ -34,10 +34,12 @@ class Capabilities:
     limits: Limits
     segment_bytes: int
     is_cpu: bool
+    driver_id: int
     has_uniform_buffers: bool
     # For inputs of a dtype, the units that may be used. Ask `cache.is_available` about the kernel as well.
     matrix_units: Callable[[DType], MatrixUnits | None]
     ranks_by_ballot: Callable[[], bool] = lambda: False  # Whether radix sorts may use subgroups.
+    unrolls_fft: bool = True  # Such kernels need no feature, but ask the most of a driver's compiler.
 
     @functools.cached_property
     def can_compile(self) -> bool:
@@ -56,8 +58,10 @@ class Capabilities:
 
     @functools.cached_property
     def plain(self) -> Capabilities:
-        """The same device for a plan that may use no optional feature."""
-        return replace(self, features=Features(), matrix_units=lambda _: None, ranks_by_ballot=lambda: False)
+        """The same device for a plan that may use only the plain tier."""
+        return replace(
+            self, features=Features(), matrix_units=lambda _: None, ranks_by_ballot=lambda: False, unrolls_fft=False
+        )
 
     @property
     def max_buffers(self) -> int:
@@ -73,6 +77,14 @@ class Capabilities:
         """Of one dispatch. The executor cuts a dearer one between its workgroups."""
         return watchdog.dispatch_cost(self.segment_bytes)
 
+    def is_software(self, dtype: DType) -> bool:
+        """Whether it is f64 or c128 on a device that has no such arithmetic."""
+        return dtype.real_dtype is F64 and not self.features.float64
+
+    def unrolls(self, dtype: DType) -> bool:
+        """The value for UNROLLED in kernels/linalg/loops.jinja."""
+        return not (self.is_cpu or self.is_software(dtype))
+
     def slowdown(self, dtype: DType) -> int:
         """How many times as long as in 32 bits its arithmetic takes on most GPUs."""
         if dtype.real_dtype.size < 8:
@@ -81,13 +93,14 @@ class Capabilities:
 
     def cost_of_element(self, dtype: DType) -> int:
         """Its bytes, for a kernel that multiplies about once for each that it moves, or more if that is in software."""
-        return dtype.size * (16 if dtype.real_dtype is F64 and not self.features.float64 else 1)
+        return dtype.size * (16 if self.is_software(dtype) else 1)
 
-    def cost_of(self, function: ScalarFunction, element_bytes: int) -> int:
-        """Of one element: its bytes, or if the arithmetic takes far longer, as many as could move meanwhile."""
-        work = sum(x.instructions * self.slowdown(x.value.dtype) for x in function.statements.values())
+    def cost_of(self, functions: Sequence[ScalarFunction], element_bytes: int, elements: int) -> int:
+        """Of one element, in a dispatch of up to so many: its bytes, or as many as could move while it is computed."""
+        work = sum(x.instructions * self.slowdown(x.value.dtype) for f in functions for x in f.statements.values())
         arithmetic = work // _INSTRUCTIONS_PER_BYTE
-        return arithmetic if arithmetic > _HEADROOM * element_bytes else element_bytes
+        matters = arithmetic > _HEADROOM * element_bytes or arithmetic * elements > self.max_cost
+        return max(arithmetic, element_bytes) if matters else element_bytes
 
     def spans_segments(self, operand: Operand) -> bool:
         low, high = (end * operand.dtype.size // self.segment_bytes for end in operand.layout.extent)
@@ -105,6 +118,10 @@ class Operand(NamedTuple):
     @property
     def shape(self) -> Shape:
         return self.layout.shape
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.layout.shape) * self.dtype.size
 
     def at(self, layout: Layout) -> Operand:
         """Other elements of the same memory."""
@@ -138,21 +155,24 @@ class Dispatch(NamedTuple):
 class KernelPlan:
     dispatches: list[Dispatch] = field(default_factory=list)
     temporaries: list[int] = field(default_factory=list)  # Their bytes.
-    order: list[object] = field(default_factory=list)  # Two plans of rows that agree in this add in the same order.
+    # Two plans of a reduction that agree in this add their elements in the same order, and so give the same bits.
+    summation_order: list[object] = field(default_factory=list)
+    unrolls_fft: bool = False
 
     @property
     def is_plain(self) -> bool:
-        """Whether its kernels need no optional feature."""
-        return not any(x.kernel.needs.features or x.kernel.needs.subgroup_operations for x in self.dispatches)
+        """Whether it uses no faster tier, so that no other plan could stand in for it."""
+        needs = [dispatch.kernel.needs for dispatch in self.dispatches]
+        return not (self.unrolls_fft or any(x.features or x.subgroup_operations for x in needs))
 
     def temporary(self, size: int) -> int:
         """The slot of so many bytes, which exist from the first dispatch that names them to the last."""
         self.temporaries.append(size)
         return -len(self.temporaries)
 
-    def temporary_array(self, shape: Shape, dtype: DType) -> Operand:
+    def temporary_array(self, shape: Shape, dtype: DType, is_whole: bool = False) -> Operand:
         """A contiguous array in a new temporary."""
-        return Operand(self.temporary(math.prod(shape) * dtype.size), contiguous(shape), dtype)
+        return Operand(self.temporary(math.prod(shape) * dtype.size), contiguous(shape), dtype, is_whole)
 
     def extend(self, other: KernelPlan) -> None:
         """Append a plan that was made apart, and so names none of this one's temporaries."""
@@ -188,3 +208,7 @@ def strides_of(operand: object, strides: Sequence[int]) -> dict[str, int]:
 
 def floor_power_of_two(number: int) -> int:
     return 1 << (number.bit_length() - 1)
+
+
+def ceil_power_of_two(number: int) -> int:
+    return 1 << max(number - 1, 0).bit_length()

@@ -12,8 +12,8 @@ from .._codegen.kernel import KernelSpec
 from .._codegen.map_kernels import map_kernel
 from .._core.primitive import Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
-from .._launch.elementwise import plan_elementwise
 from .._launch.plan import Capabilities, KernelPlan, Operand
+from .._launch.planners.elementwise import plan_elementwise
 from .._launch.scalars import pack
 
 

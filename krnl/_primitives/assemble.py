@@ -15,8 +15,8 @@ from .._core.device import Device, default_device
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
 from .._core.view import View
-from .._launch import joins
 from .._launch.plan import Capabilities, KernelPlan, Operand
+from .._launch.planners import joins
 from .copy import assign, plan_copy
 from .samples import numbers
 

@@ -14,8 +14,8 @@ from .._core.array import Array, wrap
 from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
-from .._launch.attention import kernels, plan_attention
 from .._launch.plan import Capabilities, KernelPlan, Operand
+from .._launch.planners.attention import kernels, plan_attention
 from .._launch.scalars import pack
 from . import attention_blocks
 from .attention_gradient import GradientParams, attention_gradient

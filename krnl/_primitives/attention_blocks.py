@@ -16,7 +16,7 @@ from .._core.registry import ops
 from .contract import contract
 
 MAX_SCORES = 1 << 25
-_FEWEST_QUERIES = 512  # Products with fewer rows are slow, so the batch is cut first.
+_MIN_QUERIES = 512  # Products with fewer rows are slow, so the batch is cut first.
 
 
 class _Block:
@@ -79,18 +79,18 @@ def gradients(
     totals = [ops.zeros(x.shape, wide) if wanted else None for x, wanted in zip(inputs, needed, strict=True)]
     for block in _blocks(inputs, diagonal):
         (own,), (dq, dk, dv, *rest) = block.parts([g]), block.parts(totals)
-        scores, pulls = block.product(block.q, block.k.mT), block.product(own, block.v.mT)
+        scores, dweights = block.product(block.q, block.k.mT), block.product(own, block.v.mT)
         dbias = rest[0] if rest else None
         kept = g.dtype if dbias is None else wide
-        weights, slopes = _fused(_slopes)(scores, pulls, block.bias, block.visible, scale, kept)
+        weights, dscores = _fused(_weights_and_dscores)(scores, dweights, block.bias, block.visible, scale, kept)
         if dq is not None:
-            _add(dq, block.product(slopes, _finite(block.k)) * scale)
+            _add(dq, block.product(dscores, _finite(block.k)) * scale)
         if dk is not None:
-            _add(dk, block.product(slopes.mT, _finite(block.q)) * scale)
+            _add(dk, block.product(dscores.mT, _finite(block.q)) * scale)
         if dv is not None:
             _add(dv, block.product(weights.mT, own))
         if dbias is not None:
-            _add(dbias, slopes)
+            _add(dbias, dscores)
     return [total.astype(x.dtype, copy=False) for total, x in zip(totals, inputs, strict=True) if total is not None]
 
 
@@ -101,7 +101,7 @@ def _blocks(inputs: Sequence[Array], diagonal: int | None) -> Iterator[_Block]:
         return
     scores = min(MAX_SCORES, q.device._executor.caps.segment_bytes // q._view.dtype.compute.size)
     room = max(1, scores // k.shape[-2])
-    steps = [min(shape[-1], room, max(room // math.prod(shape[:-1]), _FEWEST_QUERIES))]
+    steps = [min(shape[-1], room, max(room // math.prod(shape[:-1]), _MIN_QUERIES))]
     for length in reversed(shape[:-1]):
         steps.insert(0, min(length, room // math.prod(steps)))
     cuts = ([slice(at, min(at + step, n)) for at in range(0, n, step)] for n, step in zip(shape, steps, strict=True))
@@ -123,17 +123,18 @@ def _powers(scores: Array, bias: Any, visible: Any, scale: Any, dtype: np.dtype[
     return powers.astype(dtype), ops.where(totals == 0, 1, totals)
 
 
-def _slopes(
-    scores: Array, pulls: Array, bias: Any, visible: Any, scale: Any, dtype: np.dtype[Any]
+def _weights_and_dscores(
+    scores: Array, dweights: Array, bias: Any, visible: Any, scale: Any, dtype: np.dtype[Any]
 ) -> tuple[Array, Array]:
     """The weights, and the gradient of the scaled scores, given that of the weights."""
 
-    def shown(x: Array) -> Any:
+    def masked(x: Array) -> Any:
         return x if visible is None else ops.where(visible, x, 0)
 
     powers, totals = _powers(scores, bias, visible, scale, scores.dtype)
-    weights, pulls = shown(powers / totals), shown(pulls)
-    return weights.astype(dtype), shown(weights * (pulls - (weights * pulls).sum(-1, keepdims=True))).astype(dtype)
+    weights, dweights = masked(powers / totals), masked(dweights)
+    dscores = masked(weights * (dweights - (weights * dweights).sum(-1, keepdims=True)))
+    return weights.astype(dtype), dscores.astype(dtype)
 
 
 def _finite(x: Array) -> Any:

@@ -38,10 +38,10 @@ class AttentionGradient(Primitive[GradientParams]):
 
     def samples(self, dtype: DType) -> Iterator[Sample]:
         def reference(q: Any, k: Any, v: Any, g: Any) -> Any:
-            powers, pulls = np.exp((scores := q @ k.T / 4) - scores.max(1, keepdims=True)), g @ v.T
+            powers, dweights = np.exp((scores := q @ k.T / 4) - scores.max(1, keepdims=True)), g @ v.T
             weights = powers / powers.sum(1, keepdims=True)
-            slopes = weights * (pulls - (weights * pulls).sum(1, keepdims=True))
-            return slopes @ k / 4, slopes.T @ q / 4, weights.T @ g
+            dscores = weights * (dweights - (weights * dweights).sum(1, keepdims=True))
+            return dscores @ k / 4, dscores.T @ q / 4, weights.T @ g
 
         if dtype in (F32, F64):  # Equal keys make every step exact.
             q, k, v = numbers(dtype, 5, 3), numbers(dtype, 1, 3).repeat(8, 0), numbers(dtype, 8, 2)

@@ -1,4 +1,4 @@
-"""All primitives: each file of this folder defines one, and a row under `primitives` in ops.yaml makes it public."""
+"""Loading all primitives, their prebuilt kernels, and a public function for each row of `primitives` in ops.yaml."""
 
 from __future__ import annotations
 
@@ -13,10 +13,12 @@ from typing import Any
 
 from .. import _table
 from .._codegen.kernel import Kernel, copy_words
-from .._core.array import device_of, on_device, out_view, wrap
+from .._core.array import wrap
 from .._core.bind import bind
+from .._core.convert import device_of, on_device, out_view
 from .._core.primitive import PRIMITIVES, Primitive
-from .._launch import matrix_probe, matrix_units, probe, storage_probe
+from .._launch import matrix_units
+from .._launch.probes import arithmetic, matrix, storage
 from .._runtime.capabilities import MINIMAL_LIMITS
 from .._table.op import PrimitiveRow
 
@@ -27,9 +29,9 @@ for _module in pkgutil.iter_modules([str(Path(__file__).parent)]):
 def prebuilt() -> Iterator[tuple[str, Callable[[], Kernel]]]:
     """The kernels that a wheel carries, with which every op runs without a compiler: each as its group and a maker."""
     yield "runtime", copy_words
-    specs = [("runtime", probe.kernel(float64)) for float64 in (False, True)]
-    specs += [("runtime", storage_probe.KERNEL)]
-    specs += [("runtime", matrix_probe.kernel(dtype)) for dtype in matrix_units.NEEDS]
+    specs = [("runtime", arithmetic.kernel(float64)) for float64 in (False, True)]
+    specs += [("runtime", storage.KERNEL)]
+    specs += [("runtime", matrix.kernel(dtype)) for dtype in matrix_units.NEEDS]
     for group, spec in [*specs, *(each for primitive in PRIMITIVES.values() for each in primitive.prebuilt())]:
         in_uniform = 4 * len(spec.push_layout) > MINIMAL_LIMITS.push_constant_bytes
         yield group, lambda spec=spec, in_uniform=in_uniform: spec.kernel_with_uniform if in_uniform else spec.kernel  # type: ignore[misc]

@@ -16,9 +16,10 @@ from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
 from .._launch.plan import Capabilities, KernelPlan, Operand
-from .._launch.solving import SolvePlanner
+from .._launch.planners.solving import SolvePlanner
 from .copy import plan_copy
-from .triangular import dominant, in_pieces, solve_triangular
+from .samples import dominant
+from .triangular import in_pieces, solve_triangular
 
 
 class Cholesky(Primitive[None]):

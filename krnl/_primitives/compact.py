@@ -86,7 +86,7 @@ class Compact(Primitive[CompactParams]):
         (mask, ends, *values), (out,) = inputs, outputs
         if not all(x.is_whole for x in (mask, ends, out)):
             return None
-        if values and not values[0].is_whole and caps.spans_segments(values[0]):
+        if values and caps.spans_segments(values[0]) and not (values[0].is_whole and _holds_a_tile(caps, out.dtype)):
             return None
         plan = FILL.plan(caps, (), outputs, Spec(out.shape, out.dtype)) if params.is_padded else KernelPlan()
         assert plan is not None
@@ -107,7 +107,11 @@ class Compact(Primitive[CompactParams]):
         return FILL.pack(Spec((), I64), scalars)
 
     def decompose(self, inputs: Sequence[Array], params: CompactParams, scalars: Scalars) -> Sequence[Array]:
-        return [wrap(bind(self, inputs[0].device, [_whole(x._view) for x in inputs], params, scalars)[0])]
+        device, views = inputs[0].device, [_whole(x._view) for x in inputs]
+        if inputs[2:] and not _holds_a_tile(device._executor.caps, views[2].dtype):
+            (places,) = bind(self, device, views[:2], params, scalars)
+            return [ops.take(inputs[2], wrap(places), mode="clip")]  # Those past the mask's count are undefined.
+        return [wrap(bind(self, device, views, params, scalars)[0])]
 
     def vjp(self, call: Applied, cotangents: Sequence[Array | None], needed: Sequence[bool]) -> Sequence[Array | None]:
         (mask, ends, values), (cotangent,) = call.inputs, cotangents
@@ -173,6 +177,11 @@ def _kernel(dtype: DType, has_values: bool) -> KernelSpec:
     values = {**_SHARED, "dtype": dtype, "vector_width": VECTOR_BYTES // dtype.size, "has_values": has_values}
     name = f"compact_{dtype if has_values else 'places'}"
     return KernelSpec(name, "compact/write", 3 + has_values, constants, values=values)
+
+
+def _holds_a_tile(caps: Capabilities, dtype: DType) -> bool:
+    """Whether a segment does. Values can be cut only between tiles, as `tile_ends` knows nothing finer."""
+    return TILE * dtype.size <= caps.segment_bytes
 
 
 def _tiles(length: int) -> int:

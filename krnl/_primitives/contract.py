@@ -11,13 +11,14 @@ import numpy as np
 from .._base.dtypes import F64, REAL_DTYPES, DType
 from .._codegen.kernel import KernelSpec
 from .._codegen.product_kernels import NATIVE_F64, RANKS, no_epilogue, product_kernel
-from .._core.array import Array, device_of, on_device, out_view, wrap
+from .._core.array import Array, wrap
 from .._core.bind import bind
+from .._core.convert import device_of, on_device, out_view
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
 from .._launch.matrix_units import GLSL_TYPES, NEEDS
 from .._launch.plan import Capabilities, KernelPlan, Operand
-from .._launch.products import plan_product, summed_dtype
+from .._launch.planners.products import plan_product, summed_dtype
 from .complex_parts import add_times_i, as_pairs, times_i
 from .samples import numbers
 

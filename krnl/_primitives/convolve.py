@@ -16,13 +16,14 @@ import numpy as np
 from .._base.dtypes import BOOL, DType
 from .._base.layout import Shape, to_shape
 from .._codegen.kernel import KernelSpec
-from .._core.array import Array, device_of, on_device, wrap
+from .._core.array import Array, wrap
 from .._core.bind import bind
+from .._core.convert import device_of, on_device
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
-from .._launch import windows
 from .._launch.plan import Capabilities, KernelPlan, Operand
-from .._launch.windows import Slide, Window
+from .._launch.planners import windows
+from .._launch.planners.windows import Slide, Window
 from . import convolve_products
 from .complex_parts import from_parts
 from .recipe import Recipe

@@ -11,7 +11,7 @@ from .._base.dtypes import DType
 from .._base.layout import Layout, Shape, contiguous
 from .._codegen.kernel import VECTOR_BYTES
 from .._launch.plan import Operand
-from .._launch.windows import Slide, Window, slid
+from .._launch.planners.windows import Slide, Window, slid
 from .contract import CONTRACT, Contraction
 from .recipe import Recipe
 

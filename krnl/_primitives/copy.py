@@ -18,8 +18,8 @@ from .._core.bind import bind, current_tracer, tracing
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops, provides
 from .._core.view import View, check_writeable
-from .._launch.elementwise import plan_elementwise
 from .._launch.plan import Capabilities, KernelPlan, Operand
+from .._launch.planners.elementwise import plan_elementwise
 from .samples import numbers
 
 

@@ -12,8 +12,8 @@ from .._base.layout import broadcast_shapes
 from .._codegen.function import ScalarFunction
 from .._core.primitive import Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
-from .._launch.elementwise import Policy, plan_elementwise
 from .._launch.plan import Capabilities, KernelPlan, Operand
+from .._launch.planners.elementwise import Policy, plan_elementwise
 from .._launch.scalars import pack_named
 from .samples import numbers
 

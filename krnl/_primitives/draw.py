@@ -21,9 +21,9 @@ from .._codegen.samplers import SAMPLERS, Sampler, draw_function
 from .._core.array import Array, wrap
 from .._core.bind import bind
 from .._core.primitive import Primitive, Sample, Scalars, Shaped, Spec
-from .._launch.draws import STATE_SHAPE, draw_policy, with_states
-from .._launch.elementwise import plan_elementwise
 from .._launch.plan import Capabilities, Dispatch, KernelPlan, Operand
+from .._launch.planners.draws import STATE_SHAPE, draw_policy, with_states
+from .._launch.planners.elementwise import plan_elementwise
 from .._table.op import Op
 
 # Elementwise ops that turn bits into other distributions. They are rows like those of ops.yaml, but not public.

@@ -13,7 +13,8 @@ from .._core.array import Array, wrap
 from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
-from .jacobi import diagonalized, inverse_gaps, normalized, separated, sorted_with
+from .jacobi import diagonalized, inverse_gaps, normalized, sorted_with
+from .samples import separated
 
 
 class Eigh(Primitive[None]):

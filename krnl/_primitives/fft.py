@@ -18,8 +18,8 @@ from .._core.array import Array, wrap
 from .._core.bind import bind
 from .._core.primitive import Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
-from .._launch.fft import FftPlanner, Transform, should_unroll
 from .._launch.plan import Capabilities, KernelPlan, Operand
+from .._launch.planners.fft import FftPlanner, Transform, should_unroll
 from .fft_long import long_transform
 from .samples import normals
 
@@ -34,6 +34,7 @@ class FftParams(NamedTuple):
 
 
 def _around(shape: tuple[int, ...], axis: int) -> tuple[int, int, int]:
+    """The shape with all axes before this one joined, and all after it."""
     return math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :])
 
 
@@ -60,10 +61,8 @@ class Fft(Primitive[FftParams]):
         outer, length, inner = _around(x.shape, params.axis)
         if outer * inner == 1:
             return [long_transform(x.reshape(-1), params.transform, transformed).reshape(spec.shape)]
-        lines, result = (
-            x.reshape(outer, length, inner),
-            ops.empty((outer, spec.shape[params.axis], inner), spec.dtype.name),
-        )
+        lines = x.reshape(outer, length, inner)
+        result = ops.empty((outer, spec.shape[params.axis], inner), spec.dtype.name)
         count = outer if outer > 1 else inner
         batch = -(-count // _MIN_BATCHES)
         for first in range(0, count, batch):

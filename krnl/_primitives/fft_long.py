@@ -10,7 +10,7 @@ from .._base.dtypes import F64
 from .._codegen.fft_kernels import Form
 from .._core.array import Array
 from .._core.registry import ops
-from .._launch.fft import Transform, padded_length
+from .._launch.planners.fft import Transform, padded_length
 
 Shorter: TypeAlias = Callable[[Array, int, Transform], Array]  # It transforms along an axis.
 

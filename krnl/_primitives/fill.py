@@ -18,8 +18,8 @@ from .._core.device import Device
 from .._core.primitive import Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
 from .._core.view import View
-from .._launch.elementwise import plan_elementwise
 from .._launch.plan import Capabilities, KernelPlan, Operand
+from .._launch.planners.elementwise import plan_elementwise
 from .._launch.scalars import words
 
 

@@ -15,8 +15,8 @@ from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import hooks, ops
 from .._core.view import View
-from .._launch import gathers
 from .._launch.plan import Capabilities, KernelPlan, Operand
+from .._launch.planners import gathers
 from .fill import FILL
 from .samples import numbers
 

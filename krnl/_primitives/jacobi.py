@@ -14,15 +14,15 @@ from .._core.array import Array, wrap
 from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
-from .._launch import jacobi
 from .._launch.plan import Capabilities, KernelPlan, Operand
+from .._launch.planners import jacobi
 from .._runtime import captures
 from .copy import plan_copy
 from .qr import binade
 from .samples import normals
 
 # A stack is halved until no dispatch can take longer than moving so much, which is far short of a watchdog's time.
-_SEGMENTS_A_DISPATCH, _ALWAYS_SHORT = 32, 1 << 30
+_MAX_SEGMENTS_MOVED, _HARMLESS_BYTES = 32, 1 << 30
 
 
 class Jacobi(Primitive[int]):
@@ -41,8 +41,8 @@ class Jacobi(Primitive[int]):
     ) -> KernelPlan | None:
         plan = plan_copy(caps, inputs[0], outputs[0])
         jacobi.add_sweep(caps, plan, *outputs)
-        most = _SEGMENTS_A_DISPATCH * caps.segment_bytes
-        takes_too_long = inputs[0].shape[0] > 1 and any(x.cost > max(most, _ALWAYS_SHORT) for x in plan.dispatches)
+        max_bytes = max(_MAX_SEGMENTS_MOVED * caps.segment_bytes, _HARMLESS_BYTES)
+        takes_too_long = inputs[0].shape[0] > 1 and any(x.cost > max_bytes for x in plan.dispatches)
         return None if takes_too_long or max(plan.temporaries) > caps.segment_bytes else plan
 
     def decompose(self, inputs: Sequence[Array], params: int, scalars: Scalars) -> Sequence[Array] | None:
@@ -119,12 +119,6 @@ def inverse_gaps(values: Array) -> Array:
     is_diagonal = ops.eye(values.shape[1], dtype=bool, device=values.device)
     gaps = ops.where(is_diagonal, 1, values[:, None] - values[..., None])
     return ops.where(is_diagonal, 0, 1 / gaps)  # type: ignore[no-any-return]
-
-
-def separated(dtype: DType, rows: int, columns: int) -> Any:
-    """Two matrices for a sample. Their values lie well apart, or no two methods would agree on the vectors."""
-    diagonal = np.eye(rows, columns) * np.arange(1, columns + 1) * 8
-    return (normals(dtype, 2, rows, columns) + diagonal).astype(dtype.numpy)
 
 
 def _swept(state: Array) -> list[Array]:

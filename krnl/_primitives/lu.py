@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import numpy.typing as npt
 
 from .._base.dtypes import U32, DType
 from .._codegen import solving_kernels
@@ -18,9 +17,10 @@ from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
 from .._launch.plan import Capabilities, KernelPlan, Operand
-from .._launch.solving import SolvePlanner, is_small, transposed
+from .._launch.planners.solving import SolvePlanner, is_small, transposed
 from .copy import plan_copy
-from .triangular import dominant, in_pieces, solve_triangular
+from .samples import shuffled_product
+from .triangular import in_pieces, solve_triangular
 
 
 class Factors(NamedTuple):
@@ -74,12 +74,12 @@ class LU(Primitive[None]):
 
     def vjp(self, call: Applied, cotangents: Sequence[Array | None], needed: Sequence[bool]) -> Sequence[Array | None]:
         """Of square matrices. Only `solve` has others factored, and that has a rule of its own."""
-        (turned, order, _), cotangent = call.outputs, cotangents[0]
+        (packed_t, order, _), cotangent = call.outputs, cotangents[0]
         assert cotangent is not None
         of_lower, of_upper = ops.tril(cotangent.mT, -1), ops.triu(cotangent.mT)
-        inner = ops.tril(of_lower + ops.triu(turned, 1) @ of_lower, -1) + ops.triu(of_upper @ ops.tril(turned))
-        inner = solve_triangular(turned, inner, lower=False, unit=True)
-        inner = solve_triangular(turned.mT, inner.mT, lower=False).mT
+        inner = ops.tril(of_lower + ops.triu(packed_t, 1) @ of_lower, -1) + ops.triu(of_upper @ ops.tril(packed_t))
+        inner = solve_triangular(packed_t, inner, lower=False, unit=True)
+        inner = solve_triangular(packed_t.mT, inner.mT, lower=False).mT
         # A product with the permutation's matrix checks no indices, so it waits for nothing.
         return [(order[:, None] == ops.arange(order.shape[1], dtype="u32")[:, None]).astype(inner.dtype) @ inner]
 
@@ -106,14 +106,8 @@ _LU = LU()
 
 
 def lu_factors(a: Array) -> Factors:
-    turned, order, status = _outputs(a)
-    return Factors(turned.mT, order, status)
-
-
-def shuffled_product(dtype: DType, batch: int, size: int) -> npt.NDArray[Any]:
-    """Matrices for samples, whose elimination swaps rows and rounds nothing."""
-    both = dominant(dtype, batch, size)
-    return np.random.default_rng(size).permutation(np.tril(both) / 64 @ np.triu(both), axis=1)
+    packed_t, order, status = _outputs(a)
+    return Factors(packed_t.mT, order, status)
 
 
 def _outputs(a: Array) -> list[Array]:

@@ -25,8 +25,8 @@ from .._core.device import Device, default_device
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
 from .._core.view import View
-from .._launch.elementwise import plan_elementwise
 from .._launch.plan import Capabilities, KernelPlan, Operand
+from .._launch.planners.elementwise import plan_elementwise
 from .._launch.scalars import for_call, for_kernel
 from .._table.derivatives import derivative
 from .._table.op import Loop, Op

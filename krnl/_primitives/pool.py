@@ -15,9 +15,9 @@ from .._core.array import Array, wrap
 from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
-from .._launch import windows
 from .._launch.plan import Capabilities, KernelPlan, Operand
-from .._launch.windows import Slide, Window
+from .._launch.planners import windows
+from .._launch.planners.windows import Slide, Window
 from .convolve import OUTPUT, Convolution, convolve
 from .gather import GATHER, GatherParams
 from .samples import numbers

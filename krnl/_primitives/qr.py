@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
@@ -15,8 +14,8 @@ from .._core.array import Array, wrap
 from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
-from .._launch import householder
 from .._launch.plan import Capabilities, KernelPlan, Operand
+from .._launch.planners import householder
 from .copy import plan_copy
 from .samples import normals
 from .triangular import solve_triangular
@@ -40,7 +39,7 @@ class Qr(Primitive[Mode]):
         (a,), r, plan = inputs, outputs[0], KernelPlan()
         work = r
         if r.shape != a.shape:
-            work = a._replace(slot=plan.temporary(math.prod(a.shape) * a.dtype.size))
+            work = a._replace(slot=plan.temporary(a.nbytes))
         plan.dispatches += plan_copy(caps, a, work).dispatches
         planner = householder.HouseholderPlanner(caps, plan, work)
         planner.reduce()

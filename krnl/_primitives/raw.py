@@ -80,11 +80,10 @@ RAW = Raw()
 
 def _contiguous(caps: Capabilities, plan: KernelPlan, x: Operand) -> Operand:
     """The input if it can be bound as it is, and else a copy that the plan makes first."""
-    size = math.prod(x.shape) * x.dtype.size
-    if not size or (x.layout.is_contiguous and not caps.spans_segments(x)):
+    if not x.nbytes or (x.layout.is_contiguous and not caps.spans_segments(x)):
         return x
-    if size > caps.segment_bytes:
+    if x.nbytes > caps.segment_bytes:
         return x.at(contiguous(x.shape))  # No copy could be bound either.
-    copy = Operand(plan.temporary(size), contiguous(x.shape), x.dtype, is_whole=True)
+    copy = plan.temporary_array(x.shape, x.dtype, is_whole=True)
     plan.dispatches += plan_copy(caps, x, copy).dispatches
     return copy

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 from .._base.dtypes import DType
-from .._base.layout import Shape, contiguous
+from .._base.layout import Shape
 from .._core.primitive import Primitive, Spec
 from .._launch.plan import Capabilities, KernelPlan, Operand
 from .copy import COPY, CopyParams
@@ -29,7 +28,7 @@ class Recipe:
         return operands[-1]
 
     def empty(self, shape: Shape, dtype: DType) -> Operand:
-        return Operand(self.plan.temporary(math.prod(shape) * dtype.size), contiguous(shape), dtype, is_whole=True)
+        return self.plan.temporary_array(shape, dtype, is_whole=True)
 
     def clear(self, out: Operand) -> Operand:
         """Write zeros to a whole array. The plan must then be run with scalars that pack to 8 bytes of zeros."""

@@ -22,9 +22,8 @@ from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec, check_out
 from .._core.registry import ops
 from .._core.view import View
-from .._launch import variants
 from .._launch.plan import Capabilities, KernelPlan, Operand
-from .._launch.rows import plan_rows
+from .._launch.planners.rows import plan_rows
 from .._launch.scalars import for_call, pack
 from .._table.op import Loop, Reduction
 from .copy import assign, copy
@@ -221,7 +220,7 @@ def _parameter_types(op: Reduction, input_cast: DType) -> tuple[Loop, DType | No
 
 def _in_pairs(x: Operand, axes: Sequence[int], out: Operand) -> dict[str, Operand] | None:
     """The operands of `pair_program`, if columns lie two to a word. One by one, their loads cost too much."""
-    across = next((n for n in range(len(x.shape)) if n not in axes and variants.has_vectors(x.layout, n, 2)), None)
+    across = next((n for n in range(len(x.shape)) if n not in axes and x.layout.has_vectors(n, 2)), None)
     if across is None:
         return None
     count = x.shape[across] // 2

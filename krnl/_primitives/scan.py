@@ -13,7 +13,7 @@ from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec, check_out
 from .._core.view import View
 from .._launch.plan import Capabilities, KernelPlan, Operand
-from .._launch.rows import plan_rows
+from .._launch.planners.rows import plan_rows
 from .._table.op import Reduction
 from .reduce import REDUCE, ReduceParams, can_plan, dtypes_of, on_wide_rows, program_of, row_kernels
 from .samples import numbers

@@ -26,10 +26,20 @@ from .._codegen.scatter_kernels import (
     scatter_kernel,
     specialized,
 )
-from .._launch import segments
-from .._launch.order import Order
-from .._launch.plan import Capabilities, Dispatch, KernelPlan, Operand, divided, floor_power_of_two, strides_of, wide
-from .._launch.sorting import Results, SortPlanner
+from .._launch.plan import (
+    Capabilities,
+    Dispatch,
+    KernelPlan,
+    Operand,
+    ceil_power_of_two,
+    divided,
+    floor_power_of_two,
+    strides_of,
+    wide,
+)
+from .._launch.planners import segments
+from .._launch.planners.order import Order
+from .._launch.planners.sorting import Results, SortPlanner
 from .recipe import Recipe
 
 # The direct kernel compares every pair of entries, for each column. Within these bounds that is quicker than a sort.
@@ -172,7 +182,7 @@ class _Planner:
         limits, slots = self.caps.limits, MIN_SLOTS
         if self.places <= FEW_PLACES:
             most = min(MAX_SLOTS, floor_power_of_two(limits.shared_memory_bytes // _SLOT_BYTES))
-            slots = min(max(1 << (constants["addresses"] - 1).bit_length(), MIN_SLOTS), most)
+            slots = min(max(ceil_power_of_two(constants["addresses"]), MIN_SLOTS), most)
         tile = self._tile(block := min(slots // SLOTS_EACH, limits.workgroup_invocations))
         buffers, groups = [self.indices, self.values, sums], -(-self.entries // tile)
         self._dispatch(template, buffers, constants | {"tile": tile}, groups, block, slots)

@@ -15,8 +15,8 @@ from .._core.array import Array, wrap
 from .._core.bind import bind
 from .._core.primitive import Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
-from .._launch.order import Order, packed
 from .._launch.plan import Capabilities, Dispatch, KernelPlan, Operand, floor_power_of_two
+from .._launch.planners.order import Order, packed
 from .samples import numbers
 
 

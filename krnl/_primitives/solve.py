@@ -16,9 +16,9 @@ from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
 from .._launch.plan import Capabilities, KernelPlan, Operand
-from .._launch.solving import SolvePlanner, is_small
-from .lu import lu_factors, shuffled_product
-from .samples import numbers
+from .._launch.planners.solving import SolvePlanner, is_small
+from .lu import lu_factors
+from .samples import numbers, shuffled_product
 from .triangular import solve_triangular
 
 

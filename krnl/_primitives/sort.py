@@ -18,9 +18,9 @@ from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
 from .._core.view import MAX_VECTOR_WIDTH
-from .._launch.order import Order
 from .._launch.plan import Capabilities, KernelPlan, Operand
-from .._launch.sorting import Results, SortPlanner, record_bytes
+from .._launch.planners.order import Order
+from .._launch.planners.sorting import Results, SortPlanner, record_bytes
 from .gather import GatherParams
 from .samples import numbers
 from .scatter import scatter_into

@@ -15,7 +15,7 @@ from .._core.bind import bind
 from .._core.primitive import Primitive, Sample, Shaped, Spec
 from .._core.view import upload
 from .._launch.plan import Capabilities, Dispatch, KernelPlan, Operand, divided
-from .._launch.sparse_runs import CREW, LENGTH_BITS, SPAN, STRIP_BITS, Pass, Table, arranged
+from .._launch.planners.sparse_runs import CREW, LENGTH_BITS, SPAN, STRIP_BITS, Pass, Table, arranged
 from .samples import numbers
 
 _DTYPES = (U32, U64, F16, BF16, F32, F64)

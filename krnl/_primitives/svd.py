@@ -13,8 +13,9 @@ from .._core.array import Array, wrap
 from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
-from .jacobi import diagonalized, inverse_gaps, normalized, separated, sorted_with
+from .jacobi import diagonalized, inverse_gaps, normalized, sorted_with
 from .qr import Mode, factored
+from .samples import separated
 
 
 class Svd(Primitive[Mode]):
@@ -54,10 +55,10 @@ class Svd(Primitive[Mode]):
         u = u[..., :columns]
         terms = [] if of_s is None else [u * of_s[:, None]]
         if of_u is not None:
-            terms.append(u @ (_turning(s, inner := u.mT @ of_u) * s[:, None]))
+            terms.append(u @ (_skew_over_gaps(s, inner := u.mT @ of_u) * s[:, None]))
             terms += [(of_u - u @ inner) / s[:, None]] if rows > columns else []
         if of_v is not None:
-            terms.append(u @ (_turning(s, v.mT @ of_v) * s[..., None]))
+            terms.append(u @ (_skew_over_gaps(s, v.mT @ of_v) * s[..., None]))
         return [sum(terms[1:], terms[0]) @ v.mT]
 
     def samples(self, dtype: DType) -> Iterator[Sample]:
@@ -85,7 +86,7 @@ def _phases(x: Array) -> Array:
     return ops.where(abs(x) < float(np.finfo(x.dtype).tiny), 1, ops.sign(x))  # type: ignore[no-any-return]
 
 
-def _turning(s: Array, inner: Array) -> Array:
+def _skew_over_gaps(s: Array, inner: Array) -> Array:
     """The skew part of `inner` over the differences of the squares of s, which are not formed lest they overflow."""
     sums = ops.where(ops.eye(s.shape[1], dtype=bool, device=s.device), 1, s[:, None] + s[..., None])
     return (inner - inner.mT) * inverse_gaps(s) / sums  # type: ignore[no-any-return]

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import numpy.typing as npt
 
 from .._base.dtypes import DType
 from .._codegen import solving_kernels
@@ -18,9 +17,9 @@ from .._core.bind import bind
 from .._core.primitive import Applied, Primitive, Sample, Scalars, Shaped, Spec
 from .._core.registry import ops
 from .._launch.plan import Capabilities, KernelPlan, Operand
-from .._launch.solving import SolvePlanner
+from .._launch.planners.solving import SolvePlanner
 from .copy import plan_copy
-from .samples import numbers
+from .samples import dominant, numbers
 
 
 class Triangle(NamedTuple):
@@ -107,8 +106,3 @@ def in_pieces(function: Callable[..., Sequence[Array]], *stacks: Array) -> list[
         for result, part in zip(results, parts, strict=True):
             result[first : first + step] = part
     return results
-
-
-def dominant(dtype: DType, batch: int, size: int) -> npt.NDArray[Any]:
-    """Matrices for samples. Their large diagonal is a power of two, so that eliminating a triangle rounds nothing."""
-    return np.where(np.eye(size, dtype=bool), 64, numbers(dtype, batch, size, size))

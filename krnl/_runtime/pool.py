@@ -1,6 +1,16 @@
 """The memory pool: arrays are blocks cut from a few large buffers.
 
-Commands run in order, so a block can be reused as soon as its array is dropped, with no wait.
+Commands run in order, so a block can be reused as soon as its array is dropped, with no wait. It is first kept whole
+as a spare, and a loop that finds a spare for each array repeats its addresses, for which its launches are remembered.
+
+A request takes the first of: a spare of its size, a spare of nearly its size, a cut from the free list, a cut after
+merging the spares into that list, and a new buffer. What counts as nearly its size depends on how large it is:
+
+- Tiny, under 1 MiB: once the spares have many sizes, requests are rounded up to 8 steps an octave.
+- Medium, from an 11th of a slab up to a slab: blocks are cut in 32 steps an octave, since slices make arrays of
+  nearly one size. Only the bytes asked for count as used. If the spares must be merged again and again for such blocks,
+  the loop needs more of them than there are, and gets a new buffer first.
+- Any other size must match.
 """
 
 from __future__ import annotations
@@ -8,7 +18,6 @@ from __future__ import annotations
 import contextlib
 import gc
 import itertools
-import mmap
 from collections import defaultdict
 from collections.abc import Callable
 from heapq import heappop, heappush
@@ -21,6 +30,7 @@ from .blocks import Block, FreeList
 from .capabilities import DeviceInfo, Limits
 from .captures import OPEN, Capture
 from .drivers.interface import Buffer, Driver
+from .heaps import Heaps
 from .stream import Stream
 
 # Blocks start and end on this, so a kernel may treat an array's last vector as a whole one.
@@ -30,17 +40,16 @@ SLAB_BYTES = 64 << 20
 _MAX_BUFFER_BYTES = 1 << 31
 # A block that is this many times smaller than a buffer does not keep it from being released.
 _MAX_PINNING = 16
-_LARGE_SIZE_BITS = 6  # Blocks of some MB are cut in such steps, as slices make arrays of nearly one size.
-_MAX_RECUTS = 32  # A loop that keeps cutting the same memory into other sizes is given more, within the budget.
 _OTHER_ALLOCATIONS = 32  # Left for staging and the driver.
-# Past so many sizes of dropped arrays, small sizes are rounded up to a few steps an octave, so that they repeat.
-_MANY_SIZES, _MAX_SPARE_SIZES = 16, 256
-_ROUNDED_BYTES, _SIZE_BITS = 1 << 20, 4
-
+_TINY_BYTES = 1 << 20
+_TINY_SIZE_BITS, _MEDIUM_SIZE_BITS = 4, 6  # The significant bits of a rounded size.
+_MANY_SIZES = 16  # Of spares. With more, tiny requests are rounded.
+_MAX_SPARE_SIZES = 256  # With more, the spares are merged.
+_MAX_RECUTS = 32  # After so many merges for medium blocks, the pool grows instead, within its budget.
 # Where memory starts: its buffer's number above these bits, and its offset in them. Several segments have one each.
 OFFSET_BITS = 32
 Address: TypeAlias = int | tuple[int, ...]
-_Lease: TypeAlias = tuple[int, Address, list[Block]]  # It starts with the bytes.
+_Lease: TypeAlias = tuple[int, Address, list[Block]]  # The bytes that it is booked at, and its memory.
 
 
 class Storage:
@@ -75,16 +84,14 @@ class Pool:
     def __init__(
         self, driver: Driver, stream: Stream, limits: Limits, limit: int, info: DeviceInfo, overflow_bytes: int
     ) -> None:
-        self._is_on_host = info.kind == "cpu"
-        self._local_bytes, self._can_overflow = info.memory_bytes - overflow_bytes, overflow_bytes > 0
         largest = min(limits.binding_bytes, limits.allocation_bytes, watchdog.segment_bytes(info), _MAX_BUFFER_BYTES)
         self.segment_bytes = 1 << (largest.bit_length() - 1)
         self.limit = limit
         self.reserved = 0
         self.used = 0  # Up to date after `collect`.
         self.before_release: Callable[[], None] = lambda: None  # Queued calls may still use dropped arrays' blocks.
-        self._peak = 0
-        self._driver, self._stream = driver, stream
+        self._peak = 0  # The most that was used, at times when few spares counted in that.
+        self._driver, self._stream, self._heaps = driver, stream, Heaps(driver, info, overflow_bytes)
         self._slab_bytes = min(SLAB_BYTES, self.segment_bytes)
         # Larger blocks get buffers of their own, as they could leave a tenth of a slab unusable.
         self._small_bytes = self._slab_bytes // 11
@@ -93,7 +100,7 @@ class Pool:
         self.buffers: dict[int, Buffer] = {}  # By number. None is used twice.
         self._leases: dict[ref[Storage], _Lease] = {}
         self._numbers = itertools.count(1)
-        self._is_torn = False
+        self._is_torn = False  # Set during each change, so that one which was interrupted is noticed.
         self._free = FreeList()
         # An array can be dropped on any thread, in the middle of anything, so that only leaves a note.
         self._dropped: list[ref[Storage]] = []
@@ -175,18 +182,18 @@ class Pool:
         return storage
 
     def _new_lease(self, size: int) -> _Lease:
-        if size < _ROUNDED_BYTES and len(self._spare) > _MANY_SIZES and self.used + _ROUNDED_BYTES <= self.limit:
-            if spare := self._spare.get(size := _rounded(size, _SIZE_BITS)):
+        if size < _TINY_BYTES and len(self._spare) > _MANY_SIZES and self.used + _TINY_BYTES <= self.limit:
+            if spare := self._spare.get(size := _rounded(size, _TINY_SIZE_BITS)):
                 return heappop(spare)
-        elif self._small_bytes < size < self._slab_bytes and (lease := self._spare_of_about(size)):
+        elif self._small_bytes < size < self._slab_bytes and (lease := self._medium_spare(size)):
             return lease
         blocks = self._cut_or_raise(size)
         addresses = tuple([block.buffer.address + block.offset for block in blocks])
         return size, addresses[0] if len(addresses) == 1 else addresses, blocks
 
-    def _spare_of_about(self, size: int) -> _Lease | None:
-        """A large block of the same step of sizes, which is booked at this one."""
-        room = _rounded(size, _LARGE_SIZE_BITS)
+    def _medium_spare(self, size: int) -> _Lease | None:
+        """Take a spare whose block has the same step of sizes, and book it at this size."""
+        room = _rounded(size, _MEDIUM_SIZE_BITS)
         for booked, spare in self._spare.items():
             if spare and 0 < booked <= room == spare[0][2][0].size and self.used + size <= self.limit:
                 _, address, blocks = heappop(spare)
@@ -234,16 +241,17 @@ class Pool:
 
     def _cut(self, size: int) -> Block:
         largest_buffer = max(self._slab_bytes, _MAX_PINNING * size)
-        has_slack = self._small_bytes < size < self._slab_bytes and self.reserved + self._slab_bytes <= self.limit
-        room = _rounded(size, _LARGE_SIZE_BITS) if has_slack else size
+        is_rounded = self._small_bytes < size < self._slab_bytes and self.reserved + self._slab_bytes <= self.limit
+        room = _rounded(size, _MEDIUM_SIZE_BITS) if is_rounded else size
         block = self._free.cut(room, largest_buffer)
-        if block is None and has_slack and self._recuts >= _MAX_RECUTS and self.reserved + room <= self._budget(0):
+        if block is None and is_rounded and self._recuts >= _MAX_RECUTS and self.reserved + room <= self._budget(0):
             self._recuts = 0
             with contextlib.suppress(OutOfMemoryError):
                 self._grow(room)
+        # Small spares are merged last, since a larger block seldom gains by them.
         for above in (self._small_bytes, -1) if size > self._small_bytes else (-1,):
             if block is None:
-                self._recuts += has_slack
+                self._recuts += is_rounded
                 self.collect(above)
                 block = self._free.cut(room, largest_buffer)
         if block is None:
@@ -266,40 +274,15 @@ class Pool:
         if wanted < size or len(self.buffers) >= self._max_buffers:
             raise OutOfMemoryError
         try:
-            buffer = self._new_buffer(wanted)
+            buffer = self._heaps.allocate(wanted, self.buffers.values())
         except OutOfMemoryError:
             if wanted == size:
                 raise
-            buffer = self._new_buffer(size)  # There may be room for less than a slab.
+            buffer = self._heaps.allocate(size, self.buffers.values())  # There may be room for less than a slab.
         buffer.address = (number := next(self._numbers)) << OFFSET_BITS
         self.buffers[number] = buffer
         self.reserved += buffer.size
         self._free.add_buffer(buffer)
-
-    def _new_buffer(self, size: int) -> Buffer:
-        """Lavapipe 26 reports success when the host refuses it memory, and crashes at the first use."""
-        if self._can_overflow:
-            return self._new_buffer_in_either_heap(size)
-        has_room = not self._is_on_host or _host_can_map(size)
-        buffer = self._driver.allocate(size, on_host=False)
-        if not has_room:
-            self._driver.free(buffer)
-            raise OutOfMemoryError
-        return buffer
-
-    def _new_buffer_in_either_heap(self, size: int) -> Buffer:
-        """Leave a quarter of the device's own heap to the display while the host's has room.
-
-        This counts the bytes, since a driver may page rather than refuse.
-        """
-        local = size + sum(buffer.size for buffer in self.buffers.values() if buffer.mapped is None)
-        on_host = local > self._local_bytes * 3 // 4
-        try:
-            return self._driver.allocate(size, on_host)
-        except OutOfMemoryError:
-            if local > self._local_bytes:
-                raise
-            return self._driver.allocate(size, not on_host)
 
     def _rebuild(self) -> None:
         self._spare.clear()
@@ -318,11 +301,3 @@ class Pool:
 def _rounded(size: int, bits: int) -> int:
     """Round up to so many significant bits."""
     return size + -size % (1 << max(size.bit_length() - bits, 0))
-
-
-def _host_can_map(size: int) -> bool:
-    try:
-        mmap.mmap(-1, size).close()
-    except OSError:
-        return False
-    return True

@@ -13,7 +13,7 @@ COMMANDS_PER_RECORDING = 4096
 
 class Recording:
     def __init__(self, driver: Driver) -> None:
-        self.recordings: list[tuple[Handle, int]] = []  # One a submit, each with its number of dispatches.
+        self.parts: list[tuple[Handle, int]] = []  # One a submit, each with its number of dispatches.
         self.steps: Sequence[Step] = ()
         self.ticket = 0  # The last submit that uses it.
         self._driver, self._bindings = driver, Bindings(driver)
@@ -25,10 +25,10 @@ class Recording:
             if moved >= bytes_per_recording or end - start == COMMANDS_PER_RECORDING or end == len(steps):
                 part = steps[start:end]
                 recording = self._driver.create_recording(encode(part, self._bindings, start, always_waits))
-                self.recordings.append((recording, sum(type(each) is Launch for each in part)))
+                self.parts.append((recording, sum(type(each) is Launch for each in part)))
                 start, moved = end, 0
 
     def free(self) -> None:
-        while self.recordings:
-            self._driver.free_recording(self.recordings.pop()[0])
+        while self.parts:
+            self._driver.free_recording(self.parts.pop()[0])
         self._bindings.free()

@@ -56,7 +56,9 @@ class Stream:
         self._idle: list[Batch] = []
         self._in_flight: dict[int, Batch] = {}  # By ticket, which counts submits from 1.
         self._pending: list[Step] = []
-        self._bytes = self._submitted = self._finished = self._taken = 0
+        self._bytes = 0  # The cost of those.
+        self._submitted = self._finished = 0  # The last ticket of each kind.
+        self._taken = 0  # The commands before the pending ones.
 
     @property
     def next_ticket(self) -> int:
@@ -97,18 +99,18 @@ class Stream:
             self._start(None)
             self._burst_ends = time.monotonic() + _BURST_SECONDS
 
-    def replay(self, program: Recording) -> None:
-        if self.timeline:  # Its recordings have no timestamps.
-            for step in program.steps:
+    def replay(self, recording: Recording) -> None:
+        if self.timeline:  # Its parts have no timestamps.
+            for step in recording.steps:
                 self._pending.append(step)
                 self._bytes += step.cost
                 self.stats.dispatches += type(step) is Launch
                 self._submit_if_due()
             return self.submit()
         self.submit()
-        for recording, dispatches in program.recordings:
-            program.ticket = self._submitted + 1
-            self._start(recording)
+        for part, dispatches in recording.parts:
+            recording.ticket = self._submitted + 1
+            self._start(part)
             self.stats.dispatches += dispatches
 
     def wait(self, ticket: int) -> None:

@@ -1,21 +1,8 @@
 """Reading and checking ops.yaml and shaders/."""
 
-from .reader import (
-    GROUPS,
-    MAX_ARGUMENTS,
-    MAX_BYTES,
-    TableError,
-    builtin,
-    builtin_primitives,
-    builtin_reductions,
-    builtin_rows,
-    by_any_name,
-    load,
-    parse,
-    read,
-    read_glsl,
-    row_constants,
-)
+from .fields import GROUPS, MAX_BYTES, TableError
+from .reader import MAX_ARGUMENTS, by_any_name, row_constants
+from .tables import builtin, builtin_primitives, builtin_reductions, builtin_rows, load, parse, read, read_glsl
 
 __all__ = [
     "GROUPS",

@@ -33,7 +33,8 @@ def call_problem(call: Call, ops: Mapping[str, Op], routines: Collection[str]) -
     """Why a call cannot be made, if it cannot."""
     if call.is_routine:
         if call.name not in routines:
-            return f"there is no routine {call.name!r}{suggestion(call.name, routines)}"
+            hint = suggestion(call.name, routines)
+            return f"there is no routine {call.name!r}, as no GLSL function is named like {call.name}_f32{hint}"
         return _routine_problem(call)
     if call.name not in ops:
         return f"unknown function {call.name!r}{suggestion(call.name, ops)}"

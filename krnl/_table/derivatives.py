@@ -10,7 +10,8 @@ from typing import Any
 
 from .expression import Call, Expression, Name, Number, Operator, Select, Term
 from .op import Argument, Op
-from .reader import builtin, by_any_name
+from .reader import by_any_name
+from .tables import builtin
 
 _CONSTANT_ROUTINES = ("float_of",)  # It reads its float only for the dtype.
 

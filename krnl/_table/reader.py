@@ -1,4 +1,4 @@
-"""Reading and checking a table of ops. The schema is explained at the top of ops.yaml."""
+"""The schema of a table: from its rows to checked Ops. The top of ops.yaml explains the keys."""
 
 from __future__ import annotations
 
@@ -7,79 +7,32 @@ import graphlib
 import itertools
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NoReturn, TypeVar
+from typing import TypeVar
 
-from .._base import resources
-from .._base.dtypes import ALL_DTYPES, F32, DType, to_dtype
-from . import shaders, yaml_nodes
-from .checks import call_problem, name_problem, suggestion
+from .._base.dtypes import ALL_DTYPES, F32, DType
+from . import shaders
+from .checks import call_problem
 from .expression import Call, Expression, ExpressionError
 from .expression import parse as parse_expression
+from .fields import MAX_BYTES, FieldReader
 from .op import Argument, Example, Op, PrimitiveRow, Reduction
 from .yaml_nodes import Node
 
 VERSION = "1"
-MAX_BYTES = 1 << 20
-GROUPS = {
-    "signed": [dtype for dtype in ALL_DTYPES if dtype.kind == "signed"],
-    "unsigned": [dtype for dtype in ALL_DTYPES if dtype.kind == "unsigned"],
-    "int": [dtype for dtype in ALL_DTYPES if dtype.is_integer],
-    "half": [dtype for dtype in ALL_DTYPES if dtype.is_half],
-    "float": [dtype for dtype in ALL_DTYPES if dtype.is_float],
-    "complex": [dtype for dtype in ALL_DTYPES if dtype.is_complex],
-    **{dtype.name: [dtype] for dtype in ALL_DTYPES},
-}
+_SHARED_KEYS = ("doc", "example", "aliases", "params", "promotes", "requires")
+_ACCURACY_KEYS = ("ulp", "ulp_of", "complex_ulp", "sample")
 _REQUIRED_KEYS = ("dtypes", "expr")
-_OPTIONAL_KEYS = (
-    "doc",
-    "example",
-    "derivative",
-    "number",
-    "aliases",
-    "inputs",
-    "params",
-    "promotes",
-    "compares",
-    "requires",
-    "ulp",
-    "ulp_of",
-    "complex_ulp",
-    "sample",
-)
+_OPTIONAL_KEYS = (*_SHARED_KEYS, "derivative", "number", "inputs", "compares", *_ACCURACY_KEYS)
 _REDUCTION_SECTIONS = ("reductions", "scans")
 _REQUIRED_REDUCTION_KEYS = ("dtypes", "identity", "combine")
-_OPTIONAL_REDUCTION_KEYS = (
-    "doc",
-    "example",
-    "aliases",
-    "params",
-    "promotes",
-    "requires",
-    "state",
-    "map",
-    "finish",
-    "empty",
-    "like",
-)
-_REDUCTION_NAMES = (
-    "x",
-    "index",
-    "weight",
-    "count",
-    "axis",
-    "keepdims",
-    "dtype",
-)  # Its functions and expressions have these.
+_OPTIONAL_REDUCTION_KEYS = (*_SHARED_KEYS, "state", "map", "finish", "empty", "like")
+# A reduction's functions and expressions have these.
+_REDUCTION_NAMES = ("x", "index", "weight", "count", "axis", "keepdims", "dtype")
 MAX_STATE = 8
 MAX_ARGUMENTS = 64  # Of inputs, and of parameters.
 
 T = TypeVar("T")
-
-
-class TableError(ValueError):
-    """A mistake in a table. The message starts with the file, the line and the op."""
 
 
 def row_constants(dtype: DType) -> dict[str, float]:
@@ -87,108 +40,29 @@ def row_constants(dtype: DType) -> dict[str, float]:
     return {"width": dtype.bits, "largest": dtype.largest, "least": -dtype.largest if dtype.is_inexact else dtype.min}
 
 
-@functools.cache
-def _builtin_table() -> tuple[dict[str, Op], dict[str, PrimitiveRow]]:
-    reader = _Reader(str(resources.OPS_TABLE), {}, shaders.library().routines.keys(), primitives={})
-    return reader.parse(read(resources.OPS_TABLE)), reader.primitives or {}
-
-
-def builtin_rows() -> dict[str, Op]:
-    """The elementwise ops, reductions and scans."""
-    return _builtin_table()[0]
-
-
-def builtin_primitives() -> dict[str, PrimitiveRow]:
-    return _builtin_table()[1]
-
-
-@functools.cache
-def builtin() -> dict[str, Op]:
-    """The elementwise ops."""
-    return {name: op for name, op in builtin_rows().items() if not isinstance(op, Reduction)}
-
-
-@functools.cache
-def builtin_reductions() -> dict[str, Reduction]:
-    return {name: op for name, op in builtin_rows().items() if isinstance(op, Reduction)}
-
-
-def load(path: Path, callable_ops: Iterable[Op] = ()) -> dict[str, Op]:
-    """The ops of a table by name. Its expressions may call each other, and `callable_ops`."""
-    data = read(path)
-    return parse(str(path), data, callable_ops, read_glsl(path, data))
-
-
-def read(path: Path) -> bytes:
-    """Read enough of a file for `parse` to see whether it is too long."""
-    with path.open("rb") as file:
-        return file.read(MAX_BYTES + 1)
-
-
-def read_glsl(path: Path, data: bytes) -> bytes | None:
-    """Read the file of routines that a table's contents name, if they name one."""
-    reader = _Reader(str(path), {}, ())
-    if (node := reader.mapping(reader.root(data)).get("shaders")) is None:
-        return None
-    name = reader.text(node)
-    try:
-        return read(path.parent / name)
-    except (OSError, ValueError) as error:
-        reader.fail(node.line, f"`shaders` must name a GLSL file beside the table: {error}")
-
-
-def parse(file: str, data: bytes, callable_ops: Iterable[Op] = (), glsl: bytes | None = None) -> dict[str, Op]:
-    """Return the ops of a table's contents by name, as `load` does. The file's name is for errors.
-
-    `glsl` is what `read_glsl` gave.
-    """
-    visible = by_any_name(callable_ops)
-    # A user's table may call only the routines that krnl's own does: the others are free to change.
-    calls = (term for op in visible.values() for code in op.expressions.values() for term in code.terms())
-    routines = {term.name for term in calls if isinstance(term, Call) and term.is_routine}
-    return _Reader(file, visible, routines or shaders.library().routines.keys(), glsl=glsl).parse(data)
-
-
 def by_any_name(ops: Iterable[Op]) -> dict[str, Op]:
     return {name: op for op in ops for name in (op.name, *op.aliases)}
 
 
-@dataclass
-class _Reader:
-    file: str
-    visible: dict[str, Op]
-    routines: Collection[str]
-    op: str = ""  # The row being read.
-    calls: list[tuple[str, int, Call, bool]] = field(default_factory=list)  # Checked once all rows are known.
-    reductions: dict[str, dict[str, Node]] = field(default_factory=dict)  # Their keys, for `like`.
-    primitives: dict[str, PrimitiveRow] | None = None  # None in a user's table, which can have none.
-    glsl: bytes | None = None
-    own_routines: dict[str, str] = field(default_factory=dict)  # With their names in the library.
+class TableReader(FieldReader):
+    """Reads one table, whose expressions may call its own ops, the `visible` ones and the `routines`."""
 
-    def parse(self, data: bytes) -> dict[str, Op]:
-        return self.table(self.root(data))
+    def __init__(self, file: str, visible: dict[str, Op], routines: Collection[str]) -> None:
+        super().__init__(file)
+        self.visible, self.routines = visible, routines
+        self.own_routines: dict[str, str] = {}  # With their names in the library.
+        self.calls: list[tuple[str, int, Call, bool]] = []  # Checked once all rows are known.
+        self.reductions: dict[str, dict[str, Node]] = {}  # Their keys, for `like`.
+        self.primitives: dict[str, PrimitiveRow] = {}
 
-    def root(self, data: bytes) -> Node:
-        if len(data) > MAX_BYTES:
-            self.fail(1, f"a table may have {MAX_BYTES} bytes; split this one")
-        try:
-            return yaml_nodes.read(data)
-        except yaml_nodes.YamlError as error:
-            self.op = error.keys[1] if len(error.keys) > 1 and error.keys[0] != "version" else ""
-            self.fail(error.line, str(error))
-
-    def fail(self, line: int, message: str) -> NoReturn:
-        where = f"op {self.op!r}: " if self.op else ""
-        raise TableError(f"{self.file}:{line}: {where}{shaders.as_written(message)}") from None
-
-    def table(self, root: Node) -> dict[str, Op]:
-        top = self.fields(
-            root, ("version",), ("ops", *_REDUCTION_SECTIONS, "primitives" if self.primitives == {} else "shaders")
-        )
+    def table(self, data: bytes, glsl: bytes | None = None, is_builtin: bool = False) -> dict[str, Op]:
+        """The ops by name. Only krnl's own table has primitives, and only a user's has a file of `glsl`."""
+        root = self.root(data)
+        top = self.fields(root, ("version",), ("ops", *_REDUCTION_SECTIONS, "primitives" if is_builtin else "shaders"))
         if (version := top.pop("version")).value != VERSION:
             self.fail(version.line, f"this krnl reads tables of `version: {VERSION}`")
         if "shaders" in top:
-            self.add_routines(top.pop("shaders"))
+            self.add_routines(top.pop("shaders"), glsl)
         if not top:
             self.fail(root.line, "the key 'ops' is missing")
         ops: dict[str, Op] = {}
@@ -198,10 +72,10 @@ class _Reader:
             self.op = ""
             for name, row in self.mapping(entries).items():
                 self.op, rows[name] = name, row
-                if self.primitives is not None and section == "primitives":
+                if section == "primitives":
                     self.primitives[name] = self.primitive(row)
                     continue
-                op = ops[name] = self.row(row) if section == "ops" else self.reduction(row, section == "scans")
+                op = ops[name] = self.elementwise(row) if section == "ops" else self.reduction(row, section == "scans")
                 for label in (op.name, *op.aliases, *([] if op.number is None else [op.number])):
                     if label in owners:
                         self.fail(row.key_line, f"{label!r} already belongs to {owners[label]!r}")
@@ -210,14 +84,18 @@ class _Reader:
         self.check_calls(ops, rows)
         return ops
 
-    def add_routines(self, node: Node) -> None:
-        if self.glsl is None or len(self.glsl) > MAX_BYTES:
+    def add_routines(self, node: Node, glsl: bytes | None) -> None:
+        if glsl is None or len(glsl) > MAX_BYTES:
             self.fail(node.line, f"`shaders` must name a GLSL file of at most {MAX_BYTES} bytes")
         label = (Path(self.file).parent / self.text(node)).as_posix().replace('"', "'")
-        self.own_routines = shaders.library().add_users_file(label, self.glsl.decode("utf-8-sig", "replace"))
+        try:
+            text = glsl.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            self.fail(node.line, f"{label} is not UTF-8; save the file as that")
+        self.own_routines = shaders.library().add_users_file(label, text)
         self.routines = {*self.routines, *self.own_routines, *self.own_routines.values()}
 
-    def row(self, row: Node) -> Op:
+    def elementwise(self, row: Node) -> Op:
         return self.op_of(row, self.fields(row, _REQUIRED_KEYS, _OPTIONAL_KEYS))
 
     def primitive(self, row: Node) -> PrimitiveRow:
@@ -334,26 +212,6 @@ class _Reader:
     def target(self, node: Node) -> DType | None:
         return None if node.value == "never" else self.dtype(node)
 
-    def dtype(self, node: Node) -> DType:
-        dtypes = self.dtypes(node)
-        return dtypes[0] if len(dtypes) == 1 else self.fail(node.line, "expected one dtype")
-
-    def by_dtype(
-        self, node: Node, dtypes: Collection[DType], read: Callable[[Node], T], partial: bool = False
-    ) -> dict[DType, T]:
-        """One value for all of `dtypes`, or a mapping from dtypes and groups that covers each once."""
-        if not isinstance(node.value, dict):
-            return dict.fromkeys(dtypes, read(node))
-        values: dict[DType, T] = {}
-        for key, entry in node.value.items():
-            covered = [dtype for dtype in self.dtypes(Node(key, entry.key_line)) if dtype in dtypes]
-            if not covered or any(dtype in values for dtype in covered):
-                self.fail(entry.key_line, f"{key!r} must cover dtypes of the op that no other key covers")
-            values.update(dict.fromkeys(covered, read(entry)))
-        if not partial and (missing := [dtype.name for dtype in dtypes if dtype not in values]):
-            self.fail(node.key_line, f"nothing is given for {', '.join(missing)}")
-        return {dtype: values[dtype] for dtype in dtypes if dtype in values}
-
     def expression(self, node: Node, names: Collection[str], results: int = 1) -> Expression:
         try:
             return parse_expression(self.text(node), names, results, self.own_routines)
@@ -387,71 +245,8 @@ class _Reader:
             self.op = cycle[0]
             self.fail(rows[self.op].key_line, f"it calls itself: {' -> '.join(cycle)}")
 
-    def dtypes(self, node: Node) -> tuple[DType, ...]:
-        chosen: set[DType] = set()
-        for item in self.items(node):
-            for name in map(str.strip, self.text(item).split(",")):
-                try:
-                    chosen.update(GROUPS.get(name.lower()) or [to_dtype(name.lower())])
-                except TypeError:
-                    self.fail(item.line, f"unknown dtype {name!r}; use {', '.join(GROUPS)}")
-        return tuple(dtype for dtype in ALL_DTYPES if dtype in chosen)
-
-    def fields(self, node: Node, required: tuple[str, ...], optional: tuple[str, ...]) -> dict[str, Node]:
-        fields, known = self.mapping(node), required + optional
-        for key, entry in fields.items():
-            if key not in known:
-                hint = suggestion(key, known) or f"; the keys are {', '.join(known)}"
-                self.fail(entry.key_line, f"unknown key {key!r}{hint}")
-        for key in required:
-            if key not in fields:
-                self.fail(node.key_line or node.line, f"the key {key!r} is missing")
-        return fields
-
-    def mapping(self, node: Node) -> dict[str, Node]:
-        if not isinstance(node.value, dict):
-            self.fail(node.line, "expected `key: value` entries")
-        return node.value
-
-    def items(self, node: Node) -> list[Node]:
-        return node.value if isinstance(node.value, list) else [node]
-
-    def text(self, node: Node) -> str:
-        if not isinstance(node.value, str):
-            self.fail(node.line, "expected text, not a list or a mapping")
-        return node.value
-
-    def name(self, node: Node) -> str:
-        name = self.text(node)
-        if problem := name_problem(name):
-            self.fail(node.line, problem)
-        return name
-
-    def names(self, node: Node) -> tuple[str, ...]:
-        return tuple(self.name(item) for item in self.items(node))
-
     def example(self, node: Node) -> Example | None:
         parts = [part.strip() for part in re.split("(->|≈)", " ".join(self.text(node).split()))]
         if len(parts) != 3 or not all(parts):
             self.fail(node.line, 'expected arguments, then -> or ≈, then the result, as in "[1, -2] -> [-1, 2]"')
         return Example(parts[0], parts[2], is_rounded=parts[1] == "≈")
-
-    def number(self, node: Node) -> int | None:
-        if not re.fullmatch("[0-9]{1,5}", self.text(node)):
-            self.fail(node.line, f"expected a whole number below 100000, not {node.value!r}")
-        return int(self.text(node))
-
-    def real(self, node: Node) -> float:
-        text = re.sub(r"\.(?=inf$|nan$)", "", self.text(node).lower())  # YAML spells them .inf and .nan.
-        if text in ("true", "false"):
-            return text == "true"
-        try:
-            return int(text) if re.fullmatch(r"[-+]?[0-9]+", text) else float(text)
-        except ValueError:
-            self.fail(node.line, f"expected a number, not {node.value!r}")
-
-    def interval(self, node: Node) -> tuple[float, float]:
-        ends = [self.real(item) for item in self.items(node)]
-        if len(ends) != 2 or not ends[0] < ends[1]:
-            self.fail(node.line, "expected [low, high]")
-        return ends[0], ends[1]

@@ -6,7 +6,6 @@ import functools
 import hashlib
 import re
 import struct
-import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,12 +20,16 @@ HELD_IN = {"bool": BOOL, "uint": U32, "uvec2": U64, "float": F32, "f64": F64, "v
 
 _INCLUDE = re.compile(r'#include "([^"]+)"')
 _USERS_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"')
+_VERSION = re.compile(r"^[ \t]*#[ \t]*version\b[ \t\w]*")
 # What could ask more of a device than the kernels that a routine goes into do.
 _NOT_IN_ROUTINES = re.compile(r"\b(double|d(vec|mat)[234]\w*|[0-9][\w.]*(lf|LF)|layout|shared)\b|#\s*extension")
 _USERS_PREFIX = re.compile(r"\buser[0-9a-f]{12}_")
 _F64_LITERAL = re.compile(r"\bF64\(([-+]?[0-9][0-9a-fA-FxXpP.+-]*)\)")
 _SUFFIXES = "bool|i32|u32|int32|i64|u64|int64|f16|bf16|half|f32|f64|c64|c128"
-_DEFINITION = re.compile(rf"^(\w+) (\w+)_({_SUFFIXES})\(([^)]*)\)", re.MULTILINE)
+_QUALIFIER = "|".join(glsl_names.QUALIFIERS)
+_DEFINITION = re.compile(
+    rf"^[ \t]*(?:(?:{_QUALIFIER})\s+)*(\w+)\s+(\w+)_({_SUFFIXES})\s*\(([^)]*)\)\s*\{{", re.MULTILINE
+)
 
 
 @dataclass(frozen=True)
@@ -67,19 +70,29 @@ class Library:
     def text(self, file: str) -> str:
         return self._users_files.get(file) or self.files[file]
 
+    def file_of(self, function: str) -> str | None:
+        """The file that defines a GLSL function, such as sin_f32, if that is one of krnl's routines."""
+        name, _, suffix = function.rpartition("_")
+        return self.routines[name][suffix].file if function in self.routine_functions else None
+
     def take_includes(self, glsl: str, label: str) -> tuple[list[str], str]:
-        """The files that a user's GLSL includes, and that GLSL without the directives, on the same lines."""
-        files, lines = [], re.split(r"\r\n?|\n", glsl)
+        """The files that a user's GLSL includes, and that GLSL without its `#include` and `#version`, line for line."""
+        files, lines = [], re.split(r"\r\n?|\n", glsl.removeprefix("\ufeff"))
+        code = glsl_names.without_comments("\n".join(lines)).split("\n")
         for at, line in enumerate(lines):
-            if include := _USERS_INCLUDE.match(line):
-                if include[1] not in self.files or not include[1].startswith("math/"):
-                    raise CompileError(
-                        f"{label}:{at + 1}: cannot include {include[1]}; "
-                        'only krnl\'s routines can be, as in #include "math/f32/exp.glsl"'
-                    )
-                files.append(include[1])
-                lines[at] = line[include.end() :]
+            if "\0" in line:  # The compiler would take it for the end.
+                raise CompileError(f"{label}:{at + 1}: this line has a NUL; remove it, or save the file as UTF-8")
+            if include := _USERS_INCLUDE.match(code[at]):
+                files.append(self._checked_include(include[1], f"{label}:{at + 1}"))
+            lines[at] = _VERSION.sub("", _USERS_INCLUDE.sub("", line))
         return files, "\n".join(lines)
+
+    def _checked_include(self, file: str, place: str) -> str:
+        if file in self.files and file.startswith("math/"):
+            return file
+        folder, _, name = file.removesuffix(".glsl").rpartition("/")
+        example = self.file_of(f"{name}_{folder.rpartition('/')[2]}") or "math/f32/exp.glsl"
+        raise CompileError(f'{place}: cannot include {file}; only krnl\'s routines can be, as in #include "{example}"')
 
     def add_users_file(self, label: str, glsl: str) -> dict[str, str]:
         """Take in a table's routines, and return the name that each has here.
@@ -91,11 +104,11 @@ class Library:
         code = glsl_names.without_comments(glsl)
         if refused := _NOT_IN_ROUTINES.search(code):
             raise CompileError(f"{label}: a table's routines run on any device, so they cannot use `{refused[0]}`")
-        names = glsl_names.declared(glsl) - set(re.findall(r"\.\s*(\w+)", code))  # Those may be swizzles or fields.
+        names = glsl_names.declared(glsl) - glsl_names.foreign_members(glsl)
         lines = [*(f'#include "{x}"' for x in ("lib/complex.glsl", *includes)), f'#line 1 "{label}"']
         self._users_files[file := f"{prefix}file"] = "\n".join([*lines, glsl_names.prefixed(glsl, names, prefix)])
         own = {}
-        for name, suffix, routine in _routines_in(file, glsl_names.prefixed(textwrap.dedent(code), names, prefix)):
+        for name, suffix, routine in _routines_in(file, glsl_names.prefixed(code, names, prefix)):
             if name.startswith(prefix):
                 self.routines.setdefault(name, {})[suffix] = routine
                 own[name.removeprefix(prefix)] = name
@@ -111,7 +124,8 @@ class Library:
 
     def _expand(self, text: str, label: str, included: set[str]) -> list[str]:
         lines = []
-        for number, line in enumerate(_spell_f64_literals(text).splitlines(), start=1):
+        # Not `splitlines`, which would also end a comment at a form feed.
+        for number, line in enumerate(_spell_f64_literals(text).removesuffix("\n").split("\n"), start=1):
             include = _INCLUDE.match(line)
             if not include:
                 lines.append(line)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import array
 import pickle
 import random
 import types
@@ -20,6 +21,7 @@ from . import attributes, trees
 
 Reads: TypeAlias = tuple[tuple[int, str], ...]  # Attributes, each by its owner's place and its name.
 CONTAINERS = (dict, list, deque, types.SimpleNamespace)  # Those that a function may change.
+_STATEFUL = (np.ndarray, set, bytearray, array.array, random.Random)  # They are compared by their pickles.
 _FLAT_NUMBERS = frozenset({float, np.float32, np.float64, np.int64, np.uint64})
 
 
@@ -28,6 +30,19 @@ class Static:
 
     def __init__(self, value: Any) -> None:
         self.value = value
+
+
+class _Itself:
+    """The key of an object that has no hash. It holds the object, whose id could otherwise pass to another."""
+
+    def __init__(self, value: object) -> None:
+        self.value = value
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Itself) and other.value is self.value
+
+    def __hash__(self) -> int:
+        return id(self.value)
 
 
 class Call:
@@ -92,14 +107,14 @@ class Call:
         self.places[id(value)] = len(self.things)
         self.things.append(value)
 
-    def _add_array(self, array: object, key: object) -> None:
+    def _add_array(self, value: object, key: object) -> None:
         self.arrays.append(len(self.things))
-        self._place(array)
+        self._place(value)
         self.key.append(key)
 
     def _add_object(self, value: Any, is_static: bool) -> None:
         kind: Any = type(value)
-        if isinstance(value, np.ndarray | set | bytearray | random.Random) or "numpy.random" in kind.__module__:
+        if isinstance(value, _STATEFUL) or "numpy.random" in kind.__module__:
             self.stateful.append((value, state := pickle.dumps(value)))
             self.key.append(state)
         elif kind is types.MethodType:
@@ -109,7 +124,7 @@ class Call:
             self._place(value)
             # Of an object that is compared by value, only the attributes that are read matter.
             self.key.append(_static_key(value) if kind.__eq__ is object.__eq__ else kind)
-        elif is_static or isinstance(value, Hashable):
+        elif is_static or isinstance(value, Hashable | slice):
             self.key.append(_static_key(value))
         else:
             raise TypeError(f"a fused function takes arrays, numbers and hashable values, not this {kind.__name__}")
@@ -176,14 +191,25 @@ def _is_bf16(value: Any) -> bool:
 
 
 def _static_key(value: Any) -> Hashable:
-    """Return a key that tells 1 from 1.0 and True, and 0.0 from -0.0. It keeps alive nothing compared by identity."""
+    """Return a key that tells 1 from 1.0 and True, and 0.0 from -0.0. It is weak for what `has_only_identity`."""
     kind: Any = type(value)
     if kind is str:
         return value  # type: ignore[no-any-return]
     if isinstance(value, tuple | frozenset):
         return kind, *map(_static_key, value)
+    if kind is slice:  # It has no hash before Python 3.12.
+        return kind, *map(_static_key, (value.start, value.stop, value.step))
     if isinstance(value, float | complex | np.generic | ScalarElem):
         return identity_of(value)
     if has_only_identity(value):
         return weakref.ref(value)
-    return kind, value if isinstance(value, Hashable) else id(value)
+    return kind, value if _has_hash(value) else _Itself(value)
+
+
+def _has_hash(value: Any) -> bool:
+    """A class may be Hashable though a value of it has no hash, as a mappingproxy of a dict."""
+    try:
+        hash(value)
+    except (TypeError, ValueError):  # A memoryview raises the latter.
+        return False
+    return True

@@ -15,14 +15,14 @@ from .._core.registry import provides
 from .._core.runs import Merged, Run
 from .._launch.executor import Executable, Executor, sizes_of
 from .._launch.plan import KernelPlan, Operand
-from .._launch.rows import DoesNotFit
+from .._launch.planners.rows import DoesNotFit
 from .._primitives.assemble import ASSEMBLE, AssembleParams
 from .._primitives.map import MAP, map_params
 from .._primitives.reduce import REDUCE
-from . import planner, schedule
-from .fused_kernel import FUSED
 from .graph import Node, Ref, copy_of, toposort
-from .lowering import MustStore
+from .scheduling import planner, schedule
+from .scheduling.fused_kernel import FUSED
+from .scheduling.lowering import MustStore
 
 _MAX_SCRATCH = 8  # Times the run's largest array. Plain calls would have used the same few blocks again and again.
 
@@ -97,7 +97,7 @@ class _Graph:
         for node, _ in refs:
             if node.primitive and math.prod(node.shape) < math.prod(output.shape):
                 self.stored.add(node)  # Or else it would be computed again for each element that it spreads to.
-        refs = [Ref(node, layout.broadcast_to(output.shape).canonical()) for node, layout in refs]
+        refs = [ref.broadcast_to(output.shape) for ref in refs]
         node = self._node(number, kind, output, refs)
         # Between plain calls a half is in memory, so it rounds after each.
         if node.dtype.is_half:
@@ -150,7 +150,7 @@ class _Draft:
         for number, node in self._graph.reductions.items():
             step = next(step for step in self._steps if self._slots[node] in step.outputs)
             is_exact = not (node.params.input_cast.is_float or node.dtype.is_float)
-            if not is_exact and _plan_of(step).order != self._kinds[number].plan.order:
+            if not is_exact and _plan_of(step).summation_order != self._kinds[number].plan.summation_order:
                 return False
         return True
 
@@ -166,7 +166,7 @@ class _Draft:
         return True
 
     def is_a_gain(self) -> bool:
-        largest = max(math.prod(x.shape) * x.dtype.size for kind in self._kinds for x in kind.operands)
+        largest = max(x.nbytes for kind in self._kinds for x in kind.operands)
         is_shorter = len(self._steps) + len(self._graph.apart) < len(self._kinds)
         return is_shorter and sum(self._scratch) <= _MAX_SCRATCH * largest
 
@@ -187,8 +187,7 @@ class _Draft:
 
     def _is_update(self, step: schedule.Step, read: int, read_at: Layout, written: int, written_at: Layout) -> bool:
         """Whether each element is stored where it was loaded, and after that, since its value needs the load."""
-        leaf = self._graph.leaves[read]
-        read_at = read_at._replace(offset=read_at.offset + leaf.layout.offset)
+        read_at = read_at.shifted(self._graph.leaves[read].layout.offset)
         node = next(node for node, slot in self._slots.items() if slot == written)
         needs_load = any(x.primitive is None and x.params == read for x in toposort([node]))
         return step.params.axes is None and needs_load and read_at.canonical() == written_at.canonical()

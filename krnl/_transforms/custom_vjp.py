@@ -11,14 +11,16 @@ from typing import Any
 
 from .._base.dtypes import DType
 from .._base.layout import to_integers
-from .._core.array import Array, asarray, wrap
+from .._core.array import Array, wrap
 from .._core.bind import bind
+from .._core.convert import asarray
 from .._core.primitive import Applied, Primitive, Sample, Shaped, Spec
 from .._core.registry import ops
 from .._primitives.samples import numbers
 from . import trees
 from .backward import affected_by
 from .fused import own_name
+from .gradients import positions_among
 from .graph import copy_of, toposort
 from .trace import Trace, current_trace
 
@@ -90,7 +92,8 @@ class custom_vjp:
         def marked(x: Any) -> Any:
             return wrap(trace.view(copy_of(trace.ref(x._view)))) if isinstance(x, Array) else x
 
-        free = [at for at in range(len(given)) if at not in self._fixed]
+        fixed_at = positions_among(len(given), self._fixed, "nondiff_argnums")
+        free = [at for at in range(len(given)) if at not in fixed_at]
         arguments = [trees.mapped(marked, x) if at in free else x for at, x in enumerate(given)]
         primals = tuple(arguments[at] for at in free)
         marks = [trace.ref(x._view) for x in _arrays(primals)]  # Before the rule can write to them.
@@ -103,7 +106,7 @@ class custom_vjp:
             raise TypeError(f"{self._name} reads a differentiated array that its rule gives no gradient; pass it in")
         if not outputs:
             return pair[0]
-        fixed = tuple(given[at] for at in self._fixed)
+        fixed = tuple(given[at] for at in fixed_at)
         rule = _Rule(self._name, backward, *(_hollowed(x) for x in (pair[0], primals, (fixed, pair[1]))))
         inputs = [*outputs, *(trace.view(*ref) for ref in marks), *(x._view for x in _arrays((fixed, pair[1])))]
         return _filled(rule.result, map(wrap, bind(CUSTOM_GRADIENT, trace.device, inputs, rule)))

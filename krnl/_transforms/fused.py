@@ -10,7 +10,8 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 from .._base.cache import BoundedCache
-from .._core.array import Array, Compressed, device_of, on_device, wrap
+from .._core.array import Array, Compressed, wrap
+from .._core.convert import device_of, on_device
 from .._core.device import Device
 from .._core.view import View
 from . import trees
@@ -106,7 +107,9 @@ class Fused:
         if not self._remembers:
             return trace_call(self._function, given, call, device, direct, once=True)
         shapes = [(x.dtype, x.shape) for x in direct if not x.is_writeable]  # Those of uploads are known only now.
-        missed: dict[Reads, Hashable] = {}
+        # The attributes that a trace read are part of its key, so each known list of them is tried. Traces that differ
+        # only in their guards form a chain, in which a key is the one before it with the guard that failed there.
+        missed: dict[Reads, Hashable] = {}  # The key under which a new trace would go.
         for reads in self._reads:
             call, views = self._call(given) if missed else call, direct
             if reads:

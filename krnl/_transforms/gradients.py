@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from .._base.errors import CompileError
 from .._base.layout import to_integers
 from .._base.traced_numbers import TracedNumber
 from .._codegen.compiler import HOW_TO_INSTALL
-from .._core.array import Array, Compressed, asarray, device_of, wrap
+from .._core.array import Array, Compressed, wrap
 from .._core.bind import tracing
+from .._core.convert import asarray, device_of
 from .._core.registry import ops
 from .._core.view import View
 from . import trees
@@ -100,21 +104,28 @@ def is_differentiating() -> bool:
     return trace is not None and bool(trace.primals)
 
 
+def positions_among(count: int, argnums: Sequence[int], what: str) -> list[int]:
+    """The places of some of so many arguments, counted from the front."""
+    positions = [at % count for at in argnums if -count <= at < count]
+    if len(set(positions)) < len(argnums):
+        shown = argnums[0] if len(argnums) == 1 else argnums
+        raise ValueError(f"{what} must pick different ones of the {count} positional arguments, not {shown}")
+    return positions
+
+
 def _differentiated(function: Callable[..., Any], argnums: Any, has_aux: bool, gives_value: bool) -> Callable[..., Any]:
     if not callable(function):
         raise TypeError(f"only a function has a gradient, not {type(function).__name__}")
-    positions = to_integers(argnums, "argnums")
+    given, gives_tuple = to_integers(argnums, "argnums"), np.iterable(argnums)
 
     @functools.wraps(function, updated=())
     def differentiated(*arguments: Any, **keywords: Any) -> Any:
         if not current_trace():
             return traced_afresh(*arguments, **keywords)
-        count = len(arguments)
-        if not all(-count <= at < count for at in positions) or len({at % count for at in positions}) < len(positions):
-            raise ValueError(f"argnums must pick different ones of the {count} positional arguments, not {argnums}")
+        positions = positions_among(len(arguments), given, "argnums")
 
         def of_chosen(*chosen: Any) -> Any:
-            replaced = {at % count: value for at, value in zip(positions, chosen, strict=True)}
+            replaced = dict(zip(positions, chosen, strict=True))
             return function(*(replaced.get(at, x) for at, x in enumerate(arguments)), **keywords)
 
         forward = _forward(of_chosen, tuple(arguments[at] for at in positions), has_aux)
@@ -123,7 +134,7 @@ def _differentiated(function: Callable[..., Any], argnums: Any, has_aux: bool, g
             shown = f"{value.dtype} of shape {value.shape}" if isinstance(value, Array) else type(value).__name__
             raise TypeError(f"grad needs a 0-d float result, not {shown}; sum it, use vjp, or pass has_aux=True")
         gradients = forward.pullback(ops.ones((), value.dtype))
-        gradient = gradients if isinstance(argnums, Sequence) else gradients[0]
+        gradient = gradients if gives_tuple else gradients[0]
         if gives_value:
             return (value, aux) if has_aux else value, gradient
         return (gradient, aux) if has_aux else gradient
@@ -142,6 +153,9 @@ def _differentiable(primal: Any) -> Array:
 
 
 def _as_array(data: Any, dtype: Any) -> Array:
+    if data is None or dataclasses.is_dataclass(data):
+        shown = "None" if data is None else f"a {type(data).__name__}"
+        raise TypeError(f"primals and cotangents are arrays, nested only in tuples, lists and dicts, not {shown}")
     return ops.full((), data, dtype) if isinstance(data, TracedNumber) else asarray(data, dtype)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -40,6 +41,11 @@ class Node:
         return Ref(self, contiguous(self.shape))
 
     @property
+    def is_fusible(self) -> bool:
+        """Whether a kernel that needs it can compute it."""
+        return self.primitive is not None and self.primitive.fusion != "none"
+
+    @property
     def call(self) -> object:
         """An object that all outputs of one call share."""
         return self.siblings or self
@@ -55,6 +61,21 @@ class Ref(NamedTuple):
     node: Node
     layout: Layout
 
+    @property
+    def size(self) -> int:
+        return math.prod(self.layout.shape)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it is all of its node, in that one's shape and order."""
+        return self.layout.canonical() == contiguous(self.node.shape).canonical()
+
+    def canonical(self) -> Ref:
+        return Ref(self.node, self.layout.canonical())
+
+    def broadcast_to(self, shape: Shape) -> Ref:
+        return Ref(self.node, self.layout.broadcast_to(shape).canonical())
+
 
 def copy_of(ref: Ref, dtype: DType | None = None, rounds: bool = False) -> Node:
     """A new node with the values of a Ref."""
@@ -63,7 +84,7 @@ def copy_of(ref: Ref, dtype: DType | None = None, rounds: bool = False) -> Node:
 
 
 def as_node(ref: Ref) -> Node:
-    return ref.node if ref.layout.canonical() == ref.node.whole.layout.canonical() else copy_of(ref)
+    return ref.node if ref.is_whole else copy_of(ref)
 
 
 def toposort(roots: Iterable[Node], inputs: Callable[[Node], Iterable[Node]] | None = None) -> list[Node]:

@@ -128,4 +128,6 @@ def _identity(value: Any) -> Hashable:
         return identity_of(value)
     if type(value) is tuple:
         return tuple(map(_identity, value))
-    return weakref.ref(value) if has_only_identity(value) else None
+    if has_only_identity(value):
+        return weakref.ref(value)
+    return (slice, _identity((value.start, value.stop, value.step))) if type(value) is slice else None

@@ -12,7 +12,7 @@ from .._base.errors import CaptureError
 from .._core.bind import tracing
 from .._core.view import View, download
 from .._runtime import captures
-from .structure import program_for
+from .scheduling.structure import program_for
 from .trace import current_trace
 
 

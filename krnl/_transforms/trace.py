@@ -62,12 +62,12 @@ class Trace:
         self.primals: list[Node] = []  # Those of the functions that are being differentiated now.
         self.order = 0  # How many such functions there are, one within another.
         self.open_rules: list[object] = []  # Each custom_vjp whose forward rule is running.
-        self.with_scalars: list[Node] = []
+        self.with_scalars: list[Node] = []  # Their numbers are checked in each call, even if no result needs them.
         self.carried: dict[Storage, tuple[int, View]] = {}  # What `carry` gave, with its leaf's slot.
         # If this is a list, indices are clipped with no wait, and each check adds bools: which were out of range.
         self.index_faults: list[View] | None = None
         self._known: dict[Hashable, Any] = {}  # So that a common subexpression is one node.
-        self._read: set[Node] = set()
+        self._read: set[Node] = set()  # The nodes that some call or result refers to.
 
     def bind(
         self, primitive: Primitive[Any], inputs: Sequence[View], params: Any, scalars: Scalars, out: Sequence[View]
@@ -79,7 +79,7 @@ class Trace:
             check_writeable(target)
             primitive.check_out(params, spec, target)
         if primitive.is_elementwise:
-            refs = [x if x.layout.shape == specs[0].shape else _broadcast(x, specs[0].shape) for x in refs]
+            refs = [x if x.layout.shape == specs[0].shape else x.broadcast_to(specs[0].shape) for x in refs]
         key = (primitive, params, *refs, *map(identity_of, scalars))
         is_empty = primitive is ASSEMBLE and not inputs  # Each is its own, so that an update can take it over.
         if is_empty or (nodes := self._known.get(key)) is None:
@@ -109,7 +109,7 @@ class Trace:
         """A new traced array with the strides of `model`. The node has its elements, less those that it repeats."""
         if model.is_whole or model.layout.is_contiguous:
             return self.view(node if node.shape == model.shape else copy_of(Ref(node, contiguous(model.shape))))
-        layout = model.layout._replace(offset=model.layout.offset - model.layout.extent[0])
+        layout = model.layout.shifted(-model.layout.extent[0])
         symbol = Symbol(self, node, layout.unbroadcast())
         return View(self.device, cast(Storage, symbol), node.dtype, model.shape).with_layout(layout)
 
@@ -120,14 +120,27 @@ class Trace:
 
     def ref(self, view: View) -> Ref:
         """The present values of a view."""
-        return self._part(view) or self._noted(view)
+        return self._complex_part(view) or self._noted(view)
+
+    def written_parts(self, argument: View, slot: int) -> list[tuple[Ref, Layout]] | None:
+        """The values that were written to views of a contiguous argument, each with its place, in order.
+
+        None unless those are all that happened to the leaf in `slot`, and nothing has read the array since.
+        """
+        symbol = _writable_symbol(argument)
+        node = symbol.node
+        if node.primitive is not ASSEMBLE or not node.inputs or symbol.base is not None or node in self._read:
+            return None
+        (first, place), *parts = zip(node.inputs, node.params.places, strict=True)
+        is_leaf = first.node.primitive is None and first.node.params == slot
+        return parts if is_leaf and first.layout == place == node.whole.layout else None
 
     def _noted(self, view: View) -> Ref:
         ref = self._located(view)
         self._read.add(ref.node)
         return ref
 
-    def _part(self, view: View) -> Ref | None:
+    def _complex_part(self, view: View) -> Ref | None:
         """A view of the real or the imaginary parts of a complex node, as an op that fuses where a bitcast cannot."""
         symbol: object = view.storage
         if not isinstance(symbol, Symbol) or not symbol.node.dtype.is_complex:
@@ -144,10 +157,10 @@ class Trace:
         symbol: object = view.storage
         if not isinstance(symbol, Symbol):
             if (key := (symbol, view.layout, view.dtype)) not in self._known:
-                self._known[key] = _broadcast(self._leaf(view).whole, view.shape)
+                self._known[key] = self._leaf(view).whole.broadcast_to(view.shape)
             return cast(Ref, self._known[key])
         if symbol.trace is not self:
-            return symbol.blocks
+            return symbol.blocks  # It raises.
         if symbol.base is not None:
             if view.dtype is symbol.node.dtype and not view.size:
                 return Ref(symbol.node, contiguous(view.shape))
@@ -174,9 +187,8 @@ class Trace:
     def _assign(self, out: View, node: Node) -> None:
         symbol = _writable_symbol(out)
         if (node.shape, node.dtype) != (out.shape, out.dtype):
-            node = copy_of(
-                _broadcast(node.whole, out.shape), out.dtype, node.dtype is not out.dtype and out.dtype.is_half
-            )
+            rounds = node.dtype is not out.dtype and out.dtype.is_half
+            node = copy_of(node.whole.broadcast_to(out.shape), out.dtype, rounds)
         old, place = self._located(out)
         covers_old = out.size == math.prod(old.shape)
         if covers_old and place.is_contiguous:
@@ -201,10 +213,6 @@ def _writable_symbol(view: View) -> Symbol:
     if not isinstance(symbol, Symbol):
         raise ValueError("a traced function may write only to its arguments and to arrays that it computed")
     return symbol
-
-
-def _broadcast(ref: Ref, shape: Shape) -> Ref:
-    return Ref(ref.node, ref.layout.broadcast_to(shape).canonical())
 
 
 def _assembled(shape: Shape, parts: Sequence[Ref], places: Sequence[Layout]) -> Node:

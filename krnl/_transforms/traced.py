@@ -11,21 +11,23 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from .._base.cache import BoundedCache
+from .._base.layout import Layout
 from .._base.scalar import ScalarElem
 from .._base.traced_numbers import Formulas, TracedNumber, value_of
-from .._core.array import Array, Compressed, asarray, wrap
+from .._core.array import Array, Compressed, wrap
 from .._core.bind import tracing
+from .._core.convert import asarray
 from .._core.device import Device
 from .._core.view import View
 from .._primitives.copy import assign
 from .arguments import Call
 from .graph import Ref, toposort
 from .mirror import Maker, Mirror, Outcome
-from .schedule import Packing, Program
-from .structure import position, program_for
+from .scheduling.schedule import Packing, Program
+from .scheduling.structure import fixed_offset, program_for
 from .trace import Symbol, Trace
 
-_REMEMBERED_POSITIONS = 64
+_REMEMBERED_OFFSETS = 64
 _CONSTANTS = int | float | complex | str | np.generic | np.ndarray | np.dtype | ScalarElem | None
 
 
@@ -61,10 +63,19 @@ class Traced:
         self.changes, self.result, self.guard = changes, result, guard
         self.formulas, self.reads = recording.formulas, tuple(recording.mirror.reads)
         self.written = [at for at, view in recording.inputs.items() if cast(Symbol, view.storage).is_written]
+        # Such an argument gets either its changed parts, each at a layout from its first element, or all new values.
+        self.parts: list[tuple[int, Layout]] = []
+        self.replaced: list[int] = []
+        self.refs, slots = list(recording.results), {at: slot for slot, at in recording.slots.items()}
+        for at in self.written:
+            if parts := recording.trace.written_parts(recording.inputs[at], slots[at]):
+                self.refs += [ref for ref, _ in parts]
+                self.parts += [(at, place) for _, place in parts]
+            else:
+                self.replaced.append(at)
         carried = dict(recording.trace.carried.values())
         self.carried = list(carried)  # The slots of the other leaves that it writes to.
-        updated = [*(recording.inputs[at] for at in self.written), *carried.values()]
-        self.refs = [*recording.results, *map(recording.trace.ref, updated)]
+        self.refs += map(recording.trace.ref, [*(recording.inputs[at] for at in self.replaced), *carried.values()])
         # For each leaf: its number among the call's arrays, or what gives it.
         self.sources: list[int | Callable[[], View | None]] = [
             recording.slots[slot] if slot in recording.slots else _found(view, weakref.ref(view.storage) in existing)
@@ -77,7 +88,7 @@ class Traced:
         used = set(toposort([ref.node for ref in self.refs]))
         unused = [x for x in recording.trace.with_scalars if x not in used and TracedNumber in map(type, x.scalars)]
         self.checks = [Packing(x.primitive, x.params, x.scalars) for x in unused if x.primitive]
-        self._programs = BoundedCache(_REMEMBERED_POSITIONS)
+        self._programs = BoundedCache(_REMEMBERED_OFFSETS)
 
     def leaves(self, views: Sequence[View]) -> list[View] | None:
         """The arrays that its graph reads, or None if one that it found is gone or was replaced."""
@@ -95,9 +106,9 @@ class Traced:
         return None if self.written and bound.writes_are_seen_elsewhere() else bound
 
     def program(self, device: Device, leaves: Sequence[View]) -> Program:
-        if program := self._programs.find(key := tuple(map(position, leaves))):
+        if program := self._programs.find(key := tuple(map(fixed_offset, leaves))):
             return program  # type: ignore[no-any-return]
-        written = [*map(self.sources.index, self.written), *self.carried]
+        written = [*map(self.sources.index, self.replaced), *self.carried]
         return self._programs.get(key, lambda: program_for(device, leaves, self.refs, written))
 
 
@@ -126,7 +137,9 @@ class Bound(NamedTuple):
         with self.device._engine:  # No other thread may come between the reads and the writes.
             results = traced.program(self.device, self.leaves).run(self.device, self.leaves, self.numbers)
             if traced.written or traced.carried:
-                targets = [*(self.views[at] for at in traced.written), *(self.leaves[at] for at in traced.carried)]
+                targets = [*(self.views[at] for at in traced.replaced), *(self.leaves[at] for at in traced.carried)]
+                if traced.parts:
+                    targets[:0] = [self.views[at].within(place) for at, place in traced.parts]
                 for target, value in zip(targets, results[-len(targets) :], strict=True):
                     assign(target, value)
         outcome = Outcome(self.things, results, self.numbers)
@@ -170,7 +183,7 @@ class _Recording:
                 return lambda outcome: value
             for at, traced in self.inputs.items():
                 if traced.storage is symbol and traced.dtype is dtype and type(self._array(at)) is Array:
-                    return _viewing(self._call.arrays[at], layout._replace(offset=layout.offset - traced.layout.offset))
+                    return _viewing(self._call.arrays[at], layout.shifted(-traced.layout.offset))
         if id(value) not in self._stored:
             self._stored[id(value)] = self._new(value)
         return self._stored[id(value)]
@@ -202,12 +215,10 @@ def view_of(array: Array | Compressed) -> View:
     return array._data if isinstance(array, Compressed) else array._view
 
 
-def _viewing(place: int, relative: Any) -> Maker:
-    def make(outcome: Outcome) -> Array:
-        view = outcome.things[place]._view
-        return wrap(view.with_layout(relative._replace(offset=view.layout.offset + relative.offset)))
+def _viewing(place: int, relative: Layout) -> Maker:
+    """Return the maker of a view of an argument, whose layout counts from that one's first element."""
 
-    return make
+    return lambda outcome: wrap(outcome.things[place]._view.within(relative))
 
 
 def _found(view: View, has_owner: bool) -> Callable[[], View | None]:

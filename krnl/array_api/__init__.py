@@ -20,7 +20,7 @@ from .._api import (
     uint32,
     uint64,
 )
-from .._core.array import from_dlpack
+from .._core.convert import from_dlpack
 from .._core.protocols import ARRAY_API_VERSIONS as _VERSIONS
 from .._functions.differences import gradient
 from .._functions.einsum import einsum

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from .._base.dtypes import DTypeLike
 from .._base.layout import ShapeLike
 from .._base.scalar import to_any_number
-from .._core import array
+from .._core import convert
 from .._core.array import Array
 from .._core.device import DeviceLike
 from .._functions import creation, diagonals, grids, like
@@ -18,7 +18,7 @@ def asarray(
     obj: Any, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None, copy: bool | None = None
 ) -> Array:
     """Make an Array, as `krnl.asarray` does."""
-    return array.asarray(obj, unambiguous(dtype), device, copy)
+    return convert.asarray(obj, unambiguous(dtype), device, copy)
 
 
 def arange(

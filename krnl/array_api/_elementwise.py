@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeAlias, TypeVar
 
-from .._core.array import Array, asarray
+from .._core.array import Array
+from .._core.convert import asarray
 from .._functions import complex_parts, elementwise
 from .._functions.table_ops import BUILTIN
 

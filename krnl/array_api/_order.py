@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Literal
 
-from .._core.array import Array, asarray
-from .._functions import sets, sorting
+from .._core.array import Array
+from .._core.convert import asarray
+from .._functions import sets, sorting, unique
 from .._functions.dtype_info import result_type
 
 
@@ -31,24 +32,24 @@ def isin(x1: Array | int, x2: Array | int, /, *, invert: bool = False) -> Array:
     return sets.isin(x1, x2, invert=invert)
 
 
-def unique_all(x: Array, /) -> sets.UniqueAllResult:
+def unique_all(x: Array, /) -> unique.UniqueAllResult:
     """The distinct elements, their first indices, the inverse indices and the counts."""
-    return sets.unique_all(x)
+    return unique.unique_all(x)
 
 
-def unique_counts(x: Array, /) -> sets.UniqueCountsResult:
+def unique_counts(x: Array, /) -> unique.UniqueCountsResult:
     """The distinct elements, and how often each occurs."""
-    return sets.unique_counts(x)
+    return unique.unique_counts(x)
 
 
-def unique_inverse(x: Array, /) -> sets.UniqueInverseResult:
+def unique_inverse(x: Array, /) -> unique.UniqueInverseResult:
     """The distinct elements, and the indices that make `x` of them again."""
-    return sets.unique_inverse(x)
+    return unique.unique_inverse(x)
 
 
 def unique_values(x: Array, /) -> Array:
     """The distinct elements, in ascending order."""
-    return sets.unique_values(x)
+    return unique.unique_values(x)
 
 
 def _beside(value: Array | float, array: Array) -> Array | float:

@@ -9,10 +9,12 @@ import math
 
 from .._base.dtypes import DTypeLike
 from .._base.layout import ShapeLike, to_axes
-from .._core.array import Array, asarray
+from .._core.array import Array
+from .._core.convert import asarray
 from .._functions import cumulative
 from .._functions.creation import full
 from .._functions.manipulation import concatenate
+from .._functions.reductions import chosen_ddof
 from .._functions.table_ops import BUILTIN
 from ._spellings import unambiguous
 
@@ -82,7 +84,7 @@ def var(
     ddof: float = 0,
 ) -> Array:
     """The variance. It is NaN unless there are more elements than `correction`, which NumPy calls `ddof`."""
-    return _spread("var", asarray(x), axis, correction, keepdims, dtype, ddof)
+    return _var_or_std("var", asarray(x), axis, correction, keepdims, dtype, ddof)
 
 
 def std(
@@ -96,7 +98,7 @@ def std(
     ddof: float = 0,
 ) -> Array:
     """The square root of the variance."""
-    return _spread("std", asarray(x), axis, correction, keepdims, dtype, ddof)
+    return _var_or_std("std", asarray(x), axis, correction, keepdims, dtype, ddof)
 
 
 def cumulative_sum(
@@ -132,12 +134,10 @@ def diff(
     return cumulative.diff(x, n, axis, prepend, append)
 
 
-def _spread(
+def _var_or_std(
     name: str, x: Array, axis: ShapeLike | None, correction: float, keepdims: bool, dtype: DTypeLike | None, ddof: float
 ) -> Array:
-    if correction and ddof:
-        raise ValueError("ddof is another name for correction; give only one")
-    correction = correction or ddof
+    correction = chosen_ddof(ddof, correction)
     result = BUILTIN[name](x, axis, dtype=unambiguous(dtype), keepdims=keepdims, ddof=correction)
     count = math.prod(x.shape[each] for each in to_axes(axis, x.ndim))
     return result if count > correction else full(result.shape, math.nan, result.dtype, result.device)

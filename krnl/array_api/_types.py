@@ -80,6 +80,7 @@ class Info:
         return devices.default_device()
 
     def default_dtypes(self, *, device: DeviceLike | None = None) -> dict[str, np.dtype[Any]]:
+        _check_device(device)
         real, integer = F64.numpy, I64.numpy
         return {"real floating": real, "complex floating": C128.numpy, "integral": integer, "indexing": integer}
 
@@ -89,6 +90,7 @@ class Info:
 
     def dtypes(self, *, device: DeviceLike | None = None, kind: Kind | None = None) -> dict[str, np.dtype[Any]]:
         """Return the standard's own dtypes by name, as it asks: so not the halves."""
+        _check_device(device)
         standard = [dtype for dtype in ALL_DTYPES if not dtype.is_half]
         return {dtype.numpy_name: dtype.numpy for dtype in standard if kind is None or isdtype(dtype.numpy, kind)}
 
@@ -96,3 +98,8 @@ class Info:
 def __array_namespace_info__() -> Info:
     """What this namespace can do, and its devices and dtypes."""
     return Info()
+
+
+def _check_device(device: DeviceLike | None) -> None:
+    if device is not None:
+        devices.resolve(device)

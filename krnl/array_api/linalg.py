@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Literal
 
 from .._core.array import Array
-from .._functions.linalg import eigen, rank
+from .._functions.linalg import eigen as _eigen
 from .._functions.linalg import qr as _qr
+from .._functions.linalg import rank as _rank
 from .._functions.linalg import svd as _svd
 from ..linalg import (  # noqa: F401
     LinAlgError,
@@ -36,24 +37,24 @@ def qr(x: Array, /, *, mode: Literal["reduced", "complete"] = "reduced") -> _qr.
     return _qr.qr(x, mode)
 
 
-def eigh(x: Array, /) -> eigen.EighResult:
+def eigh(x: Array, /) -> _eigen.EighResult:
     """The eigenvalues of each Hermitian matrix in ascending order, and orthonormal eigenvectors."""
-    return eigen.eigh(x)
+    return _eigen.eigh(x)
 
 
 def eigvalsh(x: Array, /) -> Array:
     """The eigenvalues of each Hermitian matrix, in ascending order."""
-    return eigen.eigvalsh(x)
+    return _eigen.eigvalsh(x)
 
 
-def eig(x: Array, /) -> eigen.EigResult:
+def eig(x: Array, /) -> _eigen.EigResult:
     """The complex eigenvalues and right eigenvectors of each matrix, found on the host."""
-    return eigen.eig(x)
+    return _eigen.eig(x)
 
 
 def eigvals(x: Array, /) -> Array:
     """The complex eigenvalues of each matrix, found on the host."""
-    return eigen.eigvals(x)
+    return _eigen.eigvals(x)
 
 
 def svd(x: Array, /, *, full_matrices: bool = True) -> _svd.SVDResult:
@@ -63,9 +64,13 @@ def svd(x: Array, /, *, full_matrices: bool = True) -> _svd.SVDResult:
 
 def matrix_rank(x: Array, /, *, rtol: float | Array | None = None) -> Array:
     """The number of singular values above `rtol` times the largest. By default that is max(m, n) times epsilon."""
-    return rank.matrix_rank(x, rtol=rtol)
+    return _rank.matrix_rank(x, rtol=rtol)
 
 
 def pinv(x: Array, /, *, rtol: float | Array | None = None) -> Array:
     """The pseudo-inverse, in which `rtol` is as for `matrix_rank`."""
-    return rank.pinv(x, rtol=rtol)
+    return _rank.pinv(x, rtol=rtol)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,5 +1,5 @@
 {# What comes before a user's own source. krnl/_codegen/raw_kernels.py hides the names above "declarations" from it.
-   The buffers are declared as plain arrays, and krnl/_codegen/raw_spirv.py adds their starts to each index. #}
+   The buffers are declared as plain arrays, and krnl/_codegen/spirv/raw.py adds their starts to each index. #}
 {% extends "lib/base.jinja" %}
 {% block kernel %}
 #include "lib/complex.glsl"

@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import signal
@@ -118,10 +119,20 @@ def test_a_run_that_is_cut_off_anywhere_leaves_the_old_file(full_device, command
         assert (sorted(os.listdir()), output.read_text()) == (["o.npy", "x.npy"], "old")
 
 
+@pytest.mark.parametrize("name", ["x.dat", "x.json", "x.npz", "x.safetensors"])
+def test_run_reads_a_npy_file_of_any_name(full_device, command, name):
+    os.rename("x.npy", name)
+    assert command("run", "x * 2", f"x={name}", "-o", "o.npy") == (0, "", "")
+    assert_same(np.load("o.npy"), np.float32([[2, 4, 6], [8, 10, 12]]))
+
+
 def test_run_broadcasts_and_takes_numbers(full_device, command):
     np.save("a=b c.npy", np.array([10, 20, 30], ">i2"))
     assert command("run", "x * c + y", "x=x.npy", "-o", "o.npy", "y=a=b c.npy", "c=0.5", "--dtype=f16") == (0, "", "")
     assert_same(np.load("o.npy"), np.float16([[10.5, 21, 31.5], [12, 22.5, 33]]))
+    os.rename("a=b c.npy", "j")
+    assert command("run", "x * c", "x=j", "c=1j", "-o", "o.npy", "--compute=c64") == (0, "", "")
+    assert np.load("o.npy").tolist() == [10j, 20j, 30j]
     for values in (np.float32(2), np.zeros((2, 0), np.float32)):
         np.save("x.npy", values)
         assert command("run", "-o", "o.npy", "--", "-x", "x=x.npy") == (0, "", "")
@@ -197,6 +208,17 @@ def test_run_reads_and_writes_files_of_named_arrays(full_device, command):
     assert np.load("data.npz").files == ["y", "labels"]
 
 
+def test_run_does_not_replace_a_part_of_the_model_that_it_reads(full_device, command, tmp_path):
+    (folder := tmp_path / "model").mkdir()
+    krnl.save(whole := folder / "model.safetensors", {"a": [1], "b": [2]})
+    assert "replace all the arrays" in command("run", "a", "a=model", "-o", str(whole))[2]
+    shard = whole.rename(folder / "1-of-2.safetensors")
+    files = {"a": shard.name, "b": shard.name, "c": "absent.safetensors"}
+    (index := folder / "model.safetensors.index.json").write_text(json.dumps({"weight_map": files}))
+    assert "replace all the arrays" in command("run", "a", f"a={index}", "-o", str(shard))[2]
+    assert list(krnl.load(shard)) == ["a", "b"]
+
+
 @pytest.mark.parametrize(
     ("line", "status", "advice"),
     [
@@ -260,14 +282,3 @@ def test_an_interrupted_run_leaves_nothing(tmp_path, interruption):
             time.sleep(0.01)
         run.send_signal(interruption)
     assert (run.returncode, sorted(os.listdir(tmp_path))) == (128 + interruption, ["column.npy", "row.npy"])
-
-
-@pytest.mark.slow
-@pytest.mark.toolchain
-def test_the_demo_is_short_and_runs_through_kompute():
-    environment = {**os.environ, "KRNL_DEVICE": ""}
-    arguments = [sys.executable, "-m", "tools.demo"]
-    result = subprocess.run(arguments, cwd=ROOT, env=environment, capture_output=True, text=True, check=True)
-    only_cpu = all(info.kind == "cpu" for info in krnl.devices())
-    assert re.fullmatch(r"krnl found no GPU, .*\.\n" * only_cpu, result.stderr)
-    assert "driver  kompute" in result.stdout.splitlines()

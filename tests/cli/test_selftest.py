@@ -27,7 +27,7 @@ def few_answers(tmp_path_factory):
 
 @pytest.fixture
 def float_ops_only(monkeypatch):
-    monkeypatch.setattr(exact, "CHECKS", {})
+    monkeypatch.setattr(run, "CHECKS", {})
 
 
 def one_place_up(function, dtype):
@@ -43,8 +43,8 @@ def one_place_up(function, dtype):
 
 
 def test_a_sound_device_passes(full_device, few_answers, capsys, monkeypatch):
-    quick = {name: check for name, check in exact.CHECKS.items() if check.__module__ == exact.__name__}
-    monkeypatch.setattr(exact, "CHECKS", quick)  # The test of the wheel runs them all.
+    quick = {name: check for name, check in run.CHECKS.items() if check.__module__ == exact.__name__}
+    monkeypatch.setattr(run, "CHECKS", quick)  # The test of the wheel runs them all.
     assert selftest.selftest(full_device, few_answers) == []
     report = capsys.readouterr().out
     for fact in (krnl.__version__, np.__version__, full_device.name, "driver version", "emulated=", "binding_bytes="):
@@ -126,18 +126,18 @@ def test_a_wrong_product_fails_with_its_place(full_device, monkeypatch):
 
 @pytest.mark.slow
 def test_the_check_that_a_compiler_changes_passes_with_one(full_device):
-    assert list(exact.CHECKS["FFT"]()) == []
+    assert list(run.CHECKS["FFT"]()) == []
 
 
 def test_a_wrong_transform_is_found(full_device, monkeypatch):
     monkeypatch.setattr(krnl.fft, "rfft", krnl.fft.ihfft)
-    assert next(exact.CHECKS["FFT"]()).startswith("rfft of (5, 1000) in float32: an error of ")
+    assert next(run.CHECKS["FFT"]()).startswith("rfft of (5, 1000) in float32: an error of ")
 
 
 @pytest.mark.slow
 def test_a_wrong_factorization_is_found(full_device, monkeypatch):
     monkeypatch.setattr(krnl.linalg, "svd", lambda a: [krnl.asarray(x) for x in np.linalg.svd(a * 1.001)])
-    assert next(exact.CHECKS["linear algebra"]()).startswith("svd of (5, 13, 13) in float32: a residual of ")
+    assert next(run.CHECKS["linear algebra"]()).startswith("svd of (5, 13, 13) in float32: a residual of ")
 
 
 def test_wrong_random_numbers_are_found(full_device, monkeypatch):

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 import krnl
-from krnl._codegen import cache, compiler, spirv
+from krnl._codegen import cache, compiler
+from krnl._codegen.spirv.module import is_whole
 from tests.support import ROOT, cut_off_points, file_size_limit
 from tests.support.kernels import op_kernel
 
@@ -45,8 +46,8 @@ def test_no_part_of_a_compilers_output_passes_for_the_whole():
     function_end = (1 << 16 | 56).to_bytes(4, sys.byteorder)
     between_functions = [size for size in range(0, len(good), 4) if good[:size].endswith(function_end)]
     assert between_functions
-    assert [size for size in (*between_functions, *cut_off_points(len(good))) if spirv.is_whole(good[:size])] == []
-    assert spirv.is_whole(good)
+    assert [size for size in (*between_functions, *cut_off_points(len(good))) if is_whole(good[:size])] == []
+    assert is_whole(good)
 
 
 def test_a_read_only_cache_is_still_read(folder, monkeypatch):

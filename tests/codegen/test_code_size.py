@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import krnl
-from krnl._codegen import cache, code_size, f64_arithmetic
-from krnl._codegen.spirv import DONT_UNROLL, UNROLL, Module, Op, opcode_of
+from krnl._codegen import cache
+from krnl._codegen.spirv import code_size, f64_arithmetic
+from krnl._codegen.spirv.module import DONT_UNROLL, UNROLL, Module, Op, opcode_of
 from krnl._core.primitive import PRIMITIVES
 from krnl._primitives import catalog  # noqa: F401  It loads the primitives.
 from tests.support import assert_same, hard_values
@@ -41,13 +42,31 @@ def test_the_longest_ops_are_short(name, limits_loops):
     assert inlined_size(in_software(name, limits_loops=limits_loops)) < MAX_INSTRUCTIONS
 
 
-def test_polynomials_are_rolled_only_in_software():
-    def controls(module):
-        return [x[3] for body in module.functions.values() for x in body if opcode_of(x) == Op.LOOP_MERGE]
+def controls(module):
+    return [x[3] for body in module.functions.values() for x in body if opcode_of(x) == Op.LOOP_MERGE]
 
+
+def test_polynomials_are_rolled_only_in_software():
     native = Module(f64_arithmetic.choose(cache.load(kernels()["exp_f64"].kernel)[0], False))
     assert set(controls(native)) == {UNROLL}
-    assert controls(in_software("exp_f64")).count(DONT_UNROLL) == 3  # And the loops over work items and a vector.
+    assert controls(in_software("exp_f64")).count(DONT_UNROLL) == 2  # And the loop over a vector.
+
+
+def test_a_loop_of_a_few_operations_is_unrolled():
+    assert DONT_UNROLL not in controls(in_software("add_f64"))
+    assert DONT_UNROLL in controls(in_software("add_f64", repeats=8))
+
+
+def test_calls_that_the_constants_rule_out_are_dropped():
+    """A sweep has a call for each of up to 16 states that it may combine, and each of these has an exponential."""
+    spec = next(spec for _, spec in PRIMITIVES["reduce"].prebuilt() if spec.name == "logsumexp_f64")
+    code = cache.load(spec.kernel)[0]
+
+    def size(repeats):
+        constants = (spec.specialization | {"WIDTH": 2, "REPEATS": repeats}).values()
+        return inlined_size(Module(f64_arithmetic.choose(code, True, (*CONSTANTS, *constants))))
+
+    assert 1.5 * size(1) < size(8)
 
 
 def test_no_subroutines_where_lavapipe_would_end_their_loop():
@@ -56,11 +75,11 @@ def test_no_subroutines_where_lavapipe_would_end_their_loop():
 
 
 def test_subroutines_keep_the_bits(open_device, monkeypatch):
-    """The remainder has a loop, an output parameter, early returns, and calls that it shares with the quotient."""
+    """The remainder has a loop, an output parameter, early returns, and calls that floor_divide shares."""
     values = hard_values(np.dtype("f8"))
     x, y = np.random.default_rng(0).choice(values, (2, 4000))
     monkeypatch.setattr(code_size, "MAX_INLINED", 2)
     with open_device("direct", "minimal") as device, np.errstate(all="ignore"):
-        for name in ("remainder", "divide"):
+        for name in ("remainder", "floor_divide"):
             assert_same(getattr(krnl, name)(x, y), getattr(np, name)(x, y))
     device.close()

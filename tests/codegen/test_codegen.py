@@ -125,6 +125,7 @@ class TestBuildTool:
         assert old in path.read_text()
         path.write_text(path.read_text().replace(old, new))
 
+    @pytest.mark.slow
     def test_it_rebuilds_just_what_changed(self, checkout, monkeypatch):
         ops = ("frac", "hardshrink")
         everything = {f"{op}_{dtype}" for op in ops for dtype in ("f16", "bf16", "f32", "f64")}

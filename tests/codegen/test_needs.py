@@ -7,7 +7,8 @@ import pytest
 
 from krnl._base import resources
 from krnl._base.shader_interface import Needs, Signature
-from krnl._codegen import cache, compiler, kernel, spirv
+from krnl._codegen import cache, compiler, kernel
+from krnl._codegen.spirv import edits
 from tests.support import run_python
 from tools import build_shaders
 
@@ -37,7 +38,7 @@ def tool(*command, code):
 
 @pytest.mark.parametrize(("minor", "vulkan"), [(3, "1.1"), (4, "1.1spv1.4"), (5, "1.2"), (6, "1.3")])
 def test_each_spirv_version_is_reached_and_takes_float_controls(minor, vulkan):
-    code = spirv.add_float_controls(cache.load(example(Needs(spirv=(1, minor))))[0], [("RoundingModeRTE", 32)])
+    code = edits.add_float_controls(cache.load(example(Needs(spirv=(1, minor))))[0], [("RoundingModeRTE", 32)])
     assert f"Version: 1.{minor}" in tool("spirv-dis", code=code)
     assert tool("spirv-val", "--target-env", f"vulkan{vulkan}", code=code) == ""
 

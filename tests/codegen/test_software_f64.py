@@ -95,6 +95,33 @@ def test_products_quotients_and_roots(scale):
     assert_same(krnl.sqrt(x), np.sqrt(x))
 
 
+def test_quotients_and_roots_that_are_exact_or_nearly_tie():
+    x, y = np.random.default_rng(0).uniform(1, 4, (2, 4000))
+    x[::2] = x[::2].astype("f2")
+    for offset in (0, Fraction(1, 2)):
+        wanted = [Fraction(each) + offset * Fraction(math.ulp(each)) for each in x.tolist()]
+        products = np.array([float(each * Fraction(by)) for each, by in zip(wanted, y.tolist(), strict=True)])
+        squares = np.concatenate([[float(each**2) for each in wanted], SPECIAL])
+        assert_same(krnl.divide(products, y), products / y)
+        assert_same(krnl.sqrt(squares), np.sqrt(squares))
+
+
+def test_hypot():
+    x, y = (np.ascontiguousarray(grid) for grid in np.meshgrid(SPECIAL, SPECIAL))
+    special = ~(np.isfinite(x) & np.isfinite(y)) | (x == 0) | (y == 0)
+    assert_same(krnl.hypot(x, y).numpy()[special], np.array(list(map(math.hypot, x[special], y[special]))))
+    random = np.random.default_rng(0)
+    of_x = np.minimum(exponents(random, 4000), 2045)
+    x, y = (
+        floats(random, of_x),
+        floats(random, of_x - random.integers(0, 40, 4000) // 10 ** random.integers(0, 2, 4000)),
+    )
+    for a, b, got in zip(x.tolist(), y.tolist(), krnl.hypot(x, y).tolist(), strict=True):
+        slack = Fraction(55, 100) * Fraction(math.ulp(got))
+        assert max(Fraction(got) - slack, 0) ** 2 <= Fraction(a) ** 2 + Fraction(b) ** 2 <= (Fraction(got) + slack) ** 2
+    assert krnl.hypot([3.0, 5 * LEAST, HUGE], [-4.0, 12 * LEAST, HUGE]).tolist() == [5, 13 * LEAST, math.inf]
+
+
 @pytest.mark.parametrize("scale", COUNTS)
 def test_fma(scale):
     """Addends that overlap the product, that only break its ties, that cancel it, and that are zero."""

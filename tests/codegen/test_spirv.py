@@ -10,6 +10,7 @@ import pytest
 
 from krnl._base import resources
 from krnl._codegen import cache, compiler, kernel
+from krnl._launch import matrix_units
 from krnl._launch.pipelines import adapted
 from krnl._primitives import catalog
 from krnl._runtime.capabilities import Features
@@ -23,6 +24,7 @@ PROFILES = {
     "minimal": Features(),
 }
 FUNCTION, CALL, BARRIER, RETURNS, SIGNED_REMAINDERS = 54, 57, 224, (253, 254), (138, 139)
+ARM = 0x13B5  # Its PCI vendor id.
 SAMPLE = ("probe", "copy_words", "cast_f64_bf16", "abs_f64", "add_f64", "fma_f64", "pow_f64", "exp_f16", "pow_i64")
 
 
@@ -127,11 +129,13 @@ def test_no_kernel_takes_a_signed_remainder():
     assert [file.name for file in resources.PREBUILT.glob("*.spv") if has_signed_remainder(file.read_bytes())] == []
 
 
-def test_no_kernel_returns_before_a_barrier():
-    """That hangs Mali GPUs."""
+def test_no_kernel_for_mali_returns_before_a_barrier():
+    """That hangs Mali GPUs, which get no kernel for matrix units."""
     assert returns_before_a_barrier(compiled("if (n > 0) return; wait();"))
     assert not returns_before_a_barrier(compiled("wait(); if (n > 0) return; n++;"))
-    assert [file.name for file in resources.PREBUILT.glob("*.spv") if returns_before_a_barrier(file.read_bytes())] == []
+    returning = [file for file in resources.PREBUILT.glob("*.spv") if returns_before_a_barrier(file.read_bytes())]
+    assert [file.name for file in returning if not file.name.startswith("attention_matrix_")] == []
+    assert ARM not in {vendor for vendor, _ in matrix_units.ALLOWED}
 
 
 def test_only_the_primitives_and_the_probe_use_double():

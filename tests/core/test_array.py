@@ -138,6 +138,13 @@ def test_arange_counts_across_buffers(tiny_device):
         krnl.arange(0, 1, 0)
 
 
+def test_a_reductions_result_rounds_as_a_number(full_device):
+    x = krnl.asarray([1.0, 2.0, 5.0])
+    assert (round(x.mean(), 2), round(x.mean())) == (2.67, 3)
+    with pytest.raises(TypeError, match=r"x\.round"):
+        round(x)
+
+
 def test_python_conversions(full_device):
     x = krnl.asarray([[2.5]], "bf16")
     assert (x.item(), float(x), int(x), bool(x), len(x)) == (2.5, 2.5, 2, True, 1)
@@ -160,7 +167,7 @@ def test_lists_of_arrays_are_joined_on_the_device(full_device, no_downloads):
 def test_iteration_and_membership(full_device):
     x = krnl.arange(6).reshape(3, 2)
     assert [row.tolist() for row in x] == x.tolist() == [[0, 1], [2, 3], [4, 5]]
-    assert (5 in x, 6 in x, complex(x[1, 1])) == (True, False, 3)
+    assert (5 in x, 6 in x, None in x, complex(x[1, 1])) == (True, False, False, 3)
 
 
 @pytest.mark.parametrize("shape", [(1000,), (1001,), (2000, 2), (7, 6, 50), (40, 1, 40)])

@@ -8,6 +8,7 @@ from krnl._primitives.map import Map
 from tests.support import assert_same, random_bits
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("profile", "dtype"), [("full", "i1"), ("full", "i2"), ("full", "i8"), ("tiny", "i4")])
 def test_any_length_and_start(shared_devices, profile, dtype):
     host, rng = random_bits(np.dtype(dtype), 5000), np.random.default_rng(0)

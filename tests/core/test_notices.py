@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import re
 import warnings
 
 import numpy as np
@@ -13,7 +14,7 @@ from krnl._codegen import cache
 from krnl._core import notices
 from krnl._runtime import choice
 from krnl._runtime.drivers.interface import failure
-from tests.support import assert_same
+from tests.support import assert_same, fft
 
 
 @pytest.fixture(autouse=True)
@@ -66,7 +67,7 @@ def test_native_f64_and_the_minimal_profile_get_no_notice(device, said):
 
 @pytest.fixture
 def refused(open_device, monkeypatch):
-    """The kernels with needs that a new device's driver has refused. Their trials have passed."""
+    """The kernels of faster tiers that a new device's driver has refused. Their trials have passed."""
     with contextlib.closing(open_device("direct", "full")) as device, device:
         caps, driver, kernels, names = device._executor.caps, device._engine.driver, [], []
         assert caps.ranks_by_ballot()
@@ -77,7 +78,7 @@ def refused(open_device, monkeypatch):
             return real(kernel)
 
         def create(*arguments, real=driver.create_pipeline):
-            if kernels[-1].needs.features:
+            if kernels[-1].needs.features or re.match(r"fft_\d", kernels[-1].name):
                 names.append(kernels[-1].name)
                 raise failure("vkCreateComputePipelines", -3)
             return real(*arguments)
@@ -112,6 +113,13 @@ def test_a_fused_product_gives_way_to_the_plain_tier(refused, said):
     a, b = whole_numbers("f8", 2, 40, 40)
     assert_same(krnl.fuse(lambda a, b: a @ b + a)(krnl.asarray(a), krnl.asarray(b)), a @ b + a)
     assert gave_way(refused, said) == krnl.default_device().features.float64
+
+
+@pytest.mark.slow
+def test_an_fft_gives_way_to_the_looped_kernel(refused, said):
+    values = fft.signal("f4", 1100, 60)
+    fft.assert_close(krnl.fft.rfft(krnl.asarray(values)), "rfft", values)
+    assert gave_way(refused, said)
 
 
 @pytest.mark.slow

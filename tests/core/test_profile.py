@@ -39,8 +39,37 @@ def test_each_kernel_and_transfer_is_counted_once(fresh_device, tmp_path):
     p.save(tmp_path / "trace.json")
     events = [x for x in json.loads((tmp_path / "trace.json").read_text())["traceEvents"] if x["ph"] == "X"]
     assert [x["name"] for x in events] == ["exp_f32"] * 200 + ["sqrt_f32", "upload", "download"]
-    assert all(a["ts"] + a["dur"] <= b["ts"] + 1e-3 for a, b in itertools.pairwise(events))
-    assert sum(x["dur"] for x in events) == pytest.approx(1e6 * sum(seconds))
+    assert all(a["ts"] + a["dur"] <= b["ts"] for a, b in itertools.pairwise(events))
+    assert sum(x["dur"] + 0.002 for x in events) == pytest.approx(1e6 * sum(seconds), abs=0.002 * len(events))
+
+
+@pytest.mark.parametrize("to_whole", [int, round])
+def test_no_event_overlaps_the_next_in_the_nanoseconds_of_perfetto(fresh_device, tmp_path, to_whole):
+    fresh_device._engine.clock = fresh_device._engine.clock._replace(nanoseconds_per_tick=52.083)  # As on Intel's.
+    with krnl.profile() as p:
+        for _ in range(100):
+            krnl.ones(2)
+    p.save(tmp_path / "trace.json")
+    _, *events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    times = [(to_whole(1000 * x["ts"]), to_whole(1000 * x["dur"])) for x in events]
+    assert all(start + length <= following for (start, length), (following, _) in itertools.pairwise(times))
+
+
+def test_fused_kernels_are_told_apart_and_can_be_read_inside_the_block(full_device):
+    x = krnl.ones(8, "f32")
+    with krnl.profile() as p:
+        krnl.fuse(lambda x: x * x * x + x)(x)
+        assert counts(p) == {"fused_multiply_add": (1, 64)}
+        krnl.fuse(lambda x: -abs(x))(x)
+    assert counts(p) == {"fused_multiply_add": (1, 64), "fused_abs_neg": (1, 64)}
+
+
+@pytest.mark.parametrize("dtype", ["u8", "f32"])
+def test_a_transpose_counts_all_its_bytes(full_device, dtype):
+    x = krnl.ones((96, 160), dtype)
+    with krnl.profile() as p:
+        x.T.copy()
+    assert [kernel.bytes for kernel in p.kernels] == [2 * x.nbytes]
 
 
 def test_a_product_counts_its_bytes_and_not_its_work(full_device):

@@ -33,6 +33,7 @@ def test_a_bad_call_raises_itself_and_spoils_no_other(device):
     assert (y + x).tolist() == [0, 3, 6, 9, 12, 15]
 
 
+@pytest.mark.slow
 def test_running_out_of_memory_is_raised_by_the_call_that_asks(fresh_device):
     x = krnl.ones(MIB, "f32")
     fresh_device.memory.limit = 13 * MIB
@@ -56,7 +57,8 @@ def test_queued_calls_do_not_hold_memory_that_a_call_needs(fresh_device):
 
 @pytest.mark.parametrize("read", [lambda device: device.stats, lambda device: device.memory, krnl.synchronize])
 def test_looking_at_the_device_launches_the_queue(full_device, read):
-    krnl.ones(3) + 1
+    for _ in range(2):  # At its first time, a shape may borrow the plan of another and start at once.
+        krnl.ones(3) + 1
     assert is_waiting(full_device)
     read(full_device)
     assert not is_waiting(full_device)
@@ -120,6 +122,7 @@ def test_a_device_with_queued_calls_can_be_closed_or_dropped(open_device):
     assert "closed" in engine.failure
 
 
+@pytest.mark.slow
 @pytest.mark.device
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_a_program_forks_and_ends_while_a_kernel_compiles(driver, tmp_path):

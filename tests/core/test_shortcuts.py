@@ -43,6 +43,7 @@ def test_a_function_that_reads_values_or_other_arrays_always_runs(full_device):
         assert reads(krnl.ones(())).item() == at + 1
 
 
+@pytest.mark.slow
 def test_results_are_new_and_out_is_written_each_time(device):
     x, out = krnl.asarray(HOST), krnl.zeros((8, 8), "f32")
     results = []

@@ -5,7 +5,7 @@ import pytest
 
 import krnl
 from krnl._base.dtypes import to_dtype
-from krnl._launch import attention as planning
+from krnl._launch.planners import attention as planning
 from krnl._primitives import attention, attention_blocks
 from tests.support import assert_same
 
@@ -100,6 +100,7 @@ def test_later_values_and_padding_have_no_effect(tier, dtype):
     assert_near(attend(q, k, v, padding), padded, dtype)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("dtype", "kind"),
     [("f32", "f32"), slow("f16", "f16"), slow("bf16", "bf16"), slow("f16", "f32"), slow("f32", "f64")],

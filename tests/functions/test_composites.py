@@ -185,3 +185,49 @@ def test_importing_all_keeps_pythons_divmod():
     assert "divmod" not in names
     assert (names["e"], names["round"], names["Graph"]) == (np.e, krnl.round, krnl.Graph)
     assert not {"BUILTIN", "publish", "UNLISTED"} & set(dir(krnl))
+
+
+@pytest.mark.parametrize("call", calls('full((2, 3), v); full((2, 2), [1, 2], "float32")'))
+def test_full_broadcasts_host_arrays(full_device, call):
+    assert_same(evaluated(call, krnl), evaluated(call, np))
+
+
+@pytest.mark.parametrize("source", [np.uint64([2**62 + 1, 4]), np.int64([[[3, 4]]]), [[5, 6]]], ids=str)
+def test_copyto_takes_what_numpys_does(full_device, source):
+    np.copyto(wanted := np.int64([1, 2]), source, where=[True, False])
+    krnl.copyto(got := krnl.asarray([1, 2]), source, where=[True, False])
+    assert_same(got, wanted)
+
+
+@pytest.mark.parametrize("call", calls("ravel_multi_index((i, i), (2**40, 2**40)); diff(v, -1)"))
+def test_numpys_refusals(full_device, call):
+    for library in (np, krnl):
+        with pytest.raises(ValueError):  # noqa: PT011
+            evaluated(call, library)
+
+
+@pytest.mark.parametrize("function", [np.var, np.nanstd])
+def test_ddof_and_correction_exclude_each_other(full_device, function):
+    for x in (DATA["v"], krnl.asarray(DATA["v"])):
+        with pytest.raises(ValueError, match=r"ddof.*correction"):
+            function(x, ddof=1, correction=2)
+
+
+# Each reads v and i, of which one is on another device.
+ACROSS_DEVICES = calls("""
+    searchsorted(v, i); digitize(i, v); lexsort([v, i]); linalg.solve(v[None, :1], i[:1]); linalg.lstsq(v[:, None], i)
+    isin(v, i); interp(v, i, i); histogram(v, i); bincount(i, v); convolve(v, i); repeat(v, i); quantile(v, i)
+    average(v, weights=i); cov(v, i); vdot(v, i); einsum("k,k", v, i); compress(i, v); take_along_axis(v, i, 0)
+    putmask(v, i, 1); put(v, [0], i); copyto(v, i); gradient(v, i); outer(v, i); nanmean(i, out=v[0])
+""")
+
+
+@pytest.mark.parametrize("call", ACROSS_DEVICES)
+def test_no_kernel_reads_another_devices_memory(shared_devices, call):
+    v, i = (
+        krnl.asarray(DATA["v"], device=shared_devices["full"]),
+        krnl.asarray([0, 1, 1], device=shared_devices["tiny"]),
+    )
+    with pytest.raises(ValueError, match="different devices"):
+        evaluated(call, krnl, v=v, i=i)
+    assert [x.device for x in krnl.broadcast_arrays(v, i)] == [v.device, i.device]

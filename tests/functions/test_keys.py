@@ -83,6 +83,7 @@ def check_random_key(seed, dtype):
         assert_same(base, wanted)
 
 
+@pytest.mark.slow
 def test_random_keys(full_device):
     for seed in range(120):
         check_random_key(seed, "u2")

@@ -34,6 +34,13 @@ def test_arrays_of_several_segments(tiny_device, dtype):
     assert_same(x[::-1][1:][ours[1:]], values[::-1][1:][mask[1:]])
 
 
+def test_a_segment_may_be_smaller_than_a_tile(tiny_device):
+    values = np.arange(2 * TILE + 77) * (1 + 2j)
+    x, mask = krnl.asarray(values), masks(values.size)[2]
+    for part in (slice(None), slice(1500), slice(None, None, -2), slice(1100, 2000)):
+        assert_same(x[part][krnl.asarray(mask[part])], values[part][mask[part]])
+
+
 def test_any_byte_is_true_and_padding_is_not(full_device):
     krnl.full(256, 255, "u8")  # It leaves its bytes in the memory of the next array.
     mask = krnl.asarray([0, 1, 0, 128, 2, 0, 255], "u8").view(bool)

@@ -46,6 +46,7 @@ def test_softmax_of_large_masked_and_missing_values(full_device, length):
         np.testing.assert_allclose(krnl.softmax(values).numpy(), scipy.special.softmax(values.astype(float), 1), 2e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", [np.dtype("f2"), BF16, np.dtype("f8")], ids=str)
 def test_weights_and_other_dtypes(full_device, dtype):
     x, weight, bias = (normal(*shape, dtype=dtype, seed=seed) for seed, shape in enumerate([(3, 64), (64,), (64,)]))
@@ -159,3 +160,9 @@ def test_halves_do_not_overflow_without_a_compiler(no_compiler, name):
 def test_norms_are_right_until_the_sum_of_squares_overflows(full_device, name):
     x = np.float32([1e19, -1e19, 0, 5e18])
     np.testing.assert_allclose(wide(getattr(krnl, name)(x)), LAYERS[name](x.astype(float), 0), 1e-6)
+
+
+@pytest.mark.parametrize("layer", [krnl.softmax, krnl.log_softmax, krnl.layer_norm, krnl.rms_norm])
+def test_a_normalization_refuses_complex_numbers(full_device, layer):
+    with pytest.raises(TypeError, match="a normalization does not take complex64"):
+        layer(krnl.empty(2, "c64"))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import krnl
-from krnl._functions.quantiles import _METHODS
+from krnl._functions.quantile_methods import METHODS
 from tests.support import BF16, assert_same
 
 RANDOM = np.random.default_rng(0)
@@ -118,7 +118,7 @@ def test_topk(full_device):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("method", _METHODS)
+@pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("name", ["quantile", "nanquantile"])
 def test_each_method_of_quantiles(full_device, name, method):
     q = np.concatenate([np.arange(17) / 16, [0.1, 0.3, 0.7, 1 / 3]])

@@ -12,7 +12,7 @@ import krnl
 from krnl._base.dtypes import F32, F64
 from krnl._codegen import compiler
 from krnl._codegen.function import ScalarFunction
-from krnl._launch.elementwise import plan_elementwise
+from krnl._launch.planners.elementwise import plan_elementwise
 from krnl.random import default_rng
 from tests.support import assert_same
 from tests.support.random import UNLIKELY, assert_counts, assert_follows, philox

@@ -113,6 +113,31 @@ def test_routines_leave_the_user_every_other_name(device):
     assert got[2] == krnl.exp(np.float32(80)).item()
 
 
+def test_a_source_as_an_editor_saved_it(full_device):
+    source = '\ufeff#version 450 core\n/* Not this:\n#include "old.glsl" */\nvoid main() { y[1] = 2; }'
+    assert run(source, workgroup=1) == [0, 2, 0, 0]
+
+
+def test_a_profile_tells_kernels_apart(full_device):
+    x, y, counts = map(krnl.asarray, tricky_arrays())
+    with krnl.profile() as profile:
+        tricky(x, y, counts, 1, grid=7)
+        axpy(x.view("f32")[:0], y.view("f32"), 1, grid=1)
+    assert {kernel.name for kernel in profile.kernels} == {"raw_x_to_y_counts", "raw_x_to_y"}
+
+
+def test_an_input_may_be_a_traced_number(full_device):
+    y, counts = krnl.zeros(1, "f32"), krnl.zeros(1, "i32")
+    step = krnl.fuse(lambda y, number: axpy(number, y, 2, grid=1))
+    tally = krnl.fuse(lambda counts, number: tricky(number, krnl.empty(1, "u32"), counts, 0, grid=1))
+    for number in (1.0, 3.0):
+        step(y, number)
+        tally(counts, number)
+    assert (y.item(), counts.item()) == (8, 2)
+    with pytest.raises(ValueError, match="cannot hold these numbers exactly"):
+        tally(counts, 2.5)
+
+
 def test_declared_names():
     text = """#define TWO(a) \\
         float no;
@@ -228,10 +253,12 @@ def test_segments(tiny_device):
         ('#include "math/f32/exp.glsl"\r\n\r\nvoid main() {\r\n  y[0] = z;\r\n}', r"source:4: 'z'.*\n +y\[0\] = z;"),
         ("void main() { x[0] = 1; }", "source:1:.*readonly"),
         ('\n#include "mine.glsl"', "source:2: cannot include mine.glsl"),
-        ("void other() {}", "must define `void main"),
+        ('#include "math/f32/sin.glsl"', 'source:1: cannot include .*#include "math/f32/trig.glsl"'),
+        ("void main() { y[0] = sin_f32(x[0]); }", 'sin_f32 needs #include "math/f32/trig.glsl"'),
+        ("void domain() {}", "must define `void main"),
         ("layout(local_size_y = 8) in;\nvoid main() {}", "cannot declare its local_size"),
         ("layout(binding = 9) buffer Z { float z[]; };\nvoid main() { z[0] = 1; }", "cannot declare buffers"),
-        ("#extension GL_ARB_gpu_shader_int64 : require\nvoid main() { y[0] = float(int64_t(x[0])); }", "optional"),
+        ("#extension GL_ARB_gpu_shader_int64 : require\nvoid main() { y[0] = float(int64_t(x[0])); }", "int64_t$"),
     ],
 )
 def test_compile_errors(full_device, source, message):

@@ -8,7 +8,7 @@ import scipy.linalg
 
 import krnl
 from krnl import linalg
-from krnl._launch.solving import SolvePlanner
+from krnl._launch.planners.solving import SolvePlanner
 from krnl._primitives.lu import lu_factors
 from krnl._primitives.triangular import solve_triangular
 from tests.support import assert_same

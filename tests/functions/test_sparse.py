@@ -132,6 +132,7 @@ def test_no_entries(device, shape):
     assert_same(sparse(values)[:, :], values)
 
 
+@pytest.mark.slow
 def test_indexing(device):
     values = uneven()
     s, rows, columns = sparse(values), np.array([[8], [-9], [2]]), np.array([0, 39, -2, 7])

@@ -9,7 +9,7 @@ import scipy.sparse
 
 import krnl
 from krnl._base.dtypes import I8, REAL_DTYPES
-from krnl._launch import sparse_runs
+from krnl._launch.planners import sparse_runs
 from krnl._primitives import sparse_product
 from tests.support import assert_same
 

@@ -8,7 +8,8 @@ import pytest
 import krnl
 from krnl import array_api as xp
 from krnl import linalg
-from krnl._launch import householder, jacobi
+from krnl._launch.plan import Capabilities
+from krnl._launch.planners import jacobi
 from tests.support import assert_same
 from tests.support.primitives import strided
 from tests.support.spectra import (
@@ -136,8 +137,7 @@ def test_software_f64(shared_devices):
 
 @pytest.mark.slow
 def test_the_unrolled_kernels_of_a_gpu(open_device, monkeypatch):
-    for module in (householder, jacobi):
-        monkeypatch.setattr(module, "unrolls", lambda caps, dtype: True)
+    monkeypatch.setattr(Capabilities, "unrolls", lambda caps, dtype: True)
     monkeypatch.setattr(jacobi, "unchecked_sweeps", lambda caps, pairs: 12)
     with open_device("direct", "full") as device:
         check_svd(gaussian(F32, 300, 35), ["tall"], full_matrices=False)

@@ -33,7 +33,7 @@ float exp_f32(float x) { return sqrt_f32(x + 4.0); }
 
 def load(folder, glsl=GLSL, table=TABLE):
     folder.mkdir(exist_ok=True)
-    (folder / "mine.glsl").write_text(glsl)
+    (folder / "mine.glsl").write_text(glsl, "utf-8")
     (folder / "mine.yaml").write_text(table)
     return krnl.load_ops(folder / "mine.yaml")
 
@@ -61,6 +61,27 @@ def test_a_pickle_carries_the_routines(full_device, tmp_path):
     assert pickle.loads(data)(np.float16([2])).item() == 8
 
 
+@pytest.mark.parametrize(
+    "start",
+    [
+        "float\npower_f32 (",
+        "  highp float\tpower_f32(",
+        "float power_f32(const float, int);\n// a\fb\u2028c\nfloat power_f32(",
+    ],
+)
+def test_a_routine_is_found_however_it_is_laid_out(full_device, tmp_path, start):
+    assert load(tmp_path, GLSL.replace("float power_f32(", start)).power(np.float32(2)).item() == 8
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp932"])
+def test_another_encoding_is_named(tmp_path, encoding):
+    """In Shift JIS this comment ends in a backslash, which would swallow the next line."""
+    load(tmp_path)
+    (tmp_path / "mine.glsl").write_text(GLSL + "// 表\n" * (encoding == "cp932"), encoding)
+    with pytest.raises((ValueError, krnl.CompileError), match=r"mine\.glsl.* UTF-8"):
+        krnl.load_ops(tmp_path / "mine.yaml")
+
+
 def test_a_compile_error_shows_the_line(full_device, tmp_path):
     with pytest.raises(krnl.CompileError, match=r"mine.glsl:5: 'z'.*\n +float result = scale \+ z;"):
         load(tmp_path, GLSL.replace("= scale;", "= scale + z;")).power(np.float32(1))
@@ -71,7 +92,7 @@ def test_a_compile_error_shows_the_line(full_device, tmp_path):
     [
         ("mine.glsl", "other.glsl", "mine.yaml:3: `shaders` must name a GLSL file"),
         ("mine.glsl", "[a, b]", "mine.yaml:3: expected text"),
-        ("power(x, 2)", "powr(x, 2)", "no routine 'powr'; did you mean 'power'"),
+        ("power(x, 2)", "powr(x, 2)", "no routine 'powr', .* powr_f32; did you mean 'power'"),
         ("power(x, 2)", "power(x)", "the routine 'power' does not take 1 arguments"),
         ("float power_f32", "vec3 power_f32", ": power_f32 must take and return"),
     ],
@@ -86,3 +107,9 @@ def test_what_not_every_device_runs_is_refused(tmp_path, code):
     load(tmp_path, f"{GLSL}// {code}")
     with pytest.raises(krnl.CompileError, match="run on any device"):
         load(tmp_path, GLSL + code)
+
+
+def test_a_name_may_also_be_a_field(full_device, tmp_path):
+    glsl = GLSL.replace("float result = scale;", "float result = Factor(scale).scale;")
+    mine = load(tmp_path, f"#version 450\nstruct Factor {{ float scale; }};\n{glsl}")
+    assert mine.power(np.float32(2)).item() == 8

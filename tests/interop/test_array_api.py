@@ -285,6 +285,10 @@ def test_inspection(full_device):
     assert list(ours.dtypes(kind="complex floating")) == ["complex64", "complex128"]
     assert sorted(ours.dtypes()) == sorted(STANDARD_DTYPES)
     assert ours.dtypes(kind=("bool", "integral")).keys() == theirs.dtypes(kind=("bool", "integral")).keys()
+    for inspection in (ours.dtypes, ours.default_dtypes):
+        assert inspection(device=full_device) == inspection()
+        with pytest.raises(krnl.DeviceError, match="nonesuch"):
+            inspection(device="nonesuch")
 
 
 def test_new_arrays_follow_their_inputs_device(shared_devices):

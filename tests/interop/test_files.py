@@ -70,6 +70,7 @@ def test_the_formats_are_the_plain_ones(full_device, tmp_path):
         ("x.npz", np.ones(1, BF16), TypeError, "safetensors"),
         ("x.npz", {"a": [1], "bias": np.ones(1, BF16)}, TypeError, "'bias'.*safetensors"),
         ("x.npz", {"a": [1], "b\0": [1]}, ValueError, "another"),
+        ("x.npz", {"a": [1], "__MACOSX/._b": [1]}, ValueError, "another"),
         ("x.json", {"a": [1]}, ValueError, "npz"),
         ("missing/x.npy", [1], FileNotFoundError, "missing/x.npy"),
     ],
@@ -199,14 +200,24 @@ def as_lists(arrays):
 @pytest.mark.parametrize("savez", [np.savez, np.savez_compressed])
 def test_numpys_archives_are_read(full_device, tmp_path, savez):
     x = np.arange(6, dtype=">f4").reshape(2, 3)
-    named = {"fortran": x.T, "größe/0": np.int8(3), "empty": x[:0], "x.npy": x > 2}
+    named = {"fortran": x.T, "größe/0": np.int8(3), "empty": x[:0], "x.npy": x > 2, "__MACOSX/x": x}
     savez(path := tmp_path / "x.npz", **named)
     with zipfile.ZipFile(path, "a") as archive:  # As Finder would leave it.
         archive.writestr("größe/", "")
         archive.writestr("__MACOSX/._empty.npy", "attributes")
+        archive.writestr("größe/.DS_Store", "icons")
     assert as_lists(krnl.load(path)) == as_lists(named)
     savez(path, x)
     assert as_lists(krnl.load(path)) == {"arr_0": x.tolist()}
+
+
+def test_a_member_that_is_no_array_is_named_and_bars_no_other(full_device, tmp_path):
+    np.savez(path := tmp_path / "x.npz", x=[1])
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("config.json", "{}")
+    with pytest.raises(TypeError, match=r"'config\.json' in .* is no array; names= can choose"):
+        krnl.load(path)
+    assert as_lists(krnl.load(path, names=["x"])) == {"x": [1]}
 
 
 def test_numpy_reads_a_saved_archive(full_device, tmp_path):

@@ -1,4 +1,4 @@
-"""A sample of scikit-learn's own array API tests. docs/scikit-learn.md has the tally of all."""
+"""A sample of scikit-learn's own array API tests. docs/scipy.md has the tally of all."""
 
 import re
 

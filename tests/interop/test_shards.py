@@ -49,6 +49,8 @@ def test_chosen_names_need_only_their_shards(model):
 
 
 def test_a_folder_must_hold_one_model(model):
+    with pytest.raises(ValueError, match="no model's folder"):
+        krnl.load(model / "missing")
     krnl.save(model / "consolidated.safetensors", WEIGHTS)
     with pytest.raises(ValueError, match=f"name one of {INDEX}, consolidated"):
         krnl.load(model)

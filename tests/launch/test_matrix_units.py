@@ -10,9 +10,9 @@ import krnl
 from krnl._base.dtypes import BF16, F16, F32
 from krnl._cli.selftest.system import product_tiers
 from krnl._codegen import cache
-from krnl._launch import matrix_probe
-from krnl._launch.matrix_probe import MatrixTier
 from krnl._launch.matrix_units import NEEDS, offered
+from krnl._launch.probes import matrix as matrix_probe
+from krnl._launch.probes.matrix import MatrixTier
 from krnl._runtime.capabilities import Features, MatrixShape
 from tests.support import assert_same
 from tests.support.devices import DRIVERS

@@ -7,8 +7,9 @@ import pytest
 
 import krnl
 from krnl._codegen import cache, compiler
-from krnl._launch import probe, storage_probe
 from krnl._launch.executor import Executor
+from krnl._launch.probes import arithmetic as probe
+from krnl._launch.probes import storage as storage_probe
 
 # Doubles make an f32 fma that is fused on any device. Each fault spoils only what no float control covers.
 FUSED = "float(double(a) * double(b) + double(c))"

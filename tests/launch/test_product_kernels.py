@@ -9,9 +9,9 @@ import pytest
 import krnl
 from krnl._base.dtypes import F16, F32, F64
 from krnl._base.layout import contiguous
-from krnl._launch import product_config
 from krnl._launch.plan import Operand
-from krnl._launch.products import plan_product
+from krnl._launch.planners import product_config
+from krnl._launch.planners.products import plan_product
 from krnl._primitives.contract import contract
 from tests.support import DTYPES
 from tests.support.products import whole
@@ -77,6 +77,7 @@ def test_every_tile_that_a_gpu_may_choose(open_device, monkeypatch, dtype):
     device.close()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_many_axes_that_do_not_merge(full_device, seed):
     rng = np.random.default_rng(seed)

@@ -1,11 +1,16 @@
 """The ways in which row kernels take large arrays, tried on small ones."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 import scipy.special
 
 import krnl
-from krnl._launch import reduce_config, rows
+from krnl._launch.pipelines import Pipelines
+from krnl._launch.planners import reduce_config, rows
+from krnl._runtime.capabilities import NVIDIA, Limits
+from krnl._runtime.steps import Pipeline
 from tests.support import BF16, assert_same
 from tests.support.reductions import assert_reduced, reference, sample
 
@@ -92,3 +97,25 @@ def test_only_large_rows_that_are_reduced_again_use_subgroups(full_device, dispa
     assert krnl.rms_norm(x, eps=0).numpy().sum() == x.sum(1).numpy().sum() == x.size
     shuffles = ["shuffle" in dispatch.kernel.needs.subgroup_operations for dispatch in dispatches[-2:]]
     assert shuffles == [full_device._executor.caps.shuffle_size > 0, False]
+
+
+@pytest.mark.parametrize(
+    ("driver_id", "dtype", "largest", "elements"),
+    [(NVIDIA, "f16", 1024, 32), (18, "f16", 512, 32), (18, "f64", 256, 8)],
+)
+def test_columns_leave_other_gpus_enough_registers(
+    open_device, dispatches, monkeypatch, driver_id, dtype, largest, elements
+):
+    """With more, `make vendors` finds spills on Adreno, whose driver this is. Nothing is compiled or run."""
+    with open_device("direct", "minimal") as device:
+        executor, limits = device._executor, Limits(workgroup_invocations=1024, shared_memory_bytes=32 << 10)
+        executor.caps = dataclasses.replace(executor.caps, limits=limits, is_cpu=False, driver_id=driver_id)
+        monkeypatch.setattr(Pipelines, "get", lambda _, spec, *rest: Pipeline(None, spec.name))
+        monkeypatch.setattr(device._engine.stream, "dispatch", lambda launches: None)
+        for function in (krnl.softmax, krnl.cumsum):
+            for length in (60, 255, 3001):
+                function(krnl.empty((length, 1100), dtype), axis=0)
+        device.synchronize()
+    device.close()
+    assert max(x.block_size for x in dispatches) == largest
+    assert max(x.specialization.get("ELEMENTS", 0) for x in dispatches) <= elements

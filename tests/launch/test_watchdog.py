@@ -2,9 +2,11 @@
 
 import collections
 import re
+from functools import partial
 
 import numpy as np
 import pytest
+import scipy.sparse
 
 import krnl
 from krnl._base.cache import BoundedCache
@@ -20,10 +22,16 @@ MAX_INSTRUCTIONS = 1e11
 FMA = 150  # The instructions of one in software f64.
 
 
-def chain(x):
-    for _ in range(200):
+def chain(x, length=200):
+    for _ in range(length):
         x = krnl.sin(x)
     return x
+
+
+def sparse_product(x):
+    rows, each = x.shape[0], 64
+    indices = np.arange(rows * each) % rows
+    return krnl.sparse.asarray(scipy.sparse.csr_array((np.ones(len(indices)), indices, np.arange(rows + 1) * each))) @ x
 
 
 # Each call's operands, and the instructions of its arithmetic.
@@ -33,6 +41,12 @@ HEAVY = {
     "broadcast pow": (krnl.pow, "f64", [(4096, 1), (4096,)], 50 * FMA << 24),
     "fused chain": (krnl.fuse(chain), "f32", [(1 << 25,)], 200 * 30 << 25),
     "fused sum": (krnl.fuse(lambda x: krnl.digamma(x).sum(1)), "f64", [(4096, 4096)], 60 * FMA << 24),
+    "sum of pairs": (krnl.fuse(lambda x: chain(x[:, None] - x, 8).sum(1)), "f32", [(1 << 15,)], 8 * 30 << 30),
+    "logsumexp": (lambda x: krnl.logsumexp(krnl.broadcast_to(x, (8192, 8192)), 1), "f64", [(8192,)], 20 * FMA << 26),
+    "fft": (krnl.fft.fft, "c128", [(1 << 15, 1024)], FMA * 4 * 1024 * 10 << 15),
+    "sparse": (sparse_product, "f64", [(1024, 16384)], FMA << 30),
+    "stack of qr": (partial(krnl.linalg.qr, mode="r"), "f64", [(16384, 32, 32)], FMA * 16384 * 32**3 * 4 / 3),
+    "convolution": (krnl.conv2d, "f64", [(4, 64, 130, 130), (256, 64, 3, 3)], FMA * 9 << 30),
     "stack of solves": (krnl.linalg.solve, "f64", [(16384, 32, 32)] * 2, FMA * 16384 * 32**3 * 4 / 3),
     "product": (krnl.matmul, "f64", [(2048, 2048)] * 2, FMA << 33),
     "attention": (krnl.scaled_dot_product_attention, "f32", [(8, 16384, 64)] * 3, 128 << 31),

@@ -7,9 +7,9 @@ import pytest
 import krnl
 from krnl._base.dtypes import F32, F64
 from krnl._base.layout import contiguous
-from krnl._launch import fft as planning
-from krnl._launch.fft_tiles import factors, radices
 from krnl._launch.plan import Operand
+from krnl._launch.planners import fft as planning
+from krnl._launch.planners.fft_tiles import factors, radices
 from krnl._primitives.fft import transformed
 from krnl._primitives.fft_long import long_transform
 from tests.support import assert_same

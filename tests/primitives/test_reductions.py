@@ -62,6 +62,7 @@ def test_columns_around_every_tile(device, name):
         check(name, sample(name, I32, shape), 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "dtype"), [("sum", BF16), ("argmin", BF16), ("var", np.dtype("f2"))], ids=str)
 def test_columns_that_share_their_words(tiny_device, name, dtype):
     values = sample(name, dtype, (3, 700, 10))

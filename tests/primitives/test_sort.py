@@ -5,8 +5,9 @@ import pytest
 
 import krnl
 from krnl._base.dtypes import U32
-from krnl._launch import ballot_probe, sorting
-from krnl._launch.order import Order
+from krnl._launch.planners import sorting
+from krnl._launch.planners.order import Order
+from krnl._launch.probes import ballot as ballot_probe
 from krnl._primitives.sort import SortParams, sort_rows
 from krnl._runtime.pool import Pool
 from tests.support import DTYPES, FLOATS, assert_same, bits, hard_values, random_bits

@@ -6,7 +6,6 @@ import importlib
 import inspect
 import io
 import pickle
-import pkgutil
 import typing
 
 import pytest
@@ -14,7 +13,7 @@ import pytest
 import krnl
 from krnl._pickling import UNLISTED
 from tests.support import run_python
-from tests.support.public import raised, reachable
+from tests.support.public import public_modules, raised, reachable
 from tests.support.released import assert_alike
 
 PROTOCOLS = range(2, pickle.HIGHEST_PROTOCOL + 1)
@@ -28,13 +27,6 @@ class PublicUnpickler(pickle.Unpickler):
 
 def copies(value):
     return [PublicUnpickler(io.BytesIO(pickle.dumps(value, protocol))).load() for protocol in PROTOCOLS]
-
-
-def public_modules(package=krnl):
-    yield package
-    for found in pkgutil.iter_modules(getattr(package, "__path__", [])):
-        if not found.name.startswith("_") and found.name != "torch":  # Only the slow tests have PyTorch.
-            yield from public_modules(importlib.import_module(f"{package.__name__}.{found.name}"))
 
 
 def exports():
@@ -81,7 +73,7 @@ def test_instances_and_their_bound_methods(full_device):
         krnl.RawKernel("void main() {}", outputs={"y": "f32"}),
         *(full_device.features, full_device.limits, full_device.stats, krnl.devices()[0]),
         krnl.Features(matrix_shapes=(shape := krnl.MatrixShape(16, 16, 16, "f16", "f32"),)),
-        shape,
+        *(shape, krnl.KernelTime("exp_f32", 1, 0.5, 8)),
         *(xp.finfo("f32"), xp.iinfo("i32"), xp.__array_namespace_info__()),
         *(krnl.unique_all(x), krnl.unique_counts(x), krnl.unique_inverse(x)),
         *(krnl.fuse(krnl.gelu), krnl.fuse(krnl.sum, static="axis"), krnl.custom_vjp(krnl.gelu)),

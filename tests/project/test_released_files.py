@@ -12,6 +12,7 @@ RELEASED = Path(__file__).parent / "released"
 X = np.float32([[-1.5, 0], [2, 3]])
 
 
+@pytest.mark.slow
 @pytest.mark.device
 @pytest.mark.parametrize("protocol", [2, 4])
 def test_pickles_load_in_a_new_process_and_work(protocol):

@@ -87,6 +87,7 @@ def test_programs_are_right_in_any_order_that_the_barriers_allow(full_device, op
     assert_same(rows, expected)
 
 
+@pytest.mark.slow
 @pytest.mark.toolchain
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_the_validation_layer_misses_no_barrier(driver):

@@ -43,6 +43,7 @@ HANDLERS = pytest.mark.parametrize(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layers", LAYERS)
 @pytest.mark.parametrize("driver", DRIVERS)
 @HANDLERS

@@ -100,6 +100,7 @@ def test_a_small_array_fits_where_a_slab_does_not(fresh_device, monkeypatch):
     assert krnl.ones(5, "u8").numpy().all()
 
 
+@pytest.mark.slow
 def test_memory_held_by_a_cycle_is_found(fresh_device):
     fresh_device.memory.limit = 10 * MIB
     for _ in range(3):

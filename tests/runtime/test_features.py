@@ -7,7 +7,7 @@ import pytest
 from krnl._base.shader_interface import Needs, Signature
 from krnl._runtime import capabilities, choice
 from krnl._runtime.capabilities import Features
-from krnl._runtime.drivers import adapters, feature_chain, vk
+from krnl._runtime.drivers import feature_chain, offered, vk
 from tests.support import VALIDATION, run_python, subgroups
 from tests.support.devices import DRIVERS
 
@@ -21,6 +21,7 @@ def test_a_kernel_with_subgroups_and_16_bit_storage(open_device, driver):
     device.close()
 
 
+@pytest.mark.slow
 @pytest.mark.toolchain
 @pytest.mark.parametrize("driver", DRIVERS)
 @pytest.mark.parametrize(("minor", "spirv"), [(1, (1, 3)), (3, (1, 6))])
@@ -36,6 +37,7 @@ def test_it_is_valid_with_an_old_and_a_new_loader(driver, minor, spirv):
     assert run_python(code, environment=VALIDATION) == ""
 
 
+@pytest.mark.slow
 @pytest.mark.toolchain
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_the_subgroup_size_reaches_vulkan(driver):
@@ -123,8 +125,8 @@ def test_only_plain_subgroup_shapes_of_usable_dtypes_are_reported(monkeypatch):
 
     monkeypatch.setattr(vk, "function", lambda instance, name: fill)
     enabled = frozenset({"cooperativeMatrix", "shaderFloat16", "shaderInt8"})
-    assert adapters._matrix_shapes(None, None, enabled) == ((16, 8, 16, "f16", "f32"),)
-    with_bf16 = adapters._matrix_shapes(None, None, enabled | {"shaderBFloat16CooperativeMatrix"})
+    assert offered._matrix_shapes(None, None, enabled) == ((16, 8, 16, "f16", "f32"),)
+    with_bf16 = offered._matrix_shapes(None, None, enabled | {"shaderBFloat16CooperativeMatrix"})
     assert [shape.input for shape in with_bf16] == ["f16", "bf16"]
 
 

@@ -17,7 +17,7 @@ from tests.support.devices import DRIVERS, TINY_LIMITS
 from tests.support.plain_programs import finish_merging
 
 PACKAGE = Path(krnl.__file__).parent
-PARTS = ("_runtime", "_core/view.py", "_core/bind.py", "_core/queue.py", "_core/runs.py", "_launch/executor.py")
+PARTS = ("_runtime", "_launch/executor.py", *(f"_core/{x}.py" for x in ("view", "bind", "planning", "queue", "runs")))
 WATCHED = tuple(str(PACKAGE / part) for part in PARTS)
 SEGMENT = TINY_LIMITS.binding_bytes // 4
 VALUES = random_bits(np.dtype("i4"), 4 * SEGMENT + 5)
@@ -89,6 +89,7 @@ def replay(device, counter, kept, graph):
     device.synchronize()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("where", ["lines", "calls"])
 @pytest.mark.parametrize("scenario", [launch, merge, allocate, transfer, replay])
 @pytest.mark.parametrize("driver", DRIVERS)

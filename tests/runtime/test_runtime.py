@@ -59,6 +59,7 @@ def test_arrays_span_buffers(tiny_device, source):
         assert_same(x.astype(target), cast_reference(values, target))
 
 
+@pytest.mark.slow
 def test_an_array_longer_than_a_binding_needs_more_than_65535_groups(fresh_device):
     count = fresh_device.limits.binding_bytes // 4 + 12_345
     assert fresh_device.limits.binding_bytes // 16 // fresh_device.limits.workgroup_invocations > 65_535

@@ -5,16 +5,16 @@ import pytest
 from tests.support import run_python
 from tools.vendors import packages, swiftshader
 
-# Its compiler used to stall on each of these, and take all memory.
+# Unless their code is kept short, its compiler stalls on each of these, and takes all memory.
 CODE = """
     import resource
     resource.setrlimit(resource.RLIMIT_CPU, (200, 200))
     import krnl, numpy as np, scipy.special
-    from krnl._cli.selftest import exact
+    from krnl._cli.selftest.run import CHECKS
 
     assert "SwiftShader" in krnl.default_device().name and not krnl.default_device().features.float64
     for name in ("assumed arithmetic", "integers", "casts", "views", "rows"):
-        assert list(exact.CHECKS[name]()) == []
+        assert list(CHECKS[name]()) == []
     x, y = np.random.default_rng(0).uniform(2, 50, (2, 1000))
     np.testing.assert_allclose(krnl.digamma(x).numpy(), scipy.special.digamma(x), 2e-15)
     np.testing.assert_allclose(krnl.multiply(x + 1j * y, y - 1j).numpy(), (x + 1j * y) * (y - 1j), 2e-15)

@@ -1,7 +1,9 @@
 """Ways to the objects that users meet, through public names alone."""
 
 import enum
+import importlib
 import math
+import pkgutil
 
 import numpy as np
 import scipy.sparse
@@ -43,3 +45,10 @@ def dispatches(ufunc, method):
             continue
         return not isinstance(result, np.ndarray)
     return False
+
+
+def public_modules(package=krnl):
+    yield package
+    for found in pkgutil.iter_modules(getattr(package, "__path__", [])):
+        if not found.name.startswith("_") and found.name != "torch":  # Only the slow tests have PyTorch.
+            yield from public_modules(importlib.import_module(f"{package.__name__}.{found.name}"))

@@ -59,6 +59,7 @@ def test_more_random_programs(open_pair, profile, dtype, seeds):
     check_programs(open_pair, profile, dtype, seeds)
 
 
+@pytest.mark.slow
 @pytest.mark.toolchain
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_random_programs_under_validation(driver):

@@ -1,5 +1,6 @@
 """A fused function treats each kind of argument as the plain one does."""
 
+import array
 import collections
 import dataclasses
 import functools
@@ -183,6 +184,35 @@ class Config:
 def test_equal_values_of_other_types_are_told_apart(full_device, static, wrap, get):
     x, fused = krnl.asarray([100, 3], "i8"), krnl.fuse(lambda x, c: x * get(c), static=static)
     assert [fused(x, wrap(scale)).tolist() for scale in (2, 2.0)] == [[-56, 6], [200, 6]]
+
+
+@pytest.mark.parametrize(
+    ("wrap", "get"),
+    [
+        (slice, lambda c: c.stop),
+        (lambda n: array.array("i", [n]), lambda c: c[0]),
+        (lambda n: types.MappingProxyType({0: n}), lambda c: c[0]),
+        (lambda n: memoryview(bytearray([n])), lambda c: c[0]),  # Its class is Hashable.
+    ],
+)
+def test_a_value_with_no_hash_is_not_taken_for_a_dropped_one_at_its_address(full_device, wrap, get):
+    x, as_argument = krnl.zeros(1, "i32"), krnl.fuse(lambda x, c: x + get(c), static="c")
+    as_attribute = krnl.fuse(lambda x, config: x + get(config.scale))
+    assert [as_argument(x, wrap(n)).item() for n in range(30)] == list(range(30))
+    assert [as_attribute(x, Config(wrap(n))).item() for n in range(30)] == list(range(30))
+
+
+def test_slices_are_followed(full_device):
+    x, outside = krnl.arange(4), slice(1)
+    fused = krnl.fuse(lambda x, given: (x[given], x[outside]))
+    assert [y.tolist() for y in fused(x, slice(2))] == [[0, 1], [0]]
+    outside = slice(3, None)
+    assert [y.tolist() for y in fused(x, slice(2))] == [[0, 1], [3]]
+
+
+def test_divmod_of_a_traced_number(full_device):
+    x, fused = krnl.zeros(1, "i32"), krnl.fuse(lambda x, k: [x + part for part in (*divmod(k, 4), *divmod(20, k))])
+    assert [[y.item() for y in fused(x, k)] for k in (7, -9)] == [[1, 3, 2, 6], [-3, 3, -3, -7]]
 
 
 # ---- Containers

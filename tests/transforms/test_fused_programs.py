@@ -83,6 +83,7 @@ def check(seed, length, calls):
             assert_same(ours, theirs)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_random_programs(full_device, seed):
     check(seed, 6, calls=2)

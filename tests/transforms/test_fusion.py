@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import krnl
 from krnl._base.layout import Layout, compose
-from krnl._transforms import planner
+from krnl._transforms.scheduling import planner
 from tests.support import BF16, assert_same
 from tests.support.calls import counted, normal
 from tests.support.strategies import placements, shapes
@@ -88,6 +88,7 @@ def test_random_elementwise_graphs_give_the_unfused_bits(full_device, data):
     check_graph(data, ["f32", "f32", "i32", "f64"], views + BINARY, 6, dispatches=2)
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(data=st.data())
 def test_random_graphs_that_reduce(device, data):
@@ -172,12 +173,14 @@ def test_row_programs_across_buffers(tiny_device):
     check(lambda x: (krnl.exp(x), x.T + 1), normal(100, 100))
 
 
+@pytest.mark.slow
 def test_more_operands_than_bindings(device):
     arrays = [normal(3, 8, seed=seed) for seed in range(40)]
     check(lambda *xs: sum(xs), *arrays)
     check(lambda *xs: (sum(xs[:6]).sum(1), *(x + 1 for x in xs[:5])), *arrays, tolerance=1e-6)
 
 
+@pytest.mark.slow
 def test_long_chains_and_repeated_stencils(full_device):
     def chain(x):
         for step in range(1200):
@@ -326,6 +329,7 @@ def test_long_arithmetic_on_scalars(full_device):
     check(grown, normal(3), 1.5)
 
 
+@pytest.mark.slow
 def test_a_sparse_argument_is_not_kept_alive(fresh_device):
     total = krnl.fuse(lambda s: (s * 2).sum(1))
 

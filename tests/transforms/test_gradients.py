@@ -144,6 +144,7 @@ def overwritten(x, w):
     return y
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "code",
     [
@@ -270,6 +271,11 @@ def test_argnums_trees_and_scalars(full_device):
     assert krnl.grad(lambda a, b: (a * b).sum(), 1)(*[krnl.asarray(x)] * 2).numpy().tolist() == [3, 4]
 
 
+def test_argnums_may_be_a_numpy_array(full_device):
+    gradients = krnl.grad(lambda a, b: (a * b).sum(), np.array([1, 0]))(np.float32([2]), np.float32([3]))
+    assert [g.tolist() for g in gradients] == [[2], [3]]
+
+
 def test_the_backward_pass_is_fused(device):
     x, bias = krnl.ones((4, 8), "f32"), krnl.ones(8, "f32")
     assert counted(krnl.vjp(lambda x: krnl.gelu(x * 2) + x, x)[1], x)[1] == 1
@@ -282,6 +288,7 @@ def test_the_backward_pass_is_fused(device):
     [
         ("krnl.grad(krnl.exp)(x)", TypeError, "0-d float result"),
         ("krnl.grad(krnl.sum)(x.astype('i32'))", TypeError, "by floats"),
+        ("krnl.grad(lambda p: p[0].sum())((x, None))", TypeError, "lists and dicts, not None"),
         ("krnl.grad(krnl.sum, 1)(x)", ValueError, "argnums"),
         ("krnl.grad(krnl.grad(krnl.digamma))(x[0])", TypeError, "so high an order"),
         ("krnl.grad(krnl.sum, has_aux=True)(x)", TypeError, "must return a pair"),

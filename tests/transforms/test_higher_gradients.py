@@ -9,7 +9,7 @@ import scipy.special
 
 import krnl
 from krnl import _table
-from krnl._transforms import planner
+from krnl._transforms.scheduling import planner
 
 # The second derivative of digamma needs a routine that krnl lacks.
 SMOOTH = [name for name, op in _table.builtin().items() if op.derivatives and name != "digamma"]
@@ -122,6 +122,17 @@ def test_a_forward_rule_may_call_its_function(full_device):
     function.defvjp(lambda x: (function(x),) * 2, lambda y, g: (g * y,))
     x = krnl.asarray([2.2, 2.9], "f32")
     assert slope(function)(x).tolist() == slope(slope(function))(x).tolist() == [2, 3]
+
+
+def test_fixed_arguments_may_be_counted_from_the_end(full_device):
+    def gradient(at):
+        function = krnl.custom_vjp(lambda x, scale: x, nondiff_argnums=at)
+        function.defvjp(lambda x, scale: (x, None), lambda scale, _, g: (scale * g,))
+        return krnl.grad(lambda x: function(x, 3).sum())(krnl.ones(1, "f32"))
+
+    assert gradient(-1).tolist() == [3]
+    with pytest.raises(ValueError, match="nondiff_argnums must pick different ones of the 2"):
+        gradient(2)
 
 
 def test_a_rule_with_trees_and_fixed_arguments(full_device):

@@ -45,6 +45,45 @@ def test_an_argument_is_updated_with_no_copy(fresh_device):
     assert caches[1, :, 5].tolist() == [[1] * 8] * 2
 
 
+def test_a_write_to_a_view_of_an_argument_copies_only_that_view(fresh_device):
+    @krnl.fuse
+    def update(x, row):
+        x[5, ::-1] += row
+        x[:2] = 7
+
+    x, row = krnl.zeros((2, 1 << 15, 8), "f32"), krnl.arange(8, dtype="f32")
+    fresh_device.memory.limit = x.nbytes * 9 // 8
+    update(x[0], row)
+    update(x[1], row + 1)
+    assert x[:, 5].tolist() == [list(range(7, -1, -1)), list(range(8, 0, -1))]
+    assert x[:, :3, 0].tolist() == [[7, 7, 0]] * 2
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        "x[1:] = x[:-1]",
+        "x[:4] = y[:4]; x[2:] = 9; x[3:3] = 1",
+        "old = x[:2].copy(); x[:2] = y[:2]; y[:2] = old",
+        "x[::2] += 1; x[1:] *= 2",
+        "x[1:] = 0; y[...] = x",
+        "x[1:] = add(y, i)[1:]",
+        "x.reshape(2, 3).T[1] = y[:2].sum()",
+        "x.view('i32')[1:3] = i[1:]",
+    ],
+)
+def test_fused_writes_to_views_act_as_plain_ones(full_device, statements):
+    def outcome(function, part):
+        x, y, i = krnl.arange(18, dtype="f32"), krnl.arange(6, dtype="f32") + 20, krnl.asarray([1, 2, 2])
+        function(x[part], y, i)
+        return x.tolist(), y.tolist()
+
+    exec(f"def function(x, y, i): {statements}", scope := {"add": add})
+    fused = krnl.fuse(scope["function"])
+    for part in (slice(6), slice(7, 13), slice(11, 5, -1)):
+        assert outcome(fused, part) == outcome(scope["function"], part)
+
+
 def test_reads_between_updates_leave_them_in_place(full_device):
     arguments = krnl.zeros((2, 2, 50, 4), "f32"), krnl.asarray(0), krnl.ones(4, "f32")
     assert krnl.fuse(decode).explain(*arguments).count("scatter, in place") == 4

@@ -14,9 +14,8 @@ from typing import Any
 from unittest.mock import Mock, patch
 
 import krnl
-from krnl._core import device
-from krnl._launch import matrix_probe, storage_probe
 from krnl._launch.pipelines import Pipelines
+from krnl._launch.probes import arithmetic, ballot, matrix, storage
 from krnl._runtime.drivers import adapters, direct, vk
 from krnl._runtime.staging import Staging
 
@@ -44,10 +43,10 @@ def _spills(driver: direct.DirectDriver, pipeline: Any) -> int:
 @contextlib.contextmanager
 def _trusting() -> Iterator[None]:
     """No kernel runs, so give zeros for all results, and take each probe as passed."""
-    download, probed = Staging.download, device.probed  # type: ignore[attr-defined]
+    download, probed = Staging.download, arithmetic.probed
 
-    def zeros(staging: Staging, storage: Any, start: int, target: Any, *more: Any) -> None:
-        download(staging, storage, start, target, *more)
+    def zeros(staging: Staging, memory: Any, start: int, target: Any, *more: Any) -> None:
+        download(staging, memory, start, target, *more)
         target.fill(0)
 
     def with_shortcuts(*arguments: Any) -> Any:
@@ -59,10 +58,10 @@ def _trusting() -> Iterator[None]:
 
     with (
         patch.object(Staging, "download", zeros),
-        patch.object(device, "probed", with_shortcuts),
-        patch.object(matrix_probe, "gives_right_results", passed(matrix_probe.gives_right_results)),
-        patch.object(storage_probe, "gives_right_results", passed(storage_probe.gives_right_results)),
-        patch("krnl._launch.ballot_probe.gives_right_results", lambda *_: True),
+        patch.object(arithmetic, "probed", with_shortcuts),
+        patch.object(matrix, "gives_right_results", passed(matrix.gives_right_results)),
+        patch.object(storage, "gives_right_results", passed(storage.gives_right_results)),
+        patch.object(ballot, "gives_right_results", lambda *_: True),
     ):
         yield
 

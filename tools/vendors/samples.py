@@ -26,7 +26,9 @@ def _on(function: Callable[..., object], dtype: str, *shapes: tuple[int, ...], *
 def _op(name: str, dtype: str) -> Sample:
     op = _table.builtin()[name]
     required = {x.name: 2 for x in op.parameters if op.signature.parameters[x.name].default is inspect.Parameter.empty}
-    return _on(getattr(krnl, name), dtype, *[(4096,)] * len(op.inputs), **required)
+    first, *others = (x.dtype.name if x.dtype else dtype for x in op.inputs)
+    # prelu wants an axis of channels.
+    return lambda: getattr(krnl, name)(krnl.zeros((1, 4096), first), *(krnl.zeros(4096, x) for x in others), **required)
 
 
 def _scatter(dtype: str, places: int, reduce: Any) -> None:
@@ -55,9 +57,9 @@ def of_every_kind() -> dict[str, Sample]:
                 samples[f"{name} of {along} {dtype}"] = _on(getattr(krnl, name), dtype, square, axis=axis)
         samples[f"matmul {dtype}"] = _on(krnl.matmul, dtype, square, square)
         samples[f"matrix times vector {dtype}"] = _on(krnl.matmul, dtype, square, (1024,))
-    for dtype in ("f16", "f32"):
-        for name, size in itertools.product(("cumsum", "softmax"), ((255, 8001), (512, 4096), (5001, 3000))):
+        for name, size in itertools.product(("cumsum", "softmax"), ((60, 77), (255, 8001), (512, 4096), (5001, 3000))):
             samples[f"{name} of columns of {size} {dtype}"] = _on(getattr(krnl, name), dtype, size, axis=0)
+    for dtype in ("f16", "f32"):
         samples |= {
             f"broadcast {dtype}": _on(krnl.add, dtype, square, (1024,)),
             f"transpose {dtype}": _on(lambda x: x.T + 1, dtype, (1001, 999)),

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import numpy.typing as npt
 
 from ..._interop.files import formats, npy
@@ -33,7 +34,7 @@ def read_inputs(bindings: Sequence[str], output: Path) -> tuple[dict[str, npt.ND
 
 
 def _number(text: str) -> complex | None:
-    for parse in (int, float, complex):
+    for parse in (int, float) if os.path.isfile(text) else (int, float, complex):  # A file may be called j.
         with contextlib.suppress(ValueError):
             return parse(text)
     return None
@@ -41,10 +42,10 @@ def _number(text: str) -> complex | None:
 
 def _array(name: str, value: str, output: Path) -> npt.NDArray[Any]:
     path, key = _file_and_key(value)
-    is_known = path.is_dir() or path.suffix.lower() in formats.READERS
-    with (formats.opened if is_known else npy.opened)(path) as contents:
-        if len(contents.arrays) > 1 and output.exists() and output.samefile(path):
-            raise ValueError(f"the output would replace all the arrays of {path} with one; choose another file")
+    with (npy.opened if _is_npy(path) else formats.opened)(path) as contents:
+        is_replaced = output.exists() and any(map(output.samefile, filter(os.path.exists, contents.files)))
+        if is_replaced and len(contents.arrays) > 1:
+            raise ValueError(f"the output would replace all the arrays of {output} with one; choose another file")
         if key is None:
             key = next(iter(contents.arrays)) if len(contents.arrays) == 1 else name
             if key not in contents.arrays:
@@ -53,6 +54,15 @@ def _array(name: str, value: str, output: Path) -> npt.NDArray[Any]:
             return formats.chosen(path, contents, key).read(lambda size: None)
         except KeyError as error:
             raise ValueError(*error.args) from None
+
+
+def _is_npy(path: Path) -> bool:
+    """Unlike `load`, this command takes a .npy file of any name, even one that names another format."""
+    if path.suffix.lower() not in formats.READERS:
+        return not path.is_dir()
+    with contextlib.suppress(OSError), path.open("rb") as file:  # Its reader says why it cannot be opened.
+        return file.read(len(np.lib.format.MAGIC_PREFIX)) == np.lib.format.MAGIC_PREFIX
+    return False
 
 
 def _file_and_key(value: str) -> tuple[Path, str | None]:

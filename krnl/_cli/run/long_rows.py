@@ -16,7 +16,7 @@ from ..._codegen.function import ScalarFunction
 from ..._codegen.reductions import finishing_function, merging_functions, parameter_dtypes
 from ..._core.bind import bind
 from ..._core.view import View
-from ..._launch.elementwise import DEFAULT_POLICY
+from ..._launch.planners.elementwise import DEFAULT_POLICY
 from ..._primitives.copy import copy
 from ..._primitives.custom import CUSTOM, CustomParams
 from ..._primitives.reduce import dtypes_of, reduce

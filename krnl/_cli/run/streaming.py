@@ -16,7 +16,7 @@ from ..._core.bind import bind
 from ..._core.device import Device
 from ..._core.view import View, download, upload
 from ..._interop.files.stored import Write
-from ..._launch.elementwise import DEFAULT_POLICY
+from ..._launch.planners.elementwise import DEFAULT_POLICY
 from ..._primitives.custom import CUSTOM, CustomParams
 from ..._primitives.reduce import reduce, reduced_shape
 from ..._runtime.staging import Advance

@@ -9,7 +9,7 @@ import numpy as np
 
 from ... import _api, _table  # noqa: F401  The first gives the operators their functions.
 from ..._base.dtypes import C64, C128, DType
-from ..._core.array import asarray
+from ..._core.convert import asarray
 from ..._functions.table_ops import BUILTIN
 
 # On small whole parts these are exact, in any order.

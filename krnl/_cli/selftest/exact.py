@@ -1,19 +1,19 @@
-"""The checks that have one right result, which NumPy or the host's own casts give. Each returns its failures."""
+"""Checks of arithmetic, casts, views and rows, bit for bit against the host. Each returns its failures."""
 
 from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from ..._base import encoding
 from ..._base.dtypes import DTYPES_BY_NAME, F32, F64, REAL_DTYPES, DType
-from ..._core.array import asarray
+from ..._core.convert import asarray
 from ..._functions.table_ops import BUILTIN
-from . import complex_numbers, fft, linalg, products, selection
+from .comparing import bit_differences, words_of
 
 _RANDOM_VALUES = 64
 
@@ -43,9 +43,9 @@ def casts() -> Iterator[str]:
     for source, target in itertools.permutations(numeric, 2):
         if source.is_float or target.is_float:
             values = _values(source)
-            words = [encoding.cast(encoding.decode(word, source), target) for word in _words(values).tolist()]
+            words = [encoding.cast(encoding.decode(word, source), target) for word in words_of(values).tolist()]
             wanted = np.array(words, f"u{target.size}").view(target.numpy)
-            yield from _differences(f"cast to {target.name}", [values], asarray(values).astype(target.numpy), wanted)
+            yield from bit_differences(f"cast to {target.name}", [values], asarray(values).astype(target.numpy), wanted)
 
 
 def views() -> Iterator[str]:
@@ -54,7 +54,7 @@ def views() -> Iterator[str]:
         values = np.random.default_rng(0).integers(0, 256, (48, 48), dtype)
         x, wanted = asarray(values), values.copy()
         x[1::3, ::2], wanted[1::3, ::2] = x.T[:16, :23:-1] + x[0, :24], values.T[:16, :23:-1] + values[0, :24]
-        yield from _differences("a strided sum over the element", [values], x, wanted)
+        yield from bit_differences("a strided sum over the element", [values], x, wanted)
 
 
 def rows() -> Iterator[str]:
@@ -63,29 +63,9 @@ def rows() -> Iterator[str]:
     x = asarray(values)
     for name, axis in itertools.product(("sum", "max", "argmin", "cumsum"), (1, 0)):
         wanted = getattr(values, name)(axis)
-        yield from _differences(
+        yield from bit_differences(
             f"{name} along axis {axis}, at", list(np.indices(wanted.shape)), BUILTIN[name](x, axis), wanted
         )
-
-
-CHECKS: dict[str, Callable[[], Iterator[str]]] = {
-    "assumed arithmetic": assumed_arithmetic,
-    "integers": integers,
-    "casts": casts,
-    "views": views,
-    "rows": rows,
-    "products": products.dense,
-    "attention": products.attention,
-    "convolution": products.convolution,
-    "sparse products": products.sparse,
-    "indexing": selection.indexing,
-    "scatter": selection.scatter,
-    "order": selection.order,
-    "random numbers": selection.random,
-    "complex numbers": complex_numbers.check,
-    "FFT": fft.transforms,
-    "linear algebra": linalg.factorizations,
-}
 
 
 def _values(dtype: DType) -> Any:
@@ -99,24 +79,8 @@ def _values(dtype: DType) -> Any:
     return np.concatenate([chosen.view(dtype.numpy), random])
 
 
-def _words(values: Any) -> Any:
-    return values.view(f"u{values.itemsize}")
-
-
 def _against_numpy(name: str, values: Any) -> Iterator[str]:
     operands = [grid.ravel() for grid in np.meshgrid(values, values)]
     with np.errstate(all="ignore"):
         wanted = getattr(np, name)(*operands)
-    return _differences(name, operands, BUILTIN[name](*operands), wanted)
-
-
-def _differences(what: str, operands: Sequence[Any], result: Any, wanted: Any) -> Iterator[str]:
-    got = result.numpy()
-    with np.errstate(invalid="ignore"):
-        wrong = np.flatnonzero((_words(got) != _words(wanted)) & ((got == got) | (wanted == wanted)))
-    if len(wrong):
-        *inputs, first_got, first_wanted = (repr(x.flat[wrong[0]].item()) for x in (*operands, got, wanted))
-        yield (
-            f"{what} in {operands[0].dtype}: {len(wrong)} of {got.size} are wrong, "
-            f"first at ({', '.join(inputs)}): got {first_got}, wanted {first_wanted}"
-        )
+    return bit_differences(name, operands, BUILTIN[name](*operands), wanted)

@@ -10,31 +10,18 @@ import numpy as np
 
 from ... import _api  # noqa: F401  It gives the operators their functions.
 from ..._base.dtypes import BF16, F16, F32, F64, I32
-from ..._core.array import asarray
+from ..._core.convert import asarray
 from ..._core.device import default_device
 from ..._functions.attention import scaled_dot_product_attention
 from ..._functions.convolution import conv2d
 from ..._functions.sparse.matrix import matrix
 from ..._functions.sparse.pattern import Pattern
 from ..._functions.table_ops import BUILTIN
+from .comparing import differences
 
 
 def _integers(*shape: int) -> Any:
     return np.random.default_rng(shape).integers(-3, 4, shape).astype(np.float64)
-
-
-def differences(what: str, result: Any, wanted: Any) -> Iterator[str]:
-    got = result.numpy()
-    if got.shape != wanted.shape:
-        yield f"{what} in {result.dtype}: got the shape {got.shape}, wanted {wanted.shape}"
-        return
-    got, wanted = got.astype(np.float64), wanted.astype(got.dtype).astype(np.float64)
-    if len(wrong := np.argwhere(got != wanted)):
-        at = tuple(wrong[0].tolist())
-        yield (
-            f"{what} in {result.dtype}: {len(wrong)} of {got.size} are wrong, "
-            f"first at {at}: got {got[at]}, wanted {wanted[at]}"
-        )
 
 
 def dense() -> Iterator[str]:

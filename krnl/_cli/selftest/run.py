@@ -13,7 +13,27 @@ from ..._base.dtypes import DType
 from ..._base.errors import KrnlError
 from ..._core.device import Device, DeviceLike, resolve
 from ..._table.op import Op
-from . import answers, exact, system, ulp
+from . import answers, complex_numbers, exact, fft, linalg, products, selection, system, ulp
+
+# Each yields its failures.
+CHECKS: dict[str, Callable[[], Iterator[str]]] = {
+    "assumed arithmetic": exact.assumed_arithmetic,
+    "integers": exact.integers,
+    "casts": exact.casts,
+    "views": exact.views,
+    "rows": exact.rows,
+    "products": products.dense,
+    "attention": products.attention,
+    "convolution": products.convolution,
+    "sparse products": products.sparse,
+    "indexing": selection.indexing,
+    "scatter": selection.scatter,
+    "order": selection.order,
+    "random numbers": selection.random,
+    "complex numbers": complex_numbers.check,
+    "FFT": fft.transforms,
+    "linear algebra": linalg.factorizations,
+}
 
 _show = partial(print, flush=True)
 
@@ -26,7 +46,7 @@ def selftest(device: DeviceLike | None = None, answers_file: Path = resources.SE
             _show(f"{label:20}{text}")
         try:
             _show(f"{'f32 subnormals':20}{'flushed, which is allowed' if ulp.flushes_f32() else 'kept'}\n")
-            for label, check in exact.CHECKS.items():
+            for label, check in CHECKS.items():
                 _run(opened, label, check, failures)
             _show("\nThe largest error in ULP")
             for name, op in _table.builtin().items():

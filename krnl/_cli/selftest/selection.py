@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from ... import _api  # noqa: F401  It fills `ops`.
-from ..._core.array import asarray
+from ..._core.convert import asarray
 from ..._core.registry import ops
 from ...random import default_rng
-from .products import differences
+from .comparing import differences
 
 _LENGTH = 100_003
 

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._core.array import Array, asarray
+from ..._core.array import Array
 from ..._core.bind import current_tracer
+from ..._core.convert import asarray
 from ..._core.registry import ops
 from ..._primitives.eigh import eigenpairs
 from .matrices import adjoint, check_converged, flattened, matrices, restacked

@@ -15,7 +15,7 @@ from ..._core.registry import ops
 from ..._transforms.present import known_on_host
 from ..operands import dense
 
-_MOST_FLAGS = 1024  # More are first reduced on the device.
+_MAX_FLAGS = 1024  # More are first reduced on the device.
 
 
 def floating(*operands: Any) -> list[Array]:
@@ -65,7 +65,7 @@ def check_each(name: str, failed: Array, fault: str) -> None:
 
     Under `fuse` and `capture` nothing can be checked.
     """
-    if failed.size > _MOST_FLAGS and not known_on_host(failed.any()._view):
+    if failed.size > _MAX_FLAGS and not known_on_host(failed.any()._view):
         return
     if failed.size == 0 or (flags := known_on_host(failed._view)) is None or not flags.any():
         return

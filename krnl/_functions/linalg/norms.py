@@ -6,7 +6,8 @@ import math
 from typing import Any
 
 from ..._base.layout import ShapeLike, to_axes
-from ..._core.array import Array, asarray
+from ..._core.array import Array
+from ..._core.convert import asarray
 from ..._core.registry import ops
 from ..._transforms.fused import Fused
 from ..axes import moveaxis

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.linalg import LinAlgError
 
-from ..._core.array import Array, asarray
+from ..._core.array import Array
+from ..._core.convert import asarray
 from ..._core.registry import ops
 from ..._transforms.present import needed_on_host
 from .matrices import adjoint, check_matrices, floating, matrices

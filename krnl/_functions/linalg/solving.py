@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, SupportsIndex
 
 from ..._base.layout import broadcast_shapes
 from ..._codegen.solving_kernels import IS_ODD, IS_SINGULAR
-from ..._core.array import Array, asarray
+from ..._core.array import Array
+from ..._core.convert import asarray
 from ..._core.registry import ops
 from ..._primitives.cholesky import cholesky_factor
 from ..._primitives.lu import lu_factors

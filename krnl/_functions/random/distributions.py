@@ -8,7 +8,8 @@ from typing import Any, TypeVar, cast
 
 from ..._base.dtypes import F64, U64, DType, to_dtype
 from ..._base.layout import Shape
-from ..._core.array import Array, asarray
+from ..._core.array import Array
+from ..._core.convert import asarray
 from ..._core.registry import ops
 from ..._primitives.draw import draw, sampling_ops
 from ..._transforms.fused import Fused

@@ -10,9 +10,11 @@ import numpy as np
 
 from ..._base.dtypes import I64, DTypeLike, to_dtype
 from ..._base.layout import ShapeLike, to_axis
-from ..._core.array import Array, on_device, out_view, wrap
+from ..._core.array import Array, wrap
+from ..._core.convert import on_device, out_view
 from ..._core.device import Device, DeviceLike, resolve
 from ..._core.registry import ops
+from ..operands import delivered, to_count
 from . import choices, distributions, parameters
 from .parameters import float_dtype, refuse, result_shape
 from .state import GeneratorState
@@ -41,13 +43,23 @@ class Generator:
         return self._state.words.device
 
     def random(self, size: ShapeLike | None = None, dtype: DTypeLike | None = None, out: Array | None = None) -> Array:
-        """Draw floats from [0, 1). In f32 and f64 they are those of `np.random.Generator(np.random.Philox(seed))`."""
+        """Draw floats from [0, 1). In f32 and f64 they are those of `np.random.Generator(np.random.Philox(seed))`.
+
+        Args:
+            size: The shape of the result, by default ().
+            dtype: A float dtype, by default f64.
+            out: An array to write the result to, which then gives the shape and the dtype.
+        """
         return self._standard("uniform", size, dtype, out)
 
     def standard_normal(
         self, size: ShapeLike | None = None, dtype: DTypeLike | None = None, out: Array | None = None
     ) -> Array:
-        """Draw from the normal distribution of mean 0 and standard deviation 1."""
+        """Draw from the normal distribution of mean 0 and standard deviation 1.
+
+        Args:
+            size, dtype, out: As for `random`.
+        """
         return self._standard("normal", size, dtype, out)
 
     def standard_exponential(
@@ -57,20 +69,36 @@ class Generator:
         method: str = "zig",
         out: Array | None = None,
     ) -> Array:
-        """Draw from the exponential distribution of mean 1. NumPy's `method` has no effect."""
+        """Draw from the exponential distribution of mean 1.
+
+        Args:
+            size, dtype, out: As for `random`.
+            method: NumPy's choice of an algorithm, which changes nothing.
+        """
         return self._standard("exponential", size, dtype, out)
 
     def standard_gamma(
         self, shape: Any, size: ShapeLike | None = None, dtype: DTypeLike | None = None, out: Array | None = None
     ) -> Array:
-        """Draw from the gamma distribution of this shape parameter, and of scale 1."""
+        """Draw from the gamma distribution of scale 1.
+
+        Args:
+            shape, size, dtype: As for `gamma`.
+            out: An array to write the result to, which then gives the shape and the dtype.
+        """
         size, dtype = self._fitting(out, size, dtype)
-        return _written(self.gamma(shape, 1.0, size, dtype=dtype), out)
+        return delivered("standard_gamma", self.gamma(shape, 1.0, size, dtype=dtype), out)
 
     def uniform(
         self, low: Any = 0.0, high: Any = 1.0, size: ShapeLike | None = None, *, dtype: DTypeLike | None = None
     ) -> Array:
-        """Draw floats from [low, high)."""
+        """Draw floats from [low, high).
+
+        Args:
+            low, high: The ends, whose distance must be finite and not negative.
+            size: The shape of the result, by default that to which the parameters broadcast.
+            dtype: A float dtype, by default f64.
+        """
         low, high, chosen = self._parameter(low), self._parameter(high), float_dtype(dtype)
         shape = result_shape(size, low, high)
         parameters.check_range(low, high, chosen.compute)
@@ -79,20 +107,39 @@ class Generator:
     def normal(
         self, loc: Any = 0.0, scale: Any = 1.0, size: ShapeLike | None = None, *, dtype: DTypeLike | None = None
     ) -> Array:
-        """Draw from the normal distribution of the mean `loc` and the standard deviation `scale`."""
+        """Draw from a normal distribution.
+
+        Args:
+            loc: The mean.
+            scale: The standard deviation.
+            size: The shape of the result, by default that to which the parameters broadcast.
+            dtype: A float dtype, by default f64.
+        """
         loc, scale = self._parameter(loc), self._not_negative(scale, "scale")
         shape = result_shape(size, loc, scale)
         return self._state.draw(distributions.stretched, shape, float_dtype(dtype), "normal", loc, scale)
 
     def exponential(self, scale: Any = 1.0, size: ShapeLike | None = None, *, dtype: DTypeLike | None = None) -> Array:
-        """Draw from the exponential distribution of the mean `scale`."""
+        """Draw from an exponential distribution.
+
+        Args:
+            scale: The mean.
+            size: The shape of the result, by default that to which the parameters broadcast.
+            dtype: A float dtype, by default f64.
+        """
         shape = result_shape(size, scale := self._not_negative(scale, "scale"))
         return self._state.draw(distributions.stretched, shape, float_dtype(dtype), "exponential", None, scale)
 
     def gamma(
         self, shape: Any, scale: Any = 1.0, size: ShapeLike | None = None, *, dtype: DTypeLike | None = None
     ) -> Array:
-        """Draw from the gamma distribution of the mean shape·scale."""
+        """Draw from the gamma distribution of the mean shape·scale.
+
+        Args:
+            shape, scale: Its two parameters, which may not be negative.
+            size: The shape of the result, by default that to which the parameters broadcast.
+            dtype: A float dtype, by default f64.
+        """
         k, scale = self._not_negative(shape, "shape"), self._not_negative(scale, "scale")
         return self._state.draw(distributions.gamma, result_shape(size, k, scale), float_dtype(dtype), k, scale)
 
@@ -104,7 +151,14 @@ class Generator:
         dtype: DTypeLike = np.int64,
         endpoint: bool = False,
     ) -> Array:
-        """Draw integers from [low, high), or from [0, low) if there is no `high`. With `endpoint`, that end counts."""
+        """Draw integers from [low, high).
+
+        Args:
+            low, high: The ends. Given alone, `low` is the upper end, and the lower is 0.
+            size: The shape of the result, by default that to which the parameters broadcast.
+            dtype: An integer dtype, or bool.
+            endpoint: Whether the upper end can be drawn too.
+        """
         if (chosen := to_dtype(dtype)).is_inexact:
             raise TypeError(f"integers draws integers or bools, not {chosen.numpy}")
         bounds = [parameters.bound(x, self.device) for x in ((0, low) if high is None else (low, high))]
@@ -122,9 +176,15 @@ class Generator:
         axis: int = 0,
         shuffle: bool = True,
     ) -> Array:
-        """Draw from the slices of `a` along an axis, or from `range(a)`, with the probabilities `p` or evenly.
+        """Draw a sample from a population.
 
-        Without `replace`, none is drawn twice. The order is random whatever `shuffle` says.
+        Args:
+            a: An array whose slices are drawn, or an integer for `range(a)`.
+            size: The shape of the sample, by default ().
+            replace: Whether one can be drawn twice.
+            p: The probability of each, by default the same for all.
+            axis: The axis along which the slices lie.
+            shuffle: NumPy's option, which changes nothing: the order is always random.
         """
         items, population = self._population(a, axis)
         count = math.prod(shape := result_shape(size))
@@ -143,22 +203,34 @@ class Generator:
         return indices if items is None else items.take(indices, axis, mode="clip")
 
     def permutation(self, x: Any, axis: int = 0) -> Array:
-        """Return the slices of `x` along an axis, or `range(x)`, in a random order."""
+        """Return a copy in a random order.
+
+        Args:
+            x: An array whose slices are reordered, or an integer for `range(x)`.
+            axis: The axis along which the slices lie.
+        """
         items, length = self._population(x, axis)
         order = self._state.draw(choices.permutation, (max(length, 0),))
         return order if items is None else items.take(order, axis, mode="clip")
 
     def shuffle(self, x: Array, axis: int = 0) -> None:
-        """Put the slices of an Array along an axis into a random order, in place."""
+        """Put an Array's slices into a random order, in place.
+
+        Args:
+            x: The array.
+            axis: The axis along which the slices lie.
+        """
         if not isinstance(x, Array) or not x.ndim:
             raise TypeError("shuffle takes a krnl.Array with at least one axis; for other data, use permutation")
         x[...] = self.permutation(x, axis)
 
     def spawn(self, n_children: int) -> list[Generator]:
-        """Make generators with independent streams, seeded as NumPy's children are."""
-        if operator.index(n_children) < 0:
-            raise ValueError(f"n_children cannot be negative, and is {n_children}")
-        return list(map(_generator, self._state.spawn(n_children)))
+        """Make generators with independent streams, seeded as NumPy's children are.
+
+        Args:
+            n_children: How many.
+        """
+        return list(map(_generator, self._state.spawn(to_count("n_children", n_children))))
 
     def __getstate__(self) -> dict[str, Any]:
         return self._state.record()
@@ -179,7 +251,8 @@ class Generator:
         size, dtype = self._fitting(out, size, dtype)
         shape, chosen = result_shape(size), float_dtype(dtype)
         uniforms = chosen if distribution == "uniform" else None
-        return _written(self._state.draw(distributions.standard, shape, chosen, distribution, uniforms=uniforms), out)
+        values = self._state.draw(distributions.standard, shape, chosen, distribution, uniforms=uniforms)
+        return delivered(distribution, values, out)
 
     def _fitting(self, out: Array | None, size: Any, dtype: DTypeLike | None) -> tuple[Any, DTypeLike | None]:
         """The size and dtype of a draw, which are those of `out` if there is one."""
@@ -239,10 +312,3 @@ def _generator(state: GeneratorState) -> Generator:
     generator = Generator.__new__(Generator)
     generator._state = state
     return generator
-
-
-def _written(values: Array, out: Array | None) -> Array:
-    if out is None:
-        return values
-    out[...] = values
-    return out

@@ -12,7 +12,8 @@ from ..._base.dtypes import F64, I64, DType, DTypeLike, to_dtype
 from ..._base.layout import Shape, broadcast_shapes, to_shape
 from ..._base.scalar import to_number
 from ..._base.traced_numbers import TracedNumber, decided
-from ..._core.array import Array, on_device, on_host, wrap
+from ..._core.array import Array, wrap
+from ..._core.convert import on_device, on_host
 from ..._core.device import Device
 from ..._core.registry import ops
 from ..._runtime import captures

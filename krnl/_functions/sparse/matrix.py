@@ -13,23 +13,26 @@ from ..._base.dtypes import DType, DTypeLike, check_real, to_dtype
 from ..._base.layout import to_axes
 from ..._base.traced_numbers import TracedNumber, identity_of
 from ..._core import device as devices
-from ..._core.array import Array, Compressed, out_view, wrap
+from ..._core.array import Array, Compressed, wrap
 from ..._core.bind import tracing
+from ..._core.convert import out_view
 from ..._core.device import Device, DeviceLike
 from ..._core.primitive import Spec, check_out
 from ..._core.view import View, upload
-from ..._primitives import copy, gather, reduce
+from ..._primitives import copy, reduce
 from ..._primitives.scatter import scattered
 from ..._runtime import captures
 from ..._table.op import Op, Reduction
 from .. import indexing
 from ..calls import call
-from ..creation import arange, zeros
+from ..creation import zeros
 from ..indexing import Mode
-from ..keys import Indices, expanded, index_array, key_items
-from ..table_ops import BUILTIN, reduced
+from ..keys import Indices, key_items
+from ..operands import delivered
+from ..table_ops import reduced
 from . import from_scipy, product, scaling  # noqa: F401  `product` provides `@`.
 from .densify import densified, explained
+from .lookup import looked_up
 from .pattern import Pattern
 from .reduce import reduce_rows
 
@@ -213,6 +216,8 @@ class Matrix(Compressed):
     def __repr__(self) -> str:
         return f"Matrix(shape={self.shape}, nnz={self.nnz}, dtype={self.dtype})"
 
+    # ---- What krnl's functions do with a matrix
+
     @property
     def _stands_for_array(self) -> bool:
         return self._pattern.stands_for_array or self._background is not None
@@ -224,6 +229,7 @@ class Matrix(Compressed):
         return matrix(self._pattern, data, self._background)
 
     def _gap(self) -> Array:
+        """The value of the elements that are not stored."""
         if isinstance(self._background, Array):
             return self._background
         with tracing(None):
@@ -252,7 +258,7 @@ class Matrix(Compressed):
             return result
         return self
 
-    def _in(self, pattern: Pattern) -> Array:
+    def _values_in(self, pattern: Pattern) -> Array:
         """Return this matrix's values at the entries of a pattern that includes its own."""
         if len(pattern.indices) == self.nnz:
             return self.data
@@ -260,6 +266,8 @@ class Matrix(Compressed):
         return wrap(scattered(self._gap()._view, pattern.indices.shape, places, self._data))
 
     def _call(self, op: Op, operands: Sequence[Any], values: Sequence[object], out: Array | None) -> Any:
+        """Run an elementwise op that has this matrix among its operands, on the stored values if that serves."""
+
         def called(replace: Callable[[Matrix], Array]) -> Array:
             return call(op, [replace(x) if isinstance(x, Matrix) else x for x in operands], values, None)
 
@@ -275,7 +283,7 @@ class Matrix(Compressed):
                 return call(op, dense, values, out)
         pattern = functools.reduce(Pattern.union, [x._pattern for x in sparse])
         pattern = pattern.for_array(any(x._pattern.stands_for_array for x in sparse))
-        data = _stored(called(lambda x: x._in(pattern)))
+        data = _stored(called(lambda x: x._values_in(pattern)))
 
         def is_zero() -> bool:
             with captures.paused():
@@ -327,45 +335,13 @@ class Matrix(Compressed):
             check_out(op.name, Spec(shape, result_dtype), out_view(out, self.device))
         rows = self.T if axes == (0,) else self
         pattern = rows._pattern.flattened if len(axes) == 2 else rows._pattern
-        result = wrap(reduce_rows(op, pattern, rows._data, dtype, values)).reshape(shape)
-        if out is None:
-            return result
-        out[...] = result
-        return out
+        return delivered(op.name, wrap(reduce_rows(op, pattern, rows._data, dtype, values)).reshape(shape), out)
 
     def _index(self, key: Sequence[Any], mode: Mode) -> Array:
-        items = expanded(key, self.shape)
-        if len(items) != 2:
-            raise IndexError("a sparse matrix keeps its two axes, so None is no index for it")
-        given = {
-            axis: x if isinstance(x, View) else index_array(x, self.device)
-            for axis, x in enumerate(items)
-            if not isinstance(x, slice)
-        }
-        places = iter(indexing.checked(self.device, list(given.values()), [self.shape[axis] for axis in given], mode))
-        row, column = (
-            arange(*x.indices(length), device=self.device)
-            if isinstance(x, slice)
-            else gather.from_front(wrap(next(places)), length, mode != "clip")
-            for x, length in zip(items, self.shape, strict=True)
-        )
-        return self._search(row if len(given) == 2 else row[(..., *[None] * column.ndim)], column)
-
-    def _search(self, row: Array, column: Array) -> Array:
-        """Find elements by bisecting each row for its column, all at once."""
-        shape = gather.common_shape([row.shape, column.shape])
-        if not self.nnz:
-            return wrap(copy.copy(self._gap()._view, shape=shape))
-        where, columns = BUILTIN["where"], self.indices
-        at, end = self.indptr.take(row, mode="clip"), self.indptr.take(row + 1, mode="clip")
-        for step in (1 << bit for bit in reversed(range((self._pattern.longest - 1).bit_length()))):
-            further = at + step
-            at = where((further < end) & (columns.take(further, mode="clip") <= column), further, at)
-        is_stored = (at < end) & (columns.take(at, mode="clip") == column)
-        return where(is_stored, self.data.take(at, mode="clip"), self._gap())
+        return looked_up(self._pattern, self.data, self._gap, key, mode)
 
     def _flat_index(self, indices: Indices, mode: Mode) -> Array:
-        return matrix(self._pattern.flattened, self._data, self._background)._index([0, indices], mode)
+        return looked_up(self._pattern.flattened, self.data, self._gap, [0, indices], mode)
 
 
 def matrix(pattern: Pattern, data: View, background: Background = None) -> Matrix:

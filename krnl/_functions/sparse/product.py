@@ -9,11 +9,12 @@ import numpy as np
 
 from ..._base.dtypes import BOOL, F32, F64, U32, U64, DType, promote
 from ..._base.layout import contiguous
-from ..._core.array import Array, on_device, wrap
+from ..._core.array import Array, wrap
 from ..._core.bind import bind
+from ..._core.convert import on_device
 from ..._core.registry import ops, provides
 from ..._core.view import View
-from ..._launch import sparse_runs
+from ..._launch.planners import sparse_runs
 from ..._primitives.complex_parts import by_parts
 from ..._primitives.sparse_product import SPARSE_PRODUCT
 from ..._transforms.custom_vjp import custom_vjp

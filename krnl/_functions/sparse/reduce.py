@@ -23,10 +23,10 @@ from ..._core.bind import bind
 from ..._core.device import Device
 from ..._core.primitive import Primitive, Sample, Scalars, Shaped, Spec
 from ..._core.view import View, upload
-from ..._launch import reduce_config
 from ..._launch.plan import Capabilities, KernelPlan, Operand
-from ..._launch.row_dispatch import IterationSpace, Placed, row_dispatch
-from ..._launch.rows import plan_rows
+from ..._launch.planners import reduce_config
+from ..._launch.planners.row_dispatch import IterationSpace, Placed, row_dispatch
+from ..._launch.planners.rows import plan_rows
 from ..._primitives.fill import full
 from ..._primitives.reduce import REDUCE, ReduceParams, dtypes_of, empty_result
 from ..._primitives.samples import numbers
@@ -163,14 +163,16 @@ def _schedule(pattern: Pattern, step: int, granule: int, max_runs: int) -> tuple
     return schedule, state_count
 
 
-def _grouped(device: Device, runs: Integers, of_states: bool, granule: int, most: int) -> Iterator[tuple[_Runs, View]]:
+def _grouped(
+    device: Device, runs: Integers, of_states: bool, granule: int, max_runs: int
+) -> Iterator[tuple[_Runs, View]]:
     starts, lengths, targets = runs.T
     sizes = -(-np.maximum(np.frexp(np.maximum(lengths - 1, 0))[1] - _SHORTEST_LOG2, 0) // _CLASS_LOG2)
     sources, sinks = starts // granule, targets // granule
     groups = (sources * (sinks.max() + 1) + sinks) * 16 + sizes
     order = np.argsort(groups, kind="stable")
     for members in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
-        for part in (members[at : at + most] for at in range(0, len(members), most)):
+        for part in (members[at : at + max_runs] for at in range(0, len(members), max_runs)):
             source, target = int(sources[part[0]]) * granule, int(sinks[part[0]]) * granule
             table = np.zeros((len(part), _RUN_BYTES // 4), np.uint32)
             table[:, :3] = runs[part] - (source, 0, target)

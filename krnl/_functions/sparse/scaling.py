@@ -9,7 +9,8 @@ import numpy as np
 
 from ... import _table
 from ..._base import host
-from ..._core.array import Array, on_device, wrap
+from ..._core.array import Array, wrap
+from ..._core.convert import on_device
 from ..._table.op import Op
 from ..._transforms.gradients import is_differentiating
 from .pattern import Pattern

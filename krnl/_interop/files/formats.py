@@ -21,17 +21,17 @@ WRITERS: dict[str, Callable[..., contextlib.AbstractContextManager[Write]]] = {
 }
 
 
-def suffix_of(path: StrPath, known: Iterable[str]) -> str:
+def suffix_of(path: StrPath, known: Iterable[str], remark: str = "") -> str:
     *others, last = known
     if (suffix := Path(path).suffix.lower()) not in (*others, last):
         choices = f"{', '.join(others)} or {last}"
-        raise ValueError(f"the file's name chooses its format, so {os.fspath(path)!r} must end in {choices}")
+        raise ValueError(f"the file's name chooses its format, so {os.fspath(path)!r} must end in {choices}{remark}")
     return suffix
 
 
 def opened(path: StrPath) -> contextlib.AbstractContextManager[Contents]:
     file = shards.model_in(path) if Path(path).is_dir() else path
-    return READERS[suffix_of(file, READERS)](file)
+    return READERS[suffix_of(file, READERS, "; there is no model's folder of that name either")](file)
 
 
 def chosen(path: StrPath, contents: Contents, name: str) -> Stored:

@@ -27,7 +27,7 @@ def opened(path: StrPath) -> Iterator[Contents]:
         reason = error if isinstance(error, ValueError) else "its header cannot be read"
         raise damaged(path, ".npy file of numbers", reason, np.lib.format.MAGIC_PREFIX) from None
     check_stored_dtype(array.dtype, os.fspath(path))
-    yield Contents({"array": lambda: Stored.mapped(array)}, is_single=True)
+    yield Contents({"array": lambda: Stored.mapped(array)}, [path], is_single=True)
 
 
 @contextlib.contextmanager

@@ -9,6 +9,7 @@ import contextlib
 import errno
 import functools
 import os
+import re
 import zipfile
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -25,6 +26,8 @@ from .stored import Contents, Stored, Write
 
 _SINGLE_MEMBER = "arr_0.npy"  # As `np.savez` calls an array that has no name.
 _SINGLE_COMMENT = b"krnl: single array"
+# Zipping a folder adds its own entry, and on macOS the Finder's files.
+_NOT_DATA = re.compile(r"/$|(^|/)\.DS_Store$|^__MACOSX/(.*/)?\._")
 
 
 @contextlib.contextmanager
@@ -32,16 +35,16 @@ def opened(path: StrPath) -> Iterator[Contents]:
     with _reading(path):
         archive = zipfile.ZipFile(path)
     with archive:
-        # Zipping a folder adds its own entry, and on macOS a folder of attributes.
-        members = [x for x in archive.infolist() if not x.filename.endswith("/") and "__MACOSX/" not in x.filename]
+        members = [x for x in archive.infolist() if not _NOT_DATA.search(x.filename)]
         arrays = {x.filename.removesuffix(".npy"): functools.partial(_stored, path, archive, x) for x in members}
-        yield Contents(arrays, [x.comment for x in members] == [_SINGLE_COMMENT])
+        yield Contents(arrays, [path], [x.comment for x in members] == [_SINGLE_COMMENT])
 
 
 def save(path: StrPath, arrays: Iterable[tuple[str, npt.NDArray[Any]]]) -> None:
     with replacing(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         for name, array in arrays:
-            if zipfile.ZipInfo(member := f"{name}.npy").filename != member:
+            member = f"{name}.npy"
+            if zipfile.ZipInfo(member).filename != member or _NOT_DATA.search(member):
                 raise ValueError(f"a zip archive cannot hold the name {name!r}; choose another")
             with archive.open(member, "w", force_zip64=True) as file:
                 npy.begin(file, array.dtype, array.shape)(array)
@@ -65,6 +68,11 @@ def _stored(path: StrPath, archive: zipfile.ZipFile, member: zipfile.ZipInfo) ->
             counted: Any = CallbackIOWrapper(advance, file)
             return np.lib.format.read_array(counted, allow_pickle=False)
 
+    where = f"{member.filename.removesuffix('.npy')!r} in {os.fspath(path)}"
+    with _reading(path, member), archive.open(member) as file:
+        is_array = member.filename.endswith(".npy") or file.read(16).startswith(np.lib.format.MAGIC_PREFIX)
+    if not is_array:
+        raise TypeError(f"{where} is no array")
     with _reading(path, member), archive.open(member) as file:
         is_first_version = np.lib.format.read_magic(file) == (1, 0)
         read_header = np.lib.format.read_array_header_1_0 if is_first_version else np.lib.format.read_array_header_2_0
@@ -73,7 +81,7 @@ def _stored(path: StrPath, archive: zipfile.ZipFile, member: zipfile.ZipInfo) ->
         # This also makes `read` reach the member's end, where zipfile compares the checksum.
         if not dtype.hasobject and file.tell() + stored.nbytes != member.file_size:
             raise ValueError("its length is not what its header says")
-    npy.check_stored_dtype(dtype, f"{member.filename.removesuffix('.npy')!r} in {os.fspath(path)}")
+    npy.check_stored_dtype(dtype, where)
     return stored
 
 

@@ -50,7 +50,7 @@ def contents(path: StrPath) -> Contents:
         return Stored.mapped(data[slice(*entry["data_offsets"])].view(dtype.numpy).reshape(entry["shape"]))
 
     is_single = metadata.get(_SINGLE_KEY) == _SINGLE_VALUE and names == [_SINGLE_NAME]
-    return Contents({name: functools.partial(stored, name) for name in names}, is_single)
+    return Contents({name: functools.partial(stored, name) for name in names}, [path], is_single)
 
 
 def save(path: StrPath, arrays: Mapping[str, npt.NDArray[Any]], metadata: Mapping[str, str]) -> None:

@@ -43,7 +43,9 @@ def opened(path: StrPath) -> Iterator[Contents]:
             raise ValueError(f"{os.fspath(path)} puts {name!r} in {file}, which lacks it; are they of one revision?")
         return shard(file).arrays[name]()
 
-    yield Contents({name: functools.partial(stored, name, file) for name, file in _weight_map(path).items()})
+    files = _weight_map(path)
+    arrays = {name: functools.partial(stored, name, file) for name, file in files.items()}
+    yield Contents(arrays, [Path(path).parent / file for file in set(files.values())])
 
 
 def _weight_map(path: StrPath) -> dict[str, str]:

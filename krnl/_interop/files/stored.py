@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
@@ -12,6 +12,7 @@ import numpy.typing as npt
 
 from ..._base.layout import Shape
 from ..._runtime.staging import Advance
+from .disk import StrPath
 
 Write: TypeAlias = Callable[[npt.NDArray[Any]], int]  # Appends elements in C order, and gives their bytes.
 
@@ -37,4 +38,5 @@ class Stored:
 class Contents(NamedTuple):
     # Each is checked only when it is called, so that what krnl cannot read does not bar the rest.
     arrays: Mapping[str, Callable[[], Stored]]
+    files: Sequence[StrPath]  # Where they lie.
     is_single: bool = False  # One array, and not a dict that happens to have one entry.

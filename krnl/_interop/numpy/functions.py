@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from ... import _table
-from ..._core.array import Array, ArrayBase, asarray
+from ..._core.array import Array, ArrayBase
+from ..._core.convert import asarray
 from ..._core.registry import provides
 from ..._functions import (
-    assignment,
     axes,
     comparisons,
     complex_parts,
@@ -40,12 +40,14 @@ from ..._functions import (
     nan_reductions,
     padding,
     products,
+    put,
     quantiles,
     reductions,
     repeating,
     sets,
     sliding,
     sorting,
+    unique,
 )
 from ..._functions.operands import delivered
 from ..._functions.table_ops import BUILTIN
@@ -148,11 +150,11 @@ def _extreme(
     return reductions.reduce(name, a, axis, None, out, keepdims, initial, where)
 
 
-def _place(name: str, a: Any, axis: Any = None, out: Any = None, *, keepdims: bool = False) -> Array:
+def _arg_extreme(name: str, a: Any, axis: Any = None, out: Any = None, *, keepdims: bool = False) -> Array:
     return BUILTIN[name](a, axis, out=out, keepdims=keepdims)
 
 
-def _spread(
+def _var_or_std(
     name: str,
     a: Any,
     axis: Any = None,
@@ -163,7 +165,8 @@ def _spread(
     *,
     correction: float = 0,
 ) -> Array:
-    return BUILTIN[name](a, axis, dtype=dtype, out=out, keepdims=keepdims, ddof=ddof or correction)
+    ddof = reductions.chosen_ddof(ddof, correction)
+    return BUILTIN[name](a, axis, dtype=dtype, out=out, keepdims=keepdims, ddof=ddof)
 
 
 def _scan(name: str, a: Any, axis: Any = None, dtype: Any = None, out: Any = None) -> Array:
@@ -203,7 +206,7 @@ def _windows(x: Any, window_shape: Any, axis: Any = None, *, writeable: bool = F
 
 # These have NumPy's signatures already.
 _DIRECT = {
-    assignment: "place put put_along_axis putmask",
+    put: "copyto place put put_along_axis putmask",
     axes: """
         atleast_1d atleast_2d broadcast_arrays expand_dims fliplr flipud matrix_transpose moveaxis ravel swapaxes
     """,
@@ -212,7 +215,7 @@ _DIRECT = {
     cumulative: "cumulative_prod cumulative_sum diff",
     diagonals: "diag diagonal eye trace tril triu",
     differences: "gradient",
-    elementwise: "copyto outer",
+    elementwise: "outer",
     grids: "linspace meshgrid",
     histograms: "bincount digitize histogram histogram_bin_edges",
     indexing: "compress extract",
@@ -227,7 +230,8 @@ _DIRECT = {
     products: "dot inner tensordot vdot",
     interpolation: "interp",
     quantiles: "median nanmedian nanpercentile nanquantile percentile quantile",
-    sets: "intersect1d isin setdiff1d union1d unique unique_all unique_counts unique_inverse unique_values",
+    sets: "intersect1d isin setdiff1d union1d",
+    unique: "unique unique_all unique_counts unique_inverse unique_values",
     sorting: "argpartition argsort lexsort partition searchsorted sort",
     reductions: "ptp",
     repeating: "repeat roll tile",
@@ -237,8 +241,8 @@ _DIRECT = {
 _BY_ROW: dict[Callable[..., Any], str] = {
     reductions.reduce: "sum prod",
     _extreme: "max min amax amin any all",
-    _place: "argmax argmin",
-    _spread: "var std",
+    _arg_extreme: "argmax argmin",
+    _var_or_std: "var std",
     _scan: "cumsum cumprod",
 }
 # Those that take no array come here through `like=`.

@@ -12,7 +12,8 @@ import numpy as np
 from ... import _table
 from ..._base import host
 from ..._base.dtypes import BF16
-from ..._core.array import Array, ArrayBase, asarray, device_of
+from ..._core.array import Array, ArrayBase
+from ..._core.convert import asarray, device_of
 from ..._core.registry import provides
 from ..._functions import assignment, elementwise, products, reductions
 from ..._functions.manipulation import broadcast_to

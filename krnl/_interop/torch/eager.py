@@ -15,14 +15,15 @@ from ..._base.layout import broadcast_shapes
 from ..._core.array import Array, wrap
 from ..._core.registry import ops
 from ..._primitives.copy import assign
-from . import private, schemas
+from ..._runtime.pool import Storage
+from . import orders, private, schemas
 from .aten.norms import batch_norm, batch_norm_in_evaluation
 from .aten.table import Entry
 from .dtypes import TO_TORCH, from_torch, kind_rank
 from .memory import writable
 from .private import Overload
 from .shortcuts import Kernel, with_shortcuts
-from .tensors import NAME, array_of, device, tensor_of, uploaded
+from .tensors import array_of, device, result_tensor, tensor_of, uploaded, wrong_device
 
 _ERRORS = (ValueError, TypeError, OverflowError, OutOfMemoryError)
 
@@ -51,7 +52,7 @@ def functional(op: Overload, entry: Entry) -> Kernel:
             if is_whole or (order := _memory_order(values)) is None:
                 return tensor_of(entry(*values, **keywords))
             result = entry(*(_permuted(x, order) if type(x) is Array else x for x in values), **keywords)
-            return tensor_of(result, result._view.layout.axes(map(order.index, range(len(order)))))
+            return tensor_of(result, result._view.layout.axes(orders.inverse(order)))
         except _ERRORS as error:
             raise _translated(op, error) from error
 
@@ -107,9 +108,7 @@ def _operand(tensor: Tensor) -> Array:
         return array_of(tensor)
     except AttributeError:
         if tensor.ndim or not tensor.is_cpu:
-            raise RuntimeError(
-                f"Expected all tensors to be on the same device, but found {NAME}:0 and {tensor.device}"
-            ) from None
+            raise wrong_device(tensor) from None
         return ops.full((), tensor.item(), from_torch(tensor.dtype), device())
 
 
@@ -126,38 +125,33 @@ def _converter(op: Overload) -> Callable[[Any], Any]:
     return convert
 
 
-def _memories(values: Sequence[Any]) -> list[Any]:
-    found = []
+def _memories(values: Sequence[Any]) -> set[Storage]:
+    found = set()
     for x in values:
         if type(x) is Array:
-            found.append(x._view.storage)
+            found.add(x._view.storage)
         elif type(x) is tuple:
-            found += _memories(x)
+            found |= _memories(x)
     return found
 
 
-def _tensors(result: Any, taken: list[Any]) -> Any:
+def _tensors(result: Any, taken: set[Storage]) -> Any:
     """Each result gets memory of its own, although an entry may return a view or an input."""
     if type(result) is Array:
-        if not result._view.is_whole or result._view.storage in taken:
-            result = result.copy()
-        taken.append(result._view.storage)
-        return tensor_of(result)
+        return result_tensor(result, taken)
     return type(result)([_tensors(x, taken) for x in result]) if type(result) in (tuple, list) else result
 
 
 def _memory_order(values: Sequence[Any]) -> list[int] | None:
-    """The axes of the first full operand from its coarsest to its finest, unless that is C order."""
+    """That of the first operand that is not broadcast."""
     views = [x._view for x in values if type(x) is Array]
     if max(len(x.shape) for x in views) < 2:
         return None
     shape = broadcast_shapes([x.shape for x in views])
     axes = [axis for axis, length in enumerate(shape) if length > 1]
     for view in views:
-        if view.shape == shape and all((strides := view.layout.strides)[axis] for axis in axes):
-            if not axes or (ordered := sorted(axes, key=lambda axis: -strides[axis])) == axes:
-                return None
-            return [axis for axis in range(len(shape)) if axis not in axes] + ordered
+        if view.shape == shape and all(view.layout.strides[axis] for axis in axes):
+            return orders.memory_order(shape, view.layout.strides) if view.size else None
     return None
 
 

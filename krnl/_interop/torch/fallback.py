@@ -47,10 +47,10 @@ def kernel_for(op: Overload) -> Kernel | None:
         return None
     if private.schema(op).is_mutable or op.is_view:
         return decomposition
-    return with_shortcuts(functools.partial(_anew, decomposition))
+    return with_shortcuts(functools.partial(_unaliased, decomposition))
 
 
-def _anew(decomposition: Kernel, *arguments: Any, **keywords: Any) -> Any:
+def _unaliased(decomposition: Kernel, *arguments: Any, **keywords: Any) -> Any:
     """A decomposition may return its input, where the op may not."""
     inputs = [x.untyped_storage() for x in arguments if isinstance(x, torch.Tensor)]
     result = decomposition(*arguments, **keywords)

@@ -15,10 +15,10 @@ from ..._core.view import download
 from ..._primitives.copy import assign, copy
 from ..._primitives.fill import fill
 from . import private, schemas
-from .aten.operands import element
+from .aten.operands import fitting
 from .dtypes import from_torch
 from .shortcuts import with_shortcuts
-from .tensors import NAME, array_of, as_bytes, device, downloaded, tensor_of, uploaded
+from .tensors import NAME, array_of, as_bytes, device, downloaded, tensor_of, uploaded, wrong_device
 
 # These change only a tensor's sizes, strides or storage, as the CPU's kernels do for any device.
 _AS_ON_THE_CPU = (
@@ -61,7 +61,7 @@ def restore(storage: torch.UntypedStorage, location: str) -> torch.UntypedStorag
 
 def writable(tensor: torch.Tensor) -> Array:
     if tensor.device.type != NAME:
-        raise RuntimeError(f"Expected all tensors to be on the same device, but found {NAME}:0 and {tensor.device}")
+        raise wrong_device(tensor)
     array = array_of(tensor)
     if not array._view.is_whole and array.size and array._view.layout.unbroadcast().shape != array.shape:
         raise RuntimeError("more than one element of the written-to tensor refers to a single memory location")
@@ -143,7 +143,7 @@ def _assert(condition: torch.Tensor, message: str = "Expected a tensor with one 
 
 def _fill(tensor: torch.Tensor, value: Any) -> torch.Tensor:
     view = array_of(tensor)._view
-    fill(view if view.is_whole else view.with_layout(view.layout.unbroadcast()), element(value, view.dtype))
+    fill(view if view.is_whole else view.with_layout(view.layout.unbroadcast()), fitting(value, view.dtype))
     return tensor
 
 

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.fx import Node
 
-from . import private, schemas
+from . import orders, private, schemas
 from .aten import TABLE
 from .dtypes import TO_TORCH
 from .tensors import NAME
@@ -82,14 +82,11 @@ def on_arrays(node: Node, arguments: Sequence[Any], keywords: dict[str, Any]) ->
 
 
 def memory_order(node: Node) -> list[int] | None:
-    """The axes from the coarsest to the finest, as the graph's views take them to be, unless that is C order."""
+    """The one that the graph's views take the node's tensor to have."""
     if not isinstance(example := node.meta.get("val"), Tensor) or example.layout is not torch.strided:
         return None
     shape, strides = ([private.example_size(x) for x in each] for each in (example.shape, example.stride()))
-    axes = [axis for axis, length in enumerate(shape) if length != 1]
-    if None in strides or 0 in strides or (ordered := sorted(axes, key=lambda axis: -(strides[axis] or 0))) == axes:
-        return None
-    return [axis for axis in range(len(shape)) if axis not in axes] + ordered
+    return None if None in strides or 0 in strides else orders.memory_order(shape, strides)
 
 
 def _name(node: Node) -> str:

@@ -30,7 +30,7 @@ def register() -> tuple[object, ...]:
             aten.impl(name, untraced(kernel), key)
     for op, kernel in autocast.kernels():
         aten.impl(op, untraced(kernel), f"Autocast{_KEY}")
-    # The device is now PyTorch's accelerator, for which a DataLoader may pin. Uploads take any memory.
+    # The device has become PyTorch's accelerator, for which a DataLoader may pin. Uploads take any memory.
     aten.impl("_pin_memory", lambda tensor, device=None: tensor.clone(), "CPU")
     others.fallback(untraced(fallback.run), _KEY)
     others.fallback(torch.library.fallthrough_kernel, f"Autocast{_KEY}")

@@ -14,7 +14,7 @@ from ..._base.layout import Layout, contiguous
 from ..._core.array import wrap
 from ..._core.bind import current_tracer
 from ..._core.device import Device
-from ..._core.shortcuts import MAX_STEPS, Recorder, Shortcut, may_record
+from ..._core.shortcuts import MAX_STEPS, SETTINGS, Recorder, Shortcut, recorder_if_due
 from ..._core.view import View
 from .aten import random
 from .dtypes import TO_TORCH
@@ -23,8 +23,7 @@ from .tensors import device, tensor_of
 Kernel: TypeAlias = Callable[..., Any]
 
 _REMEMBERED_CALLS = 1024  # For each op.
-_SETTINGS = {int, bool, str, type(None), torch.dtype, torch.device, torch.layout, torch.memory_format}
-_SEEN_ONCE = ()
+_SETTINGS = {*SETTINGS, torch.dtype, torch.device, torch.layout, torch.memory_format}
 
 
 class _Known(NamedTuple):
@@ -62,19 +61,20 @@ def with_shortcuts(kernel: Kernel, draws: bool = False) -> Kernel:
                 views.append(random.words()._view)
         if known := calls.find(frozen := tuple(key)):
             return known.run(place, views, arguments)
-        if known is None:  # Many calls never come again, such as those with a learning rate that changes.
-            calls.put(frozen, _SEEN_ONCE)
-        elif known is _SEEN_ONCE and may_record(place):
-            result = (recorder := Recorder(place, views)).record(lambda: kernel(*arguments, **keywords))
-            calls.put(frozen, _known(recorder, result, arguments) or False)
-            return result
-        return kernel(*arguments, **keywords)
+        if known is False or not (recorder := recorder_if_due(calls, frozen, place, views)):
+            return kernel(*arguments, **keywords)
+        result = recorder.record(lambda: kernel(*arguments, **keywords))
+        calls.put(frozen, _known(recorder, result, arguments) or False)
+        return result
 
     return run
 
 
 def _describe(values: Sequence[Any], place: Device, key: list[Any], views: list[View]) -> bool:
-    """Add the values to a key, and their tensors' memory to a list. Returns whether that could be done."""
+    """Add the values to a key, and their tensors' memory to a list. Returns whether that could be done.
+
+    The core has such a loop for Arrays. To share it would cost every op a call for each of its tensors.
+    """
     for x in values:
         if (kind := type(x)) in _SETTINGS:
             key += kind, x

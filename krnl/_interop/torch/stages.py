@@ -18,8 +18,9 @@ from ..._runtime import captures
 from ..._transforms.fused import Fused
 from ..._transforms.trace import current_trace
 from . import nodes, private
+from .orders import inverse
 from .replay import Outcome, Replayer
-from .tensors import NAME, device, tensor_of
+from .tensors import NAME, device, result_tensor
 
 
 class PlainStage:
@@ -68,7 +69,10 @@ class FusedStage:
             with device():
                 arrays, fault = self._replayer.run(numbers, tensors)
                 taken: set[Any] = set()
-                results = [_tensor(x, order, taken) for x, order in zip(arrays, self._orders, strict=True)]
+                results = [
+                    None if x is None else result_tensor(x, taken, order)
+                    for x, order in zip(arrays, self._orders, strict=True)
+                ]
         except OutOfMemoryError as error:
             raise torch.OutOfMemoryError(str(error)) from error
         if fault is not None and captures.current() is None and fault:
@@ -82,19 +86,9 @@ def _outcome(function: Fused, *arguments: Any) -> Outcome:
     return results, functools.reduce(operator.or_, [x.any() for x in faults]) if faults else None, size
 
 
-def _tensor(array: Array | None, order: list[int] | None, taken: set[Any]) -> Tensor | None:
-    """Results that are equal still get memory of their own. The array's axes are in the `order`."""
-    if array is None:
-        return None
-    if not array._view.is_whole or array._view.storage in taken:
-        array = array.copy()
-    taken.add(array._view.storage)
-    return tensor_of(array, array._view.layout.axes(map(order.index, range(len(order)))) if order else None)
-
-
 def _laid_out(value: Any, order: list[int] | None) -> Any:
     if not isinstance(value, Tensor) or value.device.type != NAME:
         return value
     if order is None:
         return value.contiguous()
-    return value.permute(order).contiguous().permute([order.index(axis) for axis in range(len(order))])
+    return value.permute(order).contiguous().permute(inverse(order))

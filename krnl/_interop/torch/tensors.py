@@ -12,7 +12,8 @@ from ..._base.layout import Layout
 from ..._core.array import Array, wrap
 from ..._core.device import Device, default_device
 from ..._core.view import View, download, upload
-from . import private
+from ..._runtime.pool import Storage
+from . import orders, private
 from .addresses import new_tensor
 from .dtypes import TO_TORCH, from_torch
 
@@ -105,6 +106,18 @@ def tensor_of(array: Array, layout: Layout | None = None) -> torch.Tensor:
         shape, strides, offset = layout or view.layout
         _point_at(tensor, storage, offset, shape, strides)
     return tensor
+
+
+def result_tensor(array: Array, taken: set[Storage], order: list[int] | None = None) -> torch.Tensor:
+    """A tensor with memory of its own, which is then `taken` too. The array's axes are in the memory `order`."""
+    if not array._view.is_whole or array._view.storage in taken:
+        array = array.copy()
+    taken.add(array._view.storage)
+    return tensor_of(array, array._view.layout.axes(orders.inverse(order)) if order else None)
+
+
+def wrong_device(tensor: torch.Tensor) -> RuntimeError:
+    return RuntimeError(f"Expected all tensors to be on the same device, but found {NAME}:0 and {tensor.device}")
 
 
 def as_bytes(storage: torch.UntypedStorage) -> torch.Tensor:

@@ -1,4 +1,4 @@
-"""Finding the physical devices and asking what they offer. Every driver relies on this one account."""
+"""Finding the physical devices, with their limits and memory. Every driver relies on this one account."""
 
 from __future__ import annotations
 
@@ -9,34 +9,18 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..._base.errors import DeviceError
-from ..._base.shader_interface import SUBGROUP_OPERATIONS
-from ..capabilities import MOLTENVK, SWIFTSHADER, DeviceInfo, Features, Limits, MatrixShape
+from ..capabilities import MOLTENVK, DeviceInfo, Features, Limits
 from ..timeline import Clock
-from . import feature_chain, memory_types, vk
+from . import memory_types, offered, vk
 from .vk import NULL, ffi, lib
 
 _VULKAN_1_0, _VULKAN_1_1, _VULKAN_1_3 = (1 << 22 | minor << 12 for minor in (0, 1, 3))
-_SPIRV_VERSIONS = {(1, 1): (1, 3), (1, 2): (1, 5), (1, 3): (1, 6)}  # By Vulkan's version.
 _KINDS: tuple[Literal["other", "integrated", "discrete", "virtual", "cpu"], ...] = (
     "other", "integrated", "discrete", "virtual", "cpu",
 )  # fmt: skip
-_FLOAT_CONTROLS = "VK_KHR_shader_float_controls"
 # MoltenVK is hidden unless the first is enabled, and must be opened with the second.
 _PORTABILITY_ENUMERATION, _PORTABILITY_SUBSET = "VK_KHR_portability_enumeration", "VK_KHR_portability_subset"
 _OLDEST_MOLTENVK = 1_03_00  # It gives each part of its version two decimal digits.
-# By VkComponentTypeKHR: the dtype, and the feature that a matrix of it needs.
-_MATRIX_DTYPES = {
-    0: ("f16", "shaderFloat16"),
-    1: ("f32", "cooperativeMatrix"),
-    2: ("f64", "shaderFloat64"),
-    3: ("i8", "shaderInt8"),
-    4: ("i16", "shaderInt16"),
-    5: ("i32", "cooperativeMatrix"),
-    7: ("u8", "shaderInt8"),
-    8: ("u16", "shaderInt16"),
-    9: ("u32", "cooperativeMatrix"),
-    1000141000: ("bf16", "shaderBFloat16CooperativeMatrix"),
-}
 
 
 @dataclass(frozen=True)
@@ -76,7 +60,7 @@ class Adapter:
         numbers = f"vendor {found.vendorID:#x}, device {found.deviceID:#x}, driver version {found.driverVersion:#x}"
         if not self.driver_id:
             return numbers
-        driver = _query(self.handle, "PhysicalDeviceDriverProperties")
+        driver = vk.properties(self.handle, "PhysicalDeviceDriverProperties")
         return f"{vk.text(driver.driverName)} {vk.text(driver.driverInfo)} ({numbers})"
 
 
@@ -105,8 +89,8 @@ def instance_version() -> int:
 
 def _create_instance() -> Any:
     """The process's one instance, or None if no driver is installed."""
-    offered = _extension_names(functools.partial(lib.vkEnumerateInstanceExtensionProperties, NULL))
-    portable = _PORTABILITY_ENUMERATION in offered
+    known = _extension_names(functools.partial(lib.vkEnumerateInstanceExtensionProperties, NULL))
+    portable = _PORTABILITY_ENUMERATION in known
     extensions = vk.Strings([_PORTABILITY_ENUMERATION])
     application = vk.struct("ApplicationInfo", apiVersion=instance_version())
     request = vk.struct(
@@ -148,9 +132,7 @@ def _describe(instance: Any, handle: Any, index: int, vulkan_index: int) -> Adap
     extensions = _device_extensions(handle)
     usable_version = _version_numbers(min(version, instance_version()))[:2]
     tells_driver = usable_version >= (1, 2) or "VK_KHR_driver_properties" in extensions
-    driver_id = _query(handle, "PhysicalDeviceDriverProperties").driverID if tells_driver else 0
-    if driver_id == SWIFTSHADER:  # With float controls its optimizer stalls on software f64. It is right without.
-        extensions.discard(_FLOAT_CONTROLS)
+    driver_id = vk.properties(handle, "PhysicalDeviceDriverProperties").driverID if tells_driver else 0
     kind, limits = _KINDS[properties.deviceType], properties.limits
     local_bytes, overflow_bytes = _memory_bytes(handle, kind)
     if not local_bytes:  # Vulkan promises such memory, and both drivers rely on it.
@@ -166,7 +148,7 @@ def _describe(instance: Any, handle: Any, index: int, vulkan_index: int) -> Adap
         handle=handle,
         vulkan_index=vulkan_index,
         queue_family=computing[0],
-        features=_features(instance, handle, usable_version, extensions),
+        features=offered.features(instance, handle, usable_version, extensions, driver_id),
         limits=Limits(
             storage_buffers=limits.maxPerStageDescriptorStorageBuffers,
             push_constant_bytes=limits.maxPushConstantsSize,
@@ -174,7 +156,7 @@ def _describe(instance: Any, handle: Any, index: int, vulkan_index: int) -> Adap
             workgroup_count=limits.maxComputeWorkGroupCount[0],
             shared_memory_bytes=limits.maxComputeSharedMemorySize,
             binding_bytes=limits.maxStorageBufferRange,
-            allocation_bytes=_query(handle, "PhysicalDeviceMaintenance3Properties").maxMemoryAllocationSize,
+            allocation_bytes=vk.properties(handle, "PhysicalDeviceMaintenance3Properties").maxMemoryAllocationSize,
             allocations=limits.maxMemoryAllocationCount,
         ),
         is_portability_subset=_PORTABILITY_SUBSET in extensions,
@@ -188,45 +170,6 @@ def _describe(instance: Any, handle: Any, index: int, vulkan_index: int) -> Adap
 
 def _version_numbers(version: int) -> tuple[int, int, int]:
     return version >> 22 & 0x7F, version >> 12 & 0x3FF, version & 0xFFF
-
-
-def _features(instance: Any, handle: Any, version: tuple[int, int], extensions: set[str]) -> Features:
-    """Return all the features that krnl can enable on a device."""
-    offered = feature_chain.offered(handle, version, extensions)
-    if "subgroupSizeControl" in offered:
-        stages = _query(handle, "PhysicalDeviceSubgroupSizeControlProperties").requiredSubgroupSizeStages
-        if not stages & lib.VK_SHADER_STAGE_COMPUTE_BIT:
-            offered.remove("subgroupSizeControl")
-    enabled = feature_chain.usable(offered)
-    subgroups = _query(handle, "PhysicalDeviceSubgroupProperties")
-    operations = subgroups.supportedOperations if subgroups.supportedStages & lib.VK_SHADER_STAGE_COMPUTE_BIT else 0
-    return Features(
-        float64="shaderFloat64" in enabled,
-        float_controls=_float_controls(handle) if _FLOAT_CONTROLS in extensions else frozenset(),
-        subgroup_size=subgroups.subgroupSize,
-        subgroup_operations=frozenset(name for bit, name in enumerate(SUBGROUP_OPERATIONS) if operations >> bit & 1),
-        matrix_shapes=_matrix_shapes(instance, handle, enabled) if "cooperativeMatrix" in enabled else (),
-        enabled=enabled,
-        extensions=frozenset(extensions & {_FLOAT_CONTROLS, *feature_chain.extensions_of(enabled)}),
-        spirv_version=_SPIRV_VERSIONS[version],
-    )
-
-
-def _matrix_shapes(instance: Any, handle: Any, enabled: frozenset[str]) -> tuple[MatrixShape, ...]:
-    fill = vk.function(instance, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR")
-    if not fill:
-        return ()
-    stype = lib.VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR
-    offered = vk.listing("CooperativeMatrixPropertiesKHR", functools.partial(fill, handle), sType=stype)
-    dtypes = {number: name for number, (name, feature) in _MATRIX_DTYPES.items() if feature in enabled}
-    shapes = (
-        MatrixShape(shape.MSize, shape.NSize, shape.KSize, dtypes[shape.AType], dtypes[shape.CType])
-        for shape in offered
-        if shape.scope == lib.VK_SCOPE_SUBGROUP_KHR and not shape.saturatingAccumulation
-        if shape.AType == shape.BType and shape.CType == shape.ResultType
-        if shape.AType in dtypes and shape.CType in dtypes
-    )
-    return tuple(dict.fromkeys(shapes))
 
 
 def _memory_bytes(handle: Any, kind: str) -> tuple[int, int]:
@@ -246,28 +189,3 @@ def _memory_bytes(handle: Any, kind: str) -> tuple[int, int]:
         return local, 0
     host = heaps[types[memory_types.choose([each.propertyFlags for each in types], ~0, on_host=True)].heapIndex]
     return local, 0 if host.flags & lib.VK_MEMORY_HEAP_DEVICE_LOCAL_BIT else int(host.size)
-
-
-def _query(handle: Any, name: str) -> Any:
-    properties = vk.struct(name)
-    lib.vkGetPhysicalDeviceProperties2(handle, vk.struct("PhysicalDeviceProperties2", pNext=properties))
-    return properties
-
-
-def _float_controls(handle: Any) -> frozenset[tuple[str, int]]:
-    offered = _query(handle, "PhysicalDeviceFloatControlsProperties")
-    # Which widths must share a mode, by VkShaderFloatControlsIndependence.
-    separate = [(32,), (64,)]
-    groups = ([(32,), (16, 64)], separate, [(16, 32, 64)])
-    by_mode = {
-        "SignedZeroInfNanPreserve": separate,
-        "DenormPreserve": groups[offered.denormBehaviorIndependence],
-        "RoundingModeRTE": groups[offered.roundingModeIndependence],
-    }
-    return frozenset(
-        (mode, width)
-        for mode, mode_groups in by_mode.items()
-        for group in mode_groups
-        if all(getattr(offered, f"shader{mode}Float{width}") for width in group)
-        for width in group
-    )

@@ -43,6 +43,13 @@ def listing(kind: str, fill: Callable[[Any, Any], object], **fields: Any) -> Any
     return items
 
 
+def properties(physical_device: Any, name: str) -> Any:
+    """A `Vk<name>` that extends the device's properties, filled in."""
+    found = struct(name)
+    lib.vkGetPhysicalDeviceProperties2(physical_device, struct("PhysicalDeviceProperties2", pNext=found))
+    return found
+
+
 def function(instance: Any, name: str) -> Any:
     """Look up a function that the loader may not export. The result is false if there is none."""
     return ffi.cast(f"PFN_{name}", lib.vkGetInstanceProcAddr(instance, name.encode()))

@@ -172,7 +172,10 @@ void store_rows(Sums matrix, uint band_query, uint place) {
 }
 
 void main() {
-    find_work();
+    // Unlike other kernels, this one returns before barriers. That hangs only Mali, which never gets it, and without
+    // its two returns an H100 was measured at a third of the speed.
+    if (work_index() >= launch.end_group) return;
+    find_work(work_index());
     thread = gl_SubgroupID * LANES + gl_SubgroupInvocationID;
     own_scratch = gl_SubgroupID * MATRIX_QUADS;
     uint own_row = gl_SubgroupID * BANDS * SIDE, own_query = first_query + own_row;
@@ -287,7 +290,8 @@ void main() {
     }
     for (uint tile = first_spoiled; tile < end_key; tile += KEYS) spoil(sums, own_query, tile);
 
-    EACH(band, BANDS) if (own_query < launch.queries) {
+    if (own_query >= launch.queries) return;
+    EACH(band, BANDS) {
         uint band_query = own_query + band * SIDE;
         Sums total = along_rows(totals[band], true);
         if (IS_CHUNKED) {

@@ -34,7 +34,11 @@ void combine(inout float values[QUERIES], bool is_sum) {
 }
 
 void main() {
-    find_work();
+    find_work(min(work_index(), launch.end_group - 1));
+    if (work_index() >= launch.end_group) {  // It may not return before the barriers, so it gets no queries and no keys.
+        first_query = launch.queries;
+        end_key = 0;
+    }
     uint own = gl_LocalInvocationID.x, own_part = own % VALUE_PARTS, own_slice = own / VALUE_PARTS;
     for (uint at = own; at < QUERIES * PARTS; at += KEYS) {
         float values[] = unpack0(Vector0(part0(first_query + at / PARTS, launch.queries, at % PARTS)));

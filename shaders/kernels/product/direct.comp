@@ -16,11 +16,13 @@ void add_terms(uint depth) {
         uint column = first_column + 4 * j;
         [[unroll]] for (uint i = 0; i < 4; i++) b[i] = B_ALONG_DEPTH ? fetch_b(column + i, depth) : fetch_b(column, depth + i);
         [[unroll]] for (uint k = 0; k < 4; k++) {
-            [[unroll]] for (uint at = 0; at < 4 * ROWS; at++) {
-                uint r = at / 4, c = at % 4;
+{# In software f64 this loop stays rolled, so no compiler drops the sums of the columns that a tile lacks. #}
+{% set across = "(COLUMNS < 4 ? COLUMNS : 4)" if T == "f64" else 4 %}
+            [[unroll]] for (uint at = 0; at < {{ across }} * ROWS; at++) {
+                uint r = at / {{ across }}, c = at % {{ across }};
                 {{ T }} x = A_ALONG_DEPTH ? a[r][k] : a[min(r / 4 * 4 + k, ROWS - 1)][r % 4], y = B_ALONG_DEPTH ? b[c][k] : b[k][c];
 {% if T == "f64" %}
-                if (4 * j + c < COLUMNS)  // In software the loop stays rolled, so no compiler drops the unused sums.
+                if (4 * j + c < COLUMNS)
 {% endif %}
                 sums[r * COLUMN_BLOCKS + j][c] = multiply_add(x, y, sums[r * COLUMN_BLOCKS + j][c]);
             }

@@ -12,6 +12,7 @@ bool is_nan(f64 x) { return (magnitude_high(x) | uint(x.low != 0u)) > INFINITY_H
 bool is_inf(f64 x) { return magnitude_high(x) == INFINITY_HIGH && x.low == 0u; }
 bool is_finite(f64 x) { return magnitude_high(x) < INFINITY_HIGH; }
 bool is_zero(f64 x) { return (magnitude_high(x) | x.low) == 0u; }
+bool is_finite_nonzero(f64 x) { return is_finite(x) && !is_zero(x); }
 f64 magnitude(f64 x) { return f64(x.low, magnitude_high(x)); }
 f64 negate(f64 x) { return f64(x.low, x.high ^ SIGN); }
 f64 with_sign(f64 x, f64 sign) { return f64(x.low, magnitude_high(x) | sign.high & SIGN); }

@@ -25,8 +25,10 @@ f64 extreme_quotient(f64 a, f64 b) {
     return pick(signs_differ(a, b), negate(result), result);
 }
 
-// Worst: 0.5 ULP.
-f64 divide_f64(f64 a, f64 b) {
+f64 native_divide(f64 a, f64 b) {
     if (has_moderate_size(a) && has_moderate_size(b)) return nearest_quotient(a, b);
     return extreme_quotient(a, b);
 }
+
+// Worst: 0.5 ULP.
+f64 divide_f64(f64 a, f64 b) { return SOFTWARE_F64 ? software_divide(a, b) : native_divide(a, b); }

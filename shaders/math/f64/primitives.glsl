@@ -4,7 +4,7 @@
 
 // ---- Arithmetic
 
-// Set by krnl/_codegen/f64_arithmetic.py, which also sends each call of a function that branches on it straight to one
+// Set by krnl/_codegen/spirv/f64_arithmetic.py, which also sends each call of a function that branches on it to one
 // side, and removes the other. So branch on it only as below: between two calls that pass the arguments on.
 layout(constant_id = 1000) const bool SOFTWARE_F64 = false;
 
@@ -61,17 +61,23 @@ f64 scale_pair(pair x, int n) {
     return with_sign(f64(kept.x, kept.y), x.high);
 }
 
-f64 scale_by_products(f64 x, int n) { return mul(mul(x, power_of_two64(n >> 1)), power_of_two64(n - (n >> 1))); }
+// x × 2^n, for any x and n.
+f64 rescaled(f64 x, int n) {
+    if (!is_finite_nonzero(x)) return x;
+    int exponent;
+    f64 significand = with_sign(split_exponent(x, exponent), x);
+    return scale_pair(pair(significand, F64(0.0)), exponent + n);
+}
 
 f64 native_scale(f64 x, int n) {
     if (!F64_SUBNORMALS && is_finite(x) && magnitude_high(x) >= 0x00100000u) return scale_pair(pair(x, F64(0.0)), n);
-    return scale_by_products(x, n);
+    return mul(mul(x, power_of_two64(n >> 1)), power_of_two64(n - (n >> 1)));
 }
 
 // x × 2^n for n from -2044 to 2046. For x near 1 it rounds once, and overflows and underflows as it
 // should. A result that may be subnormal must come from this or from math/f64/operators.glsl: the
 // arithmetic above flushes on some devices.
-f64 scale(f64 x, int n) { return SOFTWARE_F64 ? scale_by_products(x, n) : native_scale(x, n); }
+f64 scale(f64 x, int n) { return SOFTWARE_F64 ? rescaled(x, n) : native_scale(x, n); }
 
 // Adding this rounds a number below 2^31 to a whole one, which the sum's low word then holds.
 const f64 ROUNDER64 = F64(0x1.8p52);
@@ -126,13 +132,15 @@ f64 native_residual(f64 a, f64 b, f64 c) {
 // c - a × b with one rounding, where a × b is within a factor of two of c.
 f64 residual(f64 a, f64 b, f64 c) { return SOFTWARE_F64 ? fused_residual(a, b, c) : native_residual(a, b, c); }
 
-// 1 / x to 42 bits, for |x| in [2^-1021, 2^1021]. Vulkan promises an f64 division no more than f32's
-// precision, so this starts from f32's.
-f64 rough_reciprocal(f64 x) {
+// Vulkan promises an f64 division no more than f32's precision, so this starts from f32's.
+f64 native_rough_reciprocal(f64 x) {
     uint bits = floatBitsToUint(1.0 / uintBitsToFloat(0x3F800000u | (x.high << 3 | x.low >> 29) & 0x007FFFFFu));
     f64 seed = f64(bits << 29, (bits >> 3) + (0x38000000u + 0x3FF00000u) - (x.high & 0xFFF00000u));
     return mad(seed, mad(negate(x), seed, F64(1.0)), seed);
 }
+
+// 1 / x to 42 bits, for |x| in [2^-1021, 2^1021].
+f64 rough_reciprocal(f64 x) { return SOFTWARE_F64 ? software_reciprocal(x) : native_rough_reciprocal(x); }
 
 // n / d to within 0.501 ULP, where the low parts are at most a few ULP of the high ones, |d| is in
 // [2^-1021, 2^1021], and nothing overflows or underflows.
@@ -152,10 +160,17 @@ f64 rough_inverse_root(f64 x) {
     return mad(half_seed, mad(negate(mul(x, seed)), seed, F64(1.0)), seed);
 }
 
-// The square root to about 80 bits, for x.high in [2^-900, 2^1022] and a low part of at most a few ULP.
-// The low part of the result may be as much as 2^-42 of the high one.
-pair square_root(pair x) {
+pair native_square_root(pair x) {
     f64 inverse = rough_inverse_root(x.high);
     f64 first = mul(x.high, inverse);
     return pair(first, mul(add(residual(first, first, x.high), x.low), f64(inverse.low, inverse.high - 0x00100000u)));
 }
+
+pair software_square_root(pair x) {
+    f64 first = software_sqrt(x.high), twice = f64(first.low, first.high + 0x00100000u);
+    return pair(first, software_divide(add(residual(first, first, x.high), x.low), twice));
+}
+
+// The square root to about 80 bits, for x.high in [2^-900, 2^1022] and a low part of at most a few ULP.
+// The low part of the result may be as much as 2^-42 of the high one.
+pair square_root(pair x) { return SOFTWARE_F64 ? software_square_root(x) : native_square_root(x); }

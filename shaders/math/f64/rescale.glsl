@@ -5,7 +5,6 @@
 // A product or quotient of two such numbers is far from overflow and underflow, and so is its rounding error.
 bool has_moderate_size(f64 x) { return magnitude_high(x) - F64(0x1p-400).high < 800u << 20; }
 
-bool is_finite_nonzero(f64 x) { return is_finite(x) && !is_zero(x); }
 bool signs_differ(f64 a, f64 b) { return int(a.high ^ b.high) < 0; }
 
 // ±1 for a finite x other than zero: all that matters of it next to a zero, an infinity or NaN.
@@ -15,12 +14,4 @@ f64 unit_or_special(f64 x) { return pick(is_finite_nonzero(x), with_sign(F64(1.0
 f64 places_away(f64 x, int places) {
     uvec2 bits = add64(pack_f64(x), i64_from_i32(uint(places)));
     return f64(bits.x, bits.y);
-}
-
-// x × 2^n, for any x and n.
-f64 rescaled(f64 x, int n) {
-    if (!is_finite_nonzero(x)) return x;
-    int exponent;
-    f64 significand = with_sign(split_exponent(x, exponent), x);
-    return scale_pair(pair(significand, F64(0.0)), exponent + n);
 }

@@ -29,8 +29,7 @@ f64 nearest_square_root(f64 x) {
     return pick(int(residual(close, above, x).high) > 0, above, at_most_close);
 }
 
-// Worst: 0.5 ULP.
-f64 sqrt_f64(f64 x) {
+f64 native_sqrt(f64 x) {
     if (suits_square_root(x)) return nearest_square_root(x);
     if (is_zero(x)) return x;
     if (sign_bit(x) || !is_finite(x)) return pick(sign_bit(x), NAN64, x);
@@ -38,6 +37,9 @@ f64 sqrt_f64(f64 x) {
     f64 root = nearest_square_root(reduce_for_root(x, 2, n));
     return mul(root, power_of_two64(n));
 }
+
+// Worst: 0.5 ULP.
+f64 sqrt_f64(f64 x) { return SOFTWARE_F64 ? software_sqrt(x) : native_sqrt(x); }
 
 // One Newton step from 42 bits, with 1 - x·y² taken from an exact x·y.
 f64 close_inverse_root(f64 x) {
@@ -87,8 +89,7 @@ f64 close_hypotenuse(f64 x, f64 y) {
     return close_square_root(pair(sum.high, add(sum.low, add(p.low, q.low))));
 }
 
-// Worst: 0.72 ULP at (1.956959919665858e-308, 5.49731712722e-312). Only subnormal results round twice.
-f64 hypot_f64(f64 x, f64 y) {
+f64 native_hypot(f64 x, f64 y) {
     if (has_moderate_size(f64(0u, max(magnitude_high(x), magnitude_high(y))))) return close_hypotenuse(x, y);
     f64 larger = magnitude(pick(smaller(x, y), y, x)), lesser = pick(smaller(x, y), x, y);
     if (!is_finite_nonzero(larger)) return pick(is_inf(lesser), INF64, larger);
@@ -96,3 +97,6 @@ f64 hypot_f64(f64 x, f64 y) {
     f64 significand = split_exponent(larger, exponent);
     return rescaled(close_hypotenuse(significand, rescaled(lesser, -exponent)), exponent);
 }
+
+// Worst: 0.72 ULP at (1.956959919665858e-308, 5.49731712722e-312). Only subnormal results round twice.
+f64 hypot_f64(f64 x, f64 y) { return SOFTWARE_F64 ? software_hypot(x, y) : native_hypot(x, y); }

@@ -1,5 +1,5 @@
-// IEEE 754 add, multiply and fma in 32-bit integers, rounded to nearest even, for devices without Float64.
-// Drivers inline every call, so these are short and have no branch or loop. A NaN result has no payload.
+// IEEE 754 add, multiply, fma, divide and sqrt in 32-bit words, rounded to nearest even, for devices without Float64.
+// Drivers inline every call, so these are short and have no loop. A NaN result has no payload.
 //
 // Each forms its result in a uvec4, low word first, whose top bit is worth what a leading one is at a given
 // biased exponent. Bit 0 is sticky: it is set if anything below it was lost. The window is wide enough that
@@ -68,6 +68,11 @@ uvec2 nearest_magnitude(uvec4 value, int exponent) {
     return add64(kept, uvec2(uint((rest | kept.x & 1u) > SIGN), uint(room - places) << 20));
 }
 
+// The same for a value below 2^127, and any exponent up to 4000.
+uvec2 nearest_or_tiny_magnitude(uvec4 value, int exponent) {
+    return nearest_magnitude(shift_right_sticky(value, max(1 - exponent, 0)), max(exponent, 1));
+}
+
 f64 assembled(uint sign, uvec2 size, bool vanishes, bool is_infinite, bool is_invalid) {
     uint kept = vanishes ? 0u : ~0u;
     size &= kept;
@@ -101,8 +106,7 @@ f64 software_add(f64 a, f64 b) {
 f64 software_sub(f64 a, f64 b) { return software_add(a, negate(b)); }
 
 f64 software_mul(f64 a, f64 b) {
-    int exponent = product_exponent(a, b);
-    uvec2 size = nearest_magnitude(shift_right_sticky(significand_product(a, b), max(1 - exponent, 0)), max(exponent, 1));
+    uvec2 size = nearest_or_tiny_magnitude(significand_product(a, b), product_exponent(a, b));
     uint most = max(class_word(a), class_word(b));
     bool vanishes = min(class_word(a), class_word(b)) == 0u;
     return assembled(a.high ^ b.high, size, vanishes, most == INFINITY_HIGH, most + uint(vanishes) > INFINITY_HIGH);
@@ -132,6 +136,99 @@ f64 software_mad(f64 a, f64 b, f64 c) {
         max(most + uint(has_zero_factor), class_word(c)) > INFINITY_HIGH, (min(most, class_word(c)) & opposed) == INFINITY_HIGH));
     uvec2 size = nearest_magnitude(sum, max(of_product, of_addend));
     return assembled(is_infinite ? infinite_sign : sign, size, vanishes, is_infinite, is_invalid);
+}
+
+// ---- Quotients and roots
+//
+// Both are long division. Each digit is estimated in f32, which Vulkan keeps within 2^-20 of its size, and may be
+// negative. The remainder is exact, and so makes up for that. It stays small, so its upper bits are never formed.
+
+// |x| = result × 2^(exponent - 52), with the result in [2^52, 2^53). For finite x other than zero.
+uvec2 whole_significand(f64 x, out int exponent) {
+    f64 significand = split_exponent(x, exponent);
+    return uvec2(significand.low, significand.high & 0x001FFFFFu);
+}
+
+// A signed number over 2^places, where that is below 2^31.
+float leading_part(uvec2 number, int places) { return float(int(number.x >> places | number.y << (32 - places))); }
+
+uvec2 nearest_digit(float estimate) { return i64_from_i32(uint(int(round(estimate)))); }
+
+// Twice a result that is less than 1 from the exact one, and a sticky bit for the side on which that lies.
+uvec2 with_sticky_bit(uvec2 result, uvec2 remainder) {
+    uint side = uint(int(remainder.y) >> 31) | min(remainder.x | remainder.y, 1u);
+    return add64(shift_left64(result, 1), i64_from_i32(side));
+}
+
+// Takes 18 more bits. The remainder was less than twice the divisor, and ends less than the divisor.
+void divide_further(inout uvec2 result, inout uvec2 remainder, uvec2 divisor, float inverse) {
+    uvec2 digit = nearest_digit(leading_part(remainder, 24) * inverse);
+    result = add64(shift_left64(result, 18), digit);
+    remainder = subtract64(shift_left64(remainder, 18), multiply64(digit, divisor));
+}
+
+f64 software_divide(f64 a, f64 b) {
+    int of_a, of_b;
+    uvec2 result = uvec2(0u), remainder = whole_significand(a, of_a), divisor = whole_significand(b, of_b);
+    float inverse = float(1 << 18) / leading_part(divisor, 24);
+    divide_further(result, remainder, divisor, inverse);
+    divide_further(result, remainder, divisor, inverse);
+    divide_further(result, remainder, divisor, inverse);
+    // The place of 1 is now 8 below the top bit.
+    uvec2 size = nearest_or_tiny_magnitude(uvec4(0u, 0u, with_sticky_bit(result, remainder)), of_a - of_b + 1023 + 8);
+
+    uint above = class_word(a), below = class_word(b);
+    bool vanishes = any(bvec2(above == 0u, below == INFINITY_HIGH)), is_infinite = any(bvec2(above == INFINITY_HIGH, below == 0u));
+    bool is_invalid = any(bvec2(max(above, below) > INFINITY_HIGH, all(bvec2(vanishes, is_infinite))));
+    return assembled(a.high ^ b.high, size, vanishes, is_infinite, is_invalid);
+}
+
+f64 software_reciprocal(f64 x) { return software_divide(F64(1.0), x); }
+
+// Takes 14 more places, by a step of Newton's method. The root has `places` after the point, and the square twice that.
+uvec2 root_further(uvec2 square, uvec2 root, int places, float inverse) {
+    float remainder = leading_part(subtract64(square, multiply64(root, root)), places - 20);
+    return add64(shift_left64(root, 14), nearest_digit(remainder * inverse));
+}
+
+// For a square in [1, 4) with 60 places after the point. The root has 55, of which the last is sticky.
+uvec2 sticky_root(uvec2 square) {
+    float rough = float(square.y), inverse = inversesqrt(rough) * float(1 << 7);
+    // The three roots are within 100, 2 and 0.6 of their last places.
+    uvec2 root = nearest_digit(rough * inverse * float(1 << 5));
+    root = root_further(shift_right64(square, 8), root, 26, inverse);
+    root = root_further(shift_left64(square, 20), root, 40, inverse);
+    return with_sticky_bit(root, subtract64(shift_left64(square, 48), multiply64(root, root)));
+}
+
+f64 software_sqrt(f64 x) {
+    int exponent;
+    uvec2 square = whole_significand(x, exponent);
+    // A root is never subnormal, and never a tie. So it is enough to know the first bit that is dropped.
+    uvec2 root = shift_right64(add64(sticky_root(shift_left64(square, 8 + (exponent & 1))), uvec2(4u, 0u)), 3);
+    f64 result = f64(root.x, root.y + (uint((exponent >> 1) + 1022) << 20));
+    return pick(is_zero(x), x, pick(any(bvec2(sign_bit(x), is_nan(x))), NAN64, pick(is_finite(x), result, x)));
+}
+
+// The upper half of a square, less up to 3, for a number below 2^63.
+uvec2 upper_square(uvec2 number) {
+    uvec2 high, low;
+    umulExtended(number, number.yy, high, low);
+    return add64(uvec2(low.y, high.y), uvec2(high.x << 1, 0u));
+}
+
+// The sum of squares is kept to 2^-58, which leaves the result within 0.55 ULP.
+f64 software_hypot(f64 x, f64 y) {
+    bool swaps = smaller(x, y);
+    f64 larger = pick(swaps, y, x), lesser = pick(swaps, x, y);
+    int exponent, of_lesser;
+    uvec2 p = shift_left64(whole_significand(larger, exponent), 10), q = shift_left64(whole_significand(lesser, of_lesser), 10);
+    uvec2 sum = add64(upper_square(p), upper_square(shift_right64(q, min(exponent - of_lesser, 63))));
+    int doubles = int(sum.y >> 30);  // The root is 2 or more.
+    uvec2 root = sticky_root(shift_right64(sum, 2 * doubles));
+    uvec2 size = nearest_or_tiny_magnitude(uvec4(0u, 0u, root), exponent + doubles + 1023 + 8);
+    bool is_infinite = any(bvec2(class_word(x) == INFINITY_HIGH, class_word(y) == INFINITY_HIGH));
+    return assembled(0u, size, is_zero(larger), is_infinite, all(bvec2(is_nan(larger), !is_infinite)));
 }
 
 // ---- Polynomials

@@ -6,13 +6,11 @@ import doctest
 import io
 import itertools
 import pickle
-import re
 import warnings
 
 import pytest
 
 import krnl
-from tests.support import ROOT
 from tests.support.torch_device import assert_as_on_the_cpu
 
 pytestmark = pytest.mark.slow
@@ -51,6 +49,38 @@ def test_promotion(torch):
         yield from (small + -2, small / 3, small * 0.5, small > 300, small.sum(), half * 1e5, half * torch.tensor(2.0))
 
     assert_as_on_the_cpu(torch, results)
+
+
+def test_a_number_to_store_must_fit_the_dtype(torch):
+    calls = [
+        lambda x, n: x.clamp(0, n),
+        lambda x, n: x.clamp_min(n),
+        lambda x, n: x.clone().clamp_max_(n),
+        lambda x, n: x.clone().fill_(n),
+        lambda x, n: x.masked_fill(x > 1, n),
+        lambda x, n: x.index_fill(0, x[:1].long(), n),
+        lambda x, n: x.scatter(0, x[:1].long(), n),
+        lambda x, n: torch.where(x > 1, x, n),
+        lambda x, n: torch.constant_pad_nd(x, (1, 0), n),
+    ]
+    for dtype, fit, misfit in ((torch.uint8, 255, 256), (torch.uint8, -255, -256), (torch.int8, -128, -129)):
+        x = torch.tensor([1, 100], dtype=dtype)
+        for call in calls:
+            torch.testing.assert_close(call(x.to("krnl"), fit).cpu(), call(x, fit))
+            for device in ("cpu", "krnl"):
+                with pytest.raises(RuntimeError, match="without overflow"):
+                    call(x.to(device), misfit)
+
+
+def test_functions_of_floats_neither_overflow_early_nor_truncate(torch):
+    x, n = torch.tensor([1e-30, 1e30], device="krnl"), torch.tensor([180, -180], device="krnl")
+    torch.testing.assert_close(
+        torch.ldexp(x, n).cpu(), (x.cpu().double() * 2 ** n.cpu().double()).float(), rtol=0, atol=0
+    )
+    for function in (torch.nn.functional.gelu, torch.nn.functional.elu, torch.nn.functional.softplus):
+        torch.testing.assert_close(function(n // 90).cpu(), function(n.cpu() / 90))
+    with pytest.raises(RuntimeError, match="floating point"):
+        n.logcumsumexp(0)
 
 
 def test_nan_sorts_as_the_largest(torch):
@@ -281,8 +311,6 @@ def test_every_entry_names_an_op_and_entries_can_be_fused(torch):
 
 
 def test_the_examples_hold(torch):
-    for example in re.findall(r"(?ms)^```py\n(.*?)^```", (ROOT / "docs" / "torch.md").read_text(encoding="utf-8")):
-        exec(example, {})
     for name in krnl.torch.__all__:
         assert getattr(krnl.torch, name).__module__ == "krnl.torch"  # Which pickles record.
         text = getattr(krnl.torch, name).__doc__

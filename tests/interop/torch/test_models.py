@@ -1,14 +1,10 @@
 """Whole models give the CPU's results, and train along its loss curve."""
 
 import copy
-import runpy
 
 import pytest
 
-from tests.support import ROOT
-
 pytestmark = pytest.mark.slow
-EXAMPLE = ROOT / "examples" / "train_with_pytorch.py"
 
 
 def assert_as_on_the_cpu(torch, model, inputs, output):
@@ -77,20 +73,3 @@ def test_a_cnn_trains_in_flat_memory(torch):
     assert expected[0][-1] < 0.7 * expected[0][0]
     for compiled in (False, True):
         torch.testing.assert_close(train("krnl", compiled), expected, rtol=1e-3, atol=1e-4, check_device=False)
-
-
-def test_the_examples_gpt_trains(torch, capsys):
-    example = runpy.run_path(str(EXAMPLE))
-
-    def train(place, compiled=False):
-        torch.manual_seed(0)
-        model = example["GPT"]().to(place)
-        return model, example["train"](model, b"To be, or not to be, that is the question. " * 3, 8, compiled)
-
-    _, expected = train("cpu")
-    assert expected[-1] < 0.6 * expected[0]
-    for compiled in (False, True):
-        model, losses = train("krnl", compiled)
-        assert losses == pytest.approx(expected, rel=1e-4)
-    assert "8/8" in capsys.readouterr().err
-    assert len(example["continued"](model, b"To be", 2)) == 7

@@ -23,13 +23,13 @@ def _is_tanh(approximate: str) -> bool:
 
 
 @implements("gelu")
-@pointwise(1, widens=False)
+@pointwise(1, floats=True, widens=False)
 def gelu(x: Array, *, approximate: str = "none", out: Array | None) -> Array:
     return (ops.gelu_tanh if _is_tanh(approximate) else ops.gelu)(x, out=out)
 
 
 @implements("elu")
-@pointwise(1)
+@pointwise(1, floats=True)
 def elu(x: Array, alpha: Any = 1, scale: Any = 1, input_scale: Any = 1, *, out: Array | None) -> Array:
     if scale == input_scale == 1:
         return ops.elu(x, alpha, out=out)
@@ -37,7 +37,7 @@ def elu(x: Array, alpha: Any = 1, scale: Any = 1, input_scale: Any = 1, *, out: 
 
 
 @implements("softplus")
-@pointwise(1)
+@pointwise(1, floats=True)
 def softplus(x: Array, beta: Any = 1, threshold: Any = 20, *, out: Array | None) -> Array:
     return ops.where(x * beta > threshold, x, ops.softplus(x, beta), out=out)
 

@@ -9,19 +9,19 @@ from ...._base.layout import Shape
 from ...._core.array import Array
 from ...._core.registry import ops
 from ...._functions.convolution import per_axis, to_window
-from ...._launch.windows import Slide, Window
+from ...._launch.planners.windows import Slide, Window
 from ...._primitives.convolve import INPUT, OUTPUT, WEIGHT, Convolution, convolve
 from .operands import along, same_dtype
 from .table import implements
 
 
-def third(wanted: int, a: Array, b: Array, shape: Shape, window: Window, groups: int) -> Array:
+def convolve_for(wanted: int, a: Array, b: Array, shape: Shape, window: Window, groups: int) -> Array:
     """Of a convolution's input, weight and output, the one that is wanted from the other two."""
     if len(window) == 2:
         return convolve(a, b, Convolution(wanted, shape, a._view.dtype, window, groups))
     if len(window) == 1:
         flat = (*shape[:2], 1, shape[2])
-        return third(wanted, a[:, :, None], b[:, :, None], flat, (Slide(1), *window), groups).reshape(shape)
+        return convolve_for(wanted, a[:, :, None], b[:, :, None], flat, (Slide(1), *window), groups).reshape(shape)
     return _by_depth(wanted, a, b, shape, window, groups)
 
 
@@ -40,7 +40,7 @@ def _by_depth(wanted: int, a: Array, b: Array, shape: Shape, window: Window, gro
         parts = [x[:, :, reached].swapaxes(1, 2), weight[:, :, tap], y[:, :, first : last + 1].swapaxes(1, 2)]
         shapes = [each.shape if each.ndim == 4 else (each.shape[0] * each.shape[1], *each.shape[2:]) for each in parts]
         p, q = (each.reshape(shapes[role]) for role, each in enumerate(parts) if role != wanted)
-        parts[wanted] += third(wanted, p, q, shapes[wanted], window[1:], groups).reshape(parts[wanted].shape)
+        parts[wanted] += convolve_for(wanted, p, q, shapes[wanted], window[1:], groups).reshape(parts[wanted].shape)
     return arrays[wanted]
 
 
@@ -73,9 +73,9 @@ def convolution(
     if x.shape[1] != channels[not transposed] or min(size) < 1 or (bias is not None and bias.shape != shape[1:2]):
         raise ValueError(f"{misfit}, this padding and this bias")
     y = (
-        third(INPUT, weight, x, shape, window, groups)
+        convolve_for(INPUT, weight, x, shape, window, groups)
         if transposed
-        else third(OUTPUT, x, weight, shape, window, groups)
+        else convolve_for(OUTPUT, x, weight, shape, window, groups)
     )
     if bias is not None:
         y += along(bias, 1, y.ndim)
@@ -89,7 +89,7 @@ def convolution_backward(grad: Array, x: Array, weight: Array, bias_sizes: Any, 
     for_x = (OUTPUT, grad, weight) if transposed else (INPUT, weight, grad)
     for_weight = (WEIGHT, grad, x) if transposed else (WEIGHT, x, grad)
     return (
-        third(*for_x, x.shape, window, groups) if needed[0] else None,
-        third(*for_weight, weight.shape, window, groups) if needed[1] else None,
+        convolve_for(*for_x, x.shape, window, groups) if needed[0] else None,
+        convolve_for(*for_weight, weight.shape, window, groups) if needed[1] else None,
         grad.sum((0, *range(2, grad.ndim))) if needed[2] else None,
     )

@@ -11,7 +11,7 @@ from ...._base.dtypes import I64
 from ...._core.array import Array
 from ...._core.registry import ops
 from ..dtypes import from_torch, result_dtype
-from .operands import as_array, cast, element
+from .operands import as_array, cast, fitting
 from .table import implements
 
 traced = functools.partial(implements, traced_only=True)
@@ -20,7 +20,7 @@ traced = functools.partial(implements, traced_only=True)
 @traced("full")
 def full(size: Sequence[int], value: Any, *, dtype: Any = None, **options: Any) -> Array:
     wanted = from_torch(dtype, result_dtype([value]))
-    return ops.full(size, element(value, wanted), wanted)
+    return ops.full(size, fitting(value, wanted), wanted)
 
 
 @traced("full_like fill.Scalar fill.Tensor")

@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from .... import _table
-from ...._base.dtypes import BOOL
+from ...._base.dtypes import BOOL, I64
 from ...._core.array import Array
 from ...._core.registry import ops
 from ...._functions.table_ops import BUILTIN
 from .. import private, schemas
 from ..dtypes import from_torch, result_dtype
-from .operands import cast, element, pointwise
+from .operands import cast, element, fitting, marked_pointwise, pointwise
 from .table import TABLE, Entry, implements
 
 # ATen's names of a row, where they are not the row's own. With none, its op of that name means something else.
@@ -60,14 +60,24 @@ implements("clamp_min clamp_min.Tensor")(row("maximum"))
 implements("clamp_max clamp_max.Tensor")(row("minimum"))
 
 
-def _marked(function: Entry) -> Entry:
-    """Mark a function that promotes by itself as `pointwise` does."""
-    function.is_pointwise = True  # type: ignore[attr-defined]
-    return function
+def _clamping(entry: Entry) -> Entry:
+    """A bound must fit the dtype, where another operand would wrap."""
+
+    def clamp(x: Array, *bounds: Any, out: Array | None = None, **keywords: Any) -> Array:
+        if x._view.dtype.is_integer:
+            dtype = result_dtype((x, *bounds))
+            bounds = tuple(fitting(bound, dtype) if type(bound) is int else bound for bound in bounds)
+        return entry(x, *bounds, out=out, **keywords)
+
+    return marked_pointwise(clamp)
+
+
+for _name in ("clamp", "clamp_min", "clamp_max"):
+    TABLE[_name] = _clamping(TABLE[_name])
 
 
 @implements("add.Tensor add.Scalar")
-@_marked
+@marked_pointwise
 def add(x: Any, y: Any, alpha: Any = 1, *, out: Array | None = None) -> Array:
     if alpha == 1 and type(alpha) is int:
         return _plus(x, y, out=out)
@@ -80,14 +90,14 @@ def add(x: Any, y: Any, alpha: Any = 1, *, out: Array | None = None) -> Array:
 
 
 @implements("sub.Tensor sub.Scalar")
-@_marked
+@marked_pointwise
 def sub(x: Any, y: Any, alpha: Any = 1, *, out: Array | None = None) -> Array:
     if any(type(each) is Array and each._view.dtype is BOOL for each in (x, y)):
         raise TypeError("subtraction with a bool tensor is not supported; use `^` or `~`")
     return _minus(x, y, out=out) if alpha == 1 else add(x, y, -alpha, out=out)
 
 
-implements("rsub.Tensor rsub.Scalar")(_marked(lambda x, y, alpha=1: sub(y, x, alpha)))
+implements("rsub.Tensor rsub.Scalar")(marked_pointwise(lambda x, y, alpha=1: sub(y, x, alpha)))
 
 
 @pointwise(2)
@@ -98,7 +108,7 @@ def _truncated_quotient(x: Any, y: Any, out: Array | None) -> Array:
 
 
 @implements("div.Tensor_mode div.Scalar_mode")
-@_marked
+@marked_pointwise
 def div(x: Any, y: Any, *, rounding_mode: str | None, out: Array | None = None) -> Array:
     modes = {None: _divide, "floor": TABLE["floor_divide"], "trunc": _truncated_quotient}
     if rounding_mode not in modes:
@@ -110,7 +120,7 @@ _POWERS = {2: row("square"), 3: row("cube"), 0.5: row("sqrt"), -0.5: row("rsqrt"
 
 
 @implements("pow.Tensor_Scalar")
-@_marked
+@marked_pointwise
 def power(x: Array, exponent: Any, *, out: Array | None = None) -> Array:
     if x._view.dtype.is_float and type(exponent) in (int, float) and exponent in _POWERS:
         return _POWERS[exponent](x, out=out)
@@ -147,10 +157,16 @@ def round_to(x: Array, *, decimals: int, out: Array | None) -> Array:
     return ops.round(x, decimals, out=out)
 
 
-@implements("ldexp.Tensor")
 @pointwise(2, floats=True)
-def ldexp(x: Array, n: Array, out: Array | None) -> Array:
+def _times_exp2(x: Array, n: Array, out: Array | None) -> Array:
     return ops.multiply(x, ops.exp2(n), out=out)
+
+
+@implements("ldexp.Tensor")
+@marked_pointwise
+def ldexp(x: Array, n: Array) -> Array:
+    """With whole exponents it is exact, also where 2 ** n alone would overflow."""
+    return ops.ldexp(x, cast(n, I64)) if x._view.dtype.is_float and n._view.dtype.is_integer else _times_exp2(x, n)
 
 
 @implements("angle")
@@ -160,19 +176,17 @@ def angle(x: Array, out: Array | None) -> Array:
 
 
 @implements("where.self")
-@_marked
+@marked_pointwise
 def where(condition: Array, x: Any, y: Any) -> Array:
     dtype = result_dtype((x, y))
-    x, y = (cast(each, dtype) if type(each) is Array else element(each, dtype) for each in (x, y))
-    return cast(ops.where(condition, x, y), dtype)
+    return cast(ops.where(condition, fitting(x, dtype), fitting(y, dtype)), dtype)
 
 
 @implements("masked_fill.Scalar masked_fill.Tensor")
 def masked_fill(x: Array, mask: Array, value: Any, *, out: Array | None = None) -> Array:
     if mask._view.dtype is not BOOL:
         raise TypeError(f"the mask must hold bools, not {mask.dtype}")
-    dtype = x._view.dtype
-    return ops.where(mask, cast(value, dtype) if type(value) is Array else element(value, dtype), x, out=out)
+    return ops.where(mask, fitting(value, x._view.dtype), x, out=out)
 
 
 @implements("_to_copy", traced_only=True)

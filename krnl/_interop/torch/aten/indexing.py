@@ -11,9 +11,9 @@ from ...._core.array import Array, wrap
 from ...._core.registry import ops
 from ...._functions.assignment import apply_at
 from ...._functions.indexing import checked
-from ...._functions.indices import along_lines, picked_along_lines
+from ...._functions.indices import along_lines, picked
 from ...._primitives.scatter import scatter_into
-from .operands import along, as_array, axis_of, cast, element, like, lines, same_dtype, wide
+from .operands import along, as_array, axis_of, cast, element, fitting, like, lines, same_dtype, wide
 from .table import implements
 
 _REDUCTIONS = {"sum": "add", "mean": "add", "prod": "multiply", "amin": "minimum", "amax": "maximum"}
@@ -29,11 +29,6 @@ def in_range(indices: Array, length: int) -> Array:
         return wrap(checked(places.device, [ops.where(places < 0, length, places)._view], [length], "raise")[0])
     except IndexError:
         raise IndexError(f"an index is out of range: each must be at least 0 and less than {length}") from None
-
-
-def picked(x: Array, indices: Array, axis: int) -> Array:
-    """`take_along_axis` with indices that need no check."""
-    return wrap(picked_along_lines(x._view, indices._view, axis, "clip"))
 
 
 def added_at(shape: Sequence[int], indices: Array, values: Array, axis: int) -> Array:
@@ -123,7 +118,10 @@ def scatter(x: Array, dim: int, indices: Array, values: Any, *, reduce: Any = No
     if reduce not in (None, "add", "multiply"):
         raise ValueError(f"reduce is 'add' or 'multiply', not {reduce!r}")
     axis = axis_of(x, dim)
-    same_dtype(x, values if type(values) is Array else None)
+    if type(values) is Array:
+        same_dtype(x, values)
+    else:
+        values = fitting(values, x._view.dtype)
     places = in_range(lines(indices), lines(x).shape[axis])
     return _scatter_into(x.copy() if out is None else out, axis, places, values, reduce)
 
@@ -181,8 +179,8 @@ def index_copy(x: Array, dim: int, indices: Array, values: Array, *, out: Array 
 
 @implements("index_fill.int_Scalar index_fill.int_Tensor")
 def index_fill(x: Array, dim: int, indices: Array, value: Any, *, out: Array | None = None) -> Array:
-    result = x.copy() if out is None else out
-    ops.scatter(lines(result), lines(indices), as_array(value, x._view.dtype), axis_of(x, dim))
+    result, dtype = x.copy() if out is None else out, x._view.dtype
+    ops.scatter(lines(result), lines(indices), as_array(fitting(value, dtype), dtype), axis_of(x, dim))
     return result
 
 

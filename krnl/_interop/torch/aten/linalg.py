@@ -8,9 +8,9 @@ from ...._base.dtypes import F32, F64
 from ...._base.layout import broadcast_shapes
 from ...._core.array import Array
 from ...._core.registry import ops
+from ...._functions.indices import picked
 from ...._functions.linalg import eigen, qr, rank, solving, svd
 from ...._functions.linalg.matrices import check_each, flattened, restacked
-from ...._functions.sorting import picked
 from ...._primitives.cholesky import cholesky_factor
 from ...._primitives.lu import Factors, lu_factors
 from ...._primitives.triangular import solve_triangular
@@ -39,7 +39,7 @@ def _info(is_bad: Array, check_errors: bool, fault: str) -> Array:
     return info
 
 
-def _spread(a: Array, b: Array) -> tuple[Array, Array]:
+def _broadcast(a: Array, b: Array) -> tuple[Array, Array]:
     """Matrices and their right sides, with one stack."""
     if b.ndim < 2 or a.shape[-1] != b.shape[-2]:
         raise ValueError(f"the shapes {a.shape} and {b.shape} are no system of equations")
@@ -60,7 +60,7 @@ def solve_triangle(a: Array, b: Array, *, upper: bool, left: bool = True, unitri
     _check(a, b)
     if not left:
         return solve_triangle(a.mT, b.mT, upper=not upper, unitriangular=unitriangular).mT
-    a, b = _spread(a, b)
+    a, b = _broadcast(a, b)
     if not b.size:
         return b
     return restacked(solve_triangular(flattened(a), flattened(b), lower=not upper, unit=unitriangular), b)
@@ -68,7 +68,8 @@ def solve_triangle(a: Array, b: Array, *, upper: bool, left: bool = True, unitri
 
 @implements("triangular_solve")
 def triangular_solve(b: Array, a: Array, upper: bool = True, transpose: bool = False, unit: bool = False) -> Any:
-    return solve_triangle(a.mT if transpose else a, b, upper=upper != transpose, unitriangular=unit), _spread(a, b)[0]
+    solution = solve_triangle(a.mT if transpose else a, b, upper=upper != transpose, unitriangular=unit)
+    return solution, _broadcast(a, b)[0]
 
 
 @implements("linalg_cholesky_ex")
@@ -137,7 +138,7 @@ def _singularity(factors: Factors, check_errors: bool) -> Array:
 
 
 def _solved(packed: Array, order: Array, b: Array, transposes: bool = False) -> Array:
-    packed, b = _spread(packed, b)
+    packed, b = _broadcast(packed, b)
     if not b.size:
         return b
     if transposes:

@@ -6,7 +6,8 @@ from typing import Any
 
 from ...._core.array import Array
 from ...._core.registry import ops
-from .indexing import in_range, picked
+from ...._functions.indices import picked
+from .indexing import in_range
 from .operands import along, fused, like, wide
 from .table import implements
 
@@ -49,7 +50,7 @@ def nll_loss_backward(
     grad: Array, x: Array, target: Array, weight: Any, reduction: int, ignored: int, total: Array
 ) -> Array:
     axis = min(x.ndim - 1, 1)
-    pull = wide(grad) / wide(total) if reduction == _MEAN else wide(grad)
-    values = like(ops.where(target == ignored, 0, -pull * _weights(target, weight, ignored, x)), x)
+    scaled = wide(grad) / wide(total) if reduction == _MEAN else wide(grad)
+    values = like(ops.where(target == ignored, 0, -scaled * _weights(target, weight, ignored, x)), x)
     shape = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
     return _one_hot(along(ops.arange(x.shape[axis]), axis, x.ndim), target.reshape(shape), values.reshape(shape))

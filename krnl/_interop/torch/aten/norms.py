@@ -40,12 +40,12 @@ def _gradients(
 ) -> tuple[Array | None, ...]:
     """The statistics are taken along `axes`, or are constants if there are none. A weight serves all along `shared`."""
     g, normal = wide(grad), (wide(x) - wide(mean)) * wide(rstd)
-    pull = g if weight is None else g * wide(weight)
+    scaled = g if weight is None else g * wide(weight)
     if axes:
-        pull = pull - pull.mean(axes, keepdims=True) - normal * (pull * normal).mean(axes, keepdims=True)
+        scaled = scaled - scaled.mean(axes, keepdims=True) - normal * (scaled * normal).mean(axes, keepdims=True)
     model = x if weight is None else weight
     return (
-        like(pull * wide(rstd), x) if needed[0] else None,
+        like(scaled * wide(rstd), x) if needed[0] else None,
         like((g * normal).sum(shared), model) if needed[1] else None,
         like(g.sum(shared), model) if needed[2] else None,
     )

@@ -38,6 +38,15 @@ def element(number: Any, dtype: DType) -> Any:
     return (int(number) - dtype.min) % (1 << dtype.bits) + dtype.min
 
 
+def fitting(value: Any, dtype: DType) -> Any:
+    """An Array or a number to store. As in PyTorch, only a small negative number for an unsigned dtype may wrap."""
+    if type(value) is Array:
+        return cast(value, dtype)
+    if dtype.is_integer and not (dtype.min or -dtype.max) <= value <= dtype.max:
+        raise RuntimeError(f"the value {value} cannot be converted to {TO_TORCH[dtype]} without overflow")
+    return element(value, dtype)
+
+
 def as_array(x: Any, dtype: DType) -> Array:
     return cast(x, dtype) if type(x) is Array else ops.full((), element(x, dtype), dtype)
 
@@ -77,10 +86,15 @@ def pointwise(
             result = function(*given, *arguments[count:], out=None, **keywords)
             return result if result._view.dtype is BOOL else cast(result, dtype)
 
-        entry.is_pointwise = True  # type: ignore[attr-defined]
-        return entry
+        return marked_pointwise(entry)
 
     return decorate
+
+
+def marked_pointwise(entry: Entry) -> Entry:
+    """Mark an elementwise entry, so that its result keeps the memory order of its operands."""
+    entry.is_pointwise = True  # type: ignore[attr-defined]
+    return entry
 
 
 def fused(*static: str) -> Callable[[Entry], Entry]:

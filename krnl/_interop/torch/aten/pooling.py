@@ -13,11 +13,12 @@ from ...._base.layout import Shape
 from ...._core.array import Array
 from ...._core.registry import ops
 from ...._functions.convolution import per_axis, to_window
-from ...._launch.windows import Slide, Window
+from ...._functions.indices import picked
+from ...._launch.planners.windows import Slide, Window
 from ...._primitives.convolve import INPUT
 from ...._primitives.pool import Pooling, pool
-from .convolution import third
-from .indexing import added_at, picked
+from .convolution import convolve_for
+from .indexing import added_at
 from .operands import like, wide
 from .resampling import Taps, resampled, resampled_backward
 from .table import implements
@@ -36,7 +37,7 @@ def _window(rank: int, kernel: Any, stride: Any, padding: Any, dilation: Any = 1
     return to_window(taps, stride or taps, padding, dilation)
 
 
-def _slid(slide: Slide, length: int, ceil_mode: bool) -> _Windows:
+def _windows_of(slide: Slide, length: int, ceil_mode: bool) -> _Windows:
     last = (length + 2 * slide.before - slide.reach() + (slide.stride - 1) * ceil_mode) // slide.stride
     count = last if ceil_mode and last * slide.stride >= length + slide.before else last + 1
     if count < 1 or 2 * slide.before > slide.reach():
@@ -47,7 +48,7 @@ def _slid(slide: Slide, length: int, ceil_mode: bool) -> _Windows:
     return _Windows(np.where(is_inside, places, first), is_inside, (places < length + slide.before).sum(1))
 
 
-def _adaptive(length: int, count: int) -> _Windows:
+def _adaptive_windows(length: int, count: int) -> _Windows:
     if not length:
         raise ValueError("adaptive pooling needs an input whose pooled axes are not empty")
     starts, ends = np.arange(count) * length // max(count, 1), -(np.arange(1, count + 1) * -length // max(count, 1))
@@ -56,11 +57,13 @@ def _adaptive(length: int, count: int) -> _Windows:
 
 
 def _sliding(x: Array, window: Window, ceil_mode: bool) -> list[_Windows]:
-    return [_slid(slide, length, ceil_mode) for slide, length in zip(window, x.shape[-len(window) :], strict=True)]
+    return [
+        _windows_of(slide, length, ceil_mode) for slide, length in zip(window, x.shape[-len(window) :], strict=True)
+    ]
 
 
 def _adapted(x: Array, size: Sequence[int]) -> list[_Windows]:
-    return list(map(_adaptive, x.shape[-len(size) :], size))
+    return list(map(_adaptive_windows, x.shape[-len(size) :], size))
 
 
 def _maxima(x: Array, windows: Sequence[_Windows]) -> tuple[Array, Array]:
@@ -80,7 +83,7 @@ def _planes(x: Array, rank: int) -> Array:
     return x.reshape(math.prod(x.shape[:-rank]), math.prod(x.shape[-rank:]))
 
 
-def _spread(rank: int, grad: Array, x: Array, *options_and_places: Any) -> Array:
+def _maxima_backward(rank: int, grad: Array, x: Array, *options_and_places: Any) -> Array:
     """The gradient of any maximum whose places are known."""
     places, area = _planes(options_and_places[-1], rank), math.prod(x.shape[-rank:])
     starts = ops.arange(places.shape[0])[:, None] * area
@@ -105,8 +108,8 @@ def max_pool3d(x: Array, kernel: Any, stride: Any = (), padding: Any = 0, dilati
 
 
 implements("adaptive_max_pool2d adaptive_max_pool3d")(lambda x, size: _maxima(x, _adapted(x, size)))
-implements("adaptive_max_pool2d_backward")(functools.partial(_spread, 2))
-implements("adaptive_max_pool3d_backward max_pool3d_with_indices_backward")(functools.partial(_spread, 3))
+implements("adaptive_max_pool2d_backward")(functools.partial(_maxima_backward, 2))
+implements("adaptive_max_pool3d_backward max_pool3d_with_indices_backward")(functools.partial(_maxima_backward, 3))
 
 
 def _mean_taps(windows: Sequence[_Windows], counts_padding: bool = True, divisor: int | None = None) -> list[Taps]:
@@ -132,7 +135,8 @@ def avg_pool2d_backward(grad: Array, x: Array, kernel: Any, stride: Any, padding
     shares = wide(grad) * (1 / rest[1] if rest[1] else np.outer(down, across).astype(wide(grad).dtype))
     box, planes = ops.ones((1, 1, *(slide.taps for slide in window)), shares.dtype), math.prod(x.shape[:-2])
     shape: Shape = (planes, 1, *x.shape[-2:])
-    return like(third(INPUT, box, shares.reshape(planes, 1, *grad.shape[-2:]), shape, window, 1), x).reshape(x.shape)
+    spread = convolve_for(INPUT, box, shares.reshape(planes, 1, *grad.shape[-2:]), shape, window, 1)
+    return like(spread, x).reshape(x.shape)
 
 
 def _volume_taps(x: Array, kernel: Any, stride: Any = (), padding: Any = 0, ceil: bool = False, *rest: Any) -> Any:

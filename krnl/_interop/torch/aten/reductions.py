@@ -102,13 +102,13 @@ def _extreme(name: str, x: Array, dim: Any = None, keepdim: bool = False) -> Arr
     return getattr(ops, name)(x, axes_of(x, dim), keepdims=keepdim)
 
 
-def _place(name: str, x: Array, dim: int | None = None, keepdim: bool = False) -> Array:
+def _arg_extreme(name: str, x: Array, dim: int | None = None, keepdim: bool = False) -> Array:
     axis = None if dim is None else axis_of(x, dim)
     return getattr(ops, f"arg{name}")(lines(x), axis, keepdims=keepdim and x.ndim > 0)
 
 
 def _extreme_and_place(name: str, *arguments: Any) -> tuple[Array, Array]:
-    return _extreme(name, *arguments), _place(name, *arguments)
+    return _extreme(name, *arguments), _arg_extreme(name, *arguments)
 
 
 def _scan(name: str, x: Array, dim: int, *, dtype: Any = None) -> Array:
@@ -129,7 +129,7 @@ for _name in ("cumsum", "cumprod"):
     implements(_name)(functools.partial(_scan, _name))
 for _name in ("min", "max"):
     implements(f"{_name} a{_name}")(functools.partial(_extreme, _name))
-    implements(f"arg{_name}")(functools.partial(_place, _name))
+    implements(f"arg{_name}")(functools.partial(_arg_extreme, _name))
     implements(f"{_name}.dim")(functools.partial(_extreme_and_place, _name))
     implements(f"cum{_name}")(functools.partial(_running_extreme, _name))
 
@@ -137,7 +137,7 @@ for _name in ("min", "max"):
 @implements("logcumsumexp _logcumsumexp")
 def logcumsumexp(x: Array, dim: int) -> Array:
     """By doubling, since no one shift would keep all the sums in range. In f64, the many roundings do not show."""
-    axis, sums, step = axis_of(x, dim), lines(cast(x, F64)), 1
+    axis, sums, step = axis_of(x, dim), lines(cast(_floats(x), F64)), 1
     while step < sums.shape[axis]:
         later = ops.logaddexp(sliced(sums, axis, step, None), sliced(sums, axis, -step))
         sums, step = ops.concatenate([sliced(sums, axis, step), later], axis), 2 * step

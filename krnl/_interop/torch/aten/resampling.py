@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...._core.array import Array, asarray
+from ...._core.array import Array
+from ...._core.convert import asarray
 from ...._core.registry import ops
 from .indexing import added_at
 from .operands import like, wide

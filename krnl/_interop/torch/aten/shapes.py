@@ -11,7 +11,7 @@ from ...._base.layout import to_axis
 from ...._core.array import Array
 from ...._core.registry import ops
 from ..dtypes import from_torch, promote
-from .operands import as_array, axes_of, axis_of, cast, element, sliced
+from .operands import as_array, axes_of, axis_of, cast, fitting, sliced
 from .table import implements
 
 view = functools.partial(implements, traced_only=True)
@@ -118,7 +118,7 @@ def constant_pad(x: Array, padding: Sequence[int], value: Any = 0) -> Array:
         raise ValueError(f"the padding {padding} does not fit an input of the shape {x.shape}")
     pairs = [(0, 0)] * (x.ndim - len(padding) // 2) + list(zip(padding[::2], padding[1::2], strict=True))[::-1]
     shape = [n + before + after for n, (before, after) in zip(x.shape, pairs, strict=True)]
-    result = ops.full(shape, element(value, x._view.dtype), x.dtype)
+    result = ops.full(shape, fitting(value, x._view.dtype), x.dtype)
     kept = x[tuple(slice(max(-a, 0), max(n + min(b, 0), 0)) for n, (a, b) in zip(x.shape, pairs, strict=True))]
     if kept.size:
         result[tuple(slice(max(a, 0), max(a, 0) + n) for n, (a, _) in zip(kept.shape, pairs, strict=True))] = kept

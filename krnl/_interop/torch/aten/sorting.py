@@ -9,8 +9,8 @@ from typing import Any
 from ...._base.dtypes import DTYPES_BY_NAME, F64, I32, I64
 from ...._core.array import Array
 from ...._core.registry import ops
+from ...._functions.indices import picked
 from ..dtypes import result_dtype
-from .indexing import picked
 from .operands import as_array, axis_of, cast, like, lines, sliced
 from .table import implements
 
