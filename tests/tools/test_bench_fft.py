@@ -1,18 +1,19 @@
 """The benchmark of Fourier transforms runs, and would see a wrong result."""
 
 import json
+import re
 
 import pytest
 
 import krnl
-from tools.bench import fft
+from tools.bench import fft, libraries
 
 ARGUMENTS = ["--shrink", "32", "--driver", "direct", "--match"]
 
 
 @pytest.fixture(autouse=True)
 def untimed(full_device, monkeypatch):
-    monkeypatch.setattr(fft, "seconds_per_call", lambda call, wait: 1e-3)
+    monkeypatch.setattr(libraries, "seconds_per_call", lambda call, wait: 1e-3)
 
 
 @pytest.mark.slow
@@ -21,6 +22,11 @@ def test_each_family_is_measured(tmp_path):
     fft.main([*ARGUMENTS, "rows of 1000 fft complex64|long rows rfft|images fft2", *files])
     assert [row["agrees"] for row in json.loads((tmp_path / "out.json").read_text())["fft"]] == [True] * 3
     assert "| rows of 1000 fft complex64 | 0.60× | 1.00× |" in (tmp_path / "out.md").read_text(encoding="utf-8")
+
+
+def test_the_kernels_of_a_case_are_shown(capsys):
+    fft.main([*ARGUMENTS, "rows of 64", "--kernels"])
+    assert re.search(r"^    fft\S* +1 ", capsys.readouterr().out, re.MULTILINE)
 
 
 def test_a_wrong_result_fails(monkeypatch):

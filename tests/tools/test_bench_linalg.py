@@ -5,7 +5,7 @@ import json
 import pytest
 
 import krnl
-from tools.bench import linalg
+from tools.bench import libraries, linalg
 
 pytestmark = pytest.mark.slow
 ARGUMENTS = ["--shrink", "32", "--driver", "direct", "--match"]
@@ -13,7 +13,7 @@ ARGUMENTS = ["--shrink", "32", "--driver", "direct", "--match"]
 
 @pytest.fixture(autouse=True)
 def untimed(full_device, monkeypatch):
-    monkeypatch.setattr(linalg, "seconds_per_call", lambda call, wait: 1e-3)
+    monkeypatch.setattr(libraries, "seconds_per_call", lambda call, wait: 1e-3)
 
 
 def test_each_function_is_measured(tmp_path):

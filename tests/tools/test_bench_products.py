@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from tools.bench import products
+from tools.bench import libraries, products
 
 
 @pytest.mark.parametrize(
@@ -18,7 +18,7 @@ from tools.bench import products
     ],
 )
 def test_a_family_is_measured(full_device, tmp_path, monkeypatch, family, match):
-    monkeypatch.setattr(products, "seconds_per_call", lambda call, wait: 1e-3)
+    monkeypatch.setattr(libraries, "seconds_per_call", lambda call, wait: 1e-3)
     files = ["--json", str(tmp_path / "out.json"), "--markdown", str(tmp_path / "out.md")]
     products.main([family, "--shrink", "32", "--match", match, "--driver", "direct", *files])
     rows = json.loads((tmp_path / "out.json").read_text())["products"]

@@ -5,14 +5,15 @@ import threading
 
 import pytest
 
-from tools.bench import programs
+from tools.bench import libraries, programs
 
 ARGUMENTS = ["--shrink", "32", "--driver", "direct", "--match", "Black-Scholes, 292 "]
 
 
 @pytest.fixture(autouse=True)
 def untimed(full_device, monkeypatch):
-    monkeypatch.setattr(programs, "seconds_per_call", lambda call, wait: 1e-3)
+    for module in (programs, libraries):
+        monkeypatch.setattr(module, "seconds_per_call", lambda call, wait: 1e-3)
 
 
 def test_a_program_is_measured_with_and_without_autofuse(tmp_path, capsys):
@@ -21,6 +22,7 @@ def test_a_program_is_measured_with_and_without_autofuse(tmp_path, capsys):
     assert list(row["seconds"]) == list(row["first_seconds"])
     assert [name for name in row["seconds"] if "CuPy" not in name] == ["direct", "direct off", row["peer"]]
     assert row["disagreeing"] == []
+    assert row["kernel_seconds"] > 0
     assert "| 1 programs, geometric mean | 1.00× | 1.00× |" in capsys.readouterr().out
 
 

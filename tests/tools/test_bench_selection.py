@@ -12,7 +12,7 @@ ARGUMENTS = ["--shrink", "32", "--driver", "direct", "--match"]
 
 @pytest.fixture(autouse=True)
 def untimed(full_device, monkeypatch):
-    monkeypatch.setattr(selection, "seconds_per_call", lambda call, wait: 1e-3)
+    monkeypatch.setattr(libraries, "seconds_per_call", lambda call, wait: 1e-3)
 
 
 def measured(match, folder):

@@ -13,7 +13,7 @@ ARGUMENTS = ["--shrink", "32", "--driver", "direct", "--count", "8"]
 
 @pytest.fixture
 def untimed(full_device, monkeypatch):
-    monkeypatch.setattr(shapes, "seconds_per_call", lambda call, wait: 1e-3)
+    monkeypatch.setattr(libraries, "seconds_per_call", lambda call, wait: 1e-3)
 
 
 def cases(seed, count):

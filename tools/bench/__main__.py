@@ -9,13 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from krnl import KrnlError
 from krnl._base.dtypes import DTYPES_BY_NAME, DType
-from krnl._cli.timing import seconds_per_call
 from krnl._runtime import choice
 from tools import bench
 
-from . import report
+from . import case_tables, runner
 from .cases import FAMILIES, Case
 from .cuda import CompiledTorch, open_peers
 from .libraries import Krnl, Library, NumPy
@@ -33,7 +31,7 @@ def measure(case: Case, dtype: DType, count: int, libraries: list[Library]) -> t
             result = call.run()
             moved, samples[library.name] = call.read_bytes + result.nbytes, library.sample(result)
             del result
-            speeds[library.name] = moved / seconds_per_call(call.run, library.wait) / 1e9
+            speeds[library.name] = moved / library.seconds(call.run) / 1e9
 
     # The tests judge accuracy. This only makes sure that all did the same work, so a peer may have a few bad digits.
     def agrees(sample: Any) -> bool:
@@ -55,6 +53,7 @@ def main() -> None:
     parser.add_argument(
         "--sizes", nargs="+", default=list(SIZES), choices=list(SIZES), help="log2 of the elements, or --mib"
     )
+    parser.add_argument("--kernels", action="store_true", help="print a profile of krnl's call above each row")
     parser.add_argument("--json", type=Path, metavar="FILE", help="write the figures here too")
     options = parser.parse_args()
     names = [name for given in options.names or FAMILIES for name in FAMILIES.get(given, [given])]
@@ -64,10 +63,8 @@ def main() -> None:
     dtypes = [DTYPES_BY_NAME[name] for name in options.dtypes]
     counts = [SIZES[name] for name in options.sizes]
     size = (options.mib or default_mib()) << 20
-    uniform = np.random.default_rng(0).random(
-        max(count or size // dtype.size for count in counts for dtype in dtypes) + 4096, np.float32
-    )
-    ours = [Krnl(uniform, driver) for driver in options.drivers]
+    uniform = runner.uniform(max(count or size // dtype.size for count in counts for dtype in dtypes))
+    ours = [Krnl(uniform, driver, options.kernels) for driver in options.drivers]
     libraries = [*ours, *(open_peers(options.peers, uniform) or [NumPy(uniform)])]
     print(f"{ours[0].device.name}, {size >> 20} MiB an input, in GB/s read plus written\n")
     print(f"{'':42}" + "".join(f"{library.name:>16}" for library in libraries) + "  against the best peer")
@@ -81,7 +78,7 @@ def main() -> None:
                 {"case": name, "dtype": dtype.name, "elements": count, "speeds": speeds, "disagreeing": disagreeing}
             )
             cells = "".join(f"{speeds[x.name]:16.1f}" if x.name in speeds else f"{'-':>16}" for x in libraries)
-            ratio = f"{speeds[ours[0].name] / best:7.2f}x" if (best := report.peer(speeds)) else ""
+            ratio = f"{speeds[ours[0].name] / best:7.2f}x" if (best := case_tables.peer(speeds)) else ""
             print(
                 f"{name:28}{dtype.name:5}{count or '':>9}{cells}{ratio}",
                 *(f"({x} disagrees)" for x in disagreeing),
@@ -103,7 +100,5 @@ def default_mib() -> int:
 
 if __name__ == "__main__":
     np.seterr(all="ignore")  # Rounded to a half, some inputs land on a pole.
-    try:
+    with runner.short_errors():
         main()
-    except KrnlError as error:
-        sys.exit(f"krnl: {error}")

@@ -16,7 +16,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from krnl import fft
-from krnl._cli.timing import seconds_per_call
 from tools import pages
 
 from . import runner
@@ -59,6 +58,7 @@ class Row(NamedTuple):
 
 
 HEADER = ["Case", "Shape", "krnl, µs", "Peer, µs", "GB/s", "Ratio"]
+_WIDTHS = -30, 14, 12, 12, 12, 8
 
 
 def _rows(shrink: int) -> Iterator[Case]:
@@ -92,7 +92,7 @@ def measure(case: Case, ours: Krnl, peer: Library) -> Row:
         result = run()
         sample, size = np.stack([library.sample(result.real), library.sample(result.imag)]), int(result.nbytes)
         del result
-        return sample, size, seconds_per_call(run, library.wait)
+        return sample, size, library.seconds(run)
 
     (sample, size, seconds), (expected, _, peer_seconds) = one(ours, fft), one(peer, peer.module.fft)
     for library in (ours, peer):
@@ -106,13 +106,9 @@ def summary(rows: Sequence[Row]) -> str:
     return pages.table(["Case", "Target", "Ratio"], lines)
 
 
-def _line(cells: Sequence[str]) -> str:
-    return f"{cells[0]:30}{cells[1]:>14}" + "".join(f"{cell:>12}" for cell in cells[2:5]) + f"  {cells[5]}"
-
-
 def main(arguments: Sequence[str] | None = None) -> None:
     options = runner.parser(__doc__, FAMILIES).parse_args(arguments)
-    runner.run(runner.Suite("fft", FAMILIES, measure, HEADER, _line, summary), options)
+    runner.run(runner.Suite("fft", FAMILIES, measure, HEADER, _WIDTHS, summary), options)
 
 
 if __name__ == "__main__":

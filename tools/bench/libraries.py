@@ -14,10 +14,14 @@ import scipy.special
 
 import krnl
 from krnl._base.dtypes import F32, DType
+from krnl._cli.timing import seconds_per_call
 from krnl._functions.table_ops import BUILTIN
 from krnl._table.op import Op
 from tools import peers
 
+from .device_costs import print_kernels
+
+Run = Callable[[], Any]
 NORM_EPS = 1e-5
 _SAMPLES = 10_007
 
@@ -28,6 +32,10 @@ class Library(ABC):
     prelu: peers.Function | None = None
     sums_in_halves: tuple[str, ...] = ()  # The reductions that do not accumulate in f32.
     uniform: Any  # The same f32 values in [0, 1) in every library.
+
+    def seconds(self, run: Run) -> float:
+        """The time of a call as its user meets it: the host's part, the device's, and a share of the wait."""
+        return seconds_per_call(run, self.wait)
 
     def namespace(self) -> SimpleNamespace:
         """The library's own functions, with arrays and draws on its device, and with `erf`, which NumPy lacks."""
@@ -150,10 +158,16 @@ class Library(ABC):
 class Krnl(Library):
     module = krnl
 
-    def __init__(self, uniform: Any, driver: str) -> None:
-        self.name, self.device = driver, krnl.Device(driver=driver)
+    def __init__(self, uniform: Any, driver: str, shows_kernels: bool = False) -> None:
+        self.name, self.device, self._shows_kernels = driver, krnl.Device(driver=driver), shows_kernels
         self.uniform = krnl.asarray(uniform, device=self.device)
         self.prelu = BUILTIN["prelu"]
+
+    def seconds(self, run: Run) -> float:
+        seconds = super().seconds(run)
+        if self._shows_kernels:
+            print_kernels(self.device, run)
+        return seconds
 
     def function(self, op: Op) -> peers.Function | None:
         return BUILTIN[op.name]

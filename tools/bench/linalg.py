@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from krnl._cli.timing import seconds_per_call
 from tools import pages
 
 from . import runner
@@ -50,6 +49,7 @@ class Row(NamedTuple):
 
 
 HEADER = ["Case", "krnl, µs", "Peer, µs", "Ratio"]
+_WIDTHS = -36, 12, 12, 8
 
 
 def _in_three_dtypes(function: str, shape: tuple[int, ...], target: float) -> Iterator[Case]:
@@ -106,7 +106,7 @@ def measure(case: Case, ours: Krnl, peer: Library) -> Row:
     def one(library: Library) -> tuple[Any, float]:
         run = functools.partial(getattr(library.module.linalg, case.function), *map(library.upload, arrays), **options)
         sample = library.sample(_UNIQUE_PART.get(case.function, lambda x: x.real)(run()))
-        return sample, seconds_per_call(run, library.wait)
+        return sample, library.seconds(run)
 
     (sample, seconds), (expected, peer_seconds) = one(ours), one(peer)
     for library in (ours, peer):
@@ -120,13 +120,9 @@ def summary(rows: Sequence[Row]) -> str:
     return pages.table(["Case", "Target", "Ratio"], lines)
 
 
-def _line(cells: Sequence[str]) -> str:
-    return f"{cells[0]:36}{cells[1]:>12}{cells[2]:>12}  {cells[3]}"
-
-
 def main(arguments: Sequence[str] | None = None) -> None:
     options = runner.parser(__doc__, FAMILIES).parse_args(arguments)
-    runner.run(runner.Suite("linalg", FAMILIES, measure, HEADER, _line, summary), options)
+    runner.run(runner.Suite("linalg", FAMILIES, measure, HEADER, _WIDTHS, summary), options)
 
 
 if __name__ == "__main__":

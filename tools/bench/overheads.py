@@ -154,7 +154,7 @@ def main() -> None:
     for what in next(iter(figures.values())):
         print(f"{what:68}" + "".join(f"{x[what]:12.2f}" if what in x else f"{'-':>12}" for x in figures.values()))
     if options.json:
-        options.json.write_text(json.dumps({"device": krnl.default_device().name, name: figures}, indent=1))
+        options.json.write_text(json.dumps({"device": krnl.default_device().name, name: [figures]}, indent=1))
 
 
 if __name__ == "__main__":

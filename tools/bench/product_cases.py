@@ -13,9 +13,7 @@ import scipy.sparse
 
 from krnl._base.dtypes import BF16, F16, F32, F64, DType
 
-from .libraries import Library
-
-Run = Callable[[], Any]
+from .libraries import Library, Run
 
 
 class Case(NamedTuple):

@@ -12,7 +12,6 @@ import statistics
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from krnl._cli.timing import seconds_per_call
 from tools import pages
 
 from . import runner
@@ -36,6 +35,7 @@ class Row(NamedTuple):
 
 
 HEADER = ["Group", "Case", "Dtype", "krnl, µs", "Peer, µs", "krnl, TFLOP/s", "Peer, TFLOP/s", "Ratio"]
+_WIDTHS = -24, -38, -5, 10, 10, 14, 14, 8
 
 
 def agree(ours: Any, theirs: Any, dtype: str) -> bool:
@@ -45,7 +45,7 @@ def agree(ours: Any, theirs: Any, dtype: str) -> bool:
 def measure(case: Case, ours: Library, peer: Library) -> Row:
     def one(library: Library) -> tuple[Any, float]:
         run = case.prepare(library)
-        return library.sample(run()), seconds_per_call(run, library.wait)
+        return library.sample(run()), library.seconds(run)
 
     (sample, seconds), (expected, peer_seconds) = one(ours), one(peer)
     dtype = case.dtype.name
@@ -63,13 +63,9 @@ def summary(rows: Sequence[Row]) -> str:
     return pages.table(["Group", "Cases", "Most TFLOP/s", "Geometric mean", "Worst", "Best"], lines)
 
 
-def _line(cells: Sequence[str]) -> str:
-    return f"{cells[0]:24}{cells[1]:38}{cells[2]:5}" + "".join(f"{cell:>14}" for cell in cells[3:7]) + f"  {cells[7]}"
-
-
 def main(arguments: Sequence[str] | None = None) -> None:
     options = runner.parser(__doc__, FAMILIES).parse_args(arguments)
-    runner.run(runner.Suite("products", FAMILIES, measure, HEADER, _line, summary, most_elements), options)
+    runner.run(runner.Suite("products", FAMILIES, measure, HEADER, _WIDTHS, summary, most_elements), options)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,8 @@
     python -m tools.bench.programs [FAMILY ...] [--match "heat|Adam"] [--json FILE] [--markdown FILE]
 
 krnl runs through both drivers, and in the columns marked "off" with KRNL_AUTOFUSE=off. A ratio is the speed over the
-first peer's. The first run includes whatever must be compiled for it.
+first peer's. The first run includes whatever must be compiled for it. "Kernels" is the part of a steady run that the
+device is busy, by `krnl.profile`: where it is much the smaller, Python and the waits set the speed.
 """
 
 from __future__ import annotations
@@ -23,10 +24,11 @@ from krnl._cli.timing import seconds_per_call
 from tools import pages
 
 from . import runner
+from .case_tables import DRIVERS
 from .cuda import open_peers
+from .device_costs import kernel_seconds
 from .libraries import Krnl, Library, NumPy
 from .program_cases import FAMILIES, Case
-from .report import DRIVERS
 
 _OFF = " off"
 _PEERS = ["torch", "cupy"]
@@ -36,6 +38,7 @@ _STATISTICS: dict[str, Callable[[list[float]], float]] = {"geometric mean": stat
 class Outcome(NamedTuple):
     first_seconds: float
     seconds: float
+    kernel_seconds: float
     samples: list[Any]
 
 
@@ -46,6 +49,7 @@ class Row(NamedTuple):
     peer: str
     seconds: dict[str, float]  # By library, krnl first.
     first_seconds: dict[str, float]
+    kernel_seconds: float  # Of the first library.
     disagreeing: list[str]
 
     @property
@@ -57,15 +61,15 @@ class Row(NamedTuple):
         return {name: self.seconds[self.peer] / x for name, x in self.seconds.items() if name != self.peer}
 
     def cells(self) -> list[str]:
-        shown = next(iter(self.seconds)), self.peer
-        times = [f"{seconds[name] * 1e3:.3f}" for name in shown for seconds in (self.first_seconds, self.seconds)]
+        ours, theirs = ([self.first_seconds[x], self.seconds[x]] for x in (next(iter(self.seconds)), self.peer))
+        times = [f"{seconds * 1e3:.3f}" for seconds in (*ours, self.kernel_seconds, *theirs)]
         ratios = [runner.times(x) + " (disagrees)" * (name in self.disagreeing) for name, x in self.ratios.items()]
         return [self.title, *times, runner.times(self.target), *ratios]
 
 
-def open_krnl(uniform: Any, driver: str, autofuse: str) -> Krnl:
+def open_krnl(uniform: Any, driver: str, autofuse: str, shows_kernels: bool) -> Krnl:
     with mock.patch.dict(os.environ, KRNL_AUTOFUSE=autofuse):
-        ours = Krnl(uniform, driver)
+        ours = Krnl(uniform, driver, shows_kernels)
     ours.name += _OFF * (autofuse == "off")
     return ours
 
@@ -76,7 +80,7 @@ def join_background() -> None:
         threads[0].join()
 
 
-def outcome(case: Case, library: Library) -> Outcome:
+def outcome(case: Case, library: Library, profiled: Krnl) -> Outcome:
     def sampled(results: Sequence[Any]) -> list[Any]:
         return [np.array([x]) if isinstance(x, float) else library.sample(x) for x in results]
 
@@ -93,18 +97,19 @@ def outcome(case: Case, library: Library) -> Outcome:
     for _ in range(2):
         seconds_per_call(run, library.wait)
         join_background()
-    seconds = seconds_per_call(run, library.wait)
+    seconds = library.seconds(run)
+    busy = kernel_seconds(profiled.device, run) if library is profiled else 0
     del run
 
     # From fresh inputs again, since now the merged kernels do the work.
     samples += sampled(case.prepare(xp)())
     join_background()
     library.release()
-    return Outcome(first_seconds, seconds, samples)
+    return Outcome(first_seconds, seconds, busy, samples)
 
 
 def measure(others: Sequence[Library], case: Case, ours: Krnl, peer: Library) -> Row:
-    outcomes = {library.name: outcome(case, library) for library in (ours, *others, peer)}
+    outcomes = {library.name: outcome(case, library, ours) for library in (ours, *others, peer)}
 
     def matches(name: str, reference: str, tolerance: float) -> bool:
         pairs = zip(outcomes[name].samples, outcomes[reference].samples, strict=True)
@@ -117,7 +122,8 @@ def measure(others: Sequence[Library], case: Case, ours: Krnl, peer: Library) ->
     seconds = {name: x.seconds for name, x in outcomes.items()}
     first_seconds = {name: x.first_seconds for name, x in outcomes.items()}
     disagreeing = [name for name in outcomes if not agrees(name)]
-    return Row(case.family, case.title, case.target, peer.name, seconds, first_seconds, disagreeing)
+    busy = outcomes[ours.name].kernel_seconds
+    return Row(case.family, case.title, case.target, peer.name, seconds, first_seconds, busy, disagreeing)
 
 
 def summary(rows: Sequence[Row]) -> str:
@@ -129,10 +135,6 @@ def summary(rows: Sequence[Row]) -> str:
     return pages.table([f"Against {rows[0].peer}", *names], lines)
 
 
-def _line(cells: Sequence[str]) -> str:
-    return f"{cells[0]:42}" + "".join(f" {cell:>11}" for cell in cells[1:])
-
-
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = runner.parser(__doc__, FAMILIES)
     parser.add_argument("--peers", nargs="+", default=_PEERS, choices=_PEERS, help="without these, NumPy")
@@ -140,12 +142,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
     unused = np.zeros(1, np.float32)  # The programs make their own inputs.
     with runner.short_errors():
         drivers = [options.driver] if options.driver else DRIVERS
-        ours, *variants = (open_krnl(unused, driver, autofuse) for autofuse in ("on", "off") for driver in drivers)
+        ours, *variants = (
+            open_krnl(unused, driver, autofuse, options.kernels) for autofuse in ("on", "off") for driver in drivers
+        )
         peer, *more_peers = open_peers(options.peers, unused) or [NumPy(unused)]
         others = [*variants, *more_peers]
-        header = ["Program", "First, ms", "Steady, ms", "Peer first", "Peer steady", "Target"]
+        header = ["Program", "First, ms", "Steady, ms", "Kernels, ms", "Peer first", "Peer steady", "Target"]
         header += [library.name for library in (ours, *others)]
-        suite = runner.Suite("programs", FAMILIES, functools.partial(measure, others), header, _line, summary)
+        widths = -42, *[11] * (len(header) - 1)
+        suite = runner.Suite("programs", FAMILIES, functools.partial(measure, others), header, widths, summary)
         runner.tabulate(suite, options, ours, peer)
 
 

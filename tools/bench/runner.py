@@ -33,7 +33,7 @@ class Suite(NamedTuple):
     families: Mapping[str, Callable[[int], Iterable[Any]]]  # Each gives its cases for a value of --shrink.
     measure: Callable[[Any, Krnl, Library], Any]  # It gives a case's row, or None if the device is too small.
     header: Sequence[str]
-    line: Callable[[Sequence[str]], str]
+    widths: Sequence[int]  # Of the printed columns. A negative one aligns left.
     summary: Callable[[Sequence[Any]], str]
     most_elements: Callable[[int], int] = lambda shrink: 0  # That a case takes from `Library.random`.
 
@@ -45,18 +45,23 @@ def parser(description: str | None, families: Iterable[str]) -> argparse.Argumen
     parser.add_argument("--match", default="", metavar="REGEX", help="only the cases whose names have it")
     parser.add_argument("--driver", choices=choice.DRIVERS)
     parser.add_argument("--shrink", type=int, choices=[1, 2, 4, 8, 16, 32], help="divides lengths; by default, to suit")
+    parser.add_argument("--kernels", action="store_true", help="print a profile of krnl's call above each row")
     parser.add_argument("--json", type=Path, metavar="FILE", help="write the figures here too")
     parser.add_argument("--markdown", type=Path, metavar="FILE", help="write the tables here too")
     return parser
 
 
+def uniform(count: int) -> Any:
+    """The numbers from which each library takes inputs of up to `count` elements, each from its own start."""
+    return np.resize(np.random.default_rng(0).random(_PERIOD, np.float32), count + 4096)
+
+
 def run(suite: Suite, options: argparse.Namespace) -> None:
     """Measure a suite through one driver, beside one peer."""
     with short_errors():
-        period = np.random.default_rng(0).random(_PERIOD, np.float32)
-        uniform = np.resize(period, suite.most_elements(shrink_of(options)) + 4096)
-        ours = Krnl(uniform, choice.choose_driver(options.driver))
-        (peer,) = open_peers(["torch"], uniform) or [Blas(uniform)]
+        values = uniform(suite.most_elements(shrink_of(options)))
+        ours = Krnl(values, choice.choose_driver(options.driver), options.kernels)
+        (peer,) = open_peers(["torch"], values) or [Blas(values)]
         tabulate(suite, options, ours, peer)
 
 
@@ -66,13 +71,13 @@ def tabulate(suite: Suite, options: argparse.Namespace, ours: Krnl, peer: Librar
     title = f"{ours.device.name} through {ours.name}, beside {peer.name}"
     if ours.name == "kompute" and not installed.is_current():
         title += ". This Kompute is not krnl's current build, and may be slower: run `make kompute`"
-    print(f"{title}\n\n{suite.line(suite.header)}")
+    print(f"{title}\n\n{line(suite.header, suite.widths)}")
 
     rows: list[Any] = []
     for case in cases:
         if row := suite.measure(case, ours, peer):
             rows.append(row)
-            print(suite.line(row.cells()), flush=True)
+            print(line(row.cells(), suite.widths), flush=True)
             if options.json:
                 figures = {"device": ours.device.name, "peer": peer.name, suite.name: [row._asdict() for row in rows]}
                 options.json.write_text(json.dumps(figures, indent=1))
@@ -82,6 +87,10 @@ def tabulate(suite: Suite, options: argparse.Namespace, ours: Krnl, peer: Librar
         options.markdown.write_text(f"{title}\n\n{suite.summary(rows)}\n\n{table}\n", encoding="utf-8")
     if not all(row.agrees for row in rows):
         sys.exit("some results disagree; see above")
+
+
+def line(cells: Sequence[str], widths: Sequence[int]) -> str:
+    return " ".join(x.ljust(-width) if width < 0 else x.rjust(width) for x, width in zip(cells, widths, strict=True))
 
 
 @contextlib.contextmanager

@@ -13,18 +13,16 @@ import math
 import statistics
 from collections.abc import Sequence
 from typing import Any, NamedTuple
-from unittest import mock
 
 import numpy as np
 import scipy.stats
 
 from krnl._base.dtypes import F32
-from krnl._cli.timing import seconds_per_call
 from tools import pages
 
 from . import runner
-from .libraries import Krnl, Library
-from .product_cases import Run
+from .device_costs import peak_bytes
+from .libraries import Krnl, Library, Run
 from .selection_cases import FAMILIES, Case
 
 _BYTES_AN_ELEMENT = 100  # Room for both libraries' inputs, results and scratch. A larger case is left out.
@@ -46,6 +44,7 @@ class Row(NamedTuple):
 
 
 HEADER = ["Group", "Data", "Elements", "krnl, µs", "Peer, µs", "Scratch", "Ratio"]
+_WIDTHS = -26, -11, 12, 12, 12, 9, 8
 
 
 def agree(ours: Any, theirs: Any, is_drawn: bool) -> bool:
@@ -56,17 +55,9 @@ def agree(ours: Any, theirs: Any, is_drawn: bool) -> bool:
 
 
 def scratch_bytes(ours: Krnl, run: Run) -> int:
-    pool, before = ours.device._engine.pool, ours.device.memory.used
-    allocate, used = pool.allocate, [before]
-
-    def noting(*arguments: Any) -> Any:
-        storage = allocate(*arguments)
-        used.append(ours.device.memory.used)
-        return storage
-
-    with mock.patch.object(pool, "allocate", noting):
-        result = run()
-    return max(max(used) - before - int(result.nbytes), 0)
+    before, sizes = ours.device.memory.used, []
+    peak = peak_bytes(ours.device, lambda: sizes.append(int(run().nbytes)))
+    return max(peak - before - sizes[0], 0)
 
 
 def measure(case: Case, ours: Krnl, peer: Library) -> Row | None:
@@ -78,7 +69,7 @@ def measure(case: Case, ours: Krnl, peer: Library) -> Row | None:
         result = run()
         shape, sample = tuple(result.shape), library.sample(result)
         del result
-        return shape, sample, seconds_per_call(run, library.wait)
+        return shape, sample, library.seconds(run)
 
     shape, sample, seconds = one(ours, run := case.prepare(ours))
     scratch = scratch_bytes(ours, run) / (case.elements * F32.size)
@@ -116,13 +107,9 @@ def summary(rows: Sequence[Row]) -> str:
     return pages.table(header, lines)
 
 
-def _line(cells: Sequence[str]) -> str:
-    return f"{cells[0]:26}{cells[1]:11}" + "".join(f"{cell:>12}" for cell in cells[2:6]) + f"  {cells[6]}"
-
-
 def main(arguments: Sequence[str] | None = None) -> None:
     options = runner.parser(__doc__, FAMILIES).parse_args(arguments)
-    runner.run(runner.Suite("selection", FAMILIES, measure, HEADER, _line, summary), options)
+    runner.run(runner.Suite("selection", FAMILIES, measure, HEADER, _WIDTHS, summary), options)
 
 
 if __name__ == "__main__":

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .libraries import Library
-from .product_cases import Run
+from krnl._base.dtypes import F32, I64
+
+from .libraries import Library, Run
 
 # All are odd, so that no tile or vector divides them. The last two are ten times the first two.
 _SIZES = (10_000_019, 60_000_011, 100_000_007, 600_000_001)
@@ -48,55 +49,67 @@ def _fractions(data: str, count: int) -> Any:
     return np.floor(fractions * _DISTINCT) / _DISTINCT if data == "duplicates" else fractions
 
 
-def _floats(data: str, count: int) -> Any:
-    return _fractions(data, count) * 8 - 4
+@functools.lru_cache(maxsize=1)
+def _signs(count: int) -> Any:
+    """-1, 0 and 1, whose sums are exact in any order."""
+    return np.random.default_rng(1).integers(-1, 2, count, np.int8)
 
 
-def _indices(data: str, count: int, places: int) -> Any:
-    return np.minimum((_fractions(data, count) * places).astype(np.int64), places - 1)
+# Each library makes its inputs from the fractions, which is exact, and far quicker on a GPU than on the host.
+def _floats(library: Library, data: str, count: int) -> Any:
+    return library.upload(_fractions(data, count)) * 8 - 4
 
 
-def _call(function: Callable[..., Any], *inputs: Callable[[], Any]) -> Callable[[Library], Run]:
-    """Prepare `function(library, *arrays)`. The arrays are made only then, as most cases may be left out."""
-
-    def prepare(library: Library) -> Run:
-        return functools.partial(function, library, *(library.upload(make()) for make in inputs))
-
-    return prepare
+def _indices(library: Library, data: str, count: int, places: int) -> Any:
+    return library.cast(library.upload(_fractions(data, count)) * float(places), I64).clip(0, places - 1)
 
 
 def _masks(data: str, count: int) -> Iterator[Case]:
-    x, indices = functools.partial(_floats, data, count), functools.partial(_indices, data, count, count)
-    yield Case("x[mask]", data, count, _call(lambda _, x, mask: x[mask], x, lambda: x() > 0), 1)
-    yield Case("x[indices]", data, count, _call(lambda _, x, indices: x[indices], x, indices))
+    def masked(library: Library) -> Run:
+        mask = (x := _floats(library, data, count)) > 0
+        return lambda: x[mask]
+
+    def indexed(library: Library) -> Run:
+        x, indices = _floats(library, data, count), _indices(library, data, count, count)
+        return lambda: x[indices]
+
+    yield Case("x[mask]", data, count, masked, 1)
+    yield Case("x[indices]", data, count, indexed)
 
 
 def _scatter(data: str, count: int) -> Iterator[Case]:
-    def signs() -> Any:  # Their sums are exact in any order.
-        return np.random.default_rng(1).integers(-1, 2, count, np.int8).astype(np.float32)
+    def counting(library: Library) -> Run:
+        return functools.partial(library.bincount, _indices(library, data, count, 1000))
 
-    def adding(places: int) -> Callable[[Library], Run]:
-        return _call(lambda library, *x: library.scatter_add(places, *x), lambda: _indices(data, count, places), signs)
+    def adding(places: int, library: Library) -> Run:
+        values = library.cast(library.upload(_signs(count)), F32)
+        return functools.partial(library.scatter_add, places, _indices(library, data, count, places), values)
 
-    yield Case(
-        "bincount", data, count, _call(lambda library, x: library.bincount(x), lambda: _indices(data, count, 1000)), 1
-    )
-    yield Case("scatter-add to 100", data, count, adding(100), 2)
-    yield Case("scatter-add to a million", data, count, adding(1_000_003), 0.2)
+    yield Case("bincount", data, count, counting, 1)
+    yield Case("scatter-add to 100", data, count, functools.partial(adding, 100), 2)
+    yield Case("scatter-add to a million", data, count, functools.partial(adding, 1_000_003), 0.2)
 
 
 def _order(data: str, count: int) -> Iterator[Case]:
     def along_rows(group: str, length: int, function: Callable[[Library, Any], Any], target: float) -> Case:
         size = count - count % length
-        return Case(group, data, size, _call(function, lambda: _floats(data, count)[:size].reshape(-1, length)), target)
+
+        def prepare(library: Library) -> Run:
+            x = library.copy(_floats(library, data, count)[:size].reshape(-1, length))
+            return functools.partial(function, library, x)
+
+        return Case(group, data, size, prepare, target)
+
+    def searching(library: Library) -> Run:
+        ordered = library.upload(np.linspace(-4, 4, 100_003, dtype=np.float32))
+        return functools.partial(library.searchsorted, ordered, _floats(library, data, count))
 
     yield along_rows("sort of one row", count, lambda library, x: library.sort(x[0]), 1)
     for length in (33, 1001):
         yield along_rows(f"sort of rows of {length}", length, lambda library, x: library.sort(x), 1)
     yield along_rows("argsort of one row", count, lambda library, x: library.argsort(x[0]), 0.7)
     yield along_rows("topk of 40", min(count, _VOCABULARY), lambda library, x: library.topk(x, 40), 1)
-    arrays = functools.partial(np.linspace, -4, 4, 100_003, dtype=np.float32), functools.partial(_floats, data, count)
-    yield Case("searchsorted", data, count, _call(lambda library, *x: library.searchsorted(*x), *arrays))
+    yield Case("searchsorted", data, count, searching)
 
 
 def _random(data: str, count: int) -> Iterator[Case]:

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 
 from krnl._base.dtypes import BF16, F32, I64, U8, DType
 
-from .libraries import Library
-from .product_cases import Run
+from .libraries import Library, Run
 
 _ELEMENTS = 10**7, 10**8
 _WIDEST = 100_000

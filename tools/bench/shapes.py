@@ -15,12 +15,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from krnl._cli.timing import seconds_per_call
 from tools import pages
 
 from . import runner
-from .libraries import Library, NumPy, Precise
-from .product_cases import Run
+from .libraries import Library, NumPy, Precise, Run
 from .shape_cases import FAMILIES, Case, drawn, most_elements
 
 _WORST_SHOWN = 15
@@ -42,6 +40,7 @@ class Row(NamedTuple):
 
 
 HEADER = ["Family", "Call", "Dtype", "Shape", "krnl, µs", "Peer, µs", "Ratio"]
+_WIDTHS = -11, -36, -6, -26, 10, 10, 8
 
 
 def measure(seed: int, case: Case, ours: Library, peer: Library) -> Row:
@@ -51,7 +50,7 @@ def measure(seed: int, case: Case, ours: Library, peer: Library) -> Row:
 
     def one(library: Library) -> tuple[tuple[int, ...], Any, float]:
         run = case.call.prepare(library)
-        found = *result(library, run), seconds_per_call(run, library.wait)
+        found = *result(library, run), library.seconds(run)
         del run
         library.release()
         return found
@@ -85,10 +84,6 @@ def summary(rows: Sequence[Row]) -> str:
     return f"The worst cases:\n\n{worst}\n\n{spread(rows)}"
 
 
-def _line(cells: Sequence[str]) -> str:
-    return f"{cells[0]:11}{cells[1]:36}{cells[2]:6}{cells[3]:26}{cells[4]:>10}{cells[5]:>10}  {cells[6]}"
-
-
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = runner.parser(__doc__, FAMILIES)
     parser.add_argument("--seed", type=int, default=0, help="tune on some, and publish another")
@@ -96,7 +91,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options = parser.parse_args(arguments)
     families = {family: functools.partial(drawn, family, options.seed, options.count) for family in FAMILIES}
     measuring = functools.partial(measure, options.seed)
-    runner.run(runner.Suite("shapes", families, measuring, HEADER, _line, summary, most_elements), options)
+    runner.run(runner.Suite("shapes", families, measuring, HEADER, _WIDTHS, summary, most_elements), options)
 
 
 if __name__ == "__main__":

@@ -1,48 +1,67 @@
-"""What f64 in software costs on the default device, as the table of docs/portability.md.
+"""Measures what f64 in software costs, beside the device's own f64, by the time of each op's kernel.
 
-python -m tools.bench.software_f64
+python -m tools.bench.software_f64 [--json FILE]
 """
 
 from __future__ import annotations
 
+import argparse
+import functools
+import json
 import sys
-import time
-from functools import partial
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 import krnl
 from krnl import _table
-from krnl._cli.timing import seconds_per_call
 from tools import pages
+
+from . import runner
+from .device_costs import kernel_seconds
 
 NAMES = ("add", "multiply", "divide", "sqrt", "exp", "log", "sin", "gelu", "digamma")
 
 
-def measure(device: krnl.Device, name: str, elements: int) -> tuple[float, float]:
-    """Millions of elements a second, and the seconds of a first call on one element."""
-    function, random = getattr(krnl, name), np.random.default_rng(0)
-    operands = [krnl.asarray(random.random(elements), device=device) for _ in _table.builtin()[name].inputs]
-    device.synchronize()
-    start = time.perf_counter()
-    function(*(operand[:1] for operand in operands)).item()
-    first = time.perf_counter() - start
-    return elements / seconds_per_call(partial(function, *operands), device.synchronize) / 1e6, first
+class Row(NamedTuple):
+    op: str
+    native: float  # In elements a second.
+    software: float
 
 
-def main() -> None:
-    native, software = krnl.Device(profile="full"), krnl.Device(profile="minimal")
+def speed(device: krnl.Device, name: str, elements: int) -> float:
+    values = np.random.default_rng(0).random((len(_table.builtin()[name].inputs), elements))
+    run = functools.partial(getattr(krnl, name), *(krnl.asarray(x, device=device) for x in values))
+    kernel_seconds(device, run)  # To warm up.
+    return elements / kernel_seconds(device, run)
+
+
+def summary(rows: Sequence[Row]) -> str:
+    lines = [[op, *(f"{x:.3g}" for x in (fast / 1e9, slow / 1e9, fast / slow))] for op, fast, slow in rows]
+    return pages.table(["Op", "Native, 10^9 elements/s", "Software, 10^9 elements/s", "Times slower"], lines)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--json", type=Path, metavar="FILE", help="write the figures here too")
+    options = parser.parse_args(arguments)
+    devices = native, _ = krnl.Device(profile="full"), krnl.Device(profile="minimal")
     if not native.features.float64:
-        raise SystemExit(f"{native.name} has no Float64 to compare with")
-    elements = 1 << 19 if native._info.kind == "cpu" else 1 << 24
+        print(f"{native.name} has no Float64 to compare with")
+        return
+    elements = 1 << 16 if native._info.kind == "cpu" else 1 << 24
     rows = []
     for name in NAMES:
-        (fast, first_fast), (slow, first_slow) = (measure(device, name, elements) for device in (native, software))
+        rows.append(Row(name, *(speed(device, name, elements) for device in devices)))
         print(f"measured {name}", file=sys.stderr)  # A driver may take a minute over all of them.
-        rows.append([name, f"{fast:.1f}", f"{slow:.1f}", f"{fast / slow:.1f}", f"{first_fast:.2f} / {first_slow:.2f}"])
-    print(f"{native.name}, {elements:,} elements\n")
-    print(pages.table(["Op", "Native, M/s", "Software, M/s", "Ratio", "First call, s"], rows))
+    print(f"{native.name}, {elements:,} elements\n\n{summary(rows)}")
+    if options.json:
+        figures = {"device": native.name, "software_f64": [row._asdict() for row in rows]}
+        options.json.write_text(json.dumps(figures, indent=1))
 
 
 if __name__ == "__main__":
-    main()
+    with runner.short_errors():
+        main()

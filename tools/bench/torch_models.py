@@ -16,17 +16,17 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
-from unittest import mock
 
 import krnl
 from krnl._cli.timing import seconds_per_call
 from tools import pages
 
-from . import runner
+from . import device_costs, runner
 from .programs import join_background
 
 _FAMILIES = ("bert", "gpt2", "resnet")
 _HEADER = ["Model", "Mode", "First, s", "Steady, ms", "Peak, MB", "Speed", "Target", "Memory"]
+_WIDTHS = -34, *[10] * 7
 _EAGER_SHARE = 0.7  # Of a large case's target.
 
 
@@ -89,25 +89,14 @@ def cases(torch: Any, transformers: Any, shrink: int) -> list[Case]:
 
 def peak_bytes(torch: Any, place: str, call: Callable[[], object]) -> int:
     """The most that tensors held during a call, with the weights."""
-    if place == "cuda":
-        torch.cuda.reset_peak_memory_stats()
-        call()
-        return int(torch.cuda.max_memory_allocated())
-    pool = krnl.default_device()._engine.pool
-    allocate, used = pool.allocate, [torch.krnl.memory_allocated()]
-
-    def noting(*arguments: Any) -> Any:
-        storage = allocate(*arguments)
-        pool.collect()
-        used.append(pool.used)
-        return storage
-
-    with mock.patch.object(pool, "allocate", noting):
-        call()
-    return int(max(used))
+    if place == "krnl":
+        return device_costs.peak_bytes(krnl.default_device(), call)
+    torch.cuda.reset_peak_memory_stats()
+    call()
+    return int(torch.cuda.max_memory_allocated())
 
 
-def measure(torch: Any, case: Case, mode: str) -> tuple[float, float, int, Any]:
+def measure(torch: Any, case: Case, mode: str, shows_kernels: bool) -> tuple[float, float, int, Any]:
     """The first and the steady seconds, the peak memory, and a sample of the result."""
     place, trains = "cuda" if mode == "cuda" else "krnl", "labels" in case.inputs
     torch.manual_seed(0)
@@ -132,11 +121,9 @@ def measure(torch: Any, case: Case, mode: str) -> tuple[float, float, int, Any]:
         call()
     join_background()
     seconds = seconds_per_call(call, wait)
+    if shows_kernels and place == "krnl":
+        device_costs.print_kernels(krnl.default_device(), call)
     return first_seconds, seconds, peak_bytes(torch, place, call), call().flatten()[:4096].cpu().numpy()
-
-
-def _line(cells: Sequence[str]) -> str:
-    return f"{cells[0]:34}" + "".join(f" {cell:>10}" for cell in cells[1:])
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -152,7 +139,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     with runner.short_errors():
         name, every = krnl.default_device().name, cases(torch, transformers, runner.shrink_of(options))
     chosen = [x for x in every if x.family in (options.families or _FAMILIES) and re.search(options.match, x.title)]
-    print(f"{name}\n\n{_line(_HEADER)}" if chosen else sys.exit("no case matches"))
+    print(f"{name}\n\n{runner.line(_HEADER, _WIDTHS)}" if chosen else sys.exit("no case matches"))
 
     rows: list[Row] = []
     firsts: dict[int, tuple[Row, Any]] = {}
@@ -163,11 +150,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
             torch.cuda.empty_cache()
             importlib.import_module("krnl.torch")
         for at, case in enumerate(chosen):
-            first_seconds, seconds, peak, sample = measure(torch, case, mode)
+            first_seconds, seconds, peak, sample = measure(torch, case, mode, options.kernels)
             agrees = at not in firsts or runner.is_close(sample, firsts[at][1], runner.TOLERANCES["f32"])
             rows.append(row := Row(case.title, mode, first_seconds, seconds, peak, case.targets.get(mode), agrees))
             lines.append(row.cells(firsts.setdefault(at, (row, sample))[0]))
-            print(_line(lines[-1]), flush=True)
+            print(runner.line(lines[-1], _WIDTHS), flush=True)
             if options.json:
                 options.json.write_text(json.dumps({"device": name, "models": [x._asdict() for x in rows]}, indent=1))
             torch.compiler.reset()  # Or the second shape of a model would be compiled as a dynamic one.
