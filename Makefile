@@ -10,21 +10,18 @@ LAYER_MANIFESTS := $(NEW_LAYER)/share/vulkan/explicit_layer.d
 # That layer needs a newer libstdc++ than NumPy would load, and ignores what shaders access unless it is asked.
 ON_NEW_MESA := VK_DRIVER_FILES=$(abspath $(NEW_MESA)/lavapipe.json) VK_LAYER_PATH=$(abspath $(LAYER_MANIFESTS)) \
 	LD_LIBRARY_PATH=$(abspath $(NEW_LAYER)/lib) VK_LAYER_VALIDATE_SYNC=1 VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC=1
-PRODUCTS := products attention convolution sparse_products
-SELECTION := masks scatter order random
-OWN_BENCHMARKS := programs shapes fft linalg torch $(PRODUCTS) $(SELECTION)
 PYTHONS := $(foreach version,3.10 3.11 3.13,build/python$(version)/bin/python)
 # Its arguments are a directory and a package.
 from_conda_forge = conda=$$(command -v micromamba || command -v mamba || command -v conda) || \
 	{ echo "make test-all takes $(2) from conda-forge; install micromamba, mamba or conda" >&2; exit 1; }; \
 	rm -rf $(1) && $$conda create --yes --quiet --prefix $(abspath $(1)) --override-channels -c conda-forge "$(2)"
 
-.PHONY: help demo test test-all lint compiler shaders kompute accuracy selftest vendors bench docs wheel clean setup selftest-answers system stock-kompute
+.PHONY: help demo test test-all lint compiler shaders kompute accuracy selftest vendors bench figures docs site wheel clean setup selftest-answers system stock-kompute
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
 
-demo: setup ## Run a few ops through Kompute on the best device
+demo: setup ## Run ops, a matrix product and a whole program on the best device, beside NumPy
 	@$(RUN) -m tools.demo
 
 test: setup stock-kompute ## The quick tests
@@ -59,28 +56,19 @@ selftest: selftest-answers ## Work out the answers that a wheel carries, and che
 vendors: selftest-answers ## Compile kernels for AMD, Apple, Adreno, NVK and Metal, and run the selftest on SwiftShader; ARGS="apple" for some
 	@$(RUN) -m tools.vendors $(ARGS)
 
-bench: setup ## Measure speed into build/bench, beside PyTorch and CuPy if .venv has them with CUDA; OPS="programs exp scans products shapes torch" for some
-	@mkdir -p build/bench
-	@$(if $(filter programs,$(or $(OPS),programs)),$(RUN) -m tools.bench.programs \
-		--json build/bench/programs.json --markdown build/bench/programs.md $(PROGRAM_ARGS))
-	@$(if $(filter-out $(OWN_BENCHMARKS),$(or $(OPS),all)),$(RUN) -m tools.bench $(filter-out $(OWN_BENCHMARKS),$(OPS)) \
-		--json build/bench/cases.json $(ARGS))
-	@$(if $(filter shapes,$(or $(OPS),shapes)),$(RUN) -m tools.bench.shapes \
-		--json build/bench/shapes.json --markdown build/bench/shapes.md $(SHAPE_ARGS))
-	@$(if $(filter $(PRODUCTS),$(or $(OPS),products)),$(RUN) -m tools.bench.products $(filter $(PRODUCTS),$(OPS)) \
-		--json build/bench/products.json --markdown build/bench/products.md $(PRODUCT_ARGS))
-	@$(if $(filter $(SELECTION),$(or $(OPS),order)),$(RUN) -m tools.bench.selection $(filter $(SELECTION),$(OPS)) \
-		--json build/bench/selection.json --markdown build/bench/selection.md $(SELECTION_ARGS))
-	@$(if $(filter fft,$(or $(OPS),fft)),$(RUN) -m tools.bench.fft \
-		--json build/bench/fft.json --markdown build/bench/fft.md $(FFT_ARGS))
-	@$(if $(filter linalg,$(or $(OPS),linalg)),$(RUN) -m tools.bench.linalg \
-		--json build/bench/linalg.json --markdown build/bench/linalg.md $(LINALG_ARGS))
-	@$(if $(filter torch,$(OPS)),$(RUN) -m tools.bench.torch_models \
-		--json build/bench/torch.json --markdown build/bench/torch.md $(TORCH_ARGS))
-	@$(if $(OPS),:,$(RUN) -m tools.bench.overheads --json build/bench/overheads.json)
+bench: setup ## Measure speed into build/bench, beside PyTorch and CuPy if .venv has them with CUDA; OPS="programs exp scans torch" for some
+	@$(RUN) -m tools.bench.suites $(OPS) $(ARGS)
 
-docs: $(VENV)/installed ## Rewrite the page and the type stub that are made from ops.yaml
+figures: setup ## Measure all that docs/performance.md shows, and rewrite its tables; SEED=n draws other shapes
+	@$(RUN) -m tools.bench.suites --published --into build/figures --seed $(or $(SEED),47)
+	@$(RUN) -m tools.bench.report build/figures
+
+docs: $(VENV)/installed ## Rewrite the docs' tables and the type stub from ops.yaml and the docstrings, then `make site`
 	@$(RUN) -m tools.write_docs
+	@$(MAKE) --no-print-directory site
+
+site: $(VENV)/installed ## Build the manual into build/site; a broken link or anchor is an error
+	@NO_MKDOCS_2_WARNING=1 $(RUN) -m mkdocs build
 
 wheel: compiler ## Build a wheel into dist/, with the kernels for matrix units
 	$(RUN) -m build --wheel

@@ -1,6 +1,6 @@
 """Train a small GPT in plain PyTorch on any Vulkan GPU, and let it continue a text.
 
-    pip install "krnl-vulkan[torch]"
+    pip install torch
     python examples/train_with_pytorch.py README.md --steps 1000
 
 Only the import of `krnl.torch` and the name "krnl" are particular to krnl. With no file, it learns its own source.

@@ -35,10 +35,15 @@ def _described(op: Op) -> list[str]:
     return [f"`{call_text(op)}`", op.doc + _also(op.aliases), dtype_names(op.dtypes)]
 
 
-def _row(op: Op) -> list[str]:
+def bounds(op: Op) -> str:
+    """An op's error bounds in every dtype, with their unit where that is unusual."""
     units = f" (of the largest of the result, {', '.join(f'`{x.text}`' for x in op.ulp_of)})" if op.ulp_of else ""
     of_complex = "" if op.complex_ulp is None else f"; complex: {op.complex_ulp:g}"
-    return [*_described(op), bound(op.ulp) + units + of_complex, "" if op.number is None else str(op.number)]
+    return bound(op.ulp) + units + of_complex
+
+
+def _row(op: Op) -> list[str]:
+    return [*_described(op), bounds(op), "" if op.number is None else str(op.number)]
 
 
 def _reduction_row(row: Reduction) -> list[str]:

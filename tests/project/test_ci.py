@@ -24,4 +24,4 @@ def test_missing_programs_are_listed(tmp_path, present, missing):
     command = [shutil.which("bash"), ROOT / ".ci" / "run"]
     result = subprocess.run(command, env={"PATH": str(tmp_path)}, capture_output=True, text=True)
     assert [line.removeprefix("  - ").partition(":")[0] for line in result.stderr.splitlines()[1:]] == missing
-    assert (result.returncode, result.stdout) == ((1, "") if missing else (0, "make lint\nmake test test-all\n"))
+    assert (result.returncode, result.stdout) == ((1, "") if missing else (0, "make lint site\nmake test test-all\n"))

@@ -5,18 +5,20 @@ import re
 import pytest
 
 from tests.support import ROOT
+from tests.support.docs import examples
 from tools import write_docs
 
 PAGES = [
     ROOT / "README.md",
     ROOT / "CONTRIBUTING.md",
+    ROOT / "examples" / "README.md",
     ROOT / "shaders" / "README.md",
     *sorted((ROOT / "docs").glob("*.md")),
 ]
 
 
-def examples(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def anchors(page):
@@ -24,15 +26,26 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
-def test_examples_run(full_device, page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def run(page, with_torch=False):
     names = {}
-    for example in examples(page):
+    for example in examples(page, with_torch):
         exec(compile(example, page.name, "exec"), names)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=name_of)
+def test_examples_run(full_device, page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run(page)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page, True) != examples(page)], ids=name_of)
+def test_examples_with_pytorch_run(torch, page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run(page, with_torch=True)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", page.read_text(encoding="utf-8")):
         target = page.parent / file if file else page
@@ -40,9 +53,10 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target)
 
 
-def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in (ROOT / "docs").glob("*.md") if f"(docs/{page.name})" not in readme] == []
+@pytest.mark.parametrize("index", [ROOT / "README.md", ROOT / "docs" / "README.md"], ids=name_of)
+def test_the_indexes_list_every_page(index):
+    links = re.findall(r"\]\(([^)#]*\.md)\)", index.read_text(encoding="utf-8"))
+    assert set(PAGES[1:]) - {index} - {(index.parent / link).resolve() for link in links} == set()
 
 
 def test_generated_files_are_fresh():

@@ -1,4 +1,4 @@
-"""A copy of the project gains a primitive by following docs/adding-a-primitive.md."""
+"""A copy of the project gains a primitive by following docs/extending.md."""
 
 import re
 import shutil
@@ -11,7 +11,8 @@ from tests.support import ROOT, run_python
 @pytest.mark.slow
 @pytest.mark.toolchain
 def test_a_row_a_file_and_a_shader_make_a_primitive(tmp_path):
-    blocks = dict(re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / "docs/adding-a-primitive.md").read_text(), re.S | re.M))
+    _, section = (ROOT / "docs" / "extending.md").read_text(encoding="utf-8").split("\n## Adding a primitive\n")
+    blocks = dict(re.findall(r"(?ms)^```(\w+)\n(.*?)^```", section))
     for folder in ("krnl", "shaders", "tests", "tools", "docs"):
         shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(ROOT / "pyproject.toml", tmp_path)

@@ -6,14 +6,16 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 import zipfile
 
 import pytest
 from packaging.requirements import Requirement
 
-from krnl._cli.selftest.exact import CHECKS
+from krnl._cli.selftest.run import CHECKS
 from krnl._codegen import compiler
 from tests.support import ROOT, run_python
+from tests.support.docs import examples
 from tools.accuracy.reference import all_references
 
 pytestmark = [pytest.mark.slow, pytest.mark.toolchain]
@@ -54,6 +56,31 @@ def gelu_without_compiler(python):
     return run_python(GELU, python=python, cwd=python.parent, environment=environment).split()
 
 
+def run_the_readme(python):
+    """Its examples print what NumPy and PyTorch's CPU compute. PyTorch is large, so the checkout lends its own."""
+    arrays, model = examples(ROOT / "README.md", with_torch=True)
+    code = f"""
+        import sys
+        import numpy as np
+
+        printed = []
+        exec({arrays!r}, names := {{"print": printed.append}})
+        x = names["x"].numpy().astype(np.float64)
+        powers = np.exp(x[:3] @ x.T / 8)
+        np.testing.assert_allclose(printed.pop(), powers.max(1) / powers.sum(1), rtol=1e-4)
+
+        sys.path.append({sysconfig.get_path("purelib")!r})
+        import torch
+
+        exec({model!r}, names)
+        assert printed.pop().shape == (3,)
+        x = torch.randn(5, 64)
+        torch.testing.assert_close(names["model"](x.to("krnl")).cpu(), names["model"].cpu()(x))
+        assert sys.modules["krnl.torch"].__file__.startswith(sys.prefix)
+    """
+    run_python(code, python=python, cwd=python.parent, environment={"KRNL_DRIVER": "", "PYTHONPATH": ""})
+
+
 def test_a_wheel_carries_the_kernels_for_matrix_units(wheel):
     with zipfile.ZipFile(wheel) as archive:
         assert any("/spirv/probe_matrix_bf16." in name for name in archive.namelist()), "run `make compiler`"
@@ -82,6 +109,7 @@ def test_a_wheel_trains_the_pytorch_example(wheel, tmp_path):
 def test_a_wheel_runs_with_no_compiler_and_then_builds_kompute(wheel, tmp_path):
     python = installed(tmp_path / "venv", wheel)
     assert gelu_without_compiler(python) == ["direct", "0"]
+    run_the_readme(python)
     report = run(python.with_name("krnl"), "selftest", cwd=tmp_path, env={**os.environ, "PATH": ""})
     assert "None failed" in report
     assert set(re.findall(r"(?m)^(\w+) .* f64 .*ok$", report)) == set(all_references())
@@ -109,7 +137,7 @@ def test_a_wheel_fits_into_each_python(wheel, tmp_path, version):
         for name in ("pickles_keep_every_bit", "repr_downloads_only_what_it_shows")
     ]
     left_out = "torch or tensor or jax or (test_exit.py and kompute)"
-    # The other slow ones sweep kernels, which are the same on every Python, or run the checkout's demo.
+    # The other slow ones sweep kernels, which are the same on every Python.
     wanted = "not slow or cluster or mypy" if is_oldest else "not slow"
     options = ["--direct-only", "--rootdir=.", "-q", "-k", f"({wanted}) and not ({left_out})"]
     environment = {**os.environ, "PYTHONPATH": "", "KRNL_DRIVER": "", "PYTHONDONTWRITEBYTECODE": ""}
@@ -143,7 +171,9 @@ def test_pip_installs_from_git(wheel, tmp_path):
     git = ["git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for command in (["init"], ["add", "."], ["commit", "--message", "All"]):
         run(*git, *command)
-    assert gelu_without_compiler(installed(tmp_path / "venv", f"git+{source.as_uri()}")) == ["direct", "0"]
+    python = installed(tmp_path / "venv", f"git+{source.as_uri()}")
+    assert gelu_without_compiler(python) == ["direct", "0"]
+    run_the_readme(python)
 
 
 def test_building_a_wheel_asks_for_the_compiler(tmp_path):
