@@ -8,9 +8,9 @@ from .._base.errors import CompileError, DeviceError
 from .._codegen import cache
 from .._codegen.kernel import KernelSpec
 from .._codegen.raw_kernels import RawSpec
-from .._codegen.spirv import edits, f64_arithmetic, raw
+from .._codegen.spirv import code_size, edits, f64_arithmetic, raw
 from .._runtime import background
-from .._runtime.capabilities import LAVAPIPE, MOLTENVK, SWIFTSHADER, Features, lacking, pipeline_signature
+from .._runtime.capabilities import LAVAPIPE, MOLTENVK, SWIFTSHADER, TURNIP, Features, lacking, pipeline_signature
 from .._runtime.engine import Engine
 from .._runtime.steps import Pipeline
 from . import raw_checks
@@ -18,7 +18,8 @@ from . import raw_checks
 
 def adapted(code: bytes, features: Features, driver_id: int = 0, constants: Sequence[int] = ()) -> bytes:
     """A kernel's SPIR-V as a device with these features gets it."""
-    code = f64_arithmetic.choose(code, not features.float64, constants, limits_loops=driver_id == LAVAPIPE)
+    max_inlined = code_size.MAX_INLINED_ON_ADRENO if driver_id == TURNIP else code_size.MAX_INLINED
+    code = f64_arithmetic.choose(code, not features.float64, constants, driver_id == LAVAPIPE, max_inlined)
     if driver_id == MOLTENVK:
         code = edits.multiply_by_fma(code)
     if driver_id == SWIFTSHADER:  # Its compiler stalls on some unrolled loops, such as eight integer divisions.

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from .._base.shader_interface import Needs, Signature
 
 PROFILES = ("full", "minimal")
-NVIDIA, SWIFTSHADER, LAVAPIPE, MOLTENVK = 4, 10, 13, 14  # Their VkDriverIds.
+NVIDIA, SWIFTSHADER, LAVAPIPE, MOLTENVK, TURNIP = 4, 10, 13, 14, 18  # Their VkDriverIds.
 
 
 class MatrixShape(NamedTuple):

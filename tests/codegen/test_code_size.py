@@ -1,5 +1,6 @@
 """Software f64 stays short once a driver has inlined it, and gives the same bits in either form."""
 
+import contextlib
 import functools
 
 import numpy as np
@@ -10,7 +11,9 @@ from krnl._codegen import cache
 from krnl._codegen.spirv import code_size, f64_arithmetic
 from krnl._codegen.spirv.module import DONT_UNROLL, UNROLL, Module, Op, opcode_of
 from krnl._core.primitive import PRIMITIVES
+from krnl._launch import pipelines
 from krnl._primitives import catalog  # noqa: F401  It loads the primitives.
+from krnl._runtime.capabilities import NVIDIA, TURNIP, Features
 from tests.support import assert_same, hard_values
 
 # Adreno's compiler, the slowest of `make vendors`, takes about 2 s over so many.
@@ -40,6 +43,13 @@ def inlined_size(module):
 @pytest.mark.parametrize("name", ["gelu_f64", "digamma_f64", "sin_f64", "asin_c128", "pow_c128"])
 def test_the_longest_ops_are_short(name, limits_loops):
     assert inlined_size(in_software(name, limits_loops=limits_loops)) < MAX_INSTRUCTIONS
+
+
+@pytest.mark.parametrize("name", ["gelu_f64", "erfinv_f64", "atanh_f64"])
+def test_adreno_gets_subroutines_sooner(name):
+    code = cache.load(kernels()[name].kernel)[0]
+    adreno, nvidia = (Module(pipelines.adapted(code, Features(), x, (*CONSTANTS, 1))) for x in (TURNIP, NVIDIA))
+    assert 3 * inlined_size(adreno) < inlined_size(nvidia)
 
 
 def controls(module):
@@ -83,3 +93,18 @@ def test_subroutines_keep_the_bits(open_device, monkeypatch):
         for name in ("remainder", "floor_divide"):
             assert_same(getattr(krnl, name)(x, y), getattr(np, name)(x, y))
     device.close()
+
+
+@pytest.mark.slow
+def test_adrenos_subroutines_keep_the_bits(open_device, monkeypatch):
+    x = np.concatenate([hard_values(np.dtype("f8")), np.random.default_rng(0).uniform(-2, 2, 2000)])
+
+    def results():
+        with contextlib.closing(open_device("direct", "minimal")) as device, device:
+            unary = [krnl.expm1, krnl.sinh, krnl.cosh, krnl.atanh, krnl.erfc, krnl.erfinv, krnl.gelu]
+            return [y.numpy() for y in (*(op(x) for op in unary), krnl.atan2(x, x[::-1]), krnl.lerp(x, x[::-1], -x))]
+
+    inlined = results()
+    monkeypatch.setattr(code_size, "MAX_INLINED", code_size.MAX_INLINED_ON_ADRENO)
+    for got, expected in zip(results(), inlined, strict=True):
+        assert_same(got, expected)

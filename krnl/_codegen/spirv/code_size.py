@@ -18,6 +18,7 @@ from . import subroutines
 from .module import DONT_UNROLL, UNROLL, Instruction, Module, Op, instruction, opcode_of
 
 MAX_INLINED = 44  # Operations in a function. As subroutines they take 10 to 30% longer on NVIDIA.
+MAX_INLINED_ON_ADRENO = 32  # Its compiler may take over 2 s for 40.
 MAX_UNROLLED = 8  # Operations in all iterations of a loop. A rolled one keeps the arrays that it indexes in memory.
 _SPARE_ITERATIONS = 25_000  # Of the 65,535 after which lavapipe 22 ends a shader's loops. Plans count on the rest.
 
@@ -27,14 +28,16 @@ class _Loop(NamedTuple):
     trips: float  # The most, which is infinite unless it is unrolled and counts up to a constant.
 
 
-def keep_short(module: Module, software: set[int], constants: Sequence[int], limits_loops: bool) -> None:
+def keep_short(
+    module: Module, software: set[int], constants: Sequence[int], limits_loops: bool, max_inlined: int
+) -> None:
     """Rewrite the callers of the functions `software`. The `constants` are those that will specialize the kernel.
 
     If the driver `limits_loops`, this is done only where the iterations that it adds are known to be few.
     """
     values = module.integers(constants)
     module.functions = {name: list(_without_dead_calls(module, x, values)) for name, x in module.functions.items()}
-    survey = _Survey(module, software, values)
+    survey = _Survey(module, software, values, max_inlined)
     chosen = survey.within_lavapipes_limit() if limits_loops else set(survey.runs)
     for label in survey.loops.keys() & chosen:
         survey.loops[label][3] = DONT_UNROLL
@@ -46,7 +49,7 @@ def keep_short(module: Module, software: set[int], constants: Sequence[int], lim
 class _Survey:
     """Finds the loops that should stay rolled, and the roots, which are the functions that should get subroutines."""
 
-    def __init__(self, module: Module, software: set[int], values: Mapping[int, int]) -> None:
+    def __init__(self, module: Module, software: set[int], values: Mapping[int, int], max_inlined: int) -> None:
         calls = {name: list(_calls_in_loops(body, values)) for name, body in module.functions.items()}
 
         @functools.cache
@@ -57,7 +60,7 @@ class _Survey:
         def can_call(name: int) -> bool:
             return subroutines.can_call(module.functions[name]) and all(can_call(called) for called, _ in calls[name])
 
-        self._operations = operations
+        self._operations, self._max_inlined = operations, max_inlined
         self._calls = {name: [call for call in own if operations(call[0])] for name, own in calls.items()}
         self.leaves = {name for name in software if not self._calls[name]}
         cuttable = {name for name, body in module.functions.items() if operations(name) and _is_worth_cutting(body)}
@@ -68,7 +71,7 @@ class _Survey:
         self._visit(module.entry_point, 1, None)
 
     def _visit(self, name: int, times: float, root: int | None) -> None:
-        if name in self.shareable and root is None and self._operations(name) > MAX_INLINED:
+        if name in self.shareable and root is None and self._operations(name) > self._max_inlined:
             self.roots.setdefault(root := name, set())
             self.runs[root] += times
         for called, around in self._calls[name]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from .code_size import keep_short
+from .code_size import MAX_INLINED, keep_short
 from .module import Instruction, Module, Op, opcode_of, specialization_constant
 
 _SOFTWARE_F64 = 1000  # Its constant_id.
@@ -21,8 +21,14 @@ def is_used(spirv: bytes) -> bool:
     return switch is not None and bool(_sides(Module(spirv), switch))
 
 
-def choose(spirv: bytes, in_software: bool, constants: Sequence[int] = (), limits_loops: bool = False) -> bytes:
-    """The last two arguments are those of `keep_short`."""
+def choose(
+    spirv: bytes,
+    in_software: bool,
+    constants: Sequence[int] = (),
+    limits_loops: bool = False,
+    max_inlined: int = MAX_INLINED,
+) -> bytes:
+    """The last three arguments are those of `keep_short`."""
     if (switch := specialization_constant(spirv, _SOFTWARE_F64)) is None:
         return spirv
     module = Module(spirv)
@@ -31,7 +37,7 @@ def choose(spirv: bytes, in_software: bool, constants: Sequence[int] = (), limit
         for call in module.calls(name):
             call[3] = chosen.get(call[3], call[3])
     if in_software:
-        keep_short(module, set(chosen.values()), constants, limits_loops)
+        keep_short(module, set(chosen.values()), constants, limits_loops, max_inlined)
         module.declarations = list(_without_doubles(module.declarations))
         constant = next(x for x in module.declarations if opcode_of(x) == Op.SPEC_FALSE and x[2] == switch)
         constant[0] += Op.SPEC_TRUE - Op.SPEC_FALSE
