@@ -9,7 +9,7 @@ import scipy.special
 import krnl
 from krnl._launch.pipelines import Pipelines
 from krnl._launch.planners import reduce_config, rows
-from krnl._runtime.capabilities import NVIDIA, Limits
+from krnl._runtime.capabilities import NVIDIA, TURNIP, Limits
 from krnl._runtime.steps import Pipeline
 from tests.support import BF16, assert_same
 from tests.support.reductions import assert_reduced, reference, sample
@@ -101,12 +101,12 @@ def test_only_large_rows_that_are_reduced_again_use_subgroups(full_device, dispa
 
 @pytest.mark.parametrize(
     ("driver_id", "dtype", "largest", "elements"),
-    [(NVIDIA, "f16", 1024, 32), (18, "f16", 512, 32), (18, "f64", 256, 8)],
+    [(NVIDIA, "f16", 1024, 32), (TURNIP, "f16", 512, 32), (TURNIP, "f64", 256, 8)],
 )
 def test_columns_leave_other_gpus_enough_registers(
     open_device, dispatches, monkeypatch, driver_id, dtype, largest, elements
 ):
-    """With more, `make vendors` finds spills on Adreno, whose driver this is. Nothing is compiled or run."""
+    """With more, `make vendors` finds spills on Adreno. Nothing is compiled or run."""
     with open_device("direct", "minimal") as device:
         executor, limits = device._executor, Limits(workgroup_invocations=1024, shared_memory_bytes=32 << 10)
         executor.caps = dataclasses.replace(executor.caps, limits=limits, is_cpu=False, driver_id=driver_id)
