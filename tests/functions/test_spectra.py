@@ -127,6 +127,12 @@ def test_svd_of_oblong_hard_matrices(full_device, dtype, shape, is_full):
     check_svd(*hard_matrices(dtype, *shape), full_matrices=is_full)
 
 
+def test_svd_where_one_part_of_a_determinant_has_a_subnormal_square(full_device):
+    """A driver that flushes that square must still get a phase of modulus 1."""
+    scales = 2.0 ** np.stack([np.zeros(400), np.full(400, -25), np.linspace(-25, -45, 400)], axis=1)
+    check_svd((gaussian(C128, 400, 3, 3) * scales[:, None]).astype(C64), range(400))
+
+
 @pytest.mark.slow
 def test_software_f64(shared_devices):
     a = with_spectrum(F64, 17, 17, np.geomspace(1, 1e-17, 17), is_hermitian=True)
