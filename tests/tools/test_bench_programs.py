@@ -12,8 +12,7 @@ ARGUMENTS = ["--shrink", "32", "--driver", "direct", "--match", "Black-Scholes, 
 
 @pytest.fixture(autouse=True)
 def untimed(full_device, monkeypatch):
-    for module in (programs, libraries):
-        monkeypatch.setattr(module, "seconds_per_call", lambda call, wait: 1e-3)
+    monkeypatch.setattr(libraries, "seconds_per_call", lambda call, wait: 1e-3)
 
 
 def test_a_program_is_measured_with_and_without_autofuse(tmp_path, capsys):
@@ -40,6 +39,6 @@ def test_a_result_that_goes_wrong_in_the_background_fails(monkeypatch):
 
     namespaces = []
     monkeypatch.setattr(programs.Krnl, "namespace", namespace)
-    monkeypatch.setattr(programs, "seconds_per_call", timed)
+    monkeypatch.setattr(libraries, "seconds_per_call", timed)
     with pytest.raises(SystemExit, match="disagree"):
         programs.main(ARGUMENTS)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from types import SimpleNamespace
@@ -26,6 +27,12 @@ NORM_EPS = 1e-5
 _SAMPLES = 10_007
 
 
+def join_background() -> None:
+    """Wait until krnl has compiled the kernels that merge repeated calls."""
+    while threads := [x for x in threading.enumerate() if x.name == "krnl-background" and not x.daemon]:
+        threads[0].join()
+
+
 class Library(ABC):
     name: str
     module: Any
@@ -36,6 +43,13 @@ class Library(ABC):
     def seconds(self, run: Run) -> float:
         """The time of a call as its user meets it: the host's part, the device's, and a share of the wait."""
         return seconds_per_call(run, self.wait)
+
+    def steady_seconds(self, run: Run) -> float:
+        """The same for work of many calls, which is slower while krnl compiles their merged kernels."""
+        for _ in range(2):
+            seconds_per_call(run, self.wait)  # This waits as often as the timing, so it meets the same runs of calls.
+            join_background()
+        return self.seconds(run)
 
     def namespace(self) -> SimpleNamespace:
         """The library's own functions, with arrays and draws on its device, and with `erf`, which NumPy lacks."""

@@ -106,7 +106,7 @@ def measure(case: Case, ours: Krnl, peer: Library) -> Row:
     def one(library: Library) -> tuple[Any, float]:
         run = functools.partial(getattr(library.module.linalg, case.function), *map(library.upload, arrays), **options)
         sample = library.sample(_UNIQUE_PART.get(case.function, lambda x: x.real)(run()))
-        return sample, library.seconds(run)
+        return sample, library.steady_seconds(run)
 
     (sample, seconds), (expected, peer_seconds) = one(ours), one(peer)
     for library in (ours, peer):

@@ -12,7 +12,6 @@ from __future__ import annotations
 import functools
 import os
 import statistics
-import threading
 import time
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -20,14 +19,13 @@ from unittest import mock
 
 import numpy as np
 
-from krnl._cli.timing import seconds_per_call
 from tools import pages
 
 from . import runner
 from .case_tables import DRIVERS
 from .cuda import open_peers
 from .device_costs import kernel_seconds
-from .libraries import Krnl, Library, NumPy
+from .libraries import Krnl, Library, NumPy, join_background
 from .program_cases import FAMILIES, Case
 
 _OFF = " off"
@@ -74,12 +72,6 @@ def open_krnl(uniform: Any, driver: str, autofuse: str, shows_kernels: bool) -> 
     return ours
 
 
-def join_background() -> None:
-    """Wait until krnl has compiled the kernels that merge repeated calls."""
-    while threads := [x for x in threading.enumerate() if x.name == "krnl-background" and not x.daemon]:
-        threads[0].join()
-
-
 def outcome(case: Case, library: Library, profiled: Krnl) -> Outcome:
     def sampled(results: Sequence[Any]) -> list[Any]:
         return [np.array([x]) if isinstance(x, float) else library.sample(x) for x in results]
@@ -93,11 +85,7 @@ def outcome(case: Case, library: Library, profiled: Krnl) -> Outcome:
     first_seconds, samples = time.perf_counter() - start, sampled(results)
     del results
 
-    # The warm-up waits as often as the timing does, so that it meets the same runs of calls.
-    for _ in range(2):
-        seconds_per_call(run, library.wait)
-        join_background()
-    seconds = library.seconds(run)
+    seconds = library.steady_seconds(run)
     busy = kernel_seconds(profiled.device, run) if library is profiled else 0
     del run
 

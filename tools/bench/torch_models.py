@@ -22,7 +22,7 @@ from krnl._cli.timing import seconds_per_call
 from tools import pages
 
 from . import device_costs, runner
-from .programs import join_background
+from .libraries import join_background
 
 _FAMILIES = ("bert", "gpt2", "resnet")
 _HEADER = ["Model", "Mode", "First, s", "Steady, ms", "Peak, MB", "Speed", "Target", "Memory"]
