@@ -113,6 +113,7 @@ def test_missing_or_damaged_answers_are_a_clear_error(few_answers, tmp_path, kep
         selftest.selftest(answers_file=tmp_path / "answers.npz")
 
 
+@pytest.mark.slow
 @pytest.mark.device
 def test_the_checks_have_the_operators_in_a_process_that_loaded_nothing_else():
     code = "from krnl._cli.selftest.products import asarray; x = asarray([2.0], 'f32'); print((x @ x).item())"

@@ -65,6 +65,7 @@ def test_an_unusable_cache_only_costs_time(empty_cache):
     assert cache.load(op_kernel("neg"))[1]
 
 
+@pytest.mark.slow
 def test_processes_can_fill_the_cache_together(empty_cache):
     code = """
         import hashlib

@@ -99,6 +99,7 @@ def draw_step(data, values):
     return lambda xp, x: xp.flip(x, chosen) if values.ndim or xp is krnl else x
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(data=st.data())
 def test_chains_of_views_are_numpys(full_device, data):
@@ -157,12 +158,14 @@ def test_an_element_is_a_view_and_a_number(full_device):
 # ---- Writing to views
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", [U16, U32], ids=str)
 @given(data=st.data())
 def test_an_op_reads_and_writes_any_views(full_device, dtype, data):
     check_subtract(data, dtype, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", WIDTHS, ids=str)
 @given(data=st.data())
 def test_any_view_is_assigned_to_any_other(full_device, dtype, data):

@@ -72,6 +72,7 @@ def assert_matches(got, wanted):
         assert got == wanted
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("expression", DIFFERENTIABLE + OTHERS + ON_THE_HOST)
 def test_host_operands_give_numpys_results(full_device, expression):
     assert_matches(evaluated(expression, krnl), evaluated(expression, np))

@@ -60,6 +60,7 @@ def check(case, dtype="f4", upload=krnl.asarray, transform=lambda f: f):
         assert_equal(got, wanted)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", DIRECT + PRODUCTS)
 def test_values_and_gradients(full_device, case):
     check(case)

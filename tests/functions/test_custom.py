@@ -138,6 +138,7 @@ def test_without_a_compiler_the_error_says_what_to_install(fresh_device, monkeyp
 # ---- Large kernels
 
 
+@pytest.mark.slow
 def test_forty_inputs_on_four_bindings(shared_devices):
     device, random = shared_devices["minimal"], np.random.default_rng(0)
     names, values = [f"x{i}" for i in range(40)], random.standard_normal((40, 3, 8)).astype("f2")
@@ -151,6 +152,7 @@ def test_forty_inputs_on_four_bindings(shared_devices):
     assert_same(arrays[0], total.astype("f2"))
 
 
+@pytest.mark.slow
 def test_a_split_kernel_broadcasts_and_shares_values(device):
     shapes = [(4, 1), (5,), (), (4, 5), (1, 5), (2, 1, 1), (4, 5)]
     a, b, c, d, e, f, _ = arrays = [random_bits(np.dtype("i1"), shape, seed) for seed, shape in enumerate(shapes)]
@@ -201,6 +203,7 @@ def check_policy(policy, source, target):
         assert_same(base, wanted)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("policy", POLICIES, ids=repr)
 def test_no_policy_changes_a_result(tiny_device, policy):
     check_policy(policy, "int32", "int32")

@@ -158,6 +158,7 @@ def test_malformed_calls(full_device):
             krnl.einsum("i,i,i", x, x, x, optimize=optimize)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("subscripts", ["jj", "jij->ij", "jj,jk->k", "iBj,jBk->kBi", "ij,jk,kl->i", "ij,oj->ij"])
 def test_gradients(full_device, subscripts):
     assert_gradients(

@@ -21,6 +21,7 @@ def evaluated(library, call):
     return eval(f"library.{call}", {"library": library, "f32": np.float32, **DATA})
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize(
     "call",

@@ -117,6 +117,7 @@ def test_a_first_element_that_is_an_outlier_costs_no_digits(full_device, dtype, 
     np.testing.assert_allclose(wide(krnl.layer_norm(x)), LAYERS["layer_norm"](x.astype(float), 1), tolerance)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("length", [6, 60_000])
 def test_the_gradient_of_layer_norm_on_hard_rows(full_device, length):
     random = np.random.default_rng(0)
@@ -142,6 +143,7 @@ def test_a_layer_norm_that_is_written_plainly_takes_two_passes(full_device):
     assert dispatches == 3  # Two passes, and the step between them.
 
 
+@pytest.mark.slow
 def test_layer_norm_without_a_compiler(no_compiler):
     for dtype in FLOATS:
         check_constant_rows(dtype, (5003,), -1)

@@ -49,6 +49,7 @@ def test_the_first_maximum_wins_and_nan_is_the_greatest(device, dtype):
     check_max(with_special_values(tied((2, 2, 8, 6), dtype)), (5, 6))
 
 
+@pytest.mark.slow
 def test_unbatched_integers_tie_with_no_padding(full_device):
     check_max(tied((2, 8, 6), "i1") // 3 + np.int8(-128), (5, 6))
 

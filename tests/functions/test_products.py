@@ -223,6 +223,7 @@ def test_devices_are_not_mixed(full_device, shared_devices):
     assert (np.ones((0, 2)) @ there).device is there.device
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("left", "right"), [((70, 90), (90, 80)), ((9000,), (9000,)), ((9, 50), (12, 50, 40))], ids=str
 )
@@ -231,6 +232,7 @@ def test_arrays_of_several_segments(tiny_device, left, right):
     np.testing.assert_array_equal((krnl.asarray(a.T.copy()).T @ krnl.asarray(b)).numpy(), a @ b)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "left", "right"),
     [
@@ -256,6 +258,7 @@ def test_the_gradient_of_shared_weights_stores_no_batch_of_them(fresh_device):
     assert (krnl.grad(lambda w: (x @ w).sum())(w) == 256).all()
 
 
+@pytest.mark.slow
 def test_fused_and_replayed(full_device):
     a, w, bias = whole((2, 3, 4)), whole((5, 4), seed=1), whole((5,), seed=2)
     x, *weights = map(krnl.asarray, (a, w, bias))

@@ -112,6 +112,7 @@ def check(name, values, axis):
     assert_reduced(name, got, np.asarray(wanted))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", REDUCTIONS_AND_SCANS)
 def test_reductions_count_the_gaps(full_device, name):
     for axis in (1, 0, None):

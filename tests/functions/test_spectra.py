@@ -81,6 +81,7 @@ def test_qr_of_hard_matrices(shared_devices, profile, dtype):
         check_qr(*hard_matrices(dtype, 270, 9))
 
 
+@pytest.mark.slow
 def test_qr_through_trees_of_several_levels(device):
     check_qr(gaussian(F32, 2101, 35), ["tall"])
     check_qr(gaussian(F32, 259, 3), ["complete"], "complete")
@@ -201,6 +202,7 @@ def test_rank_pinv_and_lstsq_of_each_rank(full_device, dtype):
             assert_close((inverses[at], x[at]), (wanted, wanted @ b))
 
 
+@pytest.mark.slow
 def test_lstsq_gives_what_numpy_does(full_device):
     a, b = gaussian(F32, 40, 13), gaussian(F32, 40, 13, seed=1)
     for arguments in [(a, b), (a, b[:, 0]), (a, b, 0.6), (a, b, -1), (a[:13], b[:13]), (a[:, :0], b), (a[:0], b[:0])]:

@@ -117,6 +117,7 @@ def test_the_signatures_are_the_standards():
         assert ours == wanted, name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "call",
     [
@@ -132,12 +133,14 @@ def test_numpys_arguments_are_taken_too(full_device, call):
     np.testing.assert_allclose(got.numpy(), eval(f"np.{call}", {"np": np} | values), rtol=1e-6, strict=True)
 
 
+@pytest.mark.slow
 def test_ddof_is_correction(full_device):
     assert math.isnan(xp.var(xp.asarray([1.0, 2.0]), ddof=2).item())
     with pytest.raises(ValueError, match="only one"):
         xp.std(xp.ones(3), ddof=1, correction=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("spelling", "ours", "numpys"), [("i8", "int8", "int64"), ("u8", "uint8", "uint64")])
 def test_a_dtype_that_numpy_reads_otherwise_warns_once_at_the_caller(full_device, spelling, ours, numpys):
     x = xp.ones(2, dtype=xp.uint8)
@@ -210,6 +213,7 @@ def test_elementwise_functions_and_their_special_cases(full_device, dtype):
     assert len(checked) >= (10 if dtype == "bool" else 30)
 
 
+@pytest.mark.slow
 def test_elementwise_functions_take_complex_numbers_where_the_reference_does(full_device):
     values, checked = np.complex64([0.5 - 1.25j, -2 + 0.75j]), []
     for name in (*ELEMENTWISE, "imag"):
@@ -223,6 +227,7 @@ def test_elementwise_functions_take_complex_numbers_where_the_reference_does(ful
     assert len(checked) >= 38
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("expression", EXPRESSIONS)
 def test_it_gives_what_the_reference_gives(full_device, no_downloads, expression):
@@ -247,6 +252,7 @@ def test_it_refuses_what_the_reference_refuses(full_device, expression):
             evaluated(expression.strip(), namespace)
 
 
+@pytest.mark.slow
 def test_too_few_elements_have_no_variance(full_device):
     """Here the standard differs from NumPy, and so from the reference."""
     assert all(math.isnan(spread(xp.asarray([1.0, 2.0]), correction=2)) for spread in (xp.var, xp.std))
@@ -298,6 +304,7 @@ def test_new_arrays_follow_their_inputs_device(shared_devices):
     assert {result.device for result in results} == {x.device}
 
 
+@pytest.mark.slow
 @pytest.mark.device
 def test_scipy_computes_with_it():
     code = """

@@ -15,6 +15,7 @@ HOST = np.random.default_rng(0).uniform(1, 2, (6, 10)).astype(np.float32)
 MIB = 1 << 20
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "expression",
     """np.exp(x) * 2 + x[0]; x.sum(); x.mean(axis=0); x.var(); x.std(axis=1); x.max(axis=1); x.prod(axis=0)
@@ -50,6 +51,7 @@ def test_masks_counts_and_order_read_back_only_sizes_and_checks(downloads, expre
     np.testing.assert_allclose(got.numpy(), computed(da.from_array(HOST.copy(), (3, 5))), rtol=1e-6, strict=True)
 
 
+@pytest.mark.slow
 def test_a_users_op_runs_in_other_processes_without_its_file(tmp_path):
     (tmp_path / "ops.yaml").write_text("{version: 1, ops: {twice: {dtypes: f32, expr: x + x}}}")
     mine = krnl.load_ops(tmp_path / "ops.yaml")

@@ -110,6 +110,7 @@ def assert_matches(got, wanted):
         assert (type(got), got) == (type(wanted), wanted)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("expression", EXPRESSIONS)
 def test_it_runs_on_the_device(full_device, no_downloads, expression):

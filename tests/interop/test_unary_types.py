@@ -60,6 +60,7 @@ def test_members_and_their_order():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_sparse", [False, True], ids=["dense", "sparse"])
 @pytest.mark.parametrize("name", REFERENCES)
 def test_each_type(device, name, is_sparse):

@@ -28,6 +28,7 @@ def keys(draw, shape):
     return tuple(key)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["full", "tiny"])
 @given(data=st.data(), shape=shapes(4).filter(len), dtype=st.sampled_from(["u1", "f2", "f8"]))
 def test_any_key_on_any_view(shared_devices, name, data, shape, dtype):

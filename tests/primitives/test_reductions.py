@@ -42,6 +42,7 @@ def test_rows_on_a_minimal_device(shared_devices, name, dtype):
         check(name, sample(name, dtype, (7, 32)), 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 def test_every_dtype(full_device, dtype):
     for name in ("sum", "min", "cummax"):
@@ -95,6 +96,7 @@ def check_any_view(data, name, dtype, max_axes):
     assert_same(base, guarded)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "dtype"), [("sum", F32), ("argmax", F32), ("max", U8), ("cummin", BF16)], ids=str)
 @settings(max_examples=15)
 @given(data=st.data())
@@ -195,6 +197,7 @@ def test_sums_larger_than_a_binding(device):
     check_uniform_sum(28)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
 @pytest.mark.parametrize("shape", [(2000, 37), (100, 1000), (1, 1 << 21)])
 def test_a_cumsum_falls_only_by_its_rounding_errors(full_device, dtype, shape):
@@ -230,6 +233,7 @@ def test_variance_far_from_zero(device):
         np.testing.assert_allclose(krnl.var(values, axis, ddof=1).numpy(), wanted, 2e-6)
 
 
+@pytest.mark.slow
 def test_dtype(full_device):
     x = np.array([[100.7, 100.7, 0.5]], np.float32)
     assert_same(krnl.sum(x, 1, dtype="i8"), np.int8([-56]))
@@ -241,6 +245,7 @@ def test_dtype(full_device):
     assert_same(krnl.sum(x[:, 2], out=krnl.empty((), "f64")), np.float64(0.5))
 
 
+@pytest.mark.slow
 def test_out_may_overlap(device):
     values = random_bits(I32, (3, 9000))
     x = krnl.asarray(values)

@@ -45,16 +45,19 @@ def test_with_out(full_device, name):
     assert all(run(name, "out", checks.with_out)), "a sample does not reach its primitive"
 
 
-@pytest.mark.parametrize("name", [pytest.param(x, marks=[pytest.mark.slow] * (x in SLOW_IN_F64)) for x in NAMES])
+@pytest.mark.slow
+@pytest.mark.parametrize("name", NAMES)
 def test_differentiated(full_device, name):
     run(name, "differentiated", checks.differentiated, [F64])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_on_the_tiny_device(tiny_device, name):
     run(name, "tiny", checks.eagerly)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_with_no_compiler(no_compiler, name):
     run(name, "no compiler", checks.on_views)

@@ -32,6 +32,7 @@ def run(page, with_torch=False):
         exec(compile(example, page.name, "exec"), names)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=name_of)
 def test_examples_run(full_device, page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -29,7 +29,6 @@ def documented():
 
 
 DOCSTRINGS = documented()
-SLOW = re.compile(r"krnl\.(fft|linalg)\.")  # Their examples are in f64, whose kernels are slow to compile.
 WITH_EXAMPLES = [path for path, text in DOCSTRINGS.items() if ">>>" in text]
 
 
@@ -88,9 +87,8 @@ def test_a_malformed_example_is_refused(tmp_path, example):
         krnl.load_ops(table_with(tmp_path, example))
 
 
-@pytest.mark.parametrize(
-    "path", [pytest.param(x, marks=[pytest.mark.slow] * bool(SLOW.match(x))) for x in WITH_EXAMPLES]
-)
+@pytest.mark.slow  # Most examples are in f64, whose kernels are slow to compile.
+@pytest.mark.parametrize("path", WITH_EXAMPLES)
 def test_the_example_holds(full_device, path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     test = doctest.DocTestParser().get_doctest(DOCSTRINGS[path], {"krnl": krnl, "np": np}, path, None, 0)

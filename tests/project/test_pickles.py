@@ -106,6 +106,7 @@ def test_errors_survive_dasks_way_of_pickling_them():
         assert (type(copy), copy.args) == (krnl.OutOfMemoryError, ("text",))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("module", ["sparse", "random", "array_api.special", "dask"])
 def test_any_public_module_may_be_the_only_import(module):
     code = f"""

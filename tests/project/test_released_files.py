@@ -27,6 +27,7 @@ def test_pickles_load_in_a_new_process_and_work(protocol):
     assert int(run_python(code).splitlines()[-1]) > 600
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("module", "name", "public"),
     [

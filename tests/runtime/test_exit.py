@@ -61,6 +61,7 @@ def test_so_it_does_on_a_stock_kompute(tmp_path, code, printed):
     assert np.load(tmp_path / "x.npy").tolist() == [23] * 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("opening", ["watch()", "atexit.register(watch)"])
 def test_devices_are_closed_after_the_handlers_and_before_python_is_dismantled(opening):
     code = f"""

@@ -196,6 +196,7 @@ def test_transfers_are_right_with_any_ring_and_without_threads(open_device, monk
         assert len(device._engine.staging._ring) == chunks
 
 
+@pytest.mark.slow
 @pytest.mark.device
 @pytest.mark.parametrize("name", DRIVERS)
 def test_exit_with_work_in_flight_and_threads_running(name):
@@ -240,6 +241,7 @@ def test_a_forked_child_exits_cleanly_while_a_thread_has_the_device():
     assert run_python(code) == "0\n"
 
 
+@pytest.mark.slow
 @pytest.mark.device
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_the_exit_of_a_forked_child_leaves_the_parent_its_device(driver):

@@ -125,6 +125,7 @@ def test_an_interrupt_anywhere(open_device, monkeypatch, driver, scenario, where
     device.close()
 
 
+@pytest.mark.slow
 @pytest.mark.device
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_a_real_signal_ends_a_wait(driver):

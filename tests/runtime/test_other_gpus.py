@@ -58,6 +58,7 @@ def test_a_failed_pipeline_on_a_stock_kompute(under_layer):
     under_layer(code, PYTHONPATH=os.pathsep.join([str(ROOT / "build/stock-kompute"), "."]))
 
 
+@pytest.mark.slow
 @pytest.mark.device
 @pytest.mark.toolchain
 def test_moltenvk_before_1_3_is_refused(under_layer):

@@ -121,6 +121,7 @@ def test_any_expression_becomes_a_kernel_or_is_refused(text, dtype):
     assert refusal(generate, TypeError, ValueError) != ""
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(damaged(st.just(TABLE), st.sampled_from(WORDS + ATOMS + JUNK)))
 def test_any_table_is_read_or_refused_with_its_line(tmp_path, text):

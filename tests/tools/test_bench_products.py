@@ -8,6 +8,7 @@ import pytest
 from tools.bench import libraries, products
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("family", "match"),
     [

@@ -20,6 +20,7 @@ def cases(seed, count):
     return [case for family in shape_cases.FAMILIES for case in shape_cases.drawn(family, seed, count, shrink=1)]
 
 
+@pytest.mark.slow
 def test_a_case_of_each_family_is_measured(untimed, tmp_path, capsys):
     shapes.main([*ARGUMENTS, "--json", str(tmp_path / "out.json")])
     rows = json.loads((tmp_path / "out.json").read_text())["shapes"]

@@ -28,6 +28,7 @@ def test_reserved_memory_is_within_a_tenth_and_a_slab(fresh_device, mib):
     assert fresh_device.memory.reserved <= 1.1 * sum(x.nbytes for x in arrays) + pool.SLAB_BYTES
 
 
+@pytest.mark.slow
 def test_the_check_of_huge_arrays_passes_on_small_segments_and_sees_a_wrong_result(tiny_device, monkeypatch):
     assert list(soak.check_huge(tiny_device, 100_003)) == ["affine", "sum", "cumsum in uint32"]
     monkeypatch.setattr(krnl, "cumsum", lambda x, dtype, real=krnl.cumsum: real(x, dtype=dtype) % 65_536)

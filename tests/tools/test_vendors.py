@@ -45,6 +45,7 @@ def test_a_refused_kernel_and_a_crash_fail(monkeypatch, capsys, more, status):
     assert "for cumsum: " in capsys.readouterr().out.partition("FAILED")[2]
 
 
+@pytest.mark.slow
 @pytest.mark.device
 def test_a_sample_reports_its_kernel():
     """The tool reaches into krnl to time its pipelines. Only the count of spills needs another vendor's driver."""

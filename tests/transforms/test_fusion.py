@@ -196,6 +196,7 @@ def test_long_chains_and_repeated_stencils(full_device):
     check(smoothed, krnl.arange(40, dtype="i32"))
 
 
+@pytest.mark.slow
 def test_loops_give_small_kernels_and_few_steps(full_device):
     def integrated(x):
         for _ in range(300):
@@ -212,6 +213,7 @@ def test_loops_give_small_kernels_and_few_steps(full_device):
     assert (got.numpy().tolist(), dispatches <= 62) == ([2**n for n in range(31)], True)
 
 
+@pytest.mark.slow
 def test_a_chain_of_reductions_repeats_a_few_small_kernels(full_device):
     def centred(x):
         for _ in range(100):
@@ -240,6 +242,7 @@ def test_common_subexpressions_are_computed_once(full_device):
     assert "void main()" in text
 
 
+@pytest.mark.slow
 def test_new_sizes_and_scalars_compile_nothing(fresh_device, tmp_path, monkeypatch):
     monkeypatch.setenv("KRNL_CACHE_DIR", str(tmp_path))
     f = krnl.fuse(lambda x, s: krnl.softmax(x * s / x.shape[1]))

@@ -89,6 +89,7 @@ def slopes(function, *numbers, dtype="f4"):
     return krnl.grad(lambda x: function(x).sum())(np.array(numbers, dtype)).numpy().tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("dtype", "tolerance"), [("f4", 2e-6), ("f8", 1e-14)])
 def test_tails_and_trigamma_against_mpmath(full_device, dtype, tolerance):
     for name, exact, points in [
@@ -203,6 +204,7 @@ def test_a_users_row_does_not_inherit_a_gradient_by_its_name(full_device, tmp_pa
             slopes(function, 1, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("function", "points", "wanted"),
     [

@@ -36,6 +36,7 @@ def check_second_derivative(name):
     np.testing.assert_allclose(got.numpy(), wanted.numpy(), 1e-5, 1e-7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["tanh", "divide", "clip", "powi", "softplus"])
 def test_second_derivatives(full_device, name):
     check_second_derivative(name)

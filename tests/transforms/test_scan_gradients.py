@@ -25,6 +25,7 @@ def test_cumprod_where_the_product_leaves_the_range(full_device):
     assert pulled_back("cumprod", np.float32([3, INF]), np.float32([1, 0])).tolist() == [1, 0]
 
 
+@pytest.mark.slow
 def test_cumprods_second_derivative_at_zero(full_device):
     slopes = krnl.grad(lambda x: x.cumprod().sum())
     assert krnl.grad(lambda x: slopes(x)[0])(krnl.asarray([0, 0, 5], "f32")).tolist() == [0, 6, 0]
