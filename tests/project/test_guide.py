@@ -30,6 +30,6 @@ def test_a_row_a_file_and_a_shader_make_a_primitive(tmp_path):
         assert x.device.stats.dispatches == before + 2
         assert sum("cross(a" in text for text in write_docs.files().values()) == 2
         files = ["tests/primitives/test_samples.py", "tests/project/test_docstrings.py"]
-        assert pytest.main([*files, "-q", "-k", "cross", "-m", "not slow"]) == 0
+        assert pytest.main([*files, "-q", "-k", "cross"]) == 0
     """
     assert int(re.search(r"(\d+) passed", run_python(code, cwd=tmp_path))[1]) >= 9
