@@ -137,9 +137,9 @@ def test_a_wheel_fits_into_each_python(wheel, tmp_path, version):
         for name in ("pickles_keep_every_bit", "repr_downloads_only_what_it_shows")
     ]
     left_out = "torch or tensor or jax or (test_exit.py and kompute)"
-    # The other slow ones sweep kernels, which are the same on every Python.
-    wanted = "not slow or cluster or mypy" if is_oldest else "not slow"
-    options = ["--direct-only", "--rootdir=.", "-q", "-k", f"({wanted}) and not ({left_out})"]
+    if not is_oldest:  # These take longest, so one Python runs them.
+        left_out += " or cluster or mypy"
+    options = ["--direct-only", "--rootdir=.", "-q", "-k", f"not ({left_out})"]
     environment = {**os.environ, "PYTHONPATH": "", "KRNL_DRIVER": "", "PYTHONDONTWRITEBYTECODE": ""}
     assert " passed" in run(python, "-m", "pytest", *options, *files, cwd=tmp_path, env=environment)
     assert "gelu(x)" in run(python.with_name("krnl"), "ops", cwd=tmp_path)
